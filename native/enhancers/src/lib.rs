@@ -1,0 +1,1 @@
+//! The enhancers, and the selection and wrapping that they share.

@@ -1,0 +1,16 @@
+//! Every limit that Weft sets on its input. `docs/limits.md` lists them for users.
+
+/// An assembly or a PDB, in bytes.
+pub const FILE_SIZE: u64 = 1 << 30;
+
+/// An embedded PDB once inflated, in bytes.
+pub const INFLATED_PDB_SIZE: u32 = 1 << 30;
+
+/// A key file, in bytes. A 16,384-bit key pair takes about 9,000.
+pub const KEY_FILE_SIZE: u64 = 1 << 16;
+
+/// Types within types in one signature or attribute value.
+pub const SIGNATURE_NESTING: u32 = 256;
+
+/// Links in a chain of nested types, base types or type forwarders.
+pub const TYPE_NESTING: usize = 1024;

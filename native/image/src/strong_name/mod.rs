@@ -1,0 +1,1 @@
+//! Strong-name keys and signatures.

@@ -1,0 +1,1 @@
+//! The editable module: types, members, signatures, attributes, bodies and debug information.

@@ -1,0 +1,1 @@
+//! Metadata rules and IL type flow.

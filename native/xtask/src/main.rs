@@ -1,0 +1,3 @@
+//! Sets up tools, then tests, packs and demonstrates Weft.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Drives the built weft and the packed packages against real .NET tools.
