@@ -1,1 +1,27 @@
 //! Drives the built weft and the packed packages against real .NET tools.
+//!
+//! ```no_run
+//! use weft_e2e::{Compile, require};
+//!
+//! require!(Dotnet);
+//! let before = Compile::source("Hello.cs", r#"Console.WriteLine("hello");"#).build();
+//! let after = before.enhanced(&["--trace=console"]);
+//! assert_eq!(after.run().success().stdout, "hello\n");
+//! ```
+//!
+//! This is test code: whatever goes wrong panics, with the output that explains it.
+
+mod assembly;
+mod compile;
+mod compilers;
+mod files;
+mod process;
+mod tools;
+
+pub use assembly::Assembly;
+pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
+pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
+pub use process::{Ran, Run};
+pub use tools::{
+    Tool, dotnet, dotnet8, mono_tool, newest_version_in, sdk_folder, weft, weft_binary,
+};

@@ -1,0 +1,171 @@
+//! Finding the programs that the tests need.
+
+use std::{env, io::Write, process::Command, sync::LazyLock, thread};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{Run, repository, target_folder};
+
+/// Returns from the test when one of the named [`Tool`]s is missing, or fails it with `CI=true`.
+#[macro_export]
+macro_rules! require {
+    ($($tool:ident),+) => {
+        if $(!$crate::Tool::$tool.is_available())||+ {
+            return;
+        }
+    };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tool {
+    /// The root of a .NET 10 SDK: `DOTNET_ROOT`, else the one on `PATH`.
+    Dotnet,
+    /// The root of a .NET 8 SDK, the oldest host of the task: `WEFT_DOTNET8_ROOT`.
+    Dotnet8,
+    /// Mono's `lib/mono` folder, found from `ilasm` on `PATH`.
+    Mono,
+    /// The folder of packed packages: `WEFT_FEED`, else `target/nuget`.
+    Feed,
+}
+
+impl Tool {
+    #[track_caller]
+    pub fn folder(self) -> Utf8PathBuf {
+        self.find().unwrap_or_else(|| panic!("{}", self.how_to_get()))
+    }
+
+    /// See [`require!`].
+    pub fn is_available(self) -> bool {
+        if self.find().is_some() {
+            return true;
+        }
+        assert!(
+            !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
+            "{}",
+            self.how_to_get()
+        );
+        // The test runner would swallow `eprintln!`, since the test passes.
+        let test = thread::current();
+        writeln!(
+            std::io::stderr(),
+            "skipped {}: {}",
+            test.name().unwrap_or("a test"),
+            self.how_to_get()
+        )
+        .ok();
+        false
+    }
+
+    fn find(self) -> Option<Utf8PathBuf> {
+        let variable = |name| env::var(name).ok().map(Utf8PathBuf::from);
+        let has_sdk =
+            |root: &Utf8PathBuf, major| newest_version_in(&root.join("sdk"), major).is_some();
+        match self {
+            Self::Dotnet => variable("DOTNET_ROOT")
+                .into_iter()
+                .chain(folder_on_path("dotnet"))
+                .find(|root| has_sdk(root, 10)),
+            Self::Dotnet8 => variable("WEFT_DOTNET8_ROOT").filter(|root| has_sdk(root, 8)),
+            Self::Mono => {
+                Some(folder_on_path("ilasm")?.parent()?.join("lib/mono")).filter(|lib| lib.is_dir())
+            }
+            Self::Feed => {
+                Some(variable("WEFT_FEED").unwrap_or_else(|| target_folder().join("nuget")))
+                    .filter(|feed| feed.is_dir())
+            }
+        }
+    }
+
+    fn how_to_get(self) -> &'static str {
+        match self {
+            Self::Dotnet => {
+                "no .NET 10 SDK in DOTNET_ROOT or on PATH; `cargo xtask test` installs one"
+            }
+            Self::Dotnet8 => "no .NET 8 SDK in WEFT_DOTNET8_ROOT; `cargo xtask test` installs one",
+            Self::Mono => "no Mono on PATH; `apt-get install mono-devel mono-utils` installs it",
+            Self::Feed => {
+                "no packages in WEFT_FEED or target/nuget; `cargo xtask pack` writes them"
+            }
+        }
+    }
+}
+
+fn executable(name: &str) -> String {
+    format!("{name}{}", env::consts::EXE_SUFFIX)
+}
+
+/// The real folder of a program on `PATH`.
+fn folder_on_path(program: &str) -> Option<Utf8PathBuf> {
+    let file = env::split_paths(&env::var_os("PATH")?).find_map(|folder| {
+        Utf8PathBuf::from_path_buf(folder).ok()?.join(executable(program)).canonicalize_utf8().ok()
+    })?;
+    file.parent().map(Utf8Path::to_owned)
+}
+
+/// The subfolder named for the highest version with this major number.
+pub fn newest_version_in(folder: &Utf8Path, major: u32) -> Option<Utf8PathBuf> {
+    let numbers = |name: &str| {
+        name.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u32>>()
+    };
+    let versions = folder
+        .read_dir_utf8()
+        .ok()?
+        .flatten()
+        .map(|entry| (numbers(entry.file_name()), entry.into_path()));
+    versions.filter(|(version, _)| version.first() == Some(&major)).max().map(|(_, path)| path)
+}
+
+/// The .NET 10 SDK's own folder, which holds MSBuild and the compilers.
+pub fn sdk_folder() -> Utf8PathBuf {
+    newest_version_in(&Tool::Dotnet.folder().join("sdk"), 10)
+        .expect("the root was chosen for having this SDK")
+}
+
+/// `dotnet` of the .NET 10 SDK.
+pub fn dotnet() -> Command {
+    dotnet_in(&Tool::Dotnet.folder())
+}
+
+/// `dotnet` of the .NET 8 SDK.
+pub fn dotnet8() -> Command {
+    dotnet_in(&Tool::Dotnet8.folder())
+}
+
+fn dotnet_in(root: &Utf8Path) -> Command {
+    let host = root.join(executable("dotnet"));
+    let mut command = Command::new(&host);
+    command.env("DOTNET_ROOT", root).env("DOTNET_HOST_PATH", host).envs([
+        ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
+        ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "1"),
+        ("DOTNET_CLI_UI_LANGUAGE", "en"),
+        ("DOTNET_NOLOGO", "1"),
+        ("NuGetAudit", "false"),
+        // Profile-guided recompilation never pays off in processes this short.
+        ("DOTNET_TieredPGO", "0"),
+    ]);
+    command
+}
+
+/// `mono` or one of its tools, such as `sn`, `peverify`, `ilasm` or `ikdasm`.
+pub fn mono_tool(name: &str) -> Command {
+    Command::new(Tool::Mono.folder().join("../../bin").join(name))
+}
+
+/// The `weft` under test: `WEFT_BINARY`, else built from this checkout, so that it is never stale.
+pub fn weft_binary() -> &'static Utf8Path {
+    static BINARY: LazyLock<Utf8PathBuf> = LazyLock::new(|| {
+        env::var("WEFT_BINARY").map(Utf8PathBuf::from).unwrap_or_else(|_| {
+            let build = ["build", "--quiet", "--package", "weft-cli"];
+            Command::new(env!("CARGO")).args(build).current_dir(repository()).run().success();
+            target_folder().join("debug").join(executable("weft"))
+        })
+    });
+    &BINARY
+}
+
+/// `weft`, set to find the same .NET as the tests.
+pub fn weft() -> Command {
+    let mut command = Command::new(weft_binary());
+    command.envs(Tool::Dotnet.find().map(|root| ("DOTNET_ROOT", root)));
+    command
+}
