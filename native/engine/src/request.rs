@@ -1,0 +1,119 @@
+//! What a caller asks for. The JSON form is public: `docs/c-api.md` describes it.
+
+use camino::Utf8PathBuf;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+
+use crate::{Report, codes};
+
+/// The `version` of requests and reports.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A request to enhance one assembly.
+///
+/// Words such as the sink stay text here, so that every front end gets the same parsing.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Request {
+    pub version: u32,
+    /// What relative paths start from, in the request and in `AssemblyKeyFileAttribute`.
+    #[serde(deserialize_with = "blank_as_none")]
+    pub base_directory: Option<Utf8PathBuf>,
+    pub input: Utf8PathBuf,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub output: Option<Utf8PathBuf>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub pdb: Option<Utf8PathBuf>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub reference_assembly: Option<Utf8PathBuf>,
+    pub references: Vec<Utf8PathBuf>,
+    pub explicit_references_only: bool,
+    pub trace: TraceRequest,
+    pub signing: SigningRequest,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub win32_resources: Option<Utf8PathBuf>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub verify: Option<String>,
+    pub rewrite: bool,
+    pub keep_timestamps: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct TraceRequest {
+    #[serde(deserialize_with = "blank_as_none")]
+    pub sink: Option<String>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct SigningRequest {
+    #[serde(deserialize_with = "blank_as_none")]
+    pub key_file: Option<Utf8PathBuf>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub key_container: Option<String>,
+    pub delay_sign: bool,
+    pub public_sign: bool,
+}
+
+/// A request to verify assemblies.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct VerifyRequest {
+    pub version: u32,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub base_directory: Option<Utf8PathBuf>,
+    /// Files, or folders to search.
+    pub inputs: Vec<Utf8PathBuf>,
+    pub references: Vec<Utf8PathBuf>,
+    pub explicit_references_only: bool,
+    pub strict: bool,
+}
+
+impl Request {
+    /// Fails with the report that explains why.
+    pub fn from_json(json: &[u8]) -> Result<Self, Report> {
+        parse(json)
+    }
+}
+
+impl VerifyRequest {
+    /// Fails with the report that explains why.
+    pub fn from_json(json: &[u8]) -> Result<Self, Report> {
+        parse(json)
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
+    let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
+    let invalid = |cause: &dyn std::fmt::Display| {
+        Report::invalid_request(
+            codes::INVALID_REQUEST,
+            format!("The request is not valid: {cause}."),
+        )
+    };
+    // The version comes first: it explains the unknown fields of a newer request.
+    let fields: serde_json::Map<String, serde_json::Value> =
+        serde_json::from_slice(json).map_err(|error| invalid(&error))?;
+    match fields.get("version") {
+        None => Err(invalid(&format_args!("it needs the field \"version\": {FORMAT_VERSION}"))),
+        Some(version) if *version != FORMAT_VERSION => Err(Report::invalid_request(
+            codes::REQUEST_VERSION,
+            format!(
+                "The request has version {version}, but this Weft reads version {FORMAT_VERSION}. \
+                 Run it with the version of Weft that wrote it."
+            ),
+        )),
+        Some(_) => serde_json::from_slice(json).map_err(|error| invalid(&error)),
+    }
+}
+
+/// MSBuild has no null: a property that is not set arrives as blank text.
+fn blank_as_none<'de, D: Deserializer<'de>, T: From<String>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    Ok(text.filter(|text| !text.trim().is_empty()).map(T::from))
+}
