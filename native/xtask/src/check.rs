@@ -1,0 +1,74 @@
+//! `cargo xtask test`: every lint and every test.
+
+use crate::dotnet::Dotnet;
+use crate::native::Binaries;
+use crate::pack::{Feed, Package};
+use crate::process::{Run, cargo, command, step};
+use crate::{install, native, paths};
+use anyhow::{Result, ensure};
+
+/// C# whose layout is part of what it tests.
+const ODD_ON_PURPOSE: [&str; 2] = [":!tests/fixtures", ":!tests/verifier"];
+
+pub fn everything() -> Result<()> {
+    let dotnet = Dotnet::set_up_for_tests()?;
+    lint(&dotnet)?;
+
+    let natives = [native::debug(true)?];
+    let packages = if dotnet.has_oldest_sdk() { Package::ALL } else { Package::FOR_BUILDS };
+    Feed::current().pack(&dotnet, packages, &natives)?;
+    Feed::next().pack(&dotnet, Package::FOR_BUILDS, &natives)?;
+
+    step("xtask's tests", || cargo().args(["test", "--locked", "--package", "xtask"]).run())?;
+    step("cargo test", || {
+        let mut test = dotnet.command(cargo().get_program())?;
+        let [Binaries { platform, folder }] = &natives;
+        test.env("WEFT_BINARY", folder.join(platform.program()));
+        test.args(["test", "--no-fail-fast"]).args(native::WORKSPACE).run()
+    })
+}
+
+/// Runs every lint even when one fails, so that one run shows all that there is to fix.
+pub fn lint(dotnet: &Dotnet) -> Result<()> {
+    let clippy = ["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"];
+    let results = [
+        step("rustfmt", rustfmt),
+        step("actionlint", actionlint),
+        step("dotnet format", || dotnet_format(dotnet)),
+        step("clippy", || cargo().args(clippy).run()),
+    ];
+    let errors: Vec<_> = results.into_iter().filter_map(Result::err).collect();
+    let messages: Vec<_> = errors.iter().map(|error| format!("{error:#}")).collect();
+    ensure!(errors.is_empty(), messages.join("\n"));
+    Ok(())
+}
+
+fn rustfmt() -> Result<()> {
+    source_files(&["Cargo.toml", "fuzz/Cargo.toml"])?.iter().try_for_each(|workspace| {
+        cargo().args(["fmt", "--all", "--check", "--manifest-path", workspace]).run()
+    })
+}
+
+fn actionlint() -> Result<()> {
+    install::optional(install::actionlint())?.map_or(Ok(()), |program| command(program).run())
+}
+
+/// Checks the layout of all C#, then the product's style and analyzer rules.
+fn dotnet_format(dotnet: &Dotnet) -> Result<()> {
+    let sources = source_files(&[&["*.cs"], ODD_ON_PURPOSE.as_slice()].concat())?;
+    let whitespace = ["format", "whitespace", "--folder", "--verify-no-changes", "--include"];
+    dotnet.dotnet()?.args(whitespace).args(sources).run()?;
+    source_files(&["msbuild/*.csproj", "tests/judge/*.csproj"])?.iter().try_for_each(|project| {
+        dotnet.dotnet()?.args(["format", project, "--verify-no-changes"]).run()
+    })
+}
+
+/// The files that match git's pathspecs and that it does not ignore.
+fn source_files(pathspecs: &[&str]) -> Result<Vec<String>> {
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+    let files = command("git").args(list).args(pathspecs).read()?;
+    let files = files.split_terminator('\0').filter(|file| paths::root().join(file).exists());
+    let files: Vec<_> = files.map(str::to_owned).collect();
+    ensure!(!files.is_empty(), "no file matches {}", pathspecs.join(" "));
+    Ok(files)
+}
