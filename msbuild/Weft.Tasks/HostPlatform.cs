@@ -11,7 +11,8 @@ internal static class HostPlatform
     /// The runtime identifier, such as <c>linux-musl-x64</c>. It follows the process, not the machine: an x86 Visual
     /// Studio on an Arm64 laptop loads x86 code.
     /// </summary>
-    public static string Rid => OperatingSystem + "-" + RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
+    public static string Rid { get; } =
+        OperatingSystem + "-" + RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
 
     public static bool IsWindows => RuntimeInformation.IsOSPlatform(OSPlatform.Windows);
 

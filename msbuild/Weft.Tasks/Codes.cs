@@ -1,0 +1,12 @@
+namespace Weft.Tasks;
+
+/// <summary>The diagnostics of docs/diagnostics/msbuild.md. WEFT8001 is raised by the targets.</summary>
+internal static class Codes
+{
+    public const string UnsupportedPlatform = "WEFT8002";
+    public const string LibraryNotLoaded = "WEFT8003";
+    public const string WrongAbiVersion = "WEFT8004";
+    public const string NotEnhanced = "WEFT8005";
+    public const string FileNotAccessible = "WEFT8006";
+    public const string KeyContainerNotUsable = "WEFT8007";
+}

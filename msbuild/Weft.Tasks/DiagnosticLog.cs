@@ -1,0 +1,48 @@
+using Microsoft.Build.Framework;
+using Microsoft.Build.Utilities;
+
+namespace Weft.Tasks;
+
+/// <summary>
+/// Logs diagnostics by the rules of the compiler's own warnings. MSBuild leaves <c>TreatWarningsAsErrors</c> to each
+/// task, and ignores the other properties once a project sets their <c>MSBuildWarnings…</c> counterparts.
+/// </summary>
+internal sealed class DiagnosticLog(TaskLoggingHelper log, string project)
+{
+    private static readonly char[] Separators = [';', ',', ' ', '\t', '\r', '\n'];
+
+    public string? NoWarn { get; set; }
+
+    public bool TreatWarningsAsErrors { get; set; }
+
+    public string? WarningsAsErrors { get; set; }
+
+    public string? WarningsNotAsErrors { get; set; }
+
+    public void Write(Diagnostic diagnostic)
+    {
+        string code = diagnostic.Code;
+        string file = diagnostic.File ?? project;
+        switch (diagnostic.Severity == Severity.Warning ? SeverityOfWarning(code) : diagnostic.Severity)
+        {
+            case Severity.Error:
+                log.LogError(null, code, null, file, diagnostic.Line, diagnostic.Column, 0, 0, "{0}", diagnostic.Message);
+                break;
+            case Severity.Warning:
+                log.LogWarning(null, code, null, file, diagnostic.Line, diagnostic.Column, 0, 0, "{0}", diagnostic.Message);
+                break;
+            default:
+                log.LogMessage(MessageImportance.Low, "{0}: {1}", code, diagnostic.Message);
+                break;
+        }
+    }
+
+    private Severity SeverityOfWarning(string code) =>
+        Lists(NoWarn, code) ? Severity.Detail
+        : Lists(WarningsNotAsErrors, code) ? Severity.Warning
+        : TreatWarningsAsErrors || Lists(WarningsAsErrors, code) ? Severity.Error
+        : Severity.Warning;
+
+    private static bool Lists(string? codes, string code) =>
+        codes is not null && codes.Split(Separators).Contains(code, StringComparer.OrdinalIgnoreCase);
+}

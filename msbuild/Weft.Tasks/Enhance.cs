@@ -1,0 +1,121 @@
+using Microsoft.Build.Framework;
+
+namespace Weft.Tasks;
+
+/// <summary>After the compiler: enhances its output in place, unless the stamp shows that this is done.</summary>
+public sealed class Enhance : WeftTask
+{
+    /// <summary>The package's tasks/native folder.</summary>
+    [Required]
+    public ITaskItem? NativeFolder { get; set; }
+
+    /// <summary>The project file.</summary>
+    [Required]
+    public ITaskItem? Project { get; set; }
+
+    /// <summary>The PDB, if it is not beside the assembly.</summary>
+    public ITaskItem? Symbols { get; set; }
+
+    /// <summary>The reference assembly that the compiler wrote.</summary>
+    public ITaskItem? ReferenceAssembly { get; set; }
+
+    /// <summary>The assemblies that the compiler was given.</summary>
+    public ITaskItem[] References { get; set; } = [];
+
+    /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
+    public ITaskItem? KeyFile { get; set; }
+
+    /// <summary>The <c>KeyContainerName</c> property.</summary>
+    public string? KeyContainerName { get; set; }
+
+    /// <summary>The <c>DelaySign</c> property.</summary>
+    public bool DelaySign { get; set; }
+
+    /// <summary>The <c>PublicSign</c> property.</summary>
+    public bool PublicSign { get; set; }
+
+    /// <summary>The <c>NoWarn</c> property.</summary>
+    public string? NoWarn { get; set; }
+
+    /// <summary>The <c>TreatWarningsAsErrors</c> property.</summary>
+    public bool TreatWarningsAsErrors { get; set; }
+
+    /// <summary>The <c>WarningsAsErrors</c> property.</summary>
+    public string? WarningsAsErrors { get; set; }
+
+    /// <summary>The <c>WarningsNotAsErrors</c> property.</summary>
+    public string? WarningsNotAsErrors { get; set; }
+
+    /// <summary>What to add to the one line that Weft prints.</summary>
+    public string? Remark { get; set; }
+
+    private protected override void Run()
+    {
+        BuildState state = State;
+        if (state.IsFinished)
+        {
+            Log.LogMessage(MessageImportance.Low, "Weft: {0} is up to date.", AssemblyPath);
+            return;
+        }
+
+        state.DeleteStamp();
+        string request = Request(state.RequestMembers);
+        File.WriteAllText(state.RequestFile, request);
+
+        using var session = new Session(NativeApi.Load(FullPath(NativeFolder)), request);
+        session.Finish();
+
+        // Elsewhere there are no key containers, and committing says so.
+        while (HostPlatform.IsWindows && session.NextDigest() is Digest digest)
+        {
+            session.Sign(KeyContainer.Sign(digest));
+        }
+
+        Report report = session.Commit();
+        var log = new DiagnosticLog(Log, FullPath(Project))
+        {
+            NoWarn = NoWarn,
+            TreatWarningsAsErrors = TreatWarningsAsErrors,
+            WarningsAsErrors = WarningsAsErrors,
+            WarningsNotAsErrors = WarningsNotAsErrors,
+        };
+        foreach (Diagnostic diagnostic in report.Diagnostics)
+        {
+            log.Write(diagnostic);
+        }
+
+        if (report.Succeeded && !Log.HasLoggedErrors)
+        {
+            state.WriteStamp();
+            bool isNews = report.Written || !string.IsNullOrEmpty(Remark);
+            Log.LogMessage(
+                isNews ? MessageImportance.High : MessageImportance.Low, "{0}", $"Weft: {report.Summary} {Remark}".Trim());
+        }
+    }
+
+    private string Request(string settings)
+    {
+        string[] references = new string[References.Length];
+        for (int index = 0; index < references.Length; index++)
+        {
+            references[index] = Json.Text(FullPath(References[index]));
+        }
+
+        return Json.Object(
+            Json.Member("version", "1"),
+            Json.Member("baseDirectory", Json.Text(Path.GetDirectoryName(FullPath(Project)))),
+            Json.Member("input", Json.Text(AssemblyPath)),
+            Json.Member("pdb", Json.Text(FullPath(Symbols))),
+            Json.Member("referenceAssembly", Json.Text(FullPath(ReferenceAssembly))),
+            settings,
+            Json.Member("signing", Json.Object(
+                Json.Member("keyFile", Json.Text(FullPath(KeyFile))),
+                Json.Member("keyContainer", Json.Text(KeyContainerName)),
+                Json.Member("delaySign", Json.Flag(DelaySign)),
+                Json.Member("publicSign", Json.Flag(PublicSign)))),
+            // A rewriter that ran earlier would take a newer file for new compiler output, and rewrite it again.
+            Json.Member("keepTimestamps", Json.Flag(true)),
+            Json.Member("explicitReferencesOnly", Json.Flag(true)),
+            Json.Member("references", Json.Array(references)));
+    }
+}

@@ -1,0 +1,151 @@
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Weft.Tasks;
+
+/// <summary>The exports of one loaded weft_native: include/weft.h, and native/abi/src/session.rs.</summary>
+internal sealed class NativeApi
+{
+    public const uint Ok = 0;
+
+    private const uint AbiVersion = 1;
+
+    // A library stays loaded for the life of the build process: another project may be calling it.
+    private static readonly Dictionary<string, NativeApi> Loaded = [];
+
+    public readonly Open SessionOpen;
+    public readonly GetNumber SessionFinish;
+    public readonly GetDigest SessionDigest;
+    public readonly PutBytes SessionSign;
+    public readonly Commit SessionCommit;
+    public readonly Free SessionFree;
+    public readonly GetNumber ReportWritten;
+    public readonly GetWord ReportSummary;
+    public readonly GetWord ReportDiagnosticCount;
+    public readonly GetDiagnostic ReportDiagnostic;
+    public readonly Free ReportFree;
+
+    private NativeApi(string path)
+    {
+        var library = new SharedLibrary(path);
+        uint version = library.Export<GetVersion>("weft_abi_version")();
+        if (version != AbiVersion)
+        {
+            throw new WeftException(
+                Codes.WrongAbiVersion,
+                $"{path} has ABI version {version}, but the task needs version {AbiVersion}. The package's files are of "
+                + "mixed versions: delete its folder and restore again.");
+        }
+
+        SessionOpen = library.Export<Open>("weft_session_open");
+        SessionFinish = library.Export<GetNumber>("weft_session_finish");
+        SessionDigest = library.Export<GetDigest>("weft_session_digest");
+        SessionSign = library.Export<PutBytes>("weft_session_sign");
+        SessionCommit = library.Export<Commit>("weft_session_commit");
+        SessionFree = library.Export<Free>("weft_session_free");
+        ReportWritten = library.Export<GetNumber>("weft_report_written");
+        ReportSummary = library.Export<GetWord>("weft_report_summary");
+        ReportDiagnosticCount = library.Export<GetWord>("weft_report_diagnostic_count");
+        ReportDiagnostic = library.Export<GetDiagnostic>("weft_report_diagnostic");
+        ReportFree = library.Export<Free>("weft_report_free");
+    }
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint GetVersion();
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint Open(byte[] request, out IntPtr session);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint GetNumber(IntPtr handle);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate nint GetWord(IntPtr handle);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint GetDigest(IntPtr session, out WeftDigest digest);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint PutBytes(IntPtr session, byte[] bytes, nint length);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint Commit(IntPtr session, out IntPtr report);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint GetDiagnostic(IntPtr report, nint index, out WeftDiagnostic diagnostic);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate void Free(IntPtr handle);
+
+    /// <summary>Where the package has, or would have, the library for this process.</summary>
+    public static string PathIn(string nativeFolder) => Path.Combine(
+        nativeFolder,
+        HostPlatform.Rid,
+        HostPlatform.IsWindows ? "weft_native.dll" : HostPlatform.IsMacOS ? "libweft_native.dylib" : "libweft_native.so");
+
+    public static NativeApi Load(string nativeFolder)
+    {
+        string path = PathIn(nativeFolder);
+        lock (Loaded)
+        {
+            if (!Loaded.TryGetValue(path, out NativeApi? api))
+            {
+                Loaded[path] = api = File.Exists(path) ? new NativeApi(path) : throw Unsupported(nativeFolder);
+            }
+
+            return api;
+        }
+    }
+
+    /// <summary>The text as NUL-terminated UTF-8.</summary>
+    public static byte[] ToText(string text) => Encoding.UTF8.GetBytes(text + "\0");
+
+    public static string? ReadText(IntPtr text)
+    {
+        if (text == IntPtr.Zero)
+        {
+            return null;
+        }
+
+        int length = 0;
+        while (Marshal.ReadByte(text, length) != 0)
+        {
+            length++;
+        }
+
+        byte[] bytes = new byte[length];
+        Marshal.Copy(text, bytes, 0, length);
+        return Encoding.UTF8.GetString(bytes);
+    }
+
+    private static WeftException Unsupported(string nativeFolder)
+    {
+        string[] folders = Directory.Exists(nativeFolder) ? Directory.GetDirectories(nativeFolder) : [];
+        string present = string.Join(", ", folders.Select(Path.GetFileName).OrderBy(rid => rid, StringComparer.Ordinal));
+        return new WeftException(
+            Codes.UnsupportedPlatform,
+            $"This Weft package has no native library for {HostPlatform.Rid}, the platform of the build process. It has: "
+            + $"{(present.Length == 0 ? "none" : present)}. Build on one of those; the result runs anywhere. Or set "
+            + "WeftEnabled to false to build without Weft.");
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    public struct WeftDiagnostic
+    {
+        public IntPtr Code;
+        public IntPtr Message;
+        public IntPtr File;
+        public int Line;
+        public int Column;
+        public Severity Severity;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    public struct WeftDigest
+    {
+        public IntPtr Container;
+        public IntPtr Bytes;
+        public nint Length;
+        public uint Algorithm;
+    }
+}

@@ -1,0 +1,49 @@
+using Microsoft.Build.Framework;
+using Microsoft.Build.Utilities;
+
+namespace Weft.Tasks;
+
+/// <summary>A step of the hook. The tasks are private to the targets of the same package version.</summary>
+public abstract class WeftTask : Task
+{
+    /// <summary>The compiler's output.</summary>
+    [Required]
+    public ITaskItem? Assembly { get; set; }
+
+    /// <summary>The path that the names of Weft's files in obj/ start with.</summary>
+    [Required]
+    public ITaskItem? StatePrefix { get; set; }
+
+    private protected string AssemblyPath => FullPath(Assembly);
+
+    private protected BuildState State => new(AssemblyPath, FullPath(StatePrefix));
+
+    /// <inheritdoc/>
+    public sealed override bool Execute()
+    {
+        try
+        {
+            Run();
+        }
+        catch (WeftException failure)
+        {
+            LogError(failure.Code, failure.Message);
+        }
+        catch (Exception failure) when (failure is IOException or UnauthorizedAccessException)
+        {
+            LogError(
+                Codes.FileNotAccessible,
+                $"{failure.Message} Close the program that uses the file, or correct its permissions, and build again.");
+        }
+
+        return !Log.HasLoggedErrors;
+    }
+
+    private protected abstract void Run();
+
+    /// <summary>The item's absolute path, or empty text if the project does not set it.</summary>
+    private protected static string FullPath(ITaskItem? item) => item is null ? "" : Path.GetFullPath(item.ItemSpec);
+
+    private void LogError(string code, string message) =>
+        Log.LogError(null, code, null, AssemblyPath, 0, 0, 0, 0, "{0}", message);
+}
