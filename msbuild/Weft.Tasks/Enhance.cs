@@ -20,7 +20,7 @@ public sealed class Enhance : WeftTask
     public ITaskItem? ReferenceAssembly { get; set; }
 
     /// <summary>The assemblies that the compiler was given.</summary>
-    public ITaskItem[] References { get; set; } = [];
+    public ITaskItem[]? References { get; set; }
 
     /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
     public ITaskItem? KeyFile { get; set; }
@@ -95,12 +95,7 @@ public sealed class Enhance : WeftTask
 
     private string Request(string settings)
     {
-        string[] references = new string[References.Length];
-        for (int index = 0; index < references.Length; index++)
-        {
-            references[index] = Json.Text(FullPath(References[index]));
-        }
-
+        string[] references = Array.ConvertAll(References ?? [], reference => Json.Text(FullPath(reference)));
         return Json.Object(
             Json.Member("version", "1"),
             Json.Member("baseDirectory", Json.Text(Path.GetDirectoryName(FullPath(Project)))),

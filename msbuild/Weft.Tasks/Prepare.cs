@@ -10,7 +10,7 @@ public sealed class Prepare : WeftTask
     public ITaskItem? NativeFolder { get; set; }
 
     /// <summary>Files besides the assembly and its references whose contents decide the result.</summary>
-    public ITaskItem[] Inputs { get; set; } = [];
+    public ITaskItem[]? Inputs { get; set; }
 
     /// <summary>The <c>WeftTrace</c> property.</summary>
     public string? Trace { get; set; }
@@ -27,7 +27,7 @@ public sealed class Prepare : WeftTask
     private protected override void Run()
     {
         var inputFiles = new List<string> { NativeApi.PathIn(FullPath(NativeFolder)) };
-        foreach (ITaskItem input in Inputs)
+        foreach (ITaskItem input in Inputs ?? [])
         {
             inputFiles.Add(FullPath(input));
         }
