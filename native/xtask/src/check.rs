@@ -19,7 +19,7 @@ pub fn everything() -> Result<()> {
     Feed::current().pack(&dotnet, packages, &natives)?;
     Feed::next().pack(&dotnet, Package::FOR_BUILDS, &natives)?;
 
-    step("xtask's tests", || cargo().args(["test", "--locked", "--package", "xtask"]).run())?;
+    step("xtask's tests", || cargo().args(["test", "--package", "xtask"]).run())?;
     step("cargo test", || {
         let mut test = dotnet.command(cargo().get_program())?;
         let [Binaries { platform, folder }] = &natives;
@@ -30,7 +30,7 @@ pub fn everything() -> Result<()> {
 
 /// Runs every lint even when one fails, so that one run shows all that there is to fix.
 pub fn lint(dotnet: &Dotnet) -> Result<()> {
-    let clippy = ["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"];
+    let clippy = ["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"];
     let results = [
         step("rustfmt", rustfmt),
         step("actionlint", actionlint),

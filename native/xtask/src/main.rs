@@ -2,13 +2,16 @@
 
 mod check;
 mod dotnet;
+mod emulate;
 mod install;
 mod native;
+mod notices;
 mod pack;
 mod paths;
 mod platform;
 mod process;
 mod sdk;
+mod wine;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -41,6 +44,8 @@ enum Task {
         #[arg(long)]
         next: bool,
     },
+    /// Pack for all platforms, run that under Wine, qemu and musl, and compare the output
+    Emulate,
     /// Run a command in the environment that the tests get
     Run {
         program: String,
@@ -62,6 +67,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Test => step("cargo xtask test", check::everything)?,
         Task::Lint => check::lint(&Dotnet::set_up()?)?,
         Task::Pack { all_platforms, debug, next } => pack(all_platforms, debug, next)?,
+        Task::Emulate => step("cargo xtask emulate", emulate::everything)?,
         Task::Run { program, arguments } => return run(&program, &arguments),
     }
     Ok(ExitCode::SUCCESS)

@@ -19,13 +19,13 @@ pub struct Binaries {
 
 pub fn release() -> Result<Binaries> {
     let platform = Platform::host()?;
-    step("cargo build --release", || cargo().args(["build", "--release", "--locked"]).run())?;
+    step("cargo build --release", || cargo().args(["build", "--release"]).run())?;
     Ok(Binaries { platform, folder: paths::cargo_target()?.join("release") })
 }
 
 /// What the dev build and the tests cover. The features of dependencies follow from this choice,
 /// so any other would compile them again. xtask stays out: Windows cannot replace it while it runs.
-pub const WORKSPACE: [&str; 4] = ["--workspace", "--exclude", "xtask", "--locked"];
+pub const WORKSPACE: [&str; 3] = ["--workspace", "--exclude", "xtask"];
 
 pub fn debug(with_tests: bool) -> Result<Binaries> {
     let platform = Platform::host()?;
@@ -71,7 +71,7 @@ impl CrossTools {
             System::MacOs => self.build_for_macos(&target)?,
         };
         build
-            .args(["--release", "--locked", "-Zbuild-std=std,panic_unwind", "--target-dir"])
+            .args(["--release", "-Zbuild-std=std,panic_unwind", "--target-dir"])
             .arg(&output)
             .search_first(self.zig.join("bin"))?
             .search_first(self.rust.join("bin"))?
@@ -104,6 +104,13 @@ impl CrossTools {
             .env("SDKROOT", sdk)
             .env("MACOSX_DEPLOYMENT_TARGET", MACOS);
         Ok(build)
+    }
+
+    /// Zig's C compiler, for a target in zig's own notation.
+    pub fn cc(&self, target: &str) -> Command {
+        let mut cc = command(self.zig.join("bin/python3"));
+        cc.args(["-m", "ziglang", "cc", "-target", target]);
+        cc
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::dotnet::{self, Dotnet};
 use crate::native::Binaries;
 use crate::process::{Run, step};
-use crate::{paths, sdk};
+use crate::{notices, paths, sdk};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use std::fs;
@@ -80,7 +80,7 @@ impl Feed {
                 paths::copy(&folder.join(name), &to.join(platform.rid).join(name))?;
             }
         }
-        Ok(())
+        Ok(fs::write(self.staging().join("THIRD-PARTY-NOTICES.txt"), notices::text()?)?)
     }
 
     fn build(&self, dotnet: &Dotnet, package: Package) -> Result<()> {
