@@ -38,7 +38,7 @@ pub enum Kind {
 /// One run of a compiler, chosen by the first source file's extension: `cs`, `vb`, `fs` or `il` (which needs Mono).
 ///
 /// The default is a deterministic Debug program for .NET 10 with a portable PDB, named after that file. The PDB has
-/// the sources in `/src/`. C# allows unsafe code and, on .NET 10, has the SDK's implicit usings.
+/// the sources in `/src/`. C# allows unsafe code and, except on .NET Framework, has the SDK's implicit usings.
 #[derive(Debug, Clone)]
 pub struct Compile {
     pub(crate) name: String,
@@ -78,6 +78,11 @@ impl Compile {
             }
         }
         compile
+    }
+
+    /// A C# program that serves the tests, in a folder of the checkout: optimised, with warnings as errors.
+    pub fn tool(folder: &str) -> Self {
+        Self::path(folder.into()).release().flag("-nullable:enable").flag("-warnaserror")
     }
 
     fn empty(name: &str) -> Self {
@@ -184,7 +189,11 @@ impl Compile {
             for (name, contents) in &compile.files {
                 write(folder.join(name), contents);
             }
-            command.args(compilers::path_map(self, &folder)).current_dir(&folder).run().success();
+            command
+                .args(compilers::local_options(self, &folder))
+                .current_dir(&folder)
+                .run()
+                .success();
             write(folder.join("done"), "");
         }
         folder.join("out").join(self.file_name())

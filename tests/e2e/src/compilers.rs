@@ -1,6 +1,6 @@
 //! The command lines that the SDK would give each compiler.
 
-use std::process::Command;
+use std::{env, process::Command};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -33,12 +33,13 @@ pub(crate) fn prepare(compile: &mut Compile) -> Command {
     command
 }
 
-/// Keeps the cache folder's path out of the output.
-pub(crate) fn path_map(compile: &Compile, folder: &Utf8Path) -> Option<String> {
+/// The options that must not affect the cache: where the compiler works, and which server does the work.
+pub(crate) fn local_options(compile: &Compile, folder: &Utf8Path) -> Vec<String> {
+    let server = env::var("SharedCompilationId").unwrap_or_else(|_| "weft-tests".to_owned());
     match language(compile) {
-        "il" => None,
-        "fs" => Some(format!("--pathmap:{folder}=/src")),
-        _ => Some(format!("-pathmap:{folder}=/src")),
+        "il" => Vec::new(),
+        "fs" => vec![format!("--pathmap:{folder}=/src")],
+        _ => vec![format!("-pathmap:{folder}=/src"), format!("-shared:{server}")],
     }
 }
 
@@ -52,7 +53,7 @@ fn language(compile: &Compile) -> &str {
 
 fn csharp(compile: &mut Compile) -> Command {
     let mut generated = String::new();
-    if compile.framework == Framework::Net10 {
+    if !matches!(compile.framework, Framework::NetFramework(_)) {
         generated += IMPLICIT_USINGS;
     }
     if let Some(attribute) = target_framework_attribute(compile) {
@@ -89,7 +90,7 @@ fn visual_basic(compile: &mut Compile) -> Command {
 fn roslyn(compiler: &str, compile: &Compile) -> Command {
     let mut command = dotnet();
     command.arg(sdk_folder().join(format!("Roslyn/bincore/{compiler}.dll")));
-    command.args(["-shared:weft-tests", "-noconfig", "-nologo"]).args(common_options(compile, "-"));
+    command.args(["-noconfig", "-nologo"]).args(common_options(compile, "-"));
     command
 }
 

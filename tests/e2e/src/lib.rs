@@ -15,13 +15,17 @@ mod assembly;
 mod compile;
 mod compilers;
 mod files;
+mod fixtures;
+mod judge;
 mod process;
 mod tools;
 
 pub use assembly::Assembly;
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
-pub use process::{Ran, Run};
+pub use fixtures::{Language, assert_same_tour};
+pub use judge::{Case, Change, Verdict, judge, judge_all};
+pub use process::{Ran, Run, assert_same_lines};
 pub use tools::{
     Tool, dotnet, dotnet8, mono_tool, newest_version_in, sdk_folder, weft, weft_binary,
 };

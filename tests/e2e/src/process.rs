@@ -2,6 +2,8 @@
 
 use std::{fmt, process::Command};
 
+use similar::TextDiff;
+
 /// What a finished program printed, with `\n` line ends on every system.
 #[derive(Debug, Clone)]
 pub struct Ran {
@@ -71,4 +73,11 @@ impl Run for Command {
             stderr: text(&output.stderr),
         }
     }
+}
+
+/// Asserts that two texts are equal, and shows a diff where they are not.
+#[track_caller]
+pub fn assert_same_lines(expected: &str, actual: &str) {
+    let diff = TextDiff::from_lines(expected, actual);
+    assert!(expected == actual, "\n{}", diff.unified_diff().header("expected", "actual"));
 }

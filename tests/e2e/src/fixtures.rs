@@ -1,0 +1,41 @@
+//! The programs in `tests/fixtures/languages`, which any enhancer must leave printing the same.
+
+use crate::{Assembly, Compile, Configuration, Run};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    CSharp,
+    VisualBasic,
+    FSharp,
+    /// Needs Mono's assembler, and has no PDB.
+    Il,
+}
+
+impl Language {
+    pub const ALL: [Self; 4] = [Self::CSharp, Self::VisualBasic, Self::FSharp, Self::Il];
+
+    /// A program that uses as much of the language as it can. It prints results and stack frames, then `done: 0`.
+    pub fn tour(self, configuration: Configuration) -> Compile {
+        let path = match self {
+            Self::CSharp => "languages/CSharp",
+            Self::VisualBasic => "languages/VisualBasic.vb",
+            Self::FSharp => "languages/FSharp.fs",
+            Self::Il => "languages/Handwritten.il",
+        };
+        Compile::fixture(path).configuration(configuration)
+    }
+}
+
+/// Asserts that two builds of a [tour](Language::tour) print the same, with the file, line and column of each frame.
+/// Then runs the second fully optimised, where inlining decides which frames there are and only the results count.
+#[track_caller]
+pub fn assert_same_tour(before: &Assembly, after: &Assembly) {
+    let expected = before.run().success().says("done: 0").stdout;
+    crate::assert_same_lines(&expected, &after.run().success().stdout);
+
+    let results = |text: &str| {
+        text.split_inclusive('\n').filter(|line| !line.starts_with("  at ")).collect::<String>()
+    };
+    let optimised = after.command().env("DOTNET_TieredCompilation", "0").run().success();
+    crate::assert_same_lines(&results(&expected), &results(&optimised.stdout));
+}

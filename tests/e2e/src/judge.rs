@@ -1,0 +1,99 @@
+//! Calling the judge in `tests/judge`, which compares with System.Reflection.Metadata and compiles with the JIT.
+
+use std::sync::LazyLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use crate::{Assembly, Compile, Run, Scratch, dotnet, write};
+
+/// What the enhancer was asked to do, and so what may differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Change {
+    /// Nothing but the layout of the file.
+    None,
+    /// Bodies may be wrapped in calls to added `<Weft>` types, and the trace attributes are gone.
+    Trace,
+    /// Anything. Only the PDB's id and checksum are checked, and that the JIT takes every new method and every method
+    /// that it took before.
+    Any,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Case {
+    pub before: Utf8PathBuf,
+    pub after: Utf8PathBuf,
+    pub change: Change,
+    /// Where the JIT looks for assemblies that are not part of .NET. `None` skips the JIT.
+    pub probe: Option<Vec<Utf8PathBuf>>,
+}
+
+impl Case {
+    pub fn new(before: &Utf8Path, after: &Utf8Path, change: Change) -> Self {
+        let probe = before.parent().map(|folder| vec![folder.to_owned()]);
+        Self { before: before.to_owned(), after: after.to_owned(), change, probe }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Verdict {
+    pub faults: Vec<String>,
+    /// Method bodies compared.
+    pub bodies: usize,
+    /// Those of them that are now traced.
+    pub wrapped: usize,
+    /// Original instructions found again.
+    pub instructions: usize,
+    /// Those of them that have a source position, and kept it.
+    pub positions: usize,
+    /// Methods of the output that the JIT compiled.
+    pub compiled: usize,
+    /// The others. Unless there is a fault, the JIT could not compile them in the input either.
+    pub never_compiled: usize,
+    /// The JIT's commonest reason for that.
+    pub obstacle: Option<String>,
+}
+
+impl Verdict {
+    /// Asserts that the judge found no fault.
+    #[track_caller]
+    pub fn clean(self) -> Self {
+        assert!(self.faults.is_empty(), "the judge found faults:\n{}", self.faults.join("\n"));
+        self
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.faults.extend_from_slice(&other.faults);
+        self.bodies += other.bodies;
+        self.wrapped += other.wrapped;
+        self.instructions += other.instructions;
+        self.positions += other.positions;
+        self.compiled += other.compiled;
+        self.never_compiled += other.never_compiled;
+    }
+}
+
+/// Judges one assembly. Follow it with [`Verdict::clean`].
+#[must_use]
+pub fn judge(before: &Assembly, after: &Assembly, change: Change) -> Verdict {
+    judge_all(&[Case::new(&before.path(), &after.path(), change)]).remove(0)
+}
+
+/// Judges many assemblies in one process, which saves a third of a second on each.
+#[must_use]
+pub fn judge_all(cases: &[Case]) -> Vec<Verdict> {
+    static JUDGE: LazyLock<Utf8PathBuf> =
+        LazyLock::new(|| Compile::tool("tests/judge").named("Judge").cached());
+
+    let scratch = Scratch::new();
+    let list = scratch.join("cases.json");
+    write(&list, serde_json::to_vec(cases).expect("cases are plain data"));
+    let ran = dotnet().arg(&*JUDGE).arg(list).run().success();
+    let verdicts: Vec<Verdict> = ran
+        .stdout
+        .lines()
+        .map(|line| serde_json::from_str(line).expect("each line is a verdict"))
+        .collect();
+    assert_eq!(verdicts.len(), cases.len(), "{ran}");
+    verdicts
+}

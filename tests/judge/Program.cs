@@ -1,0 +1,95 @@
+using System.Text.Json;
+using System.Text.Json.Serialization;
+
+namespace Judge;
+
+/// <summary>What the enhancer was asked to do, and so what may differ.</summary>
+internal enum Change
+{
+    /// <summary>Nothing but the layout of the file.</summary>
+    None,
+
+    /// <summary>Bodies may be wrapped in calls to added types, and the trace attributes are gone.</summary>
+    Trace,
+
+    /// <summary>Anything. Only the symbols' identity and the JIT are checked.</summary>
+    Any,
+}
+
+/// <param name="Probe">The folders in which the JIT looks for referenced assemblies; null skips the JIT.</param>
+internal sealed record Case(string Before, string After, Change Change, string[]? Probe);
+
+internal sealed class Verdict
+{
+    private const int MostFaults = 20;
+
+    public List<string> Faults { get; } = [];
+    public int Bodies { get; set; }
+    public int Wrapped { get; set; }
+    public int Instructions { get; set; }
+    public int Positions { get; set; }
+    public int Compiled { get; set; }
+    public int NeverCompiled { get; set; }
+    public string? Obstacle { get; set; }
+
+    public void Fault(string message)
+    {
+        if (Faults.Count < MostFaults)
+        {
+            Faults.Add(message);
+        }
+    }
+}
+
+/// <summary>Reads a JSON array of cases from a file, and prints one line of JSON with the verdict on each.</summary>
+internal static class Program
+{
+    private static readonly JsonSerializerOptions Json = new()
+    {
+        PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
+        Converters = { new JsonStringEnumConverter() },
+    };
+
+    private static void Main(string[] args)
+    {
+        if (args is [JitWorker.Argument])
+        {
+            JitWorker.Serve();
+            return;
+        }
+
+        using var jit = new JitJudge();
+        foreach (var item in JsonSerializer.Deserialize<Case[]>(File.ReadAllBytes(args[0]), Json)!)
+        {
+            Console.WriteLine(JsonSerializer.Serialize(Decide(item, jit), Json));
+        }
+    }
+
+    private static Verdict Decide(Case item, JitJudge jit)
+    {
+        var verdict = new Verdict();
+        try
+        {
+            using var before = new Subject(item.Before);
+            using var after = new Subject(item.After);
+            if (item.Change != Change.Any)
+            {
+                Rows.Compare(before, after, item.Change, verdict);
+                Container.Compare(before, after, verdict);
+                Bodies.Compare(before, after, item.Change, verdict);
+            }
+
+            BuildIds.Check(before, after, verdict);
+            if (item.Probe is not null)
+            {
+                jit.Compare(before, after, item.Probe, verdict);
+            }
+        }
+        catch (Exception error)
+        {
+            verdict.Fault($"unreadable: {error}");
+        }
+
+        return verdict;
+    }
+}

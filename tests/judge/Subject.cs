@@ -1,0 +1,44 @@
+using System.Reflection.Metadata;
+using System.Reflection.PortableExecutable;
+
+namespace Judge;
+
+/// <summary>One assembly under judgement, with its portable PDB if one matches.</summary>
+internal sealed class Subject : IDisposable
+{
+    private readonly MetadataReaderProvider? symbols;
+
+    public Subject(string path)
+    {
+        Path = path;
+        Image = new PEReader(File.OpenRead(path), PEStreamOptions.PrefetchEntireImage);
+        Metadata = Image.GetMetadataReader(MetadataReaderOptions.None);
+        Names = new Names(Metadata);
+        Image.TryOpenAssociatedPortablePdb(path, pdb => File.Exists(pdb) ? File.OpenRead(pdb) : null, out symbols, out var pdbPath);
+        Pdb = symbols?.GetMetadataReader();
+        PdbPath = pdbPath;
+    }
+
+    public string Path { get; }
+    public PEReader Image { get; }
+    public MetadataReader Metadata { get; }
+    public Names Names { get; }
+    public MetadataReader? Pdb { get; }
+
+    /// <summary>Null when the PDB is embedded or missing.</summary>
+    public string? PdbPath { get; }
+
+    public CorHeader CorHeader => Image.PEHeaders.CorHeader!;
+
+    public IEnumerable<MethodDefinitionHandle> MethodsWithIl => Metadata.TypeDefinitions
+        .SelectMany(type => Metadata.GetTypeDefinition(type).GetMethods())
+        .Where(method => Metadata.GetMethodDefinition(method).RelativeVirtualAddress != 0);
+
+    public BlobReader At(int address) => Image.GetSectionData(address).GetReader();
+
+    public void Dispose()
+    {
+        symbols?.Dispose();
+        Image.Dispose();
+    }
+}
