@@ -1,6 +1,6 @@
 //! `cargo xtask test`: every lint and every test.
 
-use crate::dotnet::Dotnet;
+use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
 use crate::pack::{Feed, Package};
 use crate::process::{Run, cargo, command, step};
@@ -35,6 +35,7 @@ pub fn lint(dotnet: &Dotnet) -> Result<()> {
         step("rustfmt", rustfmt),
         step("actionlint", actionlint),
         step("dotnet format", || dotnet_format(dotnet)),
+        step("C# analyzers and style", || csharp_analyzers(dotnet)),
         step("clippy", || cargo().args(clippy).run()),
     ];
     let errors: Vec<_> = results.into_iter().filter_map(Result::err).collect();
@@ -53,13 +54,19 @@ fn actionlint() -> Result<()> {
     install::optional(install::actionlint())?.map_or(Ok(()), |program| command(program).run())
 }
 
-/// Checks the layout of all C#, then the product's style and analyzer rules.
 fn dotnet_format(dotnet: &Dotnet) -> Result<()> {
     let sources = source_files(&[&["*.cs"], ODD_ON_PURPOSE.as_slice()].concat())?;
     let whitespace = ["format", "whitespace", "--folder", "--verify-no-changes", "--include"];
-    dotnet.dotnet()?.args(whitespace).args(sources).run()?;
-    source_files(&["msbuild/*.csproj", "tests/judge/*.csproj"])?.iter().try_for_each(|project| {
-        dotnet.dotnet()?.args(["format", project, "--verify-no-changes"]).run()
+    dotnet.dotnet()?.args(whitespace).args(sources).read().map(drop)
+}
+
+/// A build, because `dotnet format` passes over the analyzers in a netstandard2.0 project that
+/// has no NETStandard.Library package.
+fn csharp_analyzers(dotnet: &Dotnet) -> Result<()> {
+    source_files(&["msbuild/*.csproj"])?.iter().try_for_each(|project| {
+        let mut build = dotnet.dotnet()?;
+        build.args(["build", project, "-property:EnforceCodeStyleInBuild=true"]);
+        build.args(QUIET_BUILD).read().map(drop)
     })
 }
 

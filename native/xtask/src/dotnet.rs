@@ -17,6 +17,10 @@ pub const QUIET: [(&str, &str); 6] = [
     ("NuGetAudit", "false"),
 ];
 
+/// Options for a `dotnet build` that prints only problems, and fails on any.
+pub const QUIET_BUILD: [&str; 4] =
+    ["-verbosity:quiet", "-consoleLoggerParameters:NoSummary", "-warnAsError", "-maxCpuCount:1"];
+
 /// The SDKs, with build servers of their own that stop when this is dropped.
 pub struct Dotnet {
     current: Utf8PathBuf,

@@ -96,8 +96,8 @@ impl Feed {
             build
         };
         build
-            .args([&package.project(), "--configuration", "Release", "-maxCpuCount:1"])
-            .args(["--verbosity", "quiet", "-consoleLoggerParameters:NoSummary", "-warnAsError"])
+            .args([&package.project(), "--configuration", "Release"])
+            .args(dotnet::QUIET_BUILD)
             .arg(format!("-property:Version={}", self.version))
             .arg("--artifacts-path")
             .arg(self.staging())
