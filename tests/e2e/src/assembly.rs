@@ -4,7 +4,9 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Ran, Run, Scratch, copy_folder, dotnet, mono_tool, read, weft, write};
+use crate::{
+    Ran, Run, Scratch, compilers::RUNTIME_CONFIG, copy_folder, dotnet, mono_tool, read, weft, write,
+};
 
 #[derive(Debug)]
 pub struct Assembly {
@@ -18,6 +20,14 @@ impl Assembly {
         let folder = Scratch::new();
         copy_folder(path.parent().expect("a file has a folder"), &folder);
         Self { folder, file_name: path.file_name().expect("a file has a name").to_owned() }
+    }
+
+    /// A file alone, which runs on .NET 10 if it is a program.
+    pub fn from_bytes(file_name: &str, bytes: &[u8]) -> Self {
+        let assembly = Self { folder: Scratch::new(), file_name: file_name.to_owned() };
+        write(assembly.path(), bytes);
+        write(assembly.path().with_extension("runtimeconfig.json"), RUNTIME_CONFIG);
+        assembly
     }
 
     pub fn copy(&self) -> Self {

@@ -4,11 +4,14 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     hash::{DefaultHasher, Hash, Hasher},
+    process::Command,
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Assembly, Run, compilers, files_under, read, repository, target_folder, write};
+use crate::{
+    Assembly, Run, compilers, dotnet, files_under, read, repository, target_folder, write,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Configuration {
@@ -186,17 +189,28 @@ impl Compile {
         let lock = File::create(folder.join("lock")).expect("the cache folder is writable");
         lock.lock().expect("the cache entry can be locked");
         if !folder.join("done").exists() {
-            for (name, contents) in &compile.files {
-                write(folder.join(name), contents);
-            }
-            command
-                .args(compilers::local_options(self, &folder))
-                .current_dir(&folder)
-                .run()
-                .success();
+            compile.stage(&mut command, &folder);
+            command.args(compilers::server_option(self)).run().success();
             write(folder.join("done"), "");
         }
         folder.join("out").join(self.file_name())
+    }
+
+    /// The command with which another copy of the compiler builds the same into `folder/out`.
+    pub fn with_compiler(&self, compiler: &Utf8Path, folder: &Utf8Path) -> Command {
+        let mut compile = self.clone();
+        let usual = compilers::prepare(&mut compile);
+        let mut command = dotnet();
+        command.arg(compiler).args(usual.get_args().skip(1));
+        compile.stage(&mut command, folder);
+        command
+    }
+
+    fn stage(&self, command: &mut Command, folder: &Utf8Path) {
+        for (name, contents) in &self.files {
+            write(folder.join(name), contents);
+        }
+        command.args(compilers::path_map(self, folder)).current_dir(folder);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     sdk_folder,
 };
 
-const RUNTIME_CONFIG: &str = r#"{"runtimeOptions":{"tfm":"net10.0","framework":{"name":"Microsoft.NETCore.App","version":"10.0.0"}}}"#;
+pub(crate) const RUNTIME_CONFIG: &str = r#"{"runtimeOptions":{"tfm":"net10.0","framework":{"name":"Microsoft.NETCore.App","version":"10.0.0"}}}"#;
 
 const IMPLICIT_USINGS: &str =
     "global using System; global using System.Collections.Generic; global using System.IO;
@@ -33,14 +33,19 @@ pub(crate) fn prepare(compile: &mut Compile) -> Command {
     command
 }
 
-/// The options that must not affect the cache: where the compiler works, and which server does the work.
-pub(crate) fn local_options(compile: &Compile, folder: &Utf8Path) -> Vec<String> {
-    let server = env::var("SharedCompilationId").unwrap_or_else(|_| "weft-tests".to_owned());
+/// Keeps the working folder's path out of the output.
+pub(crate) fn path_map(compile: &Compile, folder: &Utf8Path) -> Option<String> {
     match language(compile) {
-        "il" => Vec::new(),
-        "fs" => vec![format!("--pathmap:{folder}=/src")],
-        _ => vec![format!("-pathmap:{folder}=/src"), format!("-shared:{server}")],
+        "il" => None,
+        "fs" => Some(format!("--pathmap:{folder}=/src")),
+        _ => Some(format!("-pathmap:{folder}=/src")),
     }
+}
+
+/// Has Roslyn's server do the work. `cargo xtask test` names one, and stops it at the end.
+pub(crate) fn server_option(compile: &Compile) -> Option<String> {
+    let server = env::var("SharedCompilationId").unwrap_or_else(|_| "weft-tests".to_owned());
+    matches!(language(compile), "cs" | "vb").then(|| format!("-shared:{server}"))
 }
 
 fn language(compile: &Compile) -> &str {
@@ -61,7 +66,7 @@ fn csharp(compile: &mut Compile) -> Command {
     }
     generate(compile, "Generated.g.cs", generated);
     let mut command = roslyn("csc", compile);
-    command.args(["-nostdlib", "-unsafe", "-langversion:latest"]);
+    command.args(["-nostdlib", "-unsafe", "-langversion:latest", "-nowarn:1701,1702"]);
     command
 }
 

@@ -14,8 +14,10 @@
 mod assembly;
 mod compile;
 mod compilers;
+pub mod corpus;
 mod files;
 mod fixtures;
+mod hosts;
 mod judge;
 mod process;
 mod tools;
@@ -24,8 +26,10 @@ pub use assembly::Assembly;
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
 pub use fixtures::{Language, assert_same_tour};
+pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};
 pub use tools::{
-    Tool, dotnet, dotnet8, mono_tool, newest_version_in, sdk_folder, weft, weft_binary,
+    Tool, c_compiler, dotnet, dotnet8, mono_tool, native_library, newest_version_in, sdk_folder,
+    weft, weft_binary,
 };

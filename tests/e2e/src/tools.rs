@@ -155,8 +155,7 @@ pub fn mono_tool(name: &str) -> Command {
 pub fn weft_binary() -> &'static Utf8Path {
     static BINARY: LazyLock<Utf8PathBuf> = LazyLock::new(|| {
         env::var("WEFT_BINARY").map(Utf8PathBuf::from).unwrap_or_else(|_| {
-            let build = ["build", "--quiet", "--package", "weft-cli"];
-            Command::new(env!("CARGO")).args(build).current_dir(repository()).run().success();
+            cargo_build("weft-cli");
             target_folder().join("debug").join(executable("weft"))
         })
     });
@@ -168,4 +167,31 @@ pub fn weft() -> Command {
     let mut command = Command::new(weft_binary());
     command.envs(Tool::Dotnet.find().map(|root| ("DOTNET_ROOT", root)));
     command
+}
+
+/// The C library under test: beside `WEFT_BINARY`, else built from this checkout.
+pub fn native_library() -> Utf8PathBuf {
+    if env::var_os("WEFT_BINARY").is_none() {
+        cargo_build("weft-abi");
+    }
+    let name = format!("{}weft_native{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
+    weft_binary().with_file_name(name)
+}
+
+fn cargo_build(package: &str) {
+    let build = ["build", "--quiet", "--package", package];
+    Command::new(env!("CARGO")).args(build).current_dir(repository()).run().success();
+}
+
+/// The system's C compiler, with its warnings on.
+pub fn c_compiler() -> Command {
+    let rustc = Command::new("rustc").args(["--print", "host-tuple"]).run().success();
+    let host = rustc.stdout.trim();
+    cc::Build::new()
+        .host(host)
+        .target(host)
+        .opt_level(1)
+        .cargo_metadata(false)
+        .get_compiler()
+        .to_command()
 }
