@@ -111,7 +111,7 @@ impl Feed {
         let nuspec = self.staging().join(name);
         fs::write(
             &nuspec,
-            template.replace("$version$", &self.version).replace("$root$", "../../.."),
+            template.replace("$version$", &self.version).replace("$root$", r"..\..\.."),
         )?;
         dotnet
             .dotnet()?
