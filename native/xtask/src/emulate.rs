@@ -3,7 +3,7 @@
 use crate::dotnet::Dotnet;
 use crate::native::{Binaries, CrossTools};
 use crate::pack::{Feed, Package};
-use crate::platform::{LINUX_ARM64, LINUX_MUSL_X64, LINUX_X64, Platform, System, WIN_X64};
+use crate::platform::{LINUX_ARM64, LINUX_MUSL_X64, LINUX_X64, Platform, System, WIN_X64, WIN_X86};
 use crate::process::{Run, command, step};
 use crate::wine::{Wine, windows_path};
 use crate::{install, paths};
@@ -13,11 +13,12 @@ use std::fs;
 use std::process::Command;
 
 /// The platforms that run here, with zig's name for each. The others are compared with the first.
-const RUNNABLE: [(Platform, &str); 4] = [
+const RUNNABLE: [(Platform, &str); 5] = [
     (LINUX_X64, "x86_64-linux-gnu"),
     (LINUX_MUSL_X64, "x86_64-linux-musl"),
     (LINUX_ARM64, "aarch64-linux-gnu"),
     (WIN_X64, "x86_64-windows-gnu"),
+    (WIN_X86, "x86-windows-gnu"),
 ];
 
 const SAMPLE: [&str; 2] = ["Tracing.dll", "Tracing.pdb"];
@@ -100,10 +101,10 @@ impl Emulation {
         let program = self.folder_of(platform)?.join(platform.program());
         let output = work(platform.rid).join("weft");
         fs::create_dir(&output)?;
-        // The sample's project file has the same pattern.
         let jobs = [(work("plain"), SAMPLE[0]), (self.large.clone(), LARGE)];
         for (folder, name) in jobs {
             let mut weft = self.start(platform, &program);
+            // The pattern is that of the sample's project file.
             weft.args(["enhance", "--trace=console", "--exclude=*.get_*", "--public-sign"]);
             weft.arg(path_on(platform, &folder.join(name)));
             weft.args(["-o", &path_on(platform, &output.join(name))]);

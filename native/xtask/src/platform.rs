@@ -21,6 +21,7 @@ pub struct Platform {
 }
 
 pub const WIN_X64: Platform = Platform::new("win-x64", "x86_64", System::Windows);
+pub const WIN_X86: Platform = Platform::new("win-x86", "x86", System::Windows);
 pub const LINUX_X64: Platform = Platform::new("linux-x64", "x86_64", System::Glibc);
 pub const LINUX_ARM64: Platform = Platform::new("linux-arm64", "aarch64", System::Glibc);
 pub const LINUX_MUSL_X64: Platform = Platform::new("linux-musl-x64", "x86_64", System::Musl);
@@ -31,7 +32,7 @@ pub const ALL: [Platform; 8] = [
     Platform::new("osx-arm64", "aarch64", System::MacOs),
     LINUX_ARM64,
     LINUX_MUSL_X64,
-    Platform::new("win-x86", "x86", System::Windows),
+    WIN_X86,
     Platform::new("win-arm64", "aarch64", System::Windows),
     Platform::new("osx-x64", "x86_64", System::MacOs),
 ];

@@ -4,6 +4,6 @@
 
 BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);
 
-__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T length) {
+BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T length) {
     return SystemFunction036(data, (ULONG)length);
 }
