@@ -1,0 +1,151 @@
+//! The four heaps. They only grow, so every index in an untouched row stays right.
+
+use std::hash::BuildHasher;
+
+use bytes::Bytes;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Blob, Guid, Str, Token, UserString};
+use crate::{Cursor, Error, Put, Result};
+
+const GUID_SIZE: usize = 16;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Heap {
+    original: Bytes,
+    added: Vec<u8>,
+    /// Where each added entry starts in `added`, by its hash.
+    interned: FxHashMap<u64, u32>,
+}
+
+impl Heap {
+    pub fn new(original: Bytes) -> Self {
+        Self { original, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.original.len() + self.added.len()
+    }
+
+    pub fn parts(&self) -> [&[u8]; 2] {
+        [&self.original, &self.added]
+    }
+
+    #[inline]
+    fn tail(&self, offset: u32) -> &[u8] {
+        match (offset as usize).checked_sub(self.original.len()) {
+            None => self.original.get(offset as usize..),
+            Some(offset) => self.added.get(offset..),
+        }
+        .unwrap_or_default()
+    }
+
+    /// Appends the entry that `write` produces, unless it was added before.
+    fn intern(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
+        let start = self.added.len();
+        write(&mut self.added);
+        let (earlier, entry) = self.added.split_at(start);
+        let first = *self.interned.entry(FxBuildHasher.hash_one(entry)).or_insert(start as u32) as usize;
+        let is_repeat = earlier.get(first..).is_some_and(|earlier| earlier.starts_with(entry));
+        if is_repeat {
+            self.added.truncate(start);
+        }
+        (self.original.len() + if is_repeat { first } else { start }) as u32
+    }
+
+    /// Offset zero means "none", so no entry may land there.
+    fn reserve_zero(&mut self) -> &mut Self {
+        if self.len() == 0 {
+            self.added.push(0);
+        }
+        self
+    }
+}
+
+/// `#Strings`, `#US`, `#GUID` and `#Blob`.
+#[derive(Debug, Clone, Default)]
+pub struct Heaps {
+    pub(super) strings: Heap,
+    pub(super) user_strings: Heap,
+    pub(super) guids: Heap,
+    pub(super) blobs: Heap,
+}
+
+impl Heaps {
+    #[inline]
+    pub fn string_bytes(&self, index: Str) -> &[u8] {
+        let tail = self.strings.tail(index.0);
+        &tail[..memchr::memchr(0, tail).unwrap_or(tail.len())]
+    }
+
+    /// A name that is not UTF-8 reads as U+FFFD, and is written back as it was.
+    #[inline]
+    pub fn string(&self, index: Str) -> &str {
+        std::str::from_utf8(self.string_bytes(index)).unwrap_or("\u{FFFD}")
+    }
+
+    /// Compares without looking for the string's end first.
+    #[inline]
+    pub fn string_is(&self, index: Str, text: &str) -> bool {
+        self.strings.tail(index.0).strip_prefix(text.as_bytes()).is_some_and(|rest| matches!(rest, [] | [0, ..]))
+    }
+
+    /// A blob whose length runs past the heap reads as empty.
+    #[inline]
+    pub fn blob(&self, index: Blob) -> &[u8] {
+        Cursor::new(self.blobs.tail(index.0)).counted().unwrap_or_default()
+    }
+
+    pub fn guid(&self, index: Guid) -> [u8; GUID_SIZE] {
+        let offset = index.0.checked_sub(1).and_then(|entry| entry.checked_mul(GUID_SIZE as u32));
+        offset.and_then(|offset| self.guids.tail(offset).first_chunk().copied()).unwrap_or_default()
+    }
+
+    /// The UTF-16 units of a literal, which need not be valid Unicode.
+    pub fn user_string(&self, index: UserString) -> Result<impl Iterator<Item = u16>> {
+        let bytes = Cursor::new(self.user_strings.tail(index.0))
+            .counted()
+            .map_err(|_| Error::malformed(format!("there is no string literal at offset {}", index.0)))?;
+        Ok(bytes.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)))
+    }
+
+    pub fn add_string(&mut self, text: &str) -> Str {
+        if text.is_empty() {
+            return Str(0);
+        }
+        Str(self.strings.reserve_zero().intern(|heap| {
+            heap.extend_from_slice(text.as_bytes());
+            heap.push(0);
+        }))
+    }
+
+    pub fn add_blob(&mut self, bytes: &[u8]) -> Blob {
+        if bytes.is_empty() {
+            return Blob(0);
+        }
+        Blob(self.blobs.reserve_zero().intern(|heap| heap.put_counted(bytes)))
+    }
+
+    pub fn add_guid(&mut self, guid: [u8; GUID_SIZE]) -> Guid {
+        Guid(self.guids.intern(|heap| heap.extend_from_slice(&guid)) / GUID_SIZE as u32 + 1)
+    }
+
+    pub fn add_user_string(&mut self, units: impl Iterator<Item = u16> + Clone) -> Result<UserString> {
+        let offset = self.user_strings.reserve_zero().intern(|heap| {
+            heap.put_compressed(units.clone().count() as u32 * 2 + 1);
+            let mut is_plain = true;
+            for unit in units {
+                heap.put_u16(unit);
+                is_plain &= !matches!(unit, 0x01..=0x08 | 0x0E..=0x1F | 0x27 | 0x2D | 0x7F..);
+            }
+            heap.push(u8::from(!is_plain));
+        });
+        if offset > Token::MAX_ROW {
+            return Err(Error::limit(
+                "the string literals fill the 16 MB that an assembly can hold; \
+                 enhance fewer methods, or move large literals to resources",
+            ));
+        }
+        Ok(UserString(offset))
+    }
+}

@@ -1,0 +1,103 @@
+//! Who owns which fields, methods, parameters, events, properties and locals.
+//!
+//! A file says so by position. Here an added row goes to the end of its table and is noted under its
+//! owner, so that no id changes before the file is written.
+
+use once_cell::sync::OnceCell;
+use rustc_hash::FxHashMap;
+
+use super::{Table, storage::Storage};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Ownership {
+    /// Where each original owner's run starts, and after the last, where the runs end.
+    starts: Vec<u32>,
+    /// The row at each position, in a `#-` stream with a pointer table.
+    pointers: Vec<u32>,
+    original_rows: u32,
+    original_owners: OnceCell<Vec<u32>>,
+    added: FxHashMap<u32, Vec<u32>>,
+    added_owners: Vec<u32>,
+}
+
+impl Ownership {
+    pub fn read(child: Table, rows: u32, owners: &Storage, column: usize, pointers: Option<&Storage>) -> Result<Self> {
+        let pointers: Vec<u32> =
+            pointers.iter().flat_map(|table| (1..=table.len()).map(|row| table.cell(row, 0))).collect();
+        let mut seen = vec![false; if pointers.is_empty() { 0 } else { rows as usize + 1 }];
+        for &row in &pointers {
+            if row == 0 || seen.get_mut(row as usize).is_none_or(|seen| std::mem::replace(seen, true)) {
+                return Err(Error::malformed(format!("the pointer table of {child:?} lists row {row} wrongly")));
+            }
+        }
+
+        let mut end = if pointers.is_empty() { rows } else { pointers.len() as u32 } + 1;
+        let mut starts = vec![end; owners.len() as usize + 1];
+        for owner in (1..=owners.len()).rev() {
+            match owners.cell(owner, column) {
+                // Some writers put zero for an empty run.
+                0 => {}
+                start if start <= end => end = start,
+                start => {
+                    return Err(Error::malformed(format!(
+                        "the {child:?} list of row {owner} starts at {start}, after its end at {end}"
+                    )));
+                }
+            }
+            starts[owner as usize - 1] = end;
+        }
+        Ok(Self { starts, pointers, original_rows: rows, ..Self::default() })
+    }
+
+    /// Whether the rows already stand in their owners' order.
+    pub fn is_as_read(&self) -> bool {
+        self.pointers.is_empty() && self.added.is_empty()
+    }
+
+    /// The rows that stand before the first owner's run.
+    pub fn unowned(&self) -> impl Iterator<Item = u32> {
+        (1..self.starts.first().copied().unwrap_or(1)).map(|position| self.row_at(position))
+    }
+
+    #[inline]
+    pub fn children(&self, owner: u32) -> impl Iterator<Item = u32> {
+        self.original_children(owner).chain(self.added.get(&owner).into_iter().flatten().copied())
+    }
+
+    #[inline]
+    fn original_children(&self, owner: u32) -> impl Iterator<Item = u32> {
+        let run = match self.starts.get((owner as usize).wrapping_sub(1)..) {
+            Some(&[start, end, ..]) => start..end,
+            _ => 0..0,
+        };
+        run.map(|position| self.row_at(position))
+    }
+
+    #[inline]
+    fn row_at(&self, position: u32) -> u32 {
+        self.pointers.get(position as usize - 1).copied().unwrap_or(position)
+    }
+
+    /// Zero for a row without an owner.
+    #[inline]
+    pub fn owner(&self, row: u32) -> u32 {
+        if let Some(added) = row.checked_sub(self.original_rows + 1) {
+            return self.added_owners.get(added as usize).copied().unwrap_or(0);
+        }
+        let owners = self.original_owners.get_or_init(|| {
+            let mut owners = vec![0; self.original_rows as usize + 1];
+            for owner in 1..self.starts.len() as u32 {
+                self.original_children(owner).for_each(|child| owners[child as usize] = owner);
+            }
+            owners
+        });
+        owners[row as usize]
+    }
+
+    pub fn add(&mut self, owner: u32, row: u32) {
+        self.added.entry(owner).or_default().push(row);
+        self.added_owners.resize((row - self.original_rows - 1) as usize, 0);
+        self.added_owners.push(owner);
+    }
+}
