@@ -41,16 +41,25 @@ impl Image {
 
     pub fn read(file: Bytes) -> Result<Self> {
         if file.len() as u64 > limits::FILE_SIZE {
-            return Err(Error::limit(format!("the file is larger than the limit of {} bytes", limits::FILE_SIZE)));
+            return Err(Error::limit(format!(
+                "the file is larger than the limit of {} bytes",
+                limits::FILE_SIZE
+            )));
         }
         let layout = Layout::read(&file)?;
-        let range = layout.range(layout.metadata).ok_or_else(|| Error::malformed("the metadata lies outside the sections"))?;
+        let range = layout
+            .range(layout.metadata)
+            .ok_or_else(|| Error::malformed("the metadata lies outside the sections"))?;
         let metadata = Metadata::read(&file.slice(range))?;
         if metadata.row_count(Table::Module) == 0 {
             return Err(Error::malformed("the metadata has no Module row"));
         }
-        if let Some(table) = Table::ALL.iter().find(|&&table| table.is_debug() && metadata.row_count(table) > 0) {
-            return Err(Error::malformed(format!("the metadata has a {table:?} table, which belongs in a PDB")));
+        if let Some(table) =
+            Table::ALL.iter().find(|&&table| table.is_debug() && metadata.row_count(table) > 0)
+        {
+            return Err(Error::malformed(format!(
+                "the metadata has a {table:?} table, which belongs in a PDB"
+            )));
         }
         let debug = DebugEntry::read_all(&file, &layout)?;
         Ok(Self { headers: layout.il_only_headers(), file, layout, debug, ..Self::new(metadata) })
@@ -82,16 +91,23 @@ impl Image {
 
     /// Which PDB the image says it has.
     pub fn code_view(&self) -> Option<CodeView> {
-        self.debug.iter().filter(|entry| !entry.is_about_native_code()).find_map(DebugEntry::code_view)
+        self.debug
+            .iter()
+            .filter(|entry| !entry.is_about_native_code())
+            .find_map(DebugEntry::code_view)
     }
 
     /// Loads the embedded PDB, and says whether there is one.
     pub fn load_embedded_symbols(&mut self) -> Result<bool> {
-        let Some(entry) = self.debug.iter().find(|entry| entry.kind == DebugKind::EMBEDDED_PDB) else {
+        let Some(entry) = self.debug.iter().find(|entry| entry.kind == DebugKind::EMBEDDED_PDB)
+        else {
             return Ok(false);
         };
         let symbols = Symbols::read(&entry.inflate_pdb()?, &self.metadata, None);
-        self.symbols = Some(Symbols { is_embedded: true, ..symbols.map_err(|error| error.within("the embedded PDB"))? });
+        self.symbols = Some(Symbols {
+            is_embedded: true,
+            ..symbols.map_err(|error| error.within("the embedded PDB"))?
+        });
         Ok(true)
     }
 
@@ -99,10 +115,16 @@ impl Image {
     /// [`ErrorKind::WindowsPdb`] if it is this image's PDB but not portable.
     pub fn load_symbols(&mut self, pdb: &Bytes) -> Result<()> {
         let mismatch = |cause| Error::new(ErrorKind::PdbMismatch, cause);
-        let view = self.code_view().ok_or_else(|| mismatch("the assembly was compiled without symbols"))?;
+        let view = self
+            .code_view()
+            .ok_or_else(|| mismatch("the assembly was compiled without symbols"))?;
         match (pdb.starts_with(b"Microsoft C/C++ "), view.is_portable) {
-            (true, false) => return Err(Error::new(ErrorKind::WindowsPdb, "the symbols are a Windows PDB")),
-            (true, true) => return Err(mismatch("it is a Windows PDB, and the assembly names a portable one")),
+            (true, false) => {
+                return Err(Error::new(ErrorKind::WindowsPdb, "the symbols are a Windows PDB"));
+            }
+            (true, true) => {
+                return Err(mismatch("it is a Windows PDB, and the assembly names a portable one"));
+            }
             (false, _) => self.symbols = Some(Symbols::read(pdb, &self.metadata, Some(&view))?),
         }
         Ok(())
@@ -117,16 +139,23 @@ impl Image {
         let entries = self.debug.iter().filter(|entry| !entry.is_about_native_code()).cloned();
         let Some(symbols) = &self.symbols else {
             let still_fits = !options.code_changed && !remap.moves(Table::MethodDef);
-            return Ok((entries.filter(|entry| still_fits || !entry.is_about_symbols()).collect(), None));
+            return Ok((
+                entries.filter(|entry| still_fits || !entry.is_about_symbols()).collect(),
+                None,
+            ));
         };
 
         let pdb = symbols.write(remap)?;
-        let path = match (self.code_view(), options.pdb_file_name.filter(|_| !symbols.is_embedded)) {
-            (Some(view), Some(name)) => format!("{}{name}", &view.path[..view.path.len() - view.file_name().len()]),
+        let path = match (self.code_view(), options.pdb_file_name.filter(|_| !symbols.is_embedded))
+        {
+            (Some(view), Some(name)) => {
+                format!("{}{name}", &view.path[..view.path.len() - view.file_name().len()])
+            }
             (Some(view), None) => view.path,
             (None, _) => options.pdb_file_name.unwrap_or_default().to_owned(),
         };
-        let mut written = vec![DebugEntry::for_pdb(&path, pdb.id), DebugEntry::for_checksum(&pdb.checksum)];
+        let mut written =
+            vec![DebugEntry::for_pdb(&path, pdb.id), DebugEntry::for_checksum(&pdb.checksum)];
         written.extend(entries.filter(|entry| !entry.is_about_symbols()));
         if symbols.is_embedded {
             written.push(DebugEntry::for_embedded(&pdb.bytes)?);
@@ -142,7 +171,9 @@ impl Image {
         if directory.size == 0 {
             return Ok(Cow::Owned(Win32Resources::default()));
         }
-        let tree = self.bytes_from(directory.rva).ok_or_else(|| Error::malformed("the Win32 resources lie outside the sections"))?;
+        let tree = self
+            .bytes_from(directory.rva)
+            .ok_or_else(|| Error::malformed("the Win32 resources lie outside the sections"))?;
         let data_at = |rva, size| self.file.get(self.layout.range(Directory { rva, size })?);
         Win32Resources::from_section(tree, &data_at).map(Cow::Owned)
     }
@@ -159,12 +190,16 @@ impl Image {
             None => original.get(offset as usize..),
         };
         let mut cursor = Cursor::new(tail.unwrap_or_default());
-        cursor.u32().and_then(|size| cursor.take(size as usize)).map_err(|error| error.within("a managed resource"))
+        cursor
+            .u32()
+            .and_then(|size| cursor.take(size as usize))
+            .map_err(|error| error.within("a managed resource"))
     }
 
     /// Stores a resource's data and returns the offset for its `ManifestResource` row.
     pub fn add_managed_resource(&mut self, data: &[u8]) -> Result<u32> {
-        let offset = self.original_resources()?.len().next_multiple_of(8) + self.added_resources.len();
+        let offset =
+            self.original_resources()?.len().next_multiple_of(8) + self.added_resources.len();
         self.added_resources.put_u32(data.len() as u32);
         self.added_resources.extend_from_slice(data);
         self.added_resources.pad_to(8);
@@ -186,6 +221,8 @@ impl Image {
             return Ok(&[]);
         }
         let range = self.layout.range(self.layout.resources);
-        range.map(|range| &self.file[range]).ok_or_else(|| Error::malformed("the managed resources lie outside the sections"))
+        range
+            .map(|range| &self.file[range])
+            .ok_or_else(|| Error::malformed("the managed resources lie outside the sections"))
     }
 }

@@ -160,7 +160,10 @@ impl Coded {
         if token.is_null() {
             return Some(0);
         }
-        let tag = self.tables().iter().position(|table| table.is_some_and(|t| t as u32 == token.0 >> 24))?;
+        let tag = self
+            .tables()
+            .iter()
+            .position(|table| table.is_some_and(|t| t as u32 == token.0 >> 24))?;
         Some(token.row() << self.tag_bits() | tag as u32)
     }
 }

@@ -45,7 +45,8 @@ impl Heap {
         let start = self.added.len();
         write(&mut self.added);
         let (earlier, entry) = self.added.split_at(start);
-        let first = *self.interned.entry(FxBuildHasher.hash_one(entry)).or_insert(start as u32) as usize;
+        let first =
+            *self.interned.entry(FxBuildHasher.hash_one(entry)).or_insert(start as u32) as usize;
         let is_repeat = earlier.get(first..).is_some_and(|earlier| earlier.starts_with(entry));
         if is_repeat {
             self.added.truncate(start);
@@ -87,7 +88,10 @@ impl Heaps {
     /// Compares without looking for the string's end first.
     #[inline]
     pub fn string_is(&self, index: Str, text: &str) -> bool {
-        self.strings.tail(index.0).strip_prefix(text.as_bytes()).is_some_and(|rest| matches!(rest, [] | [0, ..]))
+        self.strings
+            .tail(index.0)
+            .strip_prefix(text.as_bytes())
+            .is_some_and(|rest| matches!(rest, [] | [0, ..]))
     }
 
     /// A blob whose length runs past the heap reads as empty.
@@ -103,9 +107,9 @@ impl Heaps {
 
     /// The UTF-16 units of a literal, which need not be valid Unicode.
     pub fn user_string(&self, index: UserString) -> Result<impl Iterator<Item = u16>> {
-        let bytes = Cursor::new(self.user_strings.tail(index.0))
-            .counted()
-            .map_err(|_| Error::malformed(format!("there is no string literal at offset {}", index.0)))?;
+        let bytes = Cursor::new(self.user_strings.tail(index.0)).counted().map_err(|_| {
+            Error::malformed(format!("there is no string literal at offset {}", index.0))
+        })?;
         Ok(bytes.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)))
     }
 
@@ -130,7 +134,10 @@ impl Heaps {
         Guid(self.guids.intern(|heap| heap.extend_from_slice(&guid)) / GUID_SIZE as u32 + 1)
     }
 
-    pub fn add_user_string(&mut self, units: impl Iterator<Item = u16> + Clone) -> Result<UserString> {
+    pub fn add_user_string(
+        &mut self,
+        units: impl Iterator<Item = u16> + Clone,
+    ) -> Result<UserString> {
         let offset = self.user_strings.reserve_zero().intern(|heap| {
             heap.put_compressed(units.clone().count() as u32 * 2 + 1);
             let mut is_plain = true;

@@ -47,8 +47,12 @@ impl Widths<'_> {
             Column::Guid => self.heap_flags & WIDE_GUIDS != 0,
             Column::Blob => self.heap_flags & WIDE_BLOBS != 0,
             Column::Index(table) => outgrows(table, 16),
-            Column::List(table) => outgrows(table, 16) || table.pointer_table().is_some_and(|t| outgrows(t, 16)),
-            Column::Coded(coded) => coded.tables().iter().flatten().any(|&t| outgrows(t, 16 - coded.tag_bits())),
+            Column::List(table) => {
+                outgrows(table, 16) || table.pointer_table().is_some_and(|t| outgrows(t, 16))
+            }
+            Column::Coded(coded) => {
+                coded.tables().iter().flatten().any(|&t| outgrows(t, 16 - coded.tag_bits()))
+            }
         }
     }
 }

@@ -22,13 +22,25 @@ pub(super) struct Ownership {
 }
 
 impl Ownership {
-    pub fn read(child: Table, rows: u32, owners: &Storage, column: usize, pointers: Option<&Storage>) -> Result<Self> {
-        let pointers: Vec<u32> =
-            pointers.iter().flat_map(|table| (1..=table.len()).map(|row| table.cell(row, 0))).collect();
+    pub fn read(
+        child: Table,
+        rows: u32,
+        owners: &Storage,
+        column: usize,
+        pointers: Option<&Storage>,
+    ) -> Result<Self> {
+        let pointers: Vec<u32> = pointers
+            .iter()
+            .flat_map(|table| (1..=table.len()).map(|row| table.cell(row, 0)))
+            .collect();
         let mut seen = vec![false; if pointers.is_empty() { 0 } else { rows as usize + 1 }];
         for &row in &pointers {
-            if row == 0 || seen.get_mut(row as usize).is_none_or(|seen| std::mem::replace(seen, true)) {
-                return Err(Error::malformed(format!("the pointer table of {child:?} lists row {row} wrongly")));
+            if row == 0
+                || seen.get_mut(row as usize).is_none_or(|seen| std::mem::replace(seen, true))
+            {
+                return Err(Error::malformed(format!(
+                    "the pointer table of {child:?} lists row {row} wrongly"
+                )));
             }
         }
 

@@ -105,7 +105,9 @@ impl Metadata {
     /// Whether the token names a row that exists.
     #[inline]
     pub fn contains(&self, token: Token) -> bool {
-        token.table().is_some_and(|t| token.row() <= self.row_count(t) && !self.table(t).is_removed(token.row()))
+        token.table().is_some_and(|t| {
+            token.row() <= self.row_count(t) && !self.table(t).is_removed(token.row())
+        })
     }
 
     /// A row that does not exist reads as its default.
@@ -136,7 +138,9 @@ impl Metadata {
 
     /// The rows whose [key](Table::key) is `target`, such as a method's attributes or generic parameters.
     pub fn rows_about<R: Row>(&self, target: impl Into<Token>) -> impl Iterator<Item = (Id<R>, R)> {
-        self.table(R::TABLE).with_key(target.into()).map(|row| (Id::new(row), self.get(Id::new(row))))
+        self.table(R::TABLE)
+            .with_key(target.into())
+            .map(|row| (Id::new(row), self.get(Id::new(row))))
     }
 
     pub fn row_about<R: Row>(&self, target: impl Into<Token>) -> Option<R> {
@@ -147,7 +151,10 @@ impl Metadata {
     pub fn children<R: Row, O: Row>(&self, owner: Id<O>) -> impl Iterator<Item = Id<R>> {
         const { assert!(owns(O::TABLE, R::TABLE)) };
         let table = self.table(R::TABLE);
-        self.lists[R::TABLE as usize].children(owner.row()).filter(|&row| !table.is_removed(row)).map(Id::new)
+        self.lists[R::TABLE as usize]
+            .children(owner.row())
+            .filter(|&row| !table.is_removed(row))
+            .map(Id::new)
     }
 
     /// The row in whose list `child` stands; null if there is none.

@@ -3,8 +3,8 @@
 use bytes::Bytes;
 
 use super::{
-    Column, Metadata, RowCounts, Stream, Table, TablesHeader, Token, heaps::Heap, layout::Widths, lists::Ownership,
-    storage::Storage,
+    Column, Metadata, RowCounts, Stream, Table, TablesHeader, Token, heaps::Heap, layout::Widths,
+    lists::Ownership, storage::Storage,
 };
 use crate::{Cursor, Error, Result};
 
@@ -43,8 +43,13 @@ impl Metadata {
         for &table in Table::ALL {
             if let Some((owner, column)) = table.list_owner() {
                 let pointers = table.pointer_table().map(|pointers| metadata.table(pointers));
-                metadata.lists[table as usize] =
-                    Ownership::read(table, metadata.row_count(table), metadata.table(owner), column, pointers)?;
+                metadata.lists[table as usize] = Ownership::read(
+                    table,
+                    metadata.row_count(table),
+                    metadata.table(owner),
+                    column,
+                    pointers,
+                )?;
             }
         }
         Ok(metadata)
@@ -73,15 +78,22 @@ impl Metadata {
             cursor.take(crate::symbols::ID_SIZE + size_of::<Token>())?;
             let present = cursor.u64()?;
             let assembly = read_counts(&mut cursor, present)?;
-            counts[..Table::Document as usize].copy_from_slice(&assembly[..Table::Document as usize]);
+            counts[..Table::Document as usize]
+                .copy_from_slice(&assembly[..Table::Document as usize]);
         }
 
-        let widths = Widths { rows: &counts, heap_flags, all_wide: self.stream(WIDE_INDEXES_STREAM).is_some() };
+        let widths = Widths {
+            rows: &counts,
+            heap_flags,
+            all_wide: self.stream(WIDE_INDEXES_STREAM).is_some(),
+        };
         for &table in Table::ALL {
             let (rows, layout) = (own[table as usize], widths.layout(table));
-            let packed = cursor
-                .take(rows as usize * layout.size)
-                .map_err(|_| Error::malformed(format!("{table:?} claims {rows} rows, more than the stream holds")))?;
+            let packed = cursor.take(rows as usize * layout.size).map_err(|_| {
+                Error::malformed(format!(
+                    "{table:?} claims {rows} rows, more than the stream holds"
+                ))
+            })?;
             self.tables[table as usize] = Storage::new(table, data.slice_ref(packed), rows, layout);
         }
         Ok(counts)
@@ -105,7 +117,9 @@ impl Metadata {
                         *limit = target.map_or(0, |target| counts[target as usize]);
                     }
                     let bits = coded.tag_bits();
-                    values.position(|value| value >> bits > limits[(value & ((1 << bits) - 1)) as usize % 32])
+                    values.position(|value| {
+                        value >> bits > limits[(value & ((1 << bits) - 1)) as usize % 32]
+                    })
                 }
             };
             if let Some(row) = bad_row {
@@ -136,7 +150,8 @@ fn read_root(bytes: &Bytes) -> Result<Metadata> {
         let name = String::from_utf8_lossy(cursor.nul_terminated()?).into_owned();
         cursor.align(4)?;
         let data = bytes.get(offset..).and_then(|tail| tail.get(..size));
-        let data = data.ok_or_else(|| Error::malformed(format!("stream {name:?} runs past the end")))?;
+        let data =
+            data.ok_or_else(|| Error::malformed(format!("stream {name:?} runs past the end")))?;
         // Streams that share bytes would each be written out, which could multiply the file's size.
         total_size += size;
         if total_size > bytes.len() {
@@ -149,12 +164,20 @@ fn read_root(bytes: &Bytes) -> Result<Metadata> {
 
 fn read_counts(cursor: &mut Cursor<'_>, present: u64) -> Result<RowCounts> {
     let mut counts = [0; Table::SLOTS];
-    for (number, count) in counts.iter_mut().enumerate().filter(|(number, _)| present >> number & 1 != 0) {
+    for (number, count) in
+        counts.iter_mut().enumerate().filter(|(number, _)| present >> number & 1 != 0)
+    {
         *count = cursor.u32()?;
         match Table::from_number(number as u8) {
-            None => return Err(Error::malformed(format!("table 0x{number:02X} is not part of the format"))),
+            None => {
+                return Err(Error::malformed(format!(
+                    "table 0x{number:02X} is not part of the format"
+                )));
+            }
             Some(table) if *count > Token::MAX_ROW => {
-                return Err(Error::malformed(format!("{table:?} claims {count} rows, more than a token can number")));
+                return Err(Error::malformed(format!(
+                    "{table:?} claims {count} rows, more than a token can number"
+                )));
             }
             Some(_) => {}
         }

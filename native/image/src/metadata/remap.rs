@@ -53,7 +53,9 @@ impl Remap {
 
     /// The stable id of a token of the written file.
     pub fn stable_token(&self, written: Token) -> Token {
-        written.table().map_or(written, |table| Token::new(table, self.stable_row(table, written.row())))
+        written
+            .table()
+            .map_or(written, |table| Token::new(table, self.stable_row(table, written.row())))
     }
 
     /// Whether any row of the table changes its number or is left out.
@@ -93,11 +95,16 @@ impl Planner<'_> {
         let metadata = if table.is_debug() { self.symbols } else { Some(self.assembly) };
         let Some(metadata) = metadata else { return Ok(()) };
         let rows = metadata.row_count(table);
-        if std::mem::replace(&mut self.planned[table as usize], true) || rows == 0 || table.is_incremental() {
+        if std::mem::replace(&mut self.planned[table as usize], true)
+            || rows == 0
+            || table.is_incremental()
+        {
             return Ok(());
         }
         if rows > Token::MAX_ROW {
-            return Err(Error::limit(format!("the {table:?} table would have more rows than a token can number")));
+            return Err(Error::limit(format!(
+                "the {table:?} table would have more rows than a token can number"
+            )));
         }
 
         let has_removals = metadata.table(table).has_removals();
@@ -106,17 +113,22 @@ impl Planner<'_> {
             Some(self.remap.order(Table::MethodDef).collect())
         } else if let Some((owner, _)) = table.list_owner() {
             self.plan(owner)?;
-            let is_in_order = metadata.lists[table as usize].is_as_read() && !self.remap.moves(owner);
+            let is_in_order =
+                metadata.lists[table as usize].is_as_read() && !self.remap.moves(owner);
             (has_removals || !is_in_order).then(|| self.order_by_owner(metadata, table, owner))
         } else if let Some(column) = table.key().column() {
             Some(self.order_by_key(metadata, table, column)?)
         } else if has_removals && table.is_pinned() {
-            return Err(Error::invalid_edit(format!("rows of the {table:?} table cannot be removed")));
+            return Err(Error::invalid_edit(format!(
+                "rows of the {table:?} table cannot be removed"
+            )));
         } else {
-            has_removals.then(|| (1..=rows).filter(|&row| !metadata.table(table).is_removed(row)).collect())
+            has_removals
+                .then(|| (1..=rows).filter(|&row| !metadata.table(table).is_removed(row)).collect())
         };
 
-        self.remap.counts[table as usize] = order.as_ref().map_or(rows, |order: &Vec<u32>| order.len() as u32);
+        self.remap.counts[table as usize] =
+            order.as_ref().map_or(rows, |order: &Vec<u32>| order.len() as u32);
         if let Some(order) = order.filter(|order| !order.iter().copied().eq(1..=rows)) {
             let mut numbers = vec![0; rows as usize + 1];
             for (number, &row) in (1..).zip(&order) {
@@ -135,11 +147,18 @@ impl Planner<'_> {
         lists.unowned().chain(owned).filter(|&row| !metadata.table(table).is_removed(row)).collect()
     }
 
-    fn order_by_key(&mut self, metadata: &Metadata, table: Table, column: usize) -> Result<Vec<u32>> {
+    fn order_by_key(
+        &mut self,
+        metadata: &Metadata,
+        table: Table,
+        column: usize,
+    ) -> Result<Vec<u32>> {
         let kind = table.columns()[column];
         match kind {
             Column::Index(target) => self.plan(target)?,
-            Column::Coded(coded) => coded.tables().iter().flatten().try_for_each(|&target| self.plan(target))?,
+            Column::Coded(coded) => {
+                coded.tables().iter().flatten().try_for_each(|&target| self.plan(target))?
+            }
             _ => {}
         }
 
@@ -168,7 +187,9 @@ impl Planner<'_> {
 
 fn tie_break(metadata: &Metadata, table: Table, row: u32) -> (u32, Reverse<u32>) {
     match table {
-        Table::GenericParam => (metadata.get::<rows::GenericParam>(Id::new(row)).number.into(), Reverse(0)),
+        Table::GenericParam => {
+            (metadata.get::<rows::GenericParam>(Id::new(row)).number.into(), Reverse(0))
+        }
         Table::LocalScope => {
             let scope: rows::LocalScope = metadata.get(Id::new(row));
             (scope.start, Reverse(scope.length))

@@ -237,7 +237,12 @@ impl Table {
     pub(super) const fn is_pinned(self) -> bool {
         matches!(
             self,
-            Self::TypeDef | Self::TypeRef | Self::TypeSpec | Self::StandAloneSig | Self::AssemblyRef | Self::Document
+            Self::TypeDef
+                | Self::TypeRef
+                | Self::TypeSpec
+                | Self::StandAloneSig
+                | Self::AssemblyRef
+                | Self::Document
         )
     }
 }

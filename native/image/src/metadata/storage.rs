@@ -81,10 +81,14 @@ impl Storage {
     fn cell_in(&self, columns: &[Column], row: u32, column: usize) -> u32 {
         let index = row.wrapping_sub(1);
         if index >= self.packed_rows {
-            let cell = ((index - self.packed_rows) as usize).saturating_mul(columns.len()).saturating_add(column);
+            let cell = ((index - self.packed_rows) as usize)
+                .saturating_mul(columns.len())
+                .saturating_add(column);
             return self.cells.get(cell).copied().unwrap_or(0);
         }
-        let value = self.layout.read(self.packed.get(index as usize * self.layout.size..).unwrap_or_default(), column);
+        let value = self
+            .layout
+            .read(self.packed.get(index as usize * self.layout.size..).unwrap_or_default(), column);
         match columns[column] {
             Column::Coded(coded) => coded.decode(value).unwrap_or_default().0,
             _ => value,
@@ -133,7 +137,8 @@ impl Storage {
         if row <= self.packed_rows {
             self.unpack();
         }
-        self.cells[(row - 1 - self.packed_rows) as usize * self.table.columns().len() + column] = value;
+        self.cells[(row - 1 - self.packed_rows) as usize * self.table.columns().len() + column] =
+            value;
         let key = self.key(row);
         if self.table.key().column() == Some(column)
             && let Some(index) = self.by_key.get_mut()

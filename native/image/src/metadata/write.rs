@@ -51,20 +51,25 @@ impl Metadata {
         let mut streams: Vec<(&str, Option<[&[u8]; 2]>)> = Vec::new();
         streams.extend(pdb_stream.map(|data| (PDB_STREAM, Some([data, &[]]))));
         streams.push((tables_name, None));
-        for (name, heap) in
-            [(STRINGS_STREAM, &heaps.strings), (USER_STRINGS_STREAM, &heaps.user_strings), (BLOB_STREAM, &heaps.blobs)]
-        {
+        for (name, heap) in [
+            (STRINGS_STREAM, &heaps.strings),
+            (USER_STRINGS_STREAM, &heaps.user_strings),
+            (BLOB_STREAM, &heaps.blobs),
+        ] {
             if name == BLOB_STREAM {
                 streams.push((GUID_STREAM, Some(heaps.guids.parts())));
             }
             // Even an unused heap holds the empty entry.
             streams.push((name, Some(if heap.len() == 0 { [&[0], &[]] } else { heap.parts() })));
         }
-        let unknown = self.streams.iter().filter(|stream| !KNOWN_STREAMS.contains(&stream.name.as_str()));
+        let unknown =
+            self.streams.iter().filter(|stream| !KNOWN_STREAMS.contains(&stream.name.as_str()));
         streams.extend(unknown.map(|stream| (stream.name.as_str(), Some([&stream.data[..], &[]]))));
 
         let size = |parts: &Option<[&[u8]; 2]>| {
-            parts.map_or_else(|| tables.size(), |[first, second]| first.len() + second.len()).next_multiple_of(4)
+            parts
+                .map_or_else(|| tables.size(), |[first, second]| first.len() + second.len())
+                .next_multiple_of(4)
         };
         let padded = |text: &str| (text.len() + 1).next_multiple_of(4);
         let put_padded = |out: &mut Vec<u8>, text: &str| {
@@ -72,8 +77,9 @@ impl Metadata {
             out.push(0);
             out.pad_to(4);
         };
-        let mut offset =
-            20 + padded(&self.runtime_version) + streams.iter().map(|(name, _)| 8 + padded(name)).sum::<usize>();
+        let mut offset = 20
+            + padded(&self.runtime_version)
+            + streams.iter().map(|(name, _)| 8 + padded(name)).sum::<usize>();
         out.reserve(offset + streams.iter().map(|(_, parts)| size(parts)).sum::<usize>());
 
         out.extend_from_slice(ROOT_SIGNATURE);
@@ -121,12 +127,21 @@ impl<'a> TableWriter<'a> {
     /// The runtime reads a two-byte cell as four, also at the end of the stream.
     const TRAILER: [u8; 2] = [0; 2];
 
-    fn new(metadata: &'a Metadata, remap: &'a Remap, is_pdb: bool, addresses: Addresses<'a>) -> Self {
+    fn new(
+        metadata: &'a Metadata,
+        remap: &'a Remap,
+        is_pdb: bool,
+        addresses: Addresses<'a>,
+    ) -> Self {
         let heaps = &metadata.heaps;
-        let heap_flags = [(&heaps.strings, WIDE_STRINGS), (&heaps.guids, WIDE_GUIDS), (&heaps.blobs, WIDE_BLOBS)]
-            .iter()
-            .filter(|(heap, _)| heap.len().next_multiple_of(4) > usize::from(u16::MAX))
-            .fold(metadata.header.heap_flags & HAS_DELETED_ROWS, |flags, (_, flag)| flags | flag);
+        let heap_flags = [
+            (&heaps.strings, WIDE_STRINGS),
+            (&heaps.guids, WIDE_GUIDS),
+            (&heaps.blobs, WIDE_BLOBS),
+        ]
+        .iter()
+        .filter(|(heap, _)| heap.len().next_multiple_of(4) > usize::from(u16::MAX))
+        .fold(metadata.header.heap_flags & HAS_DELETED_ROWS, |flags, (_, flag)| flags | flag);
         let widths = Widths { rows: remap.counts(), heap_flags, all_wide: false };
         let tables = Table::ALL
             .iter()
@@ -137,15 +152,23 @@ impl<'a> TableWriter<'a> {
     }
 
     fn size(&self) -> usize {
-        let tables: usize = self.tables.iter().map(|&(_, rows, layout)| 4 + rows as usize * layout.size).sum();
+        let tables: usize =
+            self.tables.iter().map(|&(_, rows, layout)| 4 + rows as usize * layout.size).sum();
         Self::HEADER_SIZE + tables + Self::TRAILER.len()
     }
 
     fn write(&self, out: &mut Vec<u8>) -> Result<()> {
         let header = self.metadata.header;
-        let sorted = Table::ALL.iter().filter(|t| t.is_debug() == self.is_pdb && matches!(t.key(), Key::Sorted(_)));
+        let sorted = Table::ALL
+            .iter()
+            .filter(|t| t.is_debug() == self.is_pdb && matches!(t.key(), Key::Sorted(_)));
         out.put_u32(0);
-        out.extend_from_slice(&[header.version[0], header.version[1], self.heap_flags, header.reserved]);
+        out.extend_from_slice(&[
+            header.version[0],
+            header.version[1],
+            self.heap_flags,
+            header.reserved,
+        ]);
         out.put_u64(self.tables.iter().fold(0, |mask, &(table, ..)| mask | 1 << table as u8));
         out.put_u64(sorted.fold(0, |mask, &table| mask | 1 << table as u8));
         self.tables.iter().for_each(|&(_, rows, _)| out.put_u32(rows));
@@ -157,7 +180,13 @@ impl<'a> TableWriter<'a> {
     }
 
     /// Copies the rows that are still packed, then writes only the cells that may differ from them.
-    fn write_table(&self, out: &mut Vec<u8>, table: Table, rows: u32, layout: RowLayout) -> Result<()> {
+    fn write_table(
+        &self,
+        out: &mut Vec<u8>,
+        table: Table,
+        rows: u32,
+        layout: RowLayout,
+    ) -> Result<()> {
         let (packed, packed_layout) = self.metadata.table(table).packed();
         let copied = if packed_layout == layout && !self.remap.moves(table) { packed } else { &[] };
         let start = out.len();
@@ -165,9 +194,12 @@ impl<'a> TableWriter<'a> {
         out.resize(start + rows as usize * layout.size, 0);
 
         for (index, &column) in table.columns().iter().enumerate() {
-            let unchanged_rows = if self.may_change(column) { 0 } else { copied.len() / layout.size };
+            let unchanged_rows =
+                if self.may_change(column) { 0 } else { copied.len() / layout.size };
             let mut next_child = match column {
-                Column::List(child) => self.metadata.lists[child as usize].unowned().count() as u32 + 1,
+                Column::List(child) => {
+                    self.metadata.lists[child as usize].unowned().count() as u32 + 1
+                }
                 _ => 0,
             };
             let cells = out[start..].chunks_exact_mut(layout.size).zip(self.remap.order(table));
@@ -195,7 +227,9 @@ impl<'a> TableWriter<'a> {
         match column {
             Column::Rva | Column::List(_) => true,
             Column::Index(target) => self.remap.moves(target),
-            Column::Coded(coded) => coded.tables().iter().flatten().any(|&target| self.remap.moves(target)),
+            Column::Coded(coded) => {
+                coded.tables().iter().flatten().any(|&target| self.remap.moves(target))
+            }
             _ => false,
         }
     }
@@ -211,18 +245,24 @@ impl<'a> TableWriter<'a> {
             return Ok(0);
         }
         let written = self.remap.token(stable);
-        let exists = written.table().is_some_and(|target| written.row() <= self.remap.counts()[target as usize]);
+        let exists = written
+            .table()
+            .is_some_and(|target| written.row() <= self.remap.counts()[target as usize]);
         let value = match table.columns()[column] {
             Column::Coded(coded) => coded.encode(written),
             _ => Some(written.row()),
         };
-        value.filter(|_| exists).ok_or_else(|| dangling(Token::new(table, row), table.column_names()[column], stable))
+        value
+            .filter(|_| exists)
+            .ok_or_else(|| dangling(Token::new(table, row), table.column_names()[column], stable))
     }
 }
 
 #[cold]
 fn dangling(row: Token, column: &str, target: Token) -> Error {
-    Error::invalid_edit(format!("column '{column}' of row {row} cannot hold {target}, or that row does not exist"))
+    Error::invalid_edit(format!(
+        "column '{column}' of row {row} cannot hold {target}, or that row does not exist"
+    ))
 }
 
 /// A list column is two bytes wide up to 65,535 rows, but an empty list at the end starts one further.

@@ -59,7 +59,8 @@ impl DebugEntry {
         let damaged = || Error::malformed("the debug directory points outside the file");
         let table = &file[layout.range(directory).ok_or_else(damaged)?];
         let count = table.len() / size_of::<pe::ImageDebugDirectory>();
-        let (entries, _) = object::slice_from_bytes::<pe::ImageDebugDirectory>(table, count).map_err(|()| damaged())?;
+        let (entries, _) = object::slice_from_bytes::<pe::ImageDebugDirectory>(table, count)
+            .map_err(|()| damaged())?;
         // Entries that share bytes would each be written out, so together they must fit the file too.
         let mut unclaimed = file.len();
         entries
@@ -67,7 +68,9 @@ impl DebugEntry {
             .map(|entry| {
                 let size = entry.size_of_data.get(LE) as usize;
                 unclaimed = unclaimed.checked_sub(size).ok_or_else(damaged)?;
-                let data = file.get(entry.pointer_to_raw_data.get(LE) as usize..).and_then(|tail| tail.get(..size));
+                let data = file
+                    .get(entry.pointer_to_raw_data.get(LE) as usize..)
+                    .and_then(|tail| tail.get(..size));
                 Ok(Self {
                     kind: DebugKind(entry.typ.get(LE).0),
                     stamp: entry.time_date_stamp.get(LE),
@@ -79,25 +82,38 @@ impl DebugEntry {
     }
 
     pub fn code_view(&self) -> Option<CodeView> {
-        let data = self.data.strip_prefix(CODE_VIEW_SIGNATURE).filter(|_| self.kind == DebugKind::CODE_VIEW)?;
+        let data = self
+            .data
+            .strip_prefix(CODE_VIEW_SIGNATURE)
+            .filter(|_| self.kind == DebugKind::CODE_VIEW)?;
         let mut cursor = Cursor::new(data);
         let (guid, _age) = (cursor.array().ok()?, cursor.u32().ok()?);
         let path = String::from_utf8_lossy(cursor.nul_terminated().ok()?).into_owned();
-        Some(CodeView { path, guid, stamp: self.stamp, is_portable: self.version.1 == PORTABLE_VERSION.1 })
+        Some(CodeView {
+            path,
+            guid,
+            stamp: self.stamp,
+            is_portable: self.version.1 == PORTABLE_VERSION.1,
+        })
     }
 
     /// Whether the entry describes ReadyToRun code rather than the IL.
     pub(crate) fn is_about_native_code(&self) -> bool {
-        self.kind == DebugKind::PERF_MAP || self.code_view().is_some_and(|view| view.path.ends_with(".ni.pdb"))
+        self.kind == DebugKind::PERF_MAP
+            || self.code_view().is_some_and(|view| view.path.ends_with(".ni.pdb"))
     }
 
     pub(crate) fn is_about_symbols(&self) -> bool {
-        matches!(self.kind, DebugKind::CODE_VIEW | DebugKind::PDB_CHECKSUM | DebugKind::EMBEDDED_PDB)
+        matches!(
+            self.kind,
+            DebugKind::CODE_VIEW | DebugKind::PDB_CHECKSUM | DebugKind::EMBEDDED_PDB
+        )
     }
 
     pub(crate) fn inflate_pdb(&self) -> Result<Bytes> {
         let damaged = || Error::malformed("the embedded PDB is damaged");
-        let mut cursor = Cursor::new(self.data.strip_prefix(EMBEDDED_SIGNATURE).ok_or_else(damaged)?);
+        let mut cursor =
+            Cursor::new(self.data.strip_prefix(EMBEDDED_SIGNATURE).ok_or_else(damaged)?);
         let size = cursor.u32().map_err(|_| damaged())?;
         if size > limits::INFLATED_PDB_SIZE {
             return Err(Error::limit(format!(
@@ -107,13 +123,22 @@ impl DebugEntry {
         }
         // The buffer grows with what really inflates, not with what is claimed.
         let mut pdb = Vec::new();
-        DeflateDecoder::new(cursor.rest()).take(u64::from(size) + 1).read_to_end(&mut pdb).map_err(|_| damaged())?;
+        DeflateDecoder::new(cursor.rest())
+            .take(u64::from(size) + 1)
+            .read_to_end(&mut pdb)
+            .map_err(|_| damaged())?;
         if pdb.len() == size as usize { Ok(pdb.into()) } else { Err(damaged()) }
     }
 
     pub(crate) fn for_pdb(path: &str, id: ContentId) -> Self {
-        let data = [CODE_VIEW_SIGNATURE, &id.guid[..], &1u32.to_le_bytes(), path.as_bytes(), &[0]].concat();
-        Self { kind: DebugKind::CODE_VIEW, stamp: id.stamp, version: PORTABLE_VERSION, data: data.into() }
+        let data = [CODE_VIEW_SIGNATURE, &id.guid[..], &1u32.to_le_bytes(), path.as_bytes(), &[0]]
+            .concat();
+        Self {
+            kind: DebugKind::CODE_VIEW,
+            stamp: id.stamp,
+            version: PORTABLE_VERSION,
+            data: data.into(),
+        }
     }
 
     pub(crate) fn for_checksum(sha256: &[u8; 32]) -> Self {
@@ -126,8 +151,14 @@ impl DebugEntry {
         data.put_u32(pdb.len() as u32);
         let mut encoder = DeflateEncoder::new(data, Compression::new(3));
         let data = encoder.write_all(pdb).and_then(|()| encoder.finish());
-        let data = data.map_err(|error| Error::limit(format!("the PDB cannot be compressed: {error}")))?;
-        Ok(Self { kind: DebugKind::EMBEDDED_PDB, stamp: 0, version: (0x0100, 0x0100), data: data.into() })
+        let data =
+            data.map_err(|error| Error::limit(format!("the PDB cannot be compressed: {error}")))?;
+        Ok(Self {
+            kind: DebugKind::EMBEDDED_PDB,
+            stamp: 0,
+            version: (0x0100, 0x0100),
+            data: data.into(),
+        })
     }
 
     pub(crate) fn reproducible() -> Self {
@@ -136,7 +167,12 @@ impl DebugEntry {
 
     /// Appends the directory and its data to a section that starts at `rva` and `file_offset`.
     /// Returns the size of the directory alone.
-    pub(crate) fn write_all(entries: &[Self], section: &mut Vec<u8>, rva: u32, file_offset: u32) -> u32 {
+    pub(crate) fn write_all(
+        entries: &[Self],
+        section: &mut Vec<u8>,
+        rva: u32,
+        file_offset: u32,
+    ) -> u32 {
         let table_size = entries.len() * size_of::<pe::ImageDebugDirectory>();
         let mut position = (section.len() + table_size) as u32;
         for entry in entries {

@@ -127,7 +127,11 @@ pub struct Layout {
 impl Layout {
     pub fn read(file: &[u8]) -> Result<Self> {
         if !file.starts_with(b"MZ") {
-            let cause = if file.is_empty() { "the file is empty" } else { "the file does not start with a PE header" };
+            let cause = if file.is_empty() {
+                "the file is empty"
+            } else {
+                "the file does not start with a PE header"
+            };
             return Err(Error::new(ErrorKind::NotManaged, cause));
         }
         let mut layout = match optional_header_magic(file) {
@@ -135,19 +139,24 @@ impl Layout {
             _ => Self::read_nt::<pe::ImageNtHeaders32>(file),
         }
         .map_err(|error| match file.len() {
-            length if length < DEFAULT_FILE_ALIGNMENT as usize => {
-                Error::new(ErrorKind::Truncated, format!("the file ends after {length} bytes, within its PE headers"))
-            }
+            length if length < DEFAULT_FILE_ALIGNMENT as usize => Error::new(
+                ErrorKind::Truncated,
+                format!("the file ends after {length} bytes, within its PE headers"),
+            ),
             _ => Error::malformed(format!("the PE headers are damaged ({error})")),
         })?;
 
         if layout.sections.len() > MAX_SECTIONS {
-            return Err(Error::malformed(format!("the file claims {} sections", layout.sections.len())));
+            return Err(Error::malformed(format!(
+                "the file claims {} sections",
+                layout.sections.len()
+            )));
         }
         if let Some(end) = layout.sections.iter().map(|section| section.file_range.end).max()
             && end > file.len()
         {
-            let message = format!("the file ends after {} bytes, but its sections need {end}", file.len());
+            let message =
+                format!("the file ends after {} bytes, but its sections need {end}", file.len());
             return Err(Error::new(ErrorKind::Truncated, message));
         }
         layout.read_cli_header(file)?;
@@ -163,7 +172,8 @@ impl Layout {
             headers: read_headers(nt),
             checksum_offset: nt_offset + CHECKSUM_OFFSET,
             directories_offset: nt_offset + size_of::<Nt>(),
-            section_table_end: offset as usize + sections.len() * size_of::<pe::ImageSectionHeader>(),
+            section_table_end: offset as usize
+                + sections.len() * size_of::<pe::ImageSectionHeader>(),
             ..Self::default()
         };
         for (slot, directory) in layout.directories.iter_mut().zip(directories.iter()) {
@@ -186,20 +196,26 @@ impl Layout {
     fn read_cli_header(&mut self, file: &[u8]) -> Result<()> {
         let rva = self.directories[pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].rva;
         if rva == 0 {
-            return Err(Error::new(ErrorKind::NotManaged, "it is a native PE file, without a CLI header"));
+            return Err(Error::new(
+                ErrorKind::NotManaged,
+                "it is a native PE file, without a CLI header",
+            ));
         }
         let outside = || Error::malformed("the CLI header lies outside the sections");
         let range = self.range_from(rva).ok_or_else(outside)?;
         self.cli_header_offset = range.start;
-        let (cli, _) = object::from_bytes::<pe::ImageCor20Header>(&file[range]).map_err(|()| outside())?;
+        let (cli, _) =
+            object::from_bytes::<pe::ImageCor20Header>(&file[range]).map_err(|()| outside())?;
         self.metadata = (&cli.meta_data).into();
         self.resources = (&cli.resources).into();
         self.strong_name = (&cli.strong_name_signature).into();
         self.vtable_fixups = (&cli.vtable_fixups).into();
-        self.headers.runtime_version = (cli.major_runtime_version.get(LE), cli.minor_runtime_version.get(LE));
+        self.headers.runtime_version =
+            (cli.major_runtime_version.get(LE), cli.minor_runtime_version.get(LE));
         self.headers.runtime_flags = cli.flags.get(LE).0;
         self.headers.entry_point = Token(cli.entry_point_token_or_rva.get(LE));
-        self.headers.strong_name_size = self.range((&cli.strong_name_signature).into()).map_or(0, |slot| slot.len() as u32);
+        self.headers.strong_name_size =
+            self.range((&cli.strong_name_signature).into()).map_or(0, |slot| slot.len() as u32);
         if let Some([b'R', b'T', b'R', 0, _, _, _, _, a, b, c, d, ..]) =
             self.range((&cli.managed_native_header).into()).map(|range| &file[range])
         {
@@ -210,7 +226,9 @@ impl Layout {
 
     #[inline]
     pub fn section_at(&self, rva: u32) -> Option<&Section> {
-        let holds = |section: &&Section| rva.checked_sub(section.rva).is_some_and(|o| (o as usize) < section.file_range.len());
+        let holds = |section: &&Section| {
+            rva.checked_sub(section.rva).is_some_and(|o| (o as usize) < section.file_range.len())
+        };
         self.sections.iter().find(holds)
     }
 
@@ -224,7 +242,8 @@ impl Layout {
     /// The part of the file that a directory covers; `None` if it is absent or leaves its section.
     pub fn range(&self, directory: Directory) -> Option<Range<usize>> {
         let tail = self.range_from(directory.rva)?;
-        (directory.size as usize <= tail.len()).then(|| tail.start..tail.start + directory.size as usize)
+        (directory.size as usize <= tail.len())
+            .then(|| tail.start..tail.start + directory.size as usize)
     }
 
     pub fn has_authenticode(&self) -> bool {
@@ -240,7 +259,8 @@ impl Layout {
                  enhance it before it is compiled ahead of time",
             )),
             Some(_) => Ok(()),
-            None if flags & (runtime::IL_ONLY | runtime::NATIVE_ENTRY_POINT) != runtime::IL_ONLY
+            None if flags & (runtime::IL_ONLY | runtime::NATIVE_ENTRY_POINT)
+                != runtime::IL_ONLY
                 || self.vtable_fixups.size != 0 =>
             {
                 Err(Error::unsupported(

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::{DebugEntry, DebugKind, Directory, startup};
 use crate::{
-    Error, FieldRvaId, Image, MethodId, ModuleId, Put, Remap, Result, Table, content_id::ContentId, limits,
+    Error, FieldRvaId, Image, MethodId, ModuleId, Put, Remap, Result, Table, content_id::ContentId,
+    limits,
 };
 
 const MVID_SECTION: &str = ".mvid";
@@ -68,27 +69,42 @@ struct Text {
 
 impl Image {
     /// Writes the image with an MVID, and a PDB id, that follow from the content.
-    pub fn write(&self, remap: &Remap, contents: &mut dyn Contents, options: WriteOptions<'_>) -> Result<Written> {
+    pub fn write(
+        &self,
+        remap: &Remap,
+        contents: &mut dyn Contents,
+        options: WriteOptions<'_>,
+    ) -> Result<Written> {
         self.check_rewritable()?;
         let (debug, pdb) = self.write_symbols(remap, options)?;
         let win32 = self.win32_resources()?;
-        let has_mvid_section = self.layout().sections.iter().any(|section| section.name == MVID_SECTION);
-        let has_stub = self.headers.nt.machine == pe::IMAGE_FILE_MACHINE_I386 && !self.headers.is_64_bit;
+        let has_mvid_section =
+            self.layout().sections.iter().any(|section| section.name == MVID_SECTION);
+        let has_stub =
+            self.headers.nt.machine == pe::IMAGE_FILE_MACHINE_I386 && !self.headers.is_64_bit;
         let has_writable_data = contents.field_data()?.iter().any(|block| block.is_writable);
         let optional_sections = [has_mvid_section, has_writable_data, !win32.is_empty(), has_stub];
 
         let mut file = Vec::new();
         let (section_alignment, file_alignment) = self.alignments()?;
-        let mut writer = Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut file);
+        let mut writer =
+            Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut file);
         writer.reserve_dos_header_and_stub();
         writer.reserve_nt_headers(pe::IMAGE_NUMBEROF_DIRECTORY_ENTRIES);
-        writer.reserve_section_headers(1 + optional_sections.iter().filter(|&&is_present| is_present).count() as u16);
+        writer.reserve_section_headers(
+            1 + optional_sections.iter().filter(|&&is_present| is_present).count() as u16,
+        );
 
         let data_flags = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ;
         let mut sections: Vec<(SectionRange, Vec<u8>)> = Vec::new();
         let mut mvid_offsets = Vec::new();
         if has_mvid_section {
-            let range = writer.reserve_section(*b".mvid\0\0\0", data_flags | pe::IMAGE_SCN_MEM_DISCARDABLE, 16, 16);
+            let range = writer.reserve_section(
+                *b".mvid\0\0\0",
+                data_flags | pe::IMAGE_SCN_MEM_DISCARDABLE,
+                16,
+                16,
+            );
             mvid_offsets.push(range.file_offset as usize);
             sections.push((range, vec![0; 16]));
         }
@@ -99,7 +115,15 @@ impl Image {
             place_data(contents, true, &mut bytes, writer.virtual_len(), &mut field_addresses)?;
             let size = section_size(&bytes)?.max(1);
             bytes.resize(size as usize, 0);
-            sections.push((writer.reserve_section(*b".sdata\0\0", data_flags | pe::IMAGE_SCN_MEM_WRITE, size, size), bytes));
+            sections.push((
+                writer.reserve_section(
+                    *b".sdata\0\0",
+                    data_flags | pe::IMAGE_SCN_MEM_WRITE,
+                    size,
+                    size,
+                ),
+                bytes,
+            ));
         }
 
         let start = (writer.virtual_len(), writer.reserved_len() as u32);
@@ -151,10 +175,17 @@ impl Image {
 
     fn alignments(&self) -> Result<(u32, u32)> {
         let (section, file) = (self.headers.section_alignment, self.headers.file_alignment);
-        if section.is_power_of_two() && file.is_power_of_two() && 0x200 <= file && file <= section && section <= 1 << 16 {
+        if section.is_power_of_two()
+            && file.is_power_of_two()
+            && 0x200 <= file
+            && file <= section
+            && section <= 1 << 16
+        {
             return Ok((section, file));
         }
-        Err(Error::malformed(format!("no loader accepts sections aligned to {section} in memory and {file} in the file")))
+        Err(Error::malformed(format!(
+            "no loader accepts sections aligned to {section} in memory and {file} in the file"
+        )))
     }
 
     fn write_text(
@@ -215,17 +246,28 @@ impl Image {
             (pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR, directory(cli_range.start, cli_range.end)),
         ];
         let is_library = self.headers.nt.characteristics.contains(pe::IMAGE_FILE_DLL);
-        let startup = has_stub.then(|| startup::write(&mut bytes, rva, self.headers.nt.image_base as u32, is_library));
+        let startup = has_stub.then(|| {
+            startup::write(&mut bytes, rva, self.headers.nt.image_base as u32, is_library)
+        });
         if let Some(startup) = &startup {
             directories.push((pe::IMAGE_DIRECTORY_ENTRY_IMPORT, startup.imports));
             directories.push((pe::IMAGE_DIRECTORY_ENTRY_IAT, directory(0, cli_offset)));
         }
-        bytes[cli_range].copy_from_slice(object::bytes_of(&self.cli_header(remap, [metadata, resources, strong_name])));
+        bytes[cli_range].copy_from_slice(object::bytes_of(
+            &self.cli_header(remap, [metadata, resources, strong_name]),
+        ));
         Ok(Text { bytes, directories, startup, mvid_offset })
     }
 
-    fn cli_header(&self, remap: &Remap, [metadata, resources, strong_name]: [Directory; 3]) -> pe::ImageCor20Header {
-        let entry = |Directory { rva, size }| pe::ImageDataDirectory { virtual_address: rva.into(), size: size.into() };
+    fn cli_header(
+        &self,
+        remap: &Remap,
+        [metadata, resources, strong_name]: [Directory; 3],
+    ) -> pe::ImageCor20Header {
+        let entry = |Directory { rva, size }| pe::ImageDataDirectory {
+            virtual_address: rva.into(),
+            size: size.into(),
+        };
         let absent = entry(Directory::default());
         pe::ImageCor20Header {
             cb: (size_of::<pe::ImageCor20Header>() as u32).into(),
@@ -264,7 +306,10 @@ fn place_data(
 
 fn section_size(bytes: &[u8]) -> Result<u32> {
     if bytes.len() as u64 > limits::FILE_SIZE {
-        return Err(Error::limit(format!("the output would be larger than the limit of {} bytes", limits::FILE_SIZE)));
+        return Err(Error::limit(format!(
+            "the output would be larger than the limit of {} bytes",
+            limits::FILE_SIZE
+        )));
     }
     Ok(bytes.len() as u32)
 }

@@ -34,7 +34,11 @@ impl AsyncSteps {
         let mut steps = Self { catch_handler: cursor.u32()?.checked_sub(1), awaits: Vec::new() };
         while !cursor.is_empty() {
             let (suspend, resume) = (cursor.u32()?, cursor.u32()?);
-            steps.awaits.push(Await { suspend, resume, resume_method: MethodId::new(cursor.compressed()?) });
+            steps.awaits.push(Await {
+                suspend,
+                resume,
+                resume_method: MethodId::new(cursor.compressed()?),
+            });
         }
         Ok(steps)
     }

@@ -11,8 +11,8 @@ pub use sequence_points::{SequencePoint, SourceSpan};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Blob, Cursor, CustomDebugInformationId, DocumentId, Error, ErrorKind, Metadata, Put, Remap, Result, Table, Token,
-    content_id::ContentId, metadata::PDB_STREAM, pe::CodeView, rows,
+    Blob, Cursor, CustomDebugInformationId, DocumentId, Error, ErrorKind, Metadata, Put, Remap,
+    Result, Table, Token, content_id::ContentId, metadata::PDB_STREAM, pe::CodeView, rows,
 };
 
 /// A GUID and a stamp.
@@ -21,7 +21,8 @@ pub(crate) const ID_SIZE: usize = 20;
 /// The kinds of custom debug information that Weft reads, as their GUIDs stand in the heap.
 pub mod kind {
     const fn guid(a: u32, b: u16, c: u16, d: u64) -> [u8; 16] {
-        ((a as u128) | (b as u128) << 32 | (c as u128) << 48 | (d.swap_bytes() as u128) << 64).to_le_bytes()
+        ((a as u128) | (b as u128) << 32 | (c as u128) << 48 | (d.swap_bytes() as u128) << 64)
+            .to_le_bytes()
     }
 
     pub const ASYNC_STEPS: [u8; 16] = guid(0x54FD_2AC5, 0xE925, 0x401A, 0x9C2A_F94F_1710_72F8);
@@ -51,32 +52,50 @@ impl Default for Symbols {
 }
 
 impl Symbols {
-    pub(crate) fn read(bytes: &Bytes, assembly: &Metadata, expected: Option<&CodeView>) -> Result<Self> {
+    pub(crate) fn read(
+        bytes: &Bytes,
+        assembly: &Metadata,
+        expected: Option<&CodeView>,
+    ) -> Result<Self> {
         let metadata = Metadata::read(bytes)?;
-        let stream = metadata.stream(PDB_STREAM).ok_or_else(|| Error::malformed("there is no #Pdb stream"))?;
+        let stream = metadata
+            .stream(PDB_STREAM)
+            .ok_or_else(|| Error::malformed("there is no #Pdb stream"))?;
         let mut cursor = Cursor::new(stream);
         let (guid, stamp, entry_point) = (cursor.array()?, cursor.u32()?, Token(cursor.u32()?));
         if expected.is_some_and(|view| (view.guid, view.stamp) != (guid, stamp)) {
-            return Err(Error::new(ErrorKind::PdbMismatch, "it belongs to another build of the assembly"));
+            return Err(Error::new(
+                ErrorKind::PdbMismatch,
+                "it belongs to another build of the assembly",
+            ));
         }
 
         let methods = assembly.row_count(Table::MethodDef);
         let described = metadata.row_count(Table::MethodDebugInformation);
         if described > methods {
-            return Err(Error::malformed(format!("it describes {described} methods, but the assembly has {methods}")));
+            return Err(Error::malformed(format!(
+                "it describes {described} methods, but the assembly has {methods}"
+            )));
         }
         for &table in Table::ALL.iter().filter(|table| table.is_debug()) {
             if let Some(token) = metadata.targets(table).find(|&token| !is_known(token, assembly)) {
-                return Err(Error::malformed(format!("its {table:?} table names {token}, which the assembly lacks")));
+                return Err(Error::malformed(format!(
+                    "its {table:?} table names {token}, which the assembly lacks"
+                )));
             }
         }
         Ok(Self { metadata, entry_point, is_embedded: false })
     }
 
     /// The custom debug information of one kind on `parent`.
-    pub fn custom(&self, parent: impl Into<Token>, kind: [u8; 16]) -> Option<(CustomDebugInformationId, &[u8])> {
+    pub fn custom(
+        &self,
+        parent: impl Into<Token>,
+        kind: [u8; 16],
+    ) -> Option<(CustomDebugInformationId, &[u8])> {
         let mut rows = self.metadata.rows_about::<rows::CustomDebugInformation>(parent);
-        rows.find(|(_, row)| self.metadata.guid(row.kind) == kind).map(|(id, row)| (id, self.metadata.blob(row.value)))
+        rows.find(|(_, row)| self.metadata.guid(row.kind) == kind)
+            .map(|(id, row)| (id, self.metadata.blob(row.value)))
     }
 
     /// A document's path, which the file stores in parts.
@@ -97,14 +116,21 @@ impl Symbols {
         let mut stream = vec![0; ID_SIZE];
         stream.put_u32(remap.token(self.entry_point).0);
         let counts = &remap.counts()[..Table::Document as usize];
-        stream.put_u64(counts.iter().rev().fold(0, |mask, &count| mask << 1 | u64::from(count > 0)));
+        stream
+            .put_u64(counts.iter().rev().fold(0, |mask, &count| mask << 1 | u64::from(count > 0)));
         counts.iter().filter(|&&count| count > 0).for_each(|&count| stream.put_u32(count));
 
         let mut bytes = Vec::new();
-        let offsets = self.with_methods_renumbered(remap)?.write(&mut bytes, remap, Some(&stream), &|_, _| 0)?;
+        let offsets = self.with_methods_renumbered(remap)?.write(
+            &mut bytes,
+            remap,
+            Some(&stream),
+            &|_, _| 0,
+        )?;
         let checksum = Sha256::digest(&bytes).into();
         let id = ContentId::from_hash(&checksum);
-        bytes[offsets.pdb..][..ID_SIZE].copy_from_slice(&[&id.guid[..], &id.stamp.to_le_bytes()].concat());
+        bytes[offsets.pdb..][..ID_SIZE]
+            .copy_from_slice(&[&id.guid[..], &id.stamp.to_le_bytes()].concat());
         Ok(WrittenPdb { bytes, id, checksum })
     }
 
@@ -117,7 +143,10 @@ impl Symbols {
         for (id, row) in self.metadata.rows::<rows::CustomDebugInformation>() {
             if self.metadata.guid(row.kind) == kind::ASYNC_STEPS {
                 let mut steps = AsyncSteps::decode(self.metadata.blob(row.value))?;
-                steps.awaits.iter_mut().for_each(|step| step.resume_method = remap.id(step.resume_method));
+                steps
+                    .awaits
+                    .iter_mut()
+                    .for_each(|step| step.resume_method = remap.id(step.resume_method));
                 let value = metadata.to_mut().add_blob(&steps.encode());
                 metadata.to_mut().update(id, |row| row.value = value);
             }

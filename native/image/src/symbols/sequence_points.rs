@@ -21,7 +21,13 @@ impl SourceSpan {
 
     /// A null document stands for that of the neighbouring points.
     pub const fn hidden(document: DocumentId) -> Self {
-        Self { document, start_line: Self::HIDDEN_LINE, end_line: Self::HIDDEN_LINE, start_column: 0, end_column: 0 }
+        Self {
+            document,
+            start_line: Self::HIDDEN_LINE,
+            end_line: Self::HIDDEN_LINE,
+            start_column: 0,
+            end_column: 0,
+        }
     }
 
     pub const fn is_hidden(&self) -> bool {
@@ -42,7 +48,10 @@ impl Symbols {
         let points = decode(self.metadata.blob(row.sequence_points), row.document);
         let points = points.map_err(|error| error.within("the sequence points"))?;
         match points.iter().find(|point| !self.metadata.contains(point.span.document.token())) {
-            Some(point) => Err(Error::malformed(format!("a sequence point names the unknown {:?}", point.span.document))),
+            Some(point) => Err(Error::malformed(format!(
+                "a sequence point names the unknown {:?}",
+                point.span.document
+            ))),
             None => Ok(points),
         }
     }
@@ -51,20 +60,32 @@ impl Symbols {
     pub fn source_at(&self, method: MethodId, offset: u32) -> Option<SourceSpan> {
         let points = self.sequence_points(method).ok()?;
         let mut visible = points.iter().filter(|point| !point.span.is_hidden());
-        visible.clone().rfind(|point| point.offset <= offset).or(visible.next()).map(|point| point.span)
+        visible
+            .clone()
+            .rfind(|point| point.offset <= offset)
+            .or(visible.next())
+            .map(|point| point.span)
     }
 
     /// Replaces a method's sequence points. Their offsets must rise.
-    pub fn set_sequence_points(&mut self, method: MethodId, locals: StandAloneSigId, points: &[SequencePoint]) {
+    pub fn set_sequence_points(
+        &mut self,
+        method: MethodId,
+        locals: StandAloneSigId,
+        points: &[SequencePoint],
+    ) {
         let (document, blob) = encode(locals, points);
-        if blob.is_empty() && self.metadata.row_count(Table::MethodDebugInformation) < method.row() {
+        if blob.is_empty() && self.metadata.row_count(Table::MethodDebugInformation) < method.row()
+        {
             return;
         }
         while self.metadata.row_count(Table::MethodDebugInformation) < method.row() {
             self.metadata.add(rows::MethodDebugInformation::default());
         }
         let sequence_points = self.metadata.add_blob(&blob);
-        self.metadata.update(Id::new(method.row()), |row| *row = rows::MethodDebugInformation { document, sequence_points });
+        self.metadata.update(Id::new(method.row()), |row| {
+            *row = rows::MethodDebugInformation { document, sequence_points }
+        });
     }
 }
 
@@ -85,19 +106,26 @@ fn decode(blob: &[u8], mut document: DocumentId) -> Result<Vec<SequencePoint>> {
                 document = DocumentId::new(cursor.compressed()?);
                 continue;
             }
-            (delta, last) => within_range(i64::from(delta) + last.map_or(0, |last| i64::from(last.offset)))?,
+            (delta, last) => {
+                within_range(i64::from(delta) + last.map_or(0, |last| i64::from(last.offset)))?
+            }
         };
         let lines = i64::from(cursor.compressed()?);
-        let columns = if lines == 0 { i64::from(cursor.compressed()?) } else { cursor.compressed_signed()?.into() };
+        let columns = if lines == 0 {
+            i64::from(cursor.compressed()?)
+        } else {
+            cursor.compressed_signed()?.into()
+        };
         if lines == 0 && columns == 0 {
             points.push(SequencePoint { offset, span: SourceSpan::hidden(document) });
             continue;
         }
         let (line, column) = match last_start {
             None => (i64::from(cursor.compressed()?), i64::from(cursor.compressed()?)),
-            Some((line, column)) => {
-                (line + i64::from(cursor.compressed_signed()?), column + i64::from(cursor.compressed_signed()?))
-            }
+            Some((line, column)) => (
+                line + i64::from(cursor.compressed_signed()?),
+                column + i64::from(cursor.compressed_signed()?),
+            ),
         };
         last_start = Some((line, column));
         let span = SourceSpan {
@@ -119,9 +147,11 @@ fn within_range<T: TryFrom<i64>>(value: i64) -> Result<T> {
 
 /// Returns the blob and, if all points share one, their document.
 fn encode(locals: StandAloneSigId, points: &[SequencePoint]) -> (DocumentId, Vec<u8>) {
-    let mut documents = points.iter().map(|point| point.span.document).filter(|document| !document.is_null());
+    let mut documents =
+        points.iter().map(|point| point.span.document).filter(|document| !document.is_null());
     let Some(mut document) = documents.next() else { return Default::default() };
-    let shared = if documents.all(|other| other == document) { document } else { DocumentId::default() };
+    let shared =
+        if documents.all(|other| other == document) { document } else { DocumentId::default() };
 
     let mut blob = Vec::with_capacity(points.len() * 6);
     blob.put_compressed(locals.row());
@@ -153,7 +183,9 @@ fn encode(locals: StandAloneSigId, points: &[SequencePoint]) -> (DocumentId, Vec
         let (line, column) = (span.start_line as i32, i32::from(span.start_column));
         match last_start.replace((line, column)) {
             None => [line, column].into_iter().for_each(|value| blob.put_compressed(value as u32)),
-            Some(last) => [line - last.0, column - last.1].into_iter().for_each(|delta| blob.put_compressed_signed(delta)),
+            Some(last) => [line - last.0, column - last.1]
+                .into_iter()
+                .for_each(|delta| blob.put_compressed_signed(delta)),
         }
     }
     (shared, blob)
