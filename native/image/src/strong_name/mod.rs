@@ -1,1 +1,5 @@
-//! Strong-name keys and signatures.
+//! Strong names: keys, and signatures over finished PE bytes.
+
+mod token;
+
+pub use token::public_key_token;
