@@ -1,1 +1,33 @@
 //! The editable module: types, members, signatures, attributes, bodies and debug information.
+//!
+//! A [`Module`] keeps no object for a row. It answers from the tables of `weft_image`, whose ids
+//! and rows this crate exports again.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod assembly_name;
+pub mod attribute;
+mod define;
+mod diagnostic;
+mod field_data;
+pub mod il;
+mod import;
+mod intern;
+mod marker;
+mod members;
+mod module;
+mod names;
+mod resolve;
+pub mod signature;
+mod write;
+
+pub use assembly_name::{AssemblyName, Version};
+pub use diagnostic::{Code, Diagnostic, Location, Severity};
+pub use import::FrameworkType;
+pub use marker::INJECTED_PREFIX;
+pub use module::Module;
+pub use resolve::{Definition, Home, NoReferences, References, Resolver, Unresolved};
+pub use weft_image::{
+    Bytes, Error, ErrorKind, Result, Row, Table, Token, flags, limits, metadata::ids::*, rows,
+};
+pub use write::Output;

@@ -85,7 +85,7 @@ macro_rules! tables {
             use super::Table;
             use crate::metadata::{Blob, Guid, Id, List, Row, Str, Token, column::Cell};
             $(
-                #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+                #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
                 pub struct $table {
                     $(pub $field: field_type!($kind $($target)?),)*
                 }

@@ -98,6 +98,21 @@ impl Symbols {
             .map(|(id, row)| (id, self.metadata.blob(row.value)))
     }
 
+    /// Replaces, adds or, given `None`, removes the custom debug information of one kind on `parent`.
+    pub fn set_custom(&mut self, parent: impl Into<Token>, kind: [u8; 16], value: Option<&[u8]>) {
+        let parent = parent.into();
+        let existing = self.custom(parent, kind).map(|(id, _)| id);
+        match (existing, value.map(|value| self.metadata.add_blob(value))) {
+            (Some(id), Some(value)) => self.metadata.update(id, |row| row.value = value),
+            (Some(id), None) => self.metadata.remove(id),
+            (None, Some(value)) => {
+                let kind = self.metadata.add_guid(kind);
+                self.metadata.add(rows::CustomDebugInformation { parent, kind, value });
+            }
+            (None, None) => {}
+        }
+    }
+
     /// A document's path, which the file stores in parts.
     pub fn document_name(&self, document: DocumentId) -> Result<String> {
         let mut cursor = Cursor::new(self.metadata.blob(self.metadata.get(document).name));

@@ -1,0 +1,188 @@
+//! Lays out instructions: picks their shortest forms, and turns labels into offsets.
+
+use weft_image::Put;
+use weft_image::symbols::SequencePoint;
+
+use super::raw::USER_STRING_TAG;
+use super::{Body, Instruction, Item, Label, Op, Operand, OperandKind, SourceSpan};
+use crate::{Error, Result};
+
+/// Widening one branch can push the next out of range. After this many rounds all are widened, so
+/// that a contrived chain costs no more than a plain body.
+const WIDENING_ROUNDS: usize = 8;
+
+/// A place in the code, before the widths of branches are known.
+#[derive(Clone, Copy)]
+struct Position {
+    /// The bytes before it that are no branch.
+    fixed_bytes: u32,
+    /// The branches before it.
+    jumps: u32,
+}
+
+struct Jump<'a> {
+    at: Position,
+    op: Op,
+    targets: &'a [Label],
+    is_short: bool,
+}
+
+impl Jump<'_> {
+    fn size(&self) -> u32 {
+        match self.op {
+            Op::Switch => 5 + 4 * self.targets.len() as u32,
+            _ if self.is_short => 2,
+            _ => 5,
+        }
+    }
+}
+
+pub(super) struct Assembly<'a> {
+    fixed: Vec<u8>,
+    jumps: Vec<Jump<'a>>,
+    /// The size of the first `n` jumps, for each `n`.
+    jump_bytes: Vec<u32>,
+    labels: Vec<Option<Position>>,
+    sources: Vec<(Position, SourceSpan)>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(body: &'a Body) -> Result<Self> {
+        let mut assembly = Self {
+            fixed: Vec::with_capacity(body.items.len() * 4),
+            jumps: Vec::new(),
+            jump_bytes: Vec::new(),
+            labels: vec![None; body.label_count as usize],
+            sources: Vec::new(),
+        };
+        // Hidden points alone say nothing, so a method without source stays without points.
+        let has_source = body.items.iter().any(|item| matches!(item, Item::Source(span) if !span.document.is_null()));
+        for item in &body.items {
+            let at = Position { fixed_bytes: assembly.fixed.len() as u32, jumps: assembly.jumps.len() as u32 };
+            match item {
+                Item::Instruction(instruction) => match (instruction.op.operand(), instruction.operand) {
+                    (OperandKind::Target, Operand::Label(_)) | (OperandKind::Switch, Operand::Switch(_)) => {
+                        let op = instruction.op;
+                        assembly.jumps.push(Jump { at, op, targets: body.targets(instruction), is_short: op != Op::Switch });
+                    }
+                    _ => put_instruction(&mut assembly.fixed, *instruction)?,
+                },
+                Item::Label(label) => match assembly.labels.get_mut(label.0 as usize) {
+                    Some(position @ None) => *position = Some(at),
+                    _ => return Err(Error::invalid_edit(format!("{label:?} is placed twice, or is another body's"))),
+                },
+                Item::Source(span) if has_source => assembly.sources.push((at, *span)),
+                Item::Source(_) => {}
+            }
+        }
+        assembly.widen()?;
+        Ok(assembly)
+    }
+
+    fn widen(&mut self) -> Result<()> {
+        for round in 0.. {
+            self.jump_bytes.clear();
+            self.jump_bytes.push(0);
+            self.jump_bytes.extend(self.jumps.iter().scan(0, |total, jump| {
+                *total += jump.size();
+                Some(*total)
+            }));
+            let mut is_settled = true;
+            for index in 0..self.jumps.len() {
+                let jump = &self.jumps[index];
+                if jump.is_short && (round >= WIDENING_ROUNDS || i8::try_from(self.distance(jump, jump.targets[0])?).is_err()) {
+                    (self.jumps[index].is_short, is_settled) = (false, false);
+                }
+            }
+            if is_settled {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn offset_of(&self, position: Position) -> u32 {
+        position.fixed_bytes + self.jump_bytes[position.jumps as usize]
+    }
+
+    pub fn offset(&self, label: Label) -> Result<u32> {
+        let position = self.labels.get(label.0 as usize).copied().flatten();
+        position.map(|position| self.offset_of(position)).ok_or_else(|| Error::invalid_edit(format!("{label:?} is used but not placed")))
+    }
+
+    fn distance(&self, jump: &Jump<'_>, target: Label) -> Result<i32> {
+        Ok(self.offset(target)?.wrapping_sub(self.offset_of(jump.at) + jump.size()) as i32)
+    }
+
+    pub fn size(&self) -> u32 {
+        self.offset_of(Position { fixed_bytes: self.fixed.len() as u32, jumps: self.jumps.len() as u32 })
+    }
+
+    pub fn write_code(&self, out: &mut Vec<u8>) -> Result<()> {
+        let mut copied = 0;
+        for jump in &self.jumps {
+            out.extend_from_slice(&self.fixed[copied..jump.at.fixed_bytes as usize]);
+            copied = jump.at.fixed_bytes as usize;
+            put_op(out, jump.op.short().filter(|_| jump.is_short).unwrap_or(jump.op));
+            if jump.op == Op::Switch {
+                out.put_u32(jump.targets.len() as u32);
+            }
+            for &target in jump.targets {
+                let distance = self.distance(jump, target)?;
+                if jump.is_short { out.push(distance as u8) } else { out.put_u32(distance as u32) }
+            }
+        }
+        out.extend_from_slice(&self.fixed[copied..]);
+        Ok(())
+    }
+
+    /// One point for each offset at most, and none after the last instruction.
+    pub fn sequence_points(&self) -> Vec<SequencePoint> {
+        let mut points: Vec<SequencePoint> = Vec::with_capacity(self.sources.len());
+        for &(position, span) in &self.sources {
+            let offset = self.offset_of(position);
+            points.pop_if(|last| last.offset == offset);
+            if offset < self.size() {
+                points.push(SequencePoint { offset, span });
+            }
+        }
+        points
+    }
+}
+
+#[inline]
+fn put_op(out: &mut Vec<u8>, op: Op) {
+    match op.encoding().to_be_bytes() {
+        [0, only] => out.push(only),
+        both => out.extend_from_slice(&both),
+    }
+}
+
+#[inline]
+fn put_instruction(out: &mut Vec<u8>, Instruction { op, operand }: Instruction) -> Result<()> {
+    use OperandKind as Kind;
+
+    let (number, fits_byte) = match operand {
+        Operand::Variable(number) => (Some(number.into()), u8::try_from(number).is_ok()),
+        Operand::Int(value) => (Some(value), i8::try_from(value).is_ok()),
+        _ => (None, false),
+    };
+    let implying = number.and_then(|number| op.implying(number));
+    let form = implying.or(op.short().filter(|_| fits_byte)).unwrap_or(op);
+    put_op(out, form);
+    match (form.operand(), operand) {
+        _ if implying.is_some() => {}
+        (Kind::None, Operand::None) => {}
+        (Kind::Type | Kind::Field | Kind::Method | Kind::Signature | Kind::Member, Operand::Token(token)) => out.put_u32(token.0),
+        (Kind::ShortVariable, Operand::Variable(number)) => out.push(number as u8),
+        (Kind::Variable, Operand::Variable(number)) => out.put_u16(number),
+        (Kind::ShortInt, Operand::Int(value)) | (Kind::Byte, Operand::Int(value @ 0..=255)) => out.push(value as u8),
+        (Kind::Int, Operand::Int(value)) => out.put_u32(value as u32),
+        (Kind::Long, Operand::Long(value)) => out.put_u64(value as u64),
+        (Kind::Single, Operand::Single(bits)) => out.put_u32(bits),
+        (Kind::Double, Operand::Double(bits)) => out.put_u64(bits),
+        (Kind::String, Operand::String(literal)) => out.put_u32(USER_STRING_TAG | literal.0),
+        _ => return Err(Error::invalid_edit(format!("{} cannot take the operand {operand:?}", op.mnemonic()))),
+    }
+    Ok(())
+}

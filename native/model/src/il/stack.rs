@@ -1,0 +1,63 @@
+//! How deep the evaluation stack gets.
+
+use super::{Body, Flow, HandlerKind, Instruction, Item, Label, Op};
+use crate::{Module, Result};
+
+impl Module {
+    /// How many values an instruction pops and pushes. What `ret` pops depends on the method, and is left out.
+    #[inline]
+    pub fn stack_effect(&self, instruction: Instruction) -> Result<(u32, u32)> {
+        if instruction.op.flow() != Flow::Call {
+            let (pops, pushes) = instruction.op.stack_effect();
+            return Ok((pops.into(), pushes.into()));
+        }
+        let shape = self.call_shape(instruction.token())?;
+        let pops = shape.params + u32::from(shape.has_implicit_this);
+        Ok(match instruction.op {
+            Op::Newobj => (shape.params, 1),
+            Op::Calli => (pops + 1, shape.has_result.into()),
+            _ => (pops, shape.has_result.into()),
+        })
+    }
+}
+
+/// Follows every path once. Paths that disagree are for the verifier to report.
+pub(super) fn max_depth(module: &Module, body: &Body) -> Result<u32> {
+    // A label's entry is taken when the first path reaches it.
+    let mut unreached = body.label_positions();
+    let mut reach = |label: Label| unreached.get_mut(label.0 as usize).and_then(Option::take);
+
+    let mut pending: Vec<(u32, u32)> = Vec::new();
+    for handler in &body.handlers {
+        let holds_exception = matches!(handler.kind, HandlerKind::Catch(_) | HandlerKind::Filter(_));
+        pending.extend(reach(handler.handler.start).map(|index| (index + 1, holds_exception.into())));
+        if let HandlerKind::Filter(start) = handler.kind {
+            pending.extend(reach(start).map(|index| (index + 1, 1)));
+        }
+    }
+
+    let mut max = 0;
+    let mut path = Some((0, 0));
+    while let Some((start, mut depth)) = path {
+        max = max.max(depth);
+        for item in &body.items[start as usize..] {
+            match item {
+                Item::Source(_) => {}
+                // Labels can share a position, so the path that took this one may not have started yet; it will.
+                Item::Label(label) if reach(*label).is_none() => break,
+                Item::Label(_) => {}
+                Item::Instruction(instruction) => {
+                    let (pops, pushes) = module.stack_effect(*instruction)?;
+                    depth = if instruction.op == Op::Leave { 0 } else { depth.saturating_sub(pops) + pushes };
+                    max = max.max(depth);
+                    pending.extend(body.targets(instruction).iter().filter_map(|&it| Some((reach(it)? + 1, depth))));
+                    if !instruction.op.flow().falls_through() {
+                        break;
+                    }
+                }
+            }
+        }
+        path = pending.pop();
+    }
+    Ok(max)
+}

@@ -1,0 +1,81 @@
+use std::ops::{Deref, DerefMut};
+
+use once_cell::sync::OnceCell;
+use rustc_hash::FxHashMap;
+use weft_image::{Image, Metadata, symbols::Symbols};
+
+use crate::{Bytes, FieldId, MethodId, Result, intern::Interned, names::TypeIndex};
+
+/// An assembly or a netmodule. It dereferences to its [`Metadata`].
+#[derive(Debug, Clone)]
+pub struct Module {
+    pub image: Image,
+    /// By method row.
+    pub(crate) new_bodies: Vec<Option<NewBody>>,
+    pub(crate) new_field_data: FxHashMap<FieldId, Vec<u8>>,
+    pub(crate) types: OnceCell<TypeIndex>,
+    pub(crate) interned: Interned,
+    pub(crate) editor: &'static str,
+}
+
+/// An encoded body, whose tokens are stable ids.
+#[derive(Debug, Clone)]
+pub(crate) struct NewBody {
+    pub bytes: Box<[u8]>,
+    pub editor: &'static str,
+}
+
+impl Module {
+    pub fn read(file: Bytes) -> Result<Self> {
+        Self::from_image(Image::read(file)?)
+    }
+
+    pub fn from_image(image: Image) -> Result<Self> {
+        let module = Self {
+            image,
+            new_bodies: Vec::new(),
+            new_field_data: FxHashMap::default(),
+            types: OnceCell::new(),
+            interned: Interned::default(),
+            editor: "",
+        };
+        module.check_nesting()?;
+        Ok(module)
+    }
+
+    pub fn symbols(&self) -> Option<&Symbols> {
+        self.image.symbols.as_ref()
+    }
+
+    /// Names the enhancer that the following edits come from, so that a finding can name it.
+    pub fn set_editor(&mut self, enhancer: &'static str) {
+        self.editor = enhancer;
+    }
+
+    /// The methods with a new body, each with the enhancer that last set it.
+    pub fn changed_methods(&self) -> impl Iterator<Item = (MethodId, &'static str)> {
+        let bodies = (0..).zip(&self.new_bodies);
+        bodies.filter_map(|(row, body)| Some((MethodId::new(row), body.as_ref()?.editor)))
+    }
+
+    #[inline]
+    pub(crate) fn new_body(&self, method: MethodId) -> Option<&NewBody> {
+        self.new_bodies.get(method.row() as usize)?.as_ref()
+    }
+}
+
+impl Deref for Module {
+    type Target = Metadata;
+
+    #[inline]
+    fn deref(&self) -> &Metadata {
+        &self.image.metadata
+    }
+}
+
+impl DerefMut for Module {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Metadata {
+        &mut self.image.metadata
+    }
+}
