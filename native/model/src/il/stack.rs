@@ -37,7 +37,7 @@ pub(super) fn max_depth(module: &Module, body: &Body) -> Result<u32> {
     }
 
     let mut max = 0;
-    let mut path = Some((0, 0));
+    let mut path = Some((0, 0u32));
     while let Some((start, mut depth)) = path {
         max = max.max(depth);
         for item in &body.items[start as usize..] {
