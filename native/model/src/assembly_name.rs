@@ -83,12 +83,15 @@ impl Module {
 
     /// Whether this is the assembly of that name. Runtimes ignore letter case here.
     pub fn is_assembly(&self, name: &str) -> bool {
-        self.assembly_id().is_some_and(|id| self.string(self.get(id).name).eq_ignore_ascii_case(name))
+        self.assembly_id()
+            .is_some_and(|id| self.string(self.get(id).name).eq_ignore_ascii_case(name))
     }
 
     pub fn find_assembly_ref(&self, name: &str) -> Option<AssemblyRefId> {
         let mut references = self.rows::<rows::AssemblyRef>();
-        references.find(|(_, row)| self.string(row.name).eq_ignore_ascii_case(name)).map(|(id, _)| id)
+        references
+            .find(|(_, row)| self.string(row.name).eq_ignore_ascii_case(name))
+            .map(|(id, _)| id)
     }
 
     /// The reference through which this module reaches `System.Object`. A module can have several

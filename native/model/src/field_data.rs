@@ -13,7 +13,9 @@ impl Module {
         }
         let Some(row) = self.row_about::<rows::FieldRva>(field) else { return Ok(None) };
         let size = self.data_size(field).or_else(|| {
-            let later = self.rows::<rows::FieldRva>().filter_map(|(_, other)| other.rva.checked_sub(row.rva));
+            let later = self
+                .rows::<rows::FieldRva>()
+                .filter_map(|(_, other)| other.rva.checked_sub(row.rva));
             later.filter(|&distance| distance > 0).min()
         });
         self.mapped(row, size).map(Some)
@@ -31,11 +33,18 @@ impl Module {
     pub(crate) fn data_blocks(&self) -> Result<Vec<DataBlock<'_>>> {
         let mut blocks = Vec::new();
         let mut mapped: Vec<(FieldRvaId, rows::FieldRva)> = Vec::new();
-        for (id, row) in self.rows::<rows::FieldRva>().filter(|(_, row)| self.contains(row.field.token())) {
+        for (id, row) in
+            self.rows::<rows::FieldRva>().filter(|(_, row)| self.contains(row.field.token()))
+        {
             match self.new_field_data.get(&row.field) {
                 Some(bytes) => {
                     let is_writable = self.get(row.field).flags & flags::field::INIT_ONLY == 0;
-                    blocks.push(DataBlock { bytes, address: 0, is_writable, fields: vec![(id, 0)] });
+                    blocks.push(DataBlock {
+                        bytes,
+                        address: 0,
+                        is_writable,
+                        fields: vec![(id, 0)],
+                    });
                 }
                 None if row.rva != 0 => mapped.push((id, row)),
                 None => {}
@@ -62,7 +71,12 @@ impl Module {
                 let is_writable = self.image.layout().section_at(row.rva).is_some_and(|it| it.is_writable())
                     // ReadyToRun keeps constant data in a writable section too.
                     && self.image.layout().ready_to_run.is_none();
-                runs.push(DataBlock { bytes, address: row.rva, is_writable, fields: vec![(id, 0)] });
+                runs.push(DataBlock {
+                    bytes,
+                    address: row.rva,
+                    is_writable,
+                    fields: vec![(id, 0)],
+                });
             }
         }
         runs.append(&mut blocks);
@@ -74,7 +88,9 @@ impl Module {
         let tail = self.image.bytes_from(row.rva);
         let data = match (self.data_size(row.field), size) {
             (Some(exact), _) => tail.and_then(|tail| tail.get(..exact as usize)),
-            (None, at_most) => tail.map(|tail| at_most.and_then(|size| tail.get(..size as usize)).unwrap_or(tail)),
+            (None, at_most) => {
+                tail.map(|tail| at_most.and_then(|size| tail.get(..size as usize)).unwrap_or(tail))
+            }
         };
         data.ok_or_else(|| {
             let name = self.string(self.get(row.field).name);
@@ -95,6 +111,8 @@ impl Module {
         // Fields can make a type larger than its stated size.
         let mut fields = self.fields(token.id()?);
         let has_state = fields.any(|field| self.get(field).flags & flags::field::STATIC == 0);
-        self.row_about::<rows::ClassLayout>(token).map(|layout| layout.size).filter(|&size| size > 0 && !has_state)
+        self.row_about::<rows::ClassLayout>(token)
+            .map(|layout| layout.size)
+            .filter(|&size| size > 0 && !has_state)
     }
 }

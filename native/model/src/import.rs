@@ -34,7 +34,11 @@ const COMPATIBILITY_FACADES: [&str; 4] = ["mscorlib", "netstandard", "System", "
 const FIRST_UNIFIED_MAJOR: u16 = 5;
 
 impl Module {
-    pub fn framework_type(&mut self, references: &dyn References, wanted: FrameworkType) -> Result<Token, Unresolved> {
+    pub fn framework_type(
+        &mut self,
+        references: &dyn References,
+        wanted: FrameworkType,
+    ) -> Result<Token, Unresolved> {
         self.public_type(references, wanted.namespace, wanted.name, wanted.assemblies)
     }
 
@@ -53,10 +57,13 @@ impl Module {
         }
         let core = self.core_reference().map(|id| self.referenced_name(id));
         let core = core.ok_or_else(|| Unresolved::Assembly("System.Runtime".to_owned()))?;
-        let core_library = references.assembly(&core).ok_or_else(|| Unresolved::Assembly(core.name.to_owned()))?;
+        let core_library =
+            references.assembly(&core).ok_or_else(|| Unresolved::Assembly(core.name.to_owned()))?;
 
         let offers = |library: &&Module| match library.find_type(namespace, name) {
-            Some(id) => library.get(id).flags & flags::type_def::VISIBILITY == flags::type_def::PUBLIC,
+            Some(id) => {
+                library.get(id).flags & flags::type_def::VISIBILITY == flags::type_def::PUBLIC
+            }
             None => library.find_exported_type(namespace, name).is_some(),
         };
         let in_others = || {
@@ -68,14 +75,21 @@ impl Module {
         };
         let in_core = || Some(core_library).filter(offers);
         // A newer framework standing in for the module's own has moved types into its core library.
-        let is_stand_in = core_library.assembly_name().is_some_and(|found| found.version.0[0] > core.version.0[0]);
-        let library = if is_stand_in && core.name == "System.Runtime" && core.version.0[0] < FIRST_UNIFIED_MAJOR {
+        let is_stand_in = core_library
+            .assembly_name()
+            .is_some_and(|found| found.version.0[0] > core.version.0[0]);
+        let library = if is_stand_in
+            && core.name == "System.Runtime"
+            && core.version.0[0] < FIRST_UNIFIED_MAJOR
+        {
             in_others().or_else(in_core)
         } else {
             in_core().or_else(in_others)
         };
-        let library = library
-            .ok_or_else(|| Unresolved::Type { assembly: core.name.to_owned(), name: format!("{namespace}.{name}") })?;
+        let library = library.ok_or_else(|| Unresolved::Type {
+            assembly: core.name.to_owned(),
+            name: format!("{namespace}.{name}"),
+        })?;
 
         let newest = is_stand_in.then_some(Version([core.version.0[0], 0, 0, 0]));
         let scope = match self.core_reference().filter(|_| std::ptr::eq(library, core_library)) {
@@ -89,13 +103,15 @@ impl Module {
     fn assembly_ref(&mut self, library: &Module, newest: Option<Version>) -> AssemblyRefId {
         let identity = library.assembly_name().unwrap_or_default();
         self.find_assembly_ref(identity.name).unwrap_or_else(|| {
-            let [major, minor, build, revision] = newest.map_or(identity.version, |it| it.min(identity.version)).0;
+            let [major, minor, build, revision] =
+                newest.map_or(identity.version, |it| it.min(identity.version)).0;
             let row = rows::AssemblyRef {
                 major,
                 minor,
                 build,
                 revision,
-                public_key_or_token: self.add_blob(identity.token().as_ref().map_or(&[], |token| token)),
+                public_key_or_token: self
+                    .add_blob(identity.token().as_ref().map_or(&[], |token| token)),
                 name: self.add_string(identity.name),
                 culture: self.add_string(identity.culture),
                 ..Default::default()
@@ -112,7 +128,9 @@ impl Module {
     ) -> Result<Token, Unresolved> {
         let Home::Foreign(library) = definition.home else { return Ok(definition.id.token()) };
         let parts = library.nesting(definition.id).filter_map(|part| library.type_name_parts(part));
-        let mut path: Vec<_> = parts.map(|(namespace, name)| (library.string(namespace), library.string(name))).collect();
+        let mut path: Vec<_> = parts
+            .map(|(namespace, name)| (library.string(namespace), library.string(name)))
+            .collect();
         let (namespace, name) = path.pop().unwrap_or_default();
         let mut token = self.import_outermost(references, library, namespace, name)?;
         while let Some((namespace, name)) = path.pop() {
@@ -130,9 +148,11 @@ impl Module {
     ) -> Result<Token, Unresolved> {
         let assembly = library.assembly_name().unwrap_or_default().name;
         let is_referenced = self.find_assembly_ref(assembly).is_some();
-        let core = self.core_reference().and_then(|id| references.assembly(&self.referenced_name(id)));
+        let core =
+            self.core_reference().and_then(|id| references.assembly(&self.referenced_name(id)));
         let core_offers = core.is_some_and(|core| {
-            let found = Resolver::new(self, references).find_type(Home::Foreign(core), namespace, name);
+            let found =
+                Resolver::new(self, references).find_type(Home::Foreign(core), namespace, name);
             found.is_ok_and(|found| found.home == Home::Foreign(library))
         });
         if core_offers {
@@ -142,14 +162,20 @@ impl Module {
             // Only a runtime has these. Compilers need the public assembly that forwards to them.
             let names = references.assembly_names();
             let public = names.iter().map(String::as_str).filter(|name| {
-                name.starts_with("System.") && !name.starts_with("System.Private.") && !COMPATIBILITY_FACADES.contains(name)
+                name.starts_with("System.")
+                    && !name.starts_with("System.Private.")
+                    && !COMPATIBILITY_FACADES.contains(name)
             });
             return self.public_type(references, namespace, name, &public.collect::<Vec<_>>());
         }
         // The parts of one framework share its version, which may be newer than the module's.
         let framework = core.and_then(Module::assembly_name).map(|core| core.version);
-        let is_framework = assembly.starts_with("System.") && library.assembly_name().map(|it| it.version) == framework;
-        let newest = self.core_reference().filter(|_| is_framework).map(|id| self.referenced_name(id).version);
+        let is_framework = assembly.starts_with("System.")
+            && library.assembly_name().map(|it| it.version) == framework;
+        let newest = self
+            .core_reference()
+            .filter(|_| is_framework)
+            .map(|id| self.referenced_name(id).version);
         let scope = self.assembly_ref(library, newest);
         Ok(self.type_ref(scope.token(), namespace, name).token())
     }
@@ -173,7 +199,12 @@ impl Module {
         signature.try_map_tokens(&mut |token| self.import_token(references, home, token))
     }
 
-    fn import_token<'r>(&mut self, references: &'r dyn References, home: Home<'r>, token: Token) -> Result<Token, Unresolved> {
+    fn import_token<'r>(
+        &mut self,
+        references: &'r dyn References,
+        home: Home<'r>,
+        token: Token,
+    ) -> Result<Token, Unresolved> {
         if home == Home::Own {
             return Ok(token);
         }
@@ -189,9 +220,20 @@ impl Module {
         method: Definition<'r, rows::MethodDef>,
         type_arguments: &[TypeSig],
     ) -> Result<Token, Unresolved> {
-        let Home::Foreign(library) = method.home else { return Ok(self.member_on(method.id, type_arguments)) };
-        let parent = self.import_parent(references, library, library.declaring_type(method.id), type_arguments)?;
-        let signature = self.import_method_sig(references, method.home, &library.method_sig(method.id.token())?)?;
+        let Home::Foreign(library) = method.home else {
+            return Ok(self.member_on(method.id, type_arguments));
+        };
+        let parent = self.import_parent(
+            references,
+            library,
+            library.declaring_type(method.id),
+            type_arguments,
+        )?;
+        let signature = self.import_method_sig(
+            references,
+            method.home,
+            &library.method_sig(method.id.token())?,
+        )?;
         Ok(self.method_ref(parent, library.string(library.get(method.id).name), &signature))
     }
 
@@ -201,10 +243,24 @@ impl Module {
         field: Definition<'r, rows::Field>,
         type_arguments: &[TypeSig],
     ) -> Result<Token, Unresolved> {
-        let Home::Foreign(library) = field.home else { return Ok(self.member_on(field.id, type_arguments)) };
-        let parent = self.import_parent(references, library, library.declaring_type(field.id), type_arguments)?;
-        let field_type = self.import_type_sig(references, field.home, &library.field_type(field.id.token())?)?;
-        Ok(self.member_ref(parent, library.string(library.get(field.id).name), &field_type.encode_as_field()).token())
+        let Home::Foreign(library) = field.home else {
+            return Ok(self.member_on(field.id, type_arguments));
+        };
+        let parent = self.import_parent(
+            references,
+            library,
+            library.declaring_type(field.id),
+            type_arguments,
+        )?;
+        let field_type =
+            self.import_type_sig(references, field.home, &library.field_type(field.id.token())?)?;
+        Ok(self
+            .member_ref(
+                parent,
+                library.string(library.get(field.id).name),
+                &field_type.encode_as_field(),
+            )
+            .token())
     }
 
     fn import_parent<'r>(
@@ -214,8 +270,10 @@ impl Module {
         owner: crate::TypeDefId,
         type_arguments: &[TypeSig],
     ) -> Result<Token, Unresolved> {
-        let token = self.import_type(references, Definition { home: Home::Foreign(library), id: owner })?;
-        let parent = TypeSig::named(token, library.is_value_type(owner)).with_arguments(type_arguments.to_vec());
+        let token =
+            self.import_type(references, Definition { home: Home::Foreign(library), id: owner })?;
+        let parent = TypeSig::named(token, library.is_value_type(owner))
+            .with_arguments(type_arguments.to_vec());
         Ok(self.type_token(&parent))
     }
 }

@@ -25,15 +25,29 @@ enum Content<'a> {
 
 impl Module {
     pub fn type_ref(&mut self, scope: Token, namespace: &str, name: &str) -> TypeRefId {
-        self.intern(&[Content::Index(scope), Content::Text(name.as_bytes()), Content::Text(namespace.as_bytes())], |module| {
-            rows::TypeRef { scope, name: module.add_string(name), namespace: module.add_string(namespace) }
-        })
+        self.intern(
+            &[
+                Content::Index(scope),
+                Content::Text(name.as_bytes()),
+                Content::Text(namespace.as_bytes()),
+            ],
+            |module| rows::TypeRef {
+                scope,
+                name: module.add_string(name),
+                namespace: module.add_string(namespace),
+            },
+        )
     }
 
     pub fn member_ref(&mut self, parent: Token, name: &str, signature: &[u8]) -> MemberRefId {
-        self.intern(&[Content::Index(parent), Content::Text(name.as_bytes()), Content::Bytes(signature)], |module| {
-            rows::MemberRef { parent, name: module.add_string(name), signature: module.add_blob(signature) }
-        })
+        self.intern(
+            &[Content::Index(parent), Content::Text(name.as_bytes()), Content::Bytes(signature)],
+            |module| rows::MemberRef {
+                parent,
+                name: module.add_string(name),
+                signature: module.add_blob(signature),
+            },
+        )
     }
 
     pub fn method_ref(&mut self, parent: Token, name: &str, signature: &MethodSig) -> Token {
@@ -49,7 +63,9 @@ impl Module {
     }
 
     pub fn stand_alone_sig(&mut self, blob: &[u8]) -> StandAloneSigId {
-        self.intern(&[Content::Bytes(blob)], |module| rows::StandAloneSig { signature: module.add_blob(blob) })
+        self.intern(&[Content::Bytes(blob)], |module| rows::StandAloneSig {
+            signature: module.add_blob(blob),
+        })
     }
 
     /// The token by which an instruction or a row names the type.
@@ -58,7 +74,10 @@ impl Module {
             return *token;
         }
         let blob = of.encode();
-        self.intern(&[Content::Bytes(&blob)], |module| rows::TypeSpec { signature: module.add_blob(&blob) }).token()
+        self.intern(&[Content::Bytes(&blob)], |module| rows::TypeSpec {
+            signature: module.add_blob(&blob),
+        })
+        .token()
     }
 
     /// The operand for `ldstr`.
@@ -71,15 +90,22 @@ impl Module {
     pub fn member_on(&mut self, member: impl Into<Token>, type_arguments: &[TypeSig]) -> Token {
         let member = member.into();
         let owner = self.member_parts(member).and_then(|(owner, name)| Some((owner.id()?, name)));
-        let Some((owner, name)): Option<(TypeDefId, Str)> = owner.filter(|_| !type_arguments.is_empty()) else {
+        let Some((owner, name)): Option<(TypeDefId, Str)> =
+            owner.filter(|_| !type_arguments.is_empty())
+        else {
             return member;
         };
         let parent = self.type_token(&self.type_sig(owner).with_arguments(type_arguments.to_vec()));
-        let (name, signature) = (self.string(name).to_owned(), self.signature_blob(member).to_vec());
+        let (name, signature) =
+            (self.string(name).to_owned(), self.signature_blob(member).to_vec());
         self.member_ref(parent, &name, &signature).token()
     }
 
-    fn intern<R: Row>(&mut self, wanted: &[Content<'_>], new: impl FnOnce(&mut Self) -> R) -> Id<R> {
+    fn intern<R: Row>(
+        &mut self,
+        wanted: &[Content<'_>],
+        new: impl FnOnce(&mut Self) -> R,
+    ) -> Id<R> {
         let metadata = &self.image.metadata;
         let content = |row: u32| {
             R::TABLE.columns().iter().enumerate().map(move |(index, column)| {

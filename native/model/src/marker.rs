@@ -19,7 +19,8 @@ impl Module {
         fields
             .filter_map(|id| {
                 let value = self.blob(self.row_about::<rows::Constant>(id)?.value);
-                let units: Vec<u16> = value.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
+                let units: Vec<u16> =
+                    value.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
                 Some((self.string(self.get(id).name), String::from_utf16_lossy(&units)))
             })
             .collect()
@@ -27,7 +28,10 @@ impl Module {
 
     /// The settings with which the enhancer has been applied, if it has.
     pub fn applied(&self, enhancer: &str) -> Option<String> {
-        self.applied_enhancers().into_iter().find(|(name, _)| *name == enhancer).map(|(_, settings)| settings)
+        self.applied_enhancers()
+            .into_iter()
+            .find(|(name, _)| *name == enhancer)
+            .map(|(_, settings)| settings)
     }
 
     pub fn mark_applied(&mut self, enhancer: &str, settings: &str) {
@@ -38,7 +42,8 @@ impl Module {
         });
         let flags = access::PUBLIC | field::STATIC | field::LITERAL | field::HAS_DEFAULT;
         let parent = self.add_field(marker, enhancer, flags, &TypeSig::STRING).token();
-        let value = self.add_blob(&settings.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        let value =
+            self.add_blob(&settings.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
         self.add(rows::Constant { element_type: Primitive::String as u16, parent, value });
     }
 

@@ -67,7 +67,9 @@ impl Module {
         let method = |id: MethodId| (self.declaring_type(id).token(), self.get(id).name);
         match token.table()? {
             Table::MethodDef => token.id().map(method),
-            Table::Field => token.id().map(|id: FieldId| (self.declaring_type(id).token(), self.get(id).name)),
+            Table::Field => {
+                token.id().map(|id: FieldId| (self.declaring_type(id).token(), self.get(id).name))
+            }
             Table::MemberRef => {
                 let row = self.get(token.id::<rows::MemberRef>()?);
                 // A call with variable arguments names the method itself as its parent.
@@ -95,6 +97,7 @@ impl Module {
 
     pub fn is_value_type(&self, id: TypeDefId) -> bool {
         self.is_enum(id)
-            || self.is_type(self.get(id).extends, "System", "ValueType") && !self.is_type(id, "System", "Enum")
+            || self.is_type(self.get(id).extends, "System", "ValueType")
+                && !self.is_type(id, "System", "Enum")
     }
 }

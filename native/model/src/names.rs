@@ -32,14 +32,18 @@ impl Module {
             let row = self.get(id);
             Some((row.namespace, row.name))
         } else {
-            token.id::<rows::ExportedType>().map(|id| self.get(id)).map(|row| (row.namespace, row.name))
+            token
+                .id::<rows::ExportedType>()
+                .map(|id| self.get(id))
+                .map(|row| (row.namespace, row.name))
         }
     }
 
     /// Whether the token is a type of that name, in whatever assembly.
     pub fn is_type(&self, token: impl Into<Token>, namespace: &str, name: &str) -> bool {
-        self.type_name_parts(token)
-            .is_some_and(|parts| self.string_is(parts.1, name) && self.string_is(parts.0, namespace))
+        self.type_name_parts(token).is_some_and(|parts| {
+            self.string_is(parts.1, name) && self.string_is(parts.0, namespace)
+        })
     }
 
     /// The type that a `TypeDef`, `TypeRef` or `ExportedType` is nested in.
@@ -99,7 +103,12 @@ impl Module {
         self.types_named(Token::NULL, namespace, name).find_map(Token::id)
     }
 
-    pub fn find_nested_type(&self, enclosing: TypeDefId, namespace: &str, name: &str) -> Option<TypeDefId> {
+    pub fn find_nested_type(
+        &self,
+        enclosing: TypeDefId,
+        namespace: &str,
+        name: &str,
+    ) -> Option<TypeDefId> {
         self.types_named(enclosing.token(), namespace, name).find_map(Token::id)
     }
 
@@ -108,14 +117,20 @@ impl Module {
         self.types_named(Token::NULL, namespace, name).find_map(Token::id)
     }
 
-    fn types_named(&self, enclosing: Token, namespace: &str, name: &str) -> impl Iterator<Item = Token> {
+    fn types_named(
+        &self,
+        enclosing: Token,
+        namespace: &str,
+        name: &str,
+    ) -> impl Iterator<Item = Token> {
         let index = self.type_index();
         let hash = name_hash(enclosing, namespace.as_bytes(), name.as_bytes());
         let start = index.by_name.partition_point(|&(other, _)| other < hash);
         let read = index.by_name[start..].iter().take_while(move |&&(other, _)| other == hash);
         let added = index.added.get(&hash).into_iter().flatten();
         read.map(|(_, token)| token).chain(added).copied().filter(move |&token| {
-            self.is_type(token, namespace, name) && self.enclosing(token).unwrap_or_default() == enclosing
+            self.is_type(token, namespace, name)
+                && self.enclosing(token).unwrap_or_default() == enclosing
         })
     }
 
@@ -124,7 +139,8 @@ impl Module {
             let mut index = TypeIndex::default();
             let defined = self.ids::<rows::TypeDef>().map(Token::from);
             let exported = self.ids::<rows::ExportedType>().map(Token::from);
-            index.by_name = defined.chain(exported).map(|token| (self.hash_of_type(token), token)).collect();
+            index.by_name =
+                defined.chain(exported).map(|token| (self.hash_of_type(token), token)).collect();
             index.by_name.sort_unstable();
             for (_, row) in self.rows::<rows::NestedClass>() {
                 index.nested.entry(row.enclosing).or_default().push(row.nested);

@@ -68,7 +68,9 @@ impl fmt::Debug for Home<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Own => f.write_str("Own"),
-            Self::Foreign(module) => write!(f, "Foreign({})", module.assembly_name().unwrap_or_default().name),
+            Self::Foreign(module) => {
+                write!(f, "Foreign({})", module.assembly_name().unwrap_or_default().name)
+            }
         }
     }
 }
@@ -119,7 +121,10 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         if self.own.is_assembly(name.name) {
             return Ok(Home::Own);
         }
-        self.references.assembly(name).map(Home::Foreign).ok_or_else(|| Unresolved::Assembly(name.name.to_owned()))
+        self.references
+            .assembly(name)
+            .map(Home::Foreign)
+            .ok_or_else(|| Unresolved::Assembly(name.name.to_owned()))
     }
 
     /// The definition of a `TypeDef` or a `TypeRef`, or of the generic type that a `TypeSpec` instantiates.
@@ -130,13 +135,20 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
             return Ok(Definition { home, id });
         }
         if token.table() != Some(Table::TypeRef) || !module.contains(token) {
-            return Err(Error::malformed(format!("{token} does not name a class or a value type")).into());
+            return Err(
+                Error::malformed(format!("{token} does not name a class or a value type")).into()
+            );
         }
 
-        let mut path: Vec<rows::TypeRef> = module.nesting(token).filter_map(Token::id).map(|id| module.get(id)).collect();
+        let mut path: Vec<rows::TypeRef> =
+            module.nesting(token).filter_map(Token::id).map(|id| module.get(id)).collect();
         let outermost = path.pop().unwrap_or_default();
         let scope = self.scope(home, outermost.scope)?;
-        let mut found = self.find_type(scope, module.string(outermost.namespace), module.string(outermost.name))?;
+        let mut found = self.find_type(
+            scope,
+            module.string(outermost.namespace),
+            module.string(outermost.name),
+        )?;
         while let Some(nested) = path.pop() {
             let (namespace, name) = (module.string(nested.namespace), module.string(nested.name));
             let id = self.module(found.home).find_nested_type(found.id, namespace, name);
@@ -146,7 +158,12 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
     }
 
     /// A type that is not nested, which the assembly defines or forwards.
-    pub fn find_type(&self, mut home: Home<'r>, namespace: &str, name: &str) -> Resolved<'r, rows::TypeDef> {
+    pub fn find_type(
+        &self,
+        mut home: Home<'r>,
+        namespace: &str,
+        name: &str,
+    ) -> Resolved<'r, rows::TypeDef> {
         for _ in 0..limits::TYPE_NESTING {
             let module = self.module(home);
             if let Some(id) = module.find_type(namespace, name) {
@@ -155,7 +172,10 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
             let Some(exported) = module.find_exported_type(namespace, name) else { break };
             home = self.scope(home, module.get(exported).implementation)?;
         }
-        Err(self.no_type(home, if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") }))
+        Err(self.no_type(
+            home,
+            if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") },
+        ))
     }
 
     fn scope(&self, home: Home<'r>, scope: Token) -> Result<Home<'r>, Unresolved> {
@@ -164,20 +184,31 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
             return self.assembly(&module.referenced_name(id));
         }
         let file = scope.id::<rows::ModuleRef>().map(|id| module.get(id).name);
-        let Some(file) = file.or(scope.id::<rows::File>().map(|id| module.get(id).name)) else { return Ok(home) };
+        let Some(file) = file.or(scope.id::<rows::File>().map(|id| module.get(id).name)) else {
+            return Ok(home);
+        };
         let file = module.string(file);
         if self.own.string_is(self.own.get(crate::ModuleId::new(1)).name, file) {
             return Ok(Home::Own);
         }
-        self.references.module(file).map(Home::Foreign).ok_or_else(|| Unresolved::Assembly(file.to_owned()))
+        self.references
+            .module(file)
+            .map(Home::Foreign)
+            .ok_or_else(|| Unresolved::Assembly(file.to_owned()))
     }
 
     fn no_type(&self, home: Home<'r>, name: String) -> Unresolved {
-        Unresolved::Type { assembly: self.module(home).assembly_name().unwrap_or_default().name.to_owned(), name }
+        Unresolved::Type {
+            assembly: self.module(home).assembly_name().unwrap_or_default().name.to_owned(),
+            name,
+        }
     }
 
     /// A type and then its base types. A base that cannot be resolved ends the chain with its error.
-    pub fn ancestry(&self, start: Definition<'r, rows::TypeDef>) -> impl Iterator<Item = Resolved<'r, rows::TypeDef>> {
+    pub fn ancestry(
+        &self,
+        start: Definition<'r, rows::TypeDef>,
+    ) -> impl Iterator<Item = Resolved<'r, rows::TypeDef>> {
         std::iter::successors(Some(Ok(start)), |derived: &Resolved<'r, rows::TypeDef>| {
             let derived = derived.as_ref().ok()?;
             let base = self.module(derived.home).get(derived.id).extends;
@@ -198,7 +229,9 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         self.find_member(home, token, |other, owner, name| {
             other.methods(owner).find(|&id| {
                 other.string_is(other.get(id).name, name)
-                    && other.method_sig(id.token()).is_ok_and(|found| same_method(module, &wanted, other, &found))
+                    && other
+                        .method_sig(id.token())
+                        .is_ok_and(|found| same_method(module, &wanted, other, &found))
             })
         })
     }
@@ -218,7 +251,9 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         find: impl Fn(&Module, TypeDefId, &str) -> Option<Id<R>>,
     ) -> Resolved<'r, R> {
         let module = self.module(home);
-        let (parent, name) = module.member_parts(token).ok_or_else(|| Error::malformed(format!("{token} names no member")))?;
+        let (parent, name) = module
+            .member_parts(token)
+            .ok_or_else(|| Error::malformed(format!("{token} names no member")))?;
         let name = module.string(name);
         for owner in self.ancestry(self.resolve_type(home, parent)?) {
             let Definition { home, id } = owner?;
@@ -235,12 +270,17 @@ fn same_method(left: &Module, a: &MethodSig, right: &Module, b: &MethodSig) -> b
     let same_name = |a: Token, b: Token| {
         let names = |module: &'_ Module, token| {
             let parts = module.nesting(token).filter_map(|part| module.type_name_parts(part));
-            parts.map(|(namespace, name)| (module.string(namespace).to_owned(), module.string(name).to_owned())).collect::<Vec<_>>()
+            parts
+                .map(|(namespace, name)| {
+                    (module.string(namespace).to_owned(), module.string(name).to_owned())
+                })
+                .collect::<Vec<_>>()
         };
         names(left, a) == names(right, b)
     };
     let same_type = |a: &TypeSig, b: &TypeSig| a.equals_by(b, &same_name);
-    (a.convention, a.generic_count, a.fixed_params().len()) == (b.convention, b.generic_count, b.fixed_params().len())
+    (a.convention, a.generic_count, a.fixed_params().len())
+        == (b.convention, b.generic_count, b.fixed_params().len())
         && same_type(&a.result, &b.result)
         && a.fixed_params().iter().zip(b.fixed_params()).all(|(a, b)| same_type(a, b))
 }

@@ -55,7 +55,9 @@ impl Contents for ModuleContents<'_> {
         }
         if rva.is_some_and(|rva| rva != 0) && !module.has_body(method) {
             let name = module.method_name(method);
-            return Err(Error::unsupported(format!("{name} is native code, which cannot be moved")));
+            return Err(Error::unsupported(format!(
+                "{name} is native code, which cannot be moved"
+            )));
         }
         let Some(body) = module.raw_body(method)? else { return Ok(None) };
 
@@ -84,7 +86,10 @@ fn renumber(body: &RawBody<'_>, remap: &Remap, code: &mut [u8]) -> Result<()> {
         if let Operand::Token(token) = decoded.instruction.operand {
             let written = remap.token(token);
             if written.is_null() && !token.is_null() {
-                return Err(Error::invalid_edit(format!("IL_{:04x} uses {token}, which was removed", decoded.offset)));
+                return Err(Error::invalid_edit(format!(
+                    "IL_{:04x} uses {token}, which was removed",
+                    decoded.offset
+                )));
             }
             let end = decoded.end as usize;
             code[end - 4..end].copy_from_slice(&written.0.to_le_bytes());

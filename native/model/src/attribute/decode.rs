@@ -3,16 +3,22 @@
 use weft_image::Cursor;
 
 use super::{
-    ArgumentType, Arguments, BOXED, ENUM, FIELD, NULL_STRING, NamedArgument, PROLOG, PROPERTY, TYPE,
-    TypeName, VECTOR, Value,
+    ArgumentType, Arguments, BOXED, ENUM, FIELD, NULL_STRING, NamedArgument, PROLOG, PROPERTY,
+    TYPE, TypeName, VECTOR, Value,
 };
 use crate::signature::{Primitive, TypeSig};
-use crate::{CustomAttributeId, Definition, Error, Home, Resolver, Unresolved, flags, limits, rows};
+use crate::{
+    CustomAttributeId, Definition, Error, Home, Resolver, Unresolved, flags, limits, rows,
+};
 
 type Result<T> = std::result::Result<T, Unresolved>;
 
 impl<'m, 'r: 'm> Resolver<'m, 'r> {
-    pub fn attribute_arguments(&self, home: Home<'r>, attribute: CustomAttributeId) -> Result<Arguments> {
+    pub fn attribute_arguments(
+        &self,
+        home: Home<'r>,
+        attribute: CustomAttributeId,
+    ) -> Result<Arguments> {
         let module = self.module(home);
         let row = module.get(attribute);
         let params = module.call_sig(row.constructor)?.params;
@@ -36,11 +42,21 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
     /// The integer type behind an enum.
     pub fn underlying_type(&self, definition: Definition<'r, rows::TypeDef>) -> Result<Primitive> {
         let module = self.module(definition.home);
-        let value = module.fields(definition.id).find(|&id| module.get(id).flags & flags::field::STATIC == 0);
+        let value = module
+            .fields(definition.id)
+            .find(|&id| module.get(id).flags & flags::field::STATIC == 0);
         let value = value.filter(|_| module.is_enum(definition.id));
-        match value.map(|id| module.field_type(id.token())).transpose()?.as_ref().map(TypeSig::unmodified) {
+        match value
+            .map(|id| module.field_type(id.token()))
+            .transpose()?
+            .as_ref()
+            .map(TypeSig::unmodified)
+        {
             Some(&TypeSig::Primitive(primitive)) => Ok(primitive),
-            _ => Err(Error::malformed(format!("{} is not an enum", module.type_name(definition.id))).into()),
+            _ => {
+                Err(Error::malformed(format!("{} is not an enum", module.type_name(definition.id)))
+                    .into())
+            }
         }
     }
 }
@@ -58,10 +74,14 @@ impl<'m, 'r: 'm> Reader<'m, 'r> {
         Ok(match param.unmodified() {
             TypeSig::Primitive(Primitive::Object) => ArgumentType::Object,
             &TypeSig::Primitive(primitive) => ArgumentType::Primitive(primitive),
-            TypeSig::Vector(element) => ArgumentType::Vector(Box::new(self.type_of_param(element)?)),
+            TypeSig::Vector(element) => {
+                ArgumentType::Vector(Box::new(self.type_of_param(element)?))
+            }
             &TypeSig::Class(token) if module.is_type(token, "System", "Type") => ArgumentType::Type,
-            &(TypeSig::ValueType(token) | TypeSig::Instance { generic: token, is_value_type: true, .. }) => {
-                let underlying = self.resolver.underlying_type(self.resolver.resolve_type(self.home, token)?)?;
+            &(TypeSig::ValueType(token)
+            | TypeSig::Instance { generic: token, is_value_type: true, .. }) => {
+                let underlying =
+                    self.resolver.underlying_type(self.resolver.resolve_type(self.home, token)?)?;
                 ArgumentType::Enum { name: module.type_name(token), underlying }
             }
             other => return Err(malformed(&format!("cannot hold a {}", module.describe(other)))),
@@ -75,11 +95,13 @@ impl<'m, 'r: 'm> Reader<'m, 'r> {
             VECTOR if !is_element => ArgumentType::Vector(Box::new(self.written_type(true)?)),
             ENUM => {
                 let name = self.text()?.unwrap_or_default();
-                let definition = self.resolver.resolve_type_name(self.home, &TypeName::parse(&name)?)?;
+                let definition =
+                    self.resolver.resolve_type_name(self.home, &TypeName::parse(&name)?)?;
                 ArgumentType::Enum { underlying: self.resolver.underlying_type(definition)?, name }
             }
             code => ArgumentType::Primitive(
-                Primitive::from_code(code).ok_or_else(|| malformed(&format!("has the unknown type 0x{code:02X}")))?,
+                Primitive::from_code(code)
+                    .ok_or_else(|| malformed(&format!("has the unknown type 0x{code:02X}")))?,
             ),
         })
     }
@@ -96,11 +118,20 @@ impl<'m, 'r: 'm> Reader<'m, 'r> {
 
     fn value(&mut self, of: &ArgumentType) -> Result<Value> {
         Ok(match of {
-            ArgumentType::Primitive(Primitive::String) => Value::String(self.string()?.map(<[u8]>::to_vec)),
+            ArgumentType::Primitive(Primitive::String) => {
+                Value::String(self.string()?.map(<[u8]>::to_vec))
+            }
             ArgumentType::Type => Value::Type(self.text()?),
-            &(ArgumentType::Primitive(primitive) | ArgumentType::Enum { underlying: primitive, .. }) => {
-                let size = primitive.size().ok_or_else(|| malformed(&format!("cannot hold a {}", primitive.keyword())))?;
-                let bits = self.cursor.take(size as usize)?.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            &(ArgumentType::Primitive(primitive)
+            | ArgumentType::Enum { underlying: primitive, .. }) => {
+                let size = primitive
+                    .size()
+                    .ok_or_else(|| malformed(&format!("cannot hold a {}", primitive.keyword())))?;
+                let bits = self
+                    .cursor
+                    .take(size as usize)?
+                    .iter()
+                    .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
                 Value::Scalar(primitive, bits)
             }
             ArgumentType::Vector(element) => Value::Vector(match self.cursor.u32()? {
@@ -111,7 +142,10 @@ impl<'m, 'r: 'm> Reader<'m, 'r> {
                 self.depth += 1;
                 if self.depth > limits::SIGNATURE_NESTING {
                     let limit = limits::SIGNATURE_NESTING;
-                    return Err(Error::limit(format!("an attribute's value nests more than {limit} levels deep")).into());
+                    return Err(Error::limit(format!(
+                        "an attribute's value nests more than {limit} levels deep"
+                    ))
+                    .into());
                 }
                 let actual = self.written_type(false)?;
                 let value = self.value(&actual)?;

@@ -2,7 +2,9 @@
 
 use weft_image::Put;
 
-use super::{ArgumentType, Arguments, BOXED, ENUM, FIELD, NULL_STRING, PROLOG, PROPERTY, TYPE, VECTOR, Value};
+use super::{
+    ArgumentType, Arguments, BOXED, ENUM, FIELD, NULL_STRING, PROLOG, PROPERTY, TYPE, VECTOR, Value,
+};
 
 impl Arguments {
     pub fn encode(&self) -> Vec<u8> {
@@ -37,7 +39,9 @@ fn put_type(blob: &mut Vec<u8>, of: &ArgumentType) {
 
 fn put_value(blob: &mut Vec<u8>, value: &Value) {
     match value {
-        Value::Scalar(primitive, bits) => blob.extend(bits.to_le_bytes().iter().take(primitive.size().unwrap_or(0) as usize)),
+        Value::Scalar(primitive, bits) => {
+            blob.extend(bits.to_le_bytes().iter().take(primitive.size().unwrap_or(0) as usize))
+        }
         Value::String(None) | Value::Type(None) => blob.push(NULL_STRING),
         Value::String(Some(text)) => blob.put_counted(text),
         Value::Type(Some(name)) => blob.put_counted(name.as_bytes()),

@@ -50,7 +50,10 @@ pub enum ArgumentType {
     Primitive(Primitive),
     Type,
     Object,
-    Enum { name: String, underlying: Primitive },
+    Enum {
+        name: String,
+        underlying: Primitive,
+    },
     Vector(Box<ArgumentType>),
 }
 
@@ -101,14 +104,24 @@ impl Module {
         self.member_parts(self.get(attribute).constructor).map_or(Token::NULL, |(parent, _)| parent)
     }
 
-    pub fn find_attribute(&self, parent: impl Into<Token>, namespace: &str, name: &str) -> Option<CustomAttributeId> {
-        self.attributes(parent).find(|&attribute| self.is_type(self.attribute_type(attribute), namespace, name))
+    pub fn find_attribute(
+        &self,
+        parent: impl Into<Token>,
+        namespace: &str,
+        name: &str,
+    ) -> Option<CustomAttributeId> {
+        self.attributes(parent)
+            .find(|&attribute| self.is_type(self.attribute_type(attribute), namespace, name))
     }
 
     /// Every use of one attribute type in the module.
     pub fn attributes_of_type(&self, namespace: &str, name: &str) -> Vec<CustomAttributeId> {
-        let referenced = self.ids::<rows::TypeRef>().map(Token::from).filter(|&it| self.is_type(it, namespace, name));
-        let types: Vec<Token> = referenced.chain(self.find_type(namespace, name).map(Token::from)).collect();
+        let referenced = self
+            .ids::<rows::TypeRef>()
+            .map(Token::from)
+            .filter(|&it| self.is_type(it, namespace, name));
+        let types: Vec<Token> =
+            referenced.chain(self.find_type(namespace, name).map(Token::from)).collect();
         if types.is_empty() {
             return Vec::new();
         }
@@ -123,6 +136,9 @@ impl Module {
             TypeSig::Class(token) if self.is_type(token, "System", "Type") => {}
             _ => return None,
         }
-        std::str::from_utf8(Cursor::new(self.blob(row.value).strip_prefix(&PROLOG)?).counted().ok()?).ok()
+        std::str::from_utf8(
+            Cursor::new(self.blob(row.value).strip_prefix(&PROLOG)?).counted().ok()?,
+        )
+        .ok()
     }
 }

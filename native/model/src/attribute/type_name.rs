@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::{AssemblyName, Definition, Error, Home, Module, Resolver, Result, TypeDefId, Unresolved, limits, rows};
+use crate::{
+    AssemblyName, Definition, Error, Home, Module, Resolver, Result, TypeDefId, Unresolved, limits,
+    rows,
+};
 
 const SPECIAL: [char; 7] = ['\\', ',', '+', '&', '*', '[', ']'];
 
@@ -34,7 +37,10 @@ impl TypeName {
 
     /// The namespace and name of each type in the path.
     pub fn parts(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.path.iter().enumerate().map(|(depth, part)| part.rsplit_once('.').filter(|_| depth == 0).unwrap_or(("", part)))
+        self.path
+            .iter()
+            .enumerate()
+            .map(|(depth, part)| part.rsplit_once('.').filter(|_| depth == 0).unwrap_or(("", part)))
     }
 
     pub fn assembly_simple_name(&self) -> Option<&str> {
@@ -100,12 +106,14 @@ impl Parser<'_> {
             ("[]", TypeSuffix::Vector),
             ("[*]", TypeSuffix::Array { rank: 1 }),
         ];
-        simple.into_iter().find(|(text, _)| self.eat(text)).map(|(_, suffix)| suffix).or_else(|| {
-            let commas = self.rest.strip_prefix('[')?;
-            let after = commas.trim_start_matches(',');
-            self.rest = after.strip_prefix(']')?;
-            Some(TypeSuffix::Array { rank: (commas.len() - after.len()) as u32 + 1 })
-        })
+        simple.into_iter().find(|(text, _)| self.eat(text)).map(|(_, suffix)| suffix).or_else(
+            || {
+                let commas = self.rest.strip_prefix('[')?;
+                let after = commas.trim_start_matches(',');
+                self.rest = after.strip_prefix(']')?;
+                Some(TypeSuffix::Array { rank: (commas.len() - after.len()) as u32 + 1 })
+            },
+        )
     }
 }
 
@@ -119,7 +127,11 @@ impl fmt::Display for TypeName {
         }
         for (index, argument) in self.arguments.iter().enumerate() {
             f.write_str(if index == 0 { "[" } else { "," })?;
-            if argument.assembly.is_some() { write!(f, "[{argument}]") } else { write!(f, "{argument}") }?;
+            if argument.assembly.is_some() {
+                write!(f, "[{argument}]")
+            } else {
+                write!(f, "{argument}")
+            }?;
         }
         f.write_str(if self.arguments.is_empty() { "" } else { "]" })?;
         for suffix in &self.suffixes {
@@ -140,23 +152,34 @@ impl Module {
     pub fn find_named_type(&self, name: &TypeName) -> Option<TypeDefId> {
         let mut parts = name.parts();
         let (namespace, outermost) = parts.next()?;
-        parts.try_fold(self.find_type(namespace, outermost)?, |outer, (_, name)| self.find_nested_type(outer, "", name))
+        parts.try_fold(self.find_type(namespace, outermost)?, |outer, (_, name)| {
+            self.find_nested_type(outer, "", name)
+        })
     }
 }
 
 impl<'m, 'r: 'm> Resolver<'m, 'r> {
     /// The type that the name's path spells, in an attribute of `home`. Arguments and suffixes play no part.
-    pub fn resolve_type_name(&self, home: Home<'r>, name: &TypeName) -> Result<Definition<'r, rows::TypeDef>, Unresolved> {
+    pub fn resolve_type_name(
+        &self,
+        home: Home<'r>,
+        name: &TypeName,
+    ) -> Result<Definition<'r, rows::TypeDef>, Unresolved> {
         let module = self.module(home);
         let (namespace, outermost) = name.parts().next().unwrap_or_default();
-        let in_assembly = |assembly: &AssemblyName<'_>| self.find_type(self.assembly(assembly)?, namespace, outermost);
+        let in_assembly = |assembly: &AssemblyName<'_>| {
+            self.find_type(self.assembly(assembly)?, namespace, outermost)
+        };
         let found = match name.assembly_simple_name() {
             Some(assembly) => {
-                let referenced = module.find_assembly_ref(assembly).map(|id| module.referenced_name(id));
+                let referenced =
+                    module.find_assembly_ref(assembly).map(|id| module.referenced_name(id));
                 in_assembly(&referenced.unwrap_or(AssemblyName::simple(assembly)))
             }
             None => self.find_type(home, namespace, outermost).or_else(|error| {
-                module.core_reference().map_or(Err(error), |core| in_assembly(&module.referenced_name(core)))
+                module
+                    .core_reference()
+                    .map_or(Err(error), |core| in_assembly(&module.referenced_name(core)))
             }),
         }?;
         let library = self.module(found.home);

@@ -18,7 +18,8 @@ impl Module {
     #[inline]
     pub fn has_body(&self, method: MethodId) -> bool {
         let row = self.get(method);
-        self.new_body(method).is_some() || row.rva != 0 && row.impl_flags & method_impl::CODE_TYPE != method_impl::NATIVE
+        self.new_body(method).is_some()
+            || row.rva != 0 && row.impl_flags & method_impl::CODE_TYPE != method_impl::NATIVE
     }
 
     /// The body's bytes, without decoding them.
@@ -30,13 +31,17 @@ impl Module {
             None => return Ok(None),
         };
         let data = data.ok_or_else(|| Error::malformed("the body lies outside the sections"));
-        data.and_then(RawBody::read).map(Some).map_err(|error| error.within(self.method_name(method)))
+        data.and_then(RawBody::read)
+            .map(Some)
+            .map_err(|error| error.within(self.method_name(method)))
     }
 
     /// A copy of the body to edit, with its debug information.
     pub fn body(&self, method: MethodId) -> Result<Body> {
         let raw = self.raw_body(method)?;
-        let body = raw.ok_or_else(|| Error::invalid_edit("there is no body")).and_then(|raw| decode(self, method, &raw));
+        let body = raw
+            .ok_or_else(|| Error::invalid_edit("there is no body"))
+            .and_then(|raw| decode(self, method, &raw));
         body.map_err(|error| error.within(self.method_name(method)))
     }
 
@@ -78,8 +83,11 @@ impl Module {
                 edit(self, *method, job, &mut body)?;
                 Ok(encode(self, &body).map_err(|error| error.within(self.method_name(*method)))?)
             };
-            let encoded: Vec<_> =
-                if jobs.len() < BATCH { batch.iter().map(run).collect() } else { batch.par_iter().map(run).collect() };
+            let encoded: Vec<_> = if jobs.len() < BATCH {
+                batch.iter().map(run).collect()
+            } else {
+                batch.par_iter().map(run).collect()
+            };
             for ((method, _), encoded) in batch.iter().zip(encoded) {
                 self.install(*method, encoded?);
             }
@@ -90,7 +98,8 @@ impl Module {
     fn install(&mut self, method: MethodId, mut encoded: Encoded) {
         if let Some(signature) = &encoded.new_locals {
             encoded.locals = self.stand_alone_sig(signature);
-            encoded.bytes[LOCALS_OFFSET..][..4].copy_from_slice(&encoded.locals.token().0.to_le_bytes());
+            encoded.bytes[LOCALS_OFFSET..][..4]
+                .copy_from_slice(&encoded.locals.token().0.to_le_bytes());
         }
         if let Some(symbols) = &mut self.image.symbols {
             install_debug_info(symbols, method, &encoded);
@@ -112,7 +121,9 @@ fn install_debug_info(symbols: &mut Symbols, method: MethodId, encoded: &Encoded
     let dropped: Vec<_> = previous.filter(|id| kept.binary_search(id).is_err()).collect();
     dropped.into_iter().for_each(|id| symbols.metadata.remove(id));
     for &(id, start, length) in &encoded.scopes {
-        symbols.metadata.update(id, |row| *row = rows::LocalScope { method, start, length, ..*row });
+        symbols
+            .metadata
+            .update(id, |row| *row = rows::LocalScope { method, start, length, ..*row });
     }
 
     symbols.set_custom(method, kind::ASYNC_STEPS, encoded.async_steps.as_deref());

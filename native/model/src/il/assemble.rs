@@ -56,20 +56,38 @@ impl<'a> Assembly<'a> {
             sources: Vec::new(),
         };
         // Hidden points alone say nothing, so a method without source stays without points.
-        let has_source = body.items.iter().any(|item| matches!(item, Item::Source(span) if !span.document.is_null()));
+        let has_source = body
+            .items
+            .iter()
+            .any(|item| matches!(item, Item::Source(span) if !span.document.is_null()));
         for item in &body.items {
-            let at = Position { fixed_bytes: assembly.fixed.len() as u32, jumps: assembly.jumps.len() as u32 };
+            let at = Position {
+                fixed_bytes: assembly.fixed.len() as u32,
+                jumps: assembly.jumps.len() as u32,
+            };
             match item {
-                Item::Instruction(instruction) => match (instruction.op.operand(), instruction.operand) {
-                    (OperandKind::Target, Operand::Label(_)) | (OperandKind::Switch, Operand::Switch(_)) => {
-                        let op = instruction.op;
-                        assembly.jumps.push(Jump { at, op, targets: body.targets(instruction), is_short: op != Op::Switch });
+                Item::Instruction(instruction) => {
+                    match (instruction.op.operand(), instruction.operand) {
+                        (OperandKind::Target, Operand::Label(_))
+                        | (OperandKind::Switch, Operand::Switch(_)) => {
+                            let op = instruction.op;
+                            assembly.jumps.push(Jump {
+                                at,
+                                op,
+                                targets: body.targets(instruction),
+                                is_short: op != Op::Switch,
+                            });
+                        }
+                        _ => put_instruction(&mut assembly.fixed, *instruction)?,
                     }
-                    _ => put_instruction(&mut assembly.fixed, *instruction)?,
-                },
+                }
                 Item::Label(label) => match assembly.labels.get_mut(label.0 as usize) {
                     Some(position @ None) => *position = Some(at),
-                    _ => return Err(Error::invalid_edit(format!("{label:?} is placed twice, or is another body's"))),
+                    _ => {
+                        return Err(Error::invalid_edit(format!(
+                            "{label:?} is placed twice, or is another body's"
+                        )));
+                    }
                 },
                 Item::Source(span) if has_source => assembly.sources.push((at, *span)),
                 Item::Source(_) => {}
@@ -90,7 +108,10 @@ impl<'a> Assembly<'a> {
             let mut is_settled = true;
             for index in 0..self.jumps.len() {
                 let jump = &self.jumps[index];
-                if jump.is_short && (round >= WIDENING_ROUNDS || i8::try_from(self.distance(jump, jump.targets[0])?).is_err()) {
+                if jump.is_short
+                    && (round >= WIDENING_ROUNDS
+                        || i8::try_from(self.distance(jump, jump.targets[0])?).is_err())
+                {
                     (self.jumps[index].is_short, is_settled) = (false, false);
                 }
             }
@@ -107,7 +128,9 @@ impl<'a> Assembly<'a> {
 
     pub fn offset(&self, label: Label) -> Result<u32> {
         let position = self.labels.get(label.0 as usize).copied().flatten();
-        position.map(|position| self.offset_of(position)).ok_or_else(|| Error::invalid_edit(format!("{label:?} is used but not placed")))
+        position
+            .map(|position| self.offset_of(position))
+            .ok_or_else(|| Error::invalid_edit(format!("{label:?} is used but not placed")))
     }
 
     fn distance(&self, jump: &Jump<'_>, target: Label) -> Result<i32> {
@@ -115,7 +138,10 @@ impl<'a> Assembly<'a> {
     }
 
     pub fn size(&self) -> u32 {
-        self.offset_of(Position { fixed_bytes: self.fixed.len() as u32, jumps: self.jumps.len() as u32 })
+        self.offset_of(Position {
+            fixed_bytes: self.fixed.len() as u32,
+            jumps: self.jumps.len() as u32,
+        })
     }
 
     pub fn write_code(&self, out: &mut Vec<u8>) -> Result<()> {
@@ -173,16 +199,26 @@ fn put_instruction(out: &mut Vec<u8>, Instruction { op, operand }: Instruction) 
     match (form.operand(), operand) {
         _ if implying.is_some() => {}
         (Kind::None, Operand::None) => {}
-        (Kind::Type | Kind::Field | Kind::Method | Kind::Signature | Kind::Member, Operand::Token(token)) => out.put_u32(token.0),
+        (
+            Kind::Type | Kind::Field | Kind::Method | Kind::Signature | Kind::Member,
+            Operand::Token(token),
+        ) => out.put_u32(token.0),
         (Kind::ShortVariable, Operand::Variable(number)) => out.push(number as u8),
         (Kind::Variable, Operand::Variable(number)) => out.put_u16(number),
-        (Kind::ShortInt, Operand::Int(value)) | (Kind::Byte, Operand::Int(value @ 0..=255)) => out.push(value as u8),
+        (Kind::ShortInt, Operand::Int(value)) | (Kind::Byte, Operand::Int(value @ 0..=255)) => {
+            out.push(value as u8)
+        }
         (Kind::Int, Operand::Int(value)) => out.put_u32(value as u32),
         (Kind::Long, Operand::Long(value)) => out.put_u64(value as u64),
         (Kind::Single, Operand::Single(bits)) => out.put_u32(bits),
         (Kind::Double, Operand::Double(bits)) => out.put_u64(bits),
         (Kind::String, Operand::String(literal)) => out.put_u32(USER_STRING_TAG | literal.0),
-        _ => return Err(Error::invalid_edit(format!("{} cannot take the operand {operand:?}", op.mnemonic()))),
+        _ => {
+            return Err(Error::invalid_edit(format!(
+                "{} cannot take the operand {operand:?}",
+                op.mnemonic()
+            )));
+        }
     }
     Ok(())
 }

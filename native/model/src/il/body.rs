@@ -158,7 +158,9 @@ impl Body {
     pub fn targets<'a>(&'a self, instruction: &'a Instruction) -> &'a [Label] {
         match &instruction.operand {
             Operand::Label(label) => std::slice::from_ref(label),
-            Operand::Switch(table) => self.switches.get(table.0 as usize).map_or(&[], Vec::as_slice),
+            Operand::Switch(table) => {
+                self.switches.get(table.0 as usize).map_or(&[], Vec::as_slice)
+            }
             _ => &[],
         }
     }
@@ -183,6 +185,8 @@ impl Handler {
             HandlerKind::Filter(start) => Some(start),
             _ => None,
         };
-        [self.protected.start, self.protected.end, self.handler.start, self.handler.end].into_iter().chain(filter)
+        [self.protected.start, self.protected.end, self.handler.start, self.handler.end]
+            .into_iter()
+            .chain(filter)
     }
 }

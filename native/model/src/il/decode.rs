@@ -3,7 +3,9 @@
 use weft_image::Cursor;
 use weft_image::symbols::{SequencePoint, Symbols, kind};
 
-use super::{AsyncSteps, Body, DebugInfo, Handler, Item, Label, Locals, Op, Operand, RawBody, Scope, Span};
+use super::{
+    AsyncSteps, Body, DebugInfo, Handler, Item, Label, Locals, Op, Operand, RawBody, Scope, Span,
+};
 use crate::signature::convention;
 use crate::{Error, MethodId, Module, Result, Token, rows};
 
@@ -18,7 +20,12 @@ impl Offsets {
     fn exact(&mut self, label: Label) -> Result<()> {
         match self.0.get_mut(label.0 as usize).filter(|marks| **marks & STARTS_INSTRUCTION != 0) {
             Some(marks) => *marks |= HAS_LABEL,
-            None => return Err(Error::malformed(format!("IL_{:04x} is not the start of an instruction", label.0))),
+            None => {
+                return Err(Error::malformed(format!(
+                    "IL_{:04x} is not the start of an instruction",
+                    label.0
+                )));
+            }
         }
         Ok(())
     }
@@ -55,7 +62,8 @@ pub(super) fn decode(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Re
         let mut decoded = decoded?;
         offsets.0[decoded.offset as usize] = STARTS_INSTRUCTION;
         if decoded.instruction.op == Op::Switch {
-            decoded.instruction.operand = Operand::Switch(body.add_switch(decoded.targets().collect()));
+            decoded.instruction.operand =
+                Operand::Switch(body.add_switch(decoded.targets().collect()));
         }
         instructions.push((decoded.offset, decoded.instruction));
     }
@@ -64,8 +72,9 @@ pub(super) fn decode(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Re
     }
     body.handlers.iter().flat_map(Handler::labels).try_for_each(|label| offsets.exact(label))?;
     // Without locals or `localloc` the bit says nothing, and locals that are added later are verifiable only with it.
-    body.init_locals =
-        raw.init_locals || body.locals.signature_count == 0 && instructions.iter().all(|(_, it)| it.op != Op::Localloc);
+    body.init_locals = raw.init_locals
+        || body.locals.signature_count == 0
+            && instructions.iter().all(|(_, it)| it.op != Op::Localloc);
 
     let mut points: Vec<SequencePoint> = Vec::new();
     if let Some(symbols) = module.symbols() {
@@ -97,14 +106,21 @@ fn read_locals(module: &Module, token: Token) -> Result<Locals> {
     }
     let invalid = || Error::malformed(format!("{token} is not a signature of locals"));
     let signature = token.id().ok_or_else(invalid)?;
-    let mut cursor = Cursor::new(module.signature_blob(token).strip_prefix(&[convention::LOCALS]).ok_or_else(invalid)?);
+    let mut cursor = Cursor::new(
+        module.signature_blob(token).strip_prefix(&[convention::LOCALS]).ok_or_else(invalid)?,
+    );
     let signature_count = cursor.compressed()?.try_into().map_err(|_| invalid())?;
     Ok(Locals { signature, signature_count, added: Vec::new() })
 }
 
-fn read_debug_info(symbols: &Symbols, method: MethodId, offsets: &mut Offsets) -> Result<DebugInfo> {
+fn read_debug_info(
+    symbols: &Symbols,
+    method: MethodId,
+    offsets: &mut Offsets,
+) -> Result<DebugInfo> {
     let scopes = symbols.metadata.rows_about::<rows::LocalScope>(method);
-    let scopes = scopes.map(|(id, row)| Scope { id, span: offsets.span(row.start, row.length) }).collect();
+    let scopes =
+        scopes.map(|(id, row)| Scope { id, span: offsets.span(row.start, row.length) }).collect();
     let async_steps = symbols
         .custom(method, kind::ASYNC_STEPS)
         .map(|(_, blob)| AsyncSteps::decode(blob)?.try_map(|offset| Ok(offsets.nearest(offset))))
@@ -112,7 +128,9 @@ fn read_debug_info(symbols: &Symbols, method: MethodId, offsets: &mut Offsets) -
     let hoisted_scopes = symbols.custom(method, kind::HOISTED_SCOPES).map(|(_, blob)| {
         let pairs = blob.as_chunks().0.iter().map(|&pair| u64::from_le_bytes(pair));
         // Two zeros hold the place of a field that is no user's local.
-        pairs.map(|pair| (pair != 0).then(|| offsets.span(pair as u32, (pair >> 32) as u32))).collect()
+        pairs
+            .map(|pair| (pair != 0).then(|| offsets.span(pair as u32, (pair >> 32) as u32)))
+            .collect()
     });
     Ok(DebugInfo { scopes, async_steps, hoisted_scopes })
 }

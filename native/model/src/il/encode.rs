@@ -5,8 +5,8 @@ use weft_image::symbols::SequencePoint;
 
 use super::assemble::Assembly;
 use super::raw::{
-    CATCH, FAT, FAT_CLAUSE_SIZE, FAT_HEADER_SIZE, FAULT, FILTER, FINALLY, INIT_LOCALS, MORE_SECTIONS,
-    SECTION_FAT, SECTION_HANDLERS, SMALL_CLAUSE_SIZE, TINY, TINY_MAX_STACK,
+    CATCH, FAT, FAT_CLAUSE_SIZE, FAT_HEADER_SIZE, FAULT, FILTER, FINALLY, INIT_LOCALS,
+    MORE_SECTIONS, SECTION_FAT, SECTION_HANDLERS, SMALL_CLAUSE_SIZE, TINY, TINY_MAX_STACK,
 };
 use super::{Body, HandlerKind, Locals, Op, Span, stack};
 use crate::signature::convention;
@@ -37,9 +37,12 @@ pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
     let max_stack = u16::try_from(stack::max_depth(module, body)?)
         .map_err(|_| Error::limit("the stack would hold more than 65,535 values"))?
         .max(body.min_stack);
-    let new_locals = (!body.locals.added.is_empty()).then(|| extend_locals(module, &body.locals)).transpose()?;
+    let new_locals =
+        (!body.locals.added.is_empty()).then(|| extend_locals(module, &body.locals)).transpose()?;
 
-    let mut bytes = Vec::with_capacity(FAT_HEADER_SIZE + size as usize + 8 + body.handlers.len() * SMALL_CLAUSE_SIZE);
+    let mut bytes = Vec::with_capacity(
+        FAT_HEADER_SIZE + size as usize + 8 + body.handlers.len() * SMALL_CLAUSE_SIZE,
+    );
     let is_tiny = size <= TINY_MAX_SIZE
         && max_stack <= TINY_MAX_STACK
         && body.handlers.is_empty()
@@ -66,7 +69,8 @@ pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
         let (start, length) = extent(&assembly, scope.span)?;
         scopes.push((scope.id, start, length));
     }
-    let async_steps = debug.async_steps.as_ref().map(|steps| steps.try_map(|label| assembly.offset(label)));
+    let async_steps =
+        debug.async_steps.as_ref().map(|steps| steps.try_map(|label| assembly.offset(label)));
     let hoisted_scopes = debug.hoisted_scopes.as_ref().map(|spans| {
         let mut blob = Vec::with_capacity(spans.len() * 8);
         for span in spans {
@@ -91,13 +95,18 @@ pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
 fn extent(assembly: &Assembly<'_>, span: Span) -> Result<(u32, u32)> {
     let start = assembly.offset(span.start)?;
     let length = assembly.offset(span.end)?.checked_sub(start);
-    Ok((start, length.ok_or_else(|| Error::invalid_edit("a handler or a scope ends before it starts"))?))
+    Ok((
+        start,
+        length.ok_or_else(|| Error::invalid_edit("a handler or a scope ends before it starts"))?,
+    ))
 }
 
 fn extend_locals(module: &Module, locals: &Locals) -> Result<Vec<u8>> {
     let count = usize::from(locals.signature_count) + locals.added.len();
     if count > MAX_LOCALS {
-        return Err(Error::limit(format!("the method would have {count} locals, and the format allows {MAX_LOCALS}")));
+        return Err(Error::limit(format!(
+            "the method would have {count} locals, and the format allows {MAX_LOCALS}"
+        )));
     }
     let mut original = weft_image::Cursor::new(module.signature_blob(locals.signature.token()));
     if !original.is_empty() {
@@ -127,7 +136,9 @@ fn put_handlers(bytes: &mut Vec<u8>, body: &Body, assembly: &Assembly<'_>) -> Re
         false => (SECTION_HANDLERS | SECTION_FAT, section_size(FAT_CLAUSE_SIZE)),
     };
     if size >> 24 != 0 {
-        return Err(Error::limit("the method would have more exception handlers than the format allows"));
+        return Err(Error::limit(
+            "the method would have more exception handlers than the format allows",
+        ));
     }
     bytes.pad_to(4);
     bytes.put_u32((size as u32) << 8 | u32::from(kind));
@@ -139,7 +150,11 @@ fn put_handlers(bytes: &mut Vec<u8>, body: &Body, assembly: &Assembly<'_>) -> Re
             HandlerKind::Finally => (FINALLY, 0),
             HandlerKind::Fault => (FAULT, 0),
         };
-        if is_small { bytes.put_u16(flags as u16) } else { bytes.put_u32(flags) }
+        if is_small {
+            bytes.put_u16(flags as u16)
+        } else {
+            bytes.put_u32(flags)
+        }
         for span in [handler.protected, handler.handler] {
             let (start, length) = extent(assembly, span)?;
             if is_small {

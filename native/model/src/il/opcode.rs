@@ -360,7 +360,9 @@ impl Op {
     #[inline]
     pub fn from_encoding(encoding: u16) -> Option<Self> {
         match encoding.to_be_bytes() {
-            [first @ (0 | ESCAPE), last] => BY_ENCODING[usize::from(first == ESCAPE)][usize::from(last)],
+            [first @ (0 | ESCAPE), last] => {
+                BY_ENCODING[usize::from(first == ESCAPE)][usize::from(last)]
+            }
             _ => None,
         }
     }

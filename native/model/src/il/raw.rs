@@ -3,7 +3,9 @@
 use weft_image::Cursor;
 
 use super::opcode::ESCAPE;
-use super::{Handler, HandlerKind, Instruction, Label, Op, Operand, OperandKind, Span, SwitchTable};
+use super::{
+    Handler, HandlerKind, Instruction, Label, Op, Operand, OperandKind, Span, SwitchTable,
+};
 use crate::{Error, Result, Token, UserString};
 
 const FORMAT: u8 = 0x3;
@@ -49,14 +51,21 @@ impl<'a> RawBody<'a> {
             TINY => (0, 1, TINY_MAX_STACK, u32::from(first >> 2), 0),
             format if u16::from(format) == FAT => {
                 let header_size = usize::from(cursor.u8()? >> 4) * 4;
-                let fields = (u16::from(first), header_size, cursor.u16()?, cursor.u32()?, cursor.u32()?);
+                let fields =
+                    (u16::from(first), header_size, cursor.u16()?, cursor.u32()?, cursor.u32()?);
                 let extra = header_size.checked_sub(FAT_HEADER_SIZE);
-                cursor.take(extra.ok_or_else(|| Error::malformed("the body's header is too short"))?)?;
+                cursor.take(
+                    extra.ok_or_else(|| Error::malformed("the body's header is too short"))?,
+                )?;
                 fields
             }
-            _ => return Err(Error::malformed(format!("0x{first:02X} does not start a method body"))),
+            _ => {
+                return Err(Error::malformed(format!("0x{first:02X} does not start a method body")));
+            }
         };
-        let code = cursor.take(size as usize).map_err(|_| Error::malformed("the code runs past the end of its section"))?;
+        let code = cursor
+            .take(size as usize)
+            .map_err(|_| Error::malformed("the code runs past the end of its section"))?;
 
         let mut sections: &[u8] = &[];
         if flags & MORE_SECTIONS != 0 {
@@ -68,7 +77,15 @@ impl<'a> RawBody<'a> {
             sections = &data[start..cursor.position()];
         }
         let (bytes, init_locals) = (&data[..cursor.position()], flags & INIT_LOCALS != 0);
-        Ok(Self { bytes, header_size, code, max_stack, locals: Token(locals), init_locals, sections })
+        Ok(Self {
+            bytes,
+            header_size,
+            code,
+            max_stack,
+            locals: Token(locals),
+            init_locals,
+            sections,
+        })
     }
 
     pub fn is_fat(&self) -> bool {
@@ -87,7 +104,9 @@ impl<'a> RawBody<'a> {
             let (kind, clauses) = read_section(&mut cursor)?;
             if kind & SECTION_HANDLERS != 0 {
                 let is_fat = kind & SECTION_FAT != 0;
-                for clause in clauses.chunks_exact(if is_fat { FAT_CLAUSE_SIZE } else { SMALL_CLAUSE_SIZE }) {
+                for clause in
+                    clauses.chunks_exact(if is_fat { FAT_CLAUSE_SIZE } else { SMALL_CLAUSE_SIZE })
+                {
                     handlers.push(read_clause(Cursor::new(clause), is_fat)?);
                 }
             }
@@ -106,14 +125,22 @@ fn read_section<'a>(cursor: &mut Cursor<'a>) -> Result<(u8, &'a [u8])> {
         _ => (u32::from_le_bytes([a, b, c, 0]) as usize, FAT_CLAUSE_SIZE),
     };
     // Runtimes count clauses by division, and some compilers leave the header out of the size.
-    let size = if kind & SECTION_HANDLERS != 0 { size - size % clause_size } else { size.saturating_sub(4) };
+    let size = if kind & SECTION_HANDLERS != 0 {
+        size - size % clause_size
+    } else {
+        size.saturating_sub(4)
+    };
     Ok((kind, cursor.take(size)?))
 }
 
 fn read_clause(mut cursor: Cursor<'_>, is_fat: bool) -> Result<Handler> {
     let flags = if is_fat { cursor.u32()? } else { cursor.u16()?.into() };
     let mut span = || {
-        let (start, length) = if is_fat { (cursor.u32()?, cursor.u32()?) } else { (cursor.u16()?.into(), cursor.u8()?.into()) };
+        let (start, length) = if is_fat {
+            (cursor.u32()?, cursor.u32()?)
+        } else {
+            (cursor.u16()?.into(), cursor.u8()?.into())
+        };
         Ok::<_, Error>(Span { start: Label(start), end: Label(start.saturating_add(length)) })
     };
     let (protected, handler) = (span()?, span()?);
@@ -147,7 +174,10 @@ impl Decoded<'_> {
             Operand::Label(label) => Some(label),
             _ => None,
         };
-        let cases = self.switch.iter().map(|&distance| Label(self.end.wrapping_add(u32::from_le_bytes(distance))));
+        let cases = self
+            .switch
+            .iter()
+            .map(|&distance| Label(self.end.wrapping_add(u32::from_le_bytes(distance))));
         single.into_iter().chain(cases)
     }
 }
@@ -182,8 +212,11 @@ impl<'a> Instructions<'a> {
             ESCAPE => u16::from_be_bytes([ESCAPE, cursor.u8()?]),
             first => first.into(),
         };
-        let written = Op::from_encoding(encoding).ok_or_else(|| Error::malformed(format!("0x{encoding:02X} is not an opcode")))?;
-        let target = |distance: i32, cursor: &Cursor<'_>| Operand::Label(Label((cursor.position() as u32).wrapping_add_signed(distance)));
+        let written = Op::from_encoding(encoding)
+            .ok_or_else(|| Error::malformed(format!("0x{encoding:02X} is not an opcode")))?;
+        let target = |distance: i32, cursor: &Cursor<'_>| {
+            Operand::Label(Label((cursor.position() as u32).wrapping_add_signed(distance)))
+        };
         let mut switch: &[[u8; 4]] = &[];
         let operand = match written.operand() {
             OperandKind::None => Operand::None,
@@ -203,13 +236,28 @@ impl<'a> Instructions<'a> {
                 Operand::Switch(SwitchTable(0))
             }
             OperandKind::String => match cursor.u32()? {
-                token if token & !Token::MAX_ROW == USER_STRING_TAG => Operand::String(UserString(token & Token::MAX_ROW)),
-                token => return Err(Error::malformed(format!("{} is not a string literal", Token(token)))),
+                token if token & !Token::MAX_ROW == USER_STRING_TAG => {
+                    Operand::String(UserString(token & Token::MAX_ROW))
+                }
+                token => {
+                    return Err(Error::malformed(format!(
+                        "{} is not a string literal",
+                        Token(token)
+                    )));
+                }
             },
-            OperandKind::Type | OperandKind::Field | OperandKind::Method | OperandKind::Signature | OperandKind::Member => {
-                Operand::Token(Token(cursor.u32()?))
-            }
+            OperandKind::Type
+            | OperandKind::Field
+            | OperandKind::Method
+            | OperandKind::Signature
+            | OperandKind::Member => Operand::Token(Token(cursor.u32()?)),
         };
-        Ok(Decoded { offset, end: cursor.position() as u32, written, instruction: Instruction::new(written, operand), switch })
+        Ok(Decoded {
+            offset,
+            end: cursor.position() as u32,
+            written,
+            instruction: Instruction::new(written, operand),
+            switch,
+        })
     }
 }

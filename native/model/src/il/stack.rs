@@ -29,8 +29,10 @@ pub(super) fn max_depth(module: &Module, body: &Body) -> Result<u32> {
 
     let mut pending: Vec<(u32, u32)> = Vec::new();
     for handler in &body.handlers {
-        let holds_exception = matches!(handler.kind, HandlerKind::Catch(_) | HandlerKind::Filter(_));
-        pending.extend(reach(handler.handler.start).map(|index| (index + 1, holds_exception.into())));
+        let holds_exception =
+            matches!(handler.kind, HandlerKind::Catch(_) | HandlerKind::Filter(_));
+        pending
+            .extend(reach(handler.handler.start).map(|index| (index + 1, holds_exception.into())));
         if let HandlerKind::Filter(start) = handler.kind {
             pending.extend(reach(start).map(|index| (index + 1, 1)));
         }
@@ -48,9 +50,17 @@ pub(super) fn max_depth(module: &Module, body: &Body) -> Result<u32> {
                 Item::Label(_) => {}
                 Item::Instruction(instruction) => {
                     let (pops, pushes) = module.stack_effect(*instruction)?;
-                    depth = if instruction.op == Op::Leave { 0 } else { depth.saturating_sub(pops) + pushes };
+                    depth = if instruction.op == Op::Leave {
+                        0
+                    } else {
+                        depth.saturating_sub(pops) + pushes
+                    };
                     max = max.max(depth);
-                    pending.extend(body.targets(instruction).iter().filter_map(|&it| Some((reach(it)? + 1, depth))));
+                    pending.extend(
+                        body.targets(instruction)
+                            .iter()
+                            .filter_map(|&it| Some((reach(it)? + 1, depth))),
+                    );
                     if !instruction.op.flow().falls_through() {
                         break;
                     }

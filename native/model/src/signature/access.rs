@@ -2,7 +2,9 @@
 
 use weft_image::Cursor;
 
-use super::codec::{INSTANCE, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, read_method_header, read_token};
+use super::codec::{
+    INSTANCE, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, read_method_header, read_token,
+};
 use super::{MethodSig, Primitive, TypeSig};
 use crate::{Blob, Error, Id, Module, Result, Table, Token, TypeDefId, rows};
 
@@ -38,7 +40,10 @@ impl Module {
 
     /// The signature as a call through this token sees it, with the token's type arguments put in.
     pub fn call_sig(&self, token: Token) -> Result<MethodSig> {
-        let parent = self.member_parts(token).map(|(parent, _)| parent).filter(|it| it.table() == Some(Table::TypeSpec));
+        let parent = self
+            .member_parts(token)
+            .map(|(parent, _)| parent)
+            .filter(|it| it.table() == Some(Table::TypeSpec));
         let parent = parent.map(|parent| self.type_of(parent)).transpose()?;
         let type_arguments = parent.as_ref().map_or(&[][..], TypeSig::arguments);
         Ok(self.method_sig(token)?.substitute(type_arguments, &self.method_arguments(token)?))
@@ -47,7 +52,8 @@ impl Module {
     /// The type arguments of a `MethodSpec`; none for any other token.
     pub fn method_arguments(&self, token: Token) -> Result<Vec<TypeSig>> {
         token.id::<rows::MethodSpec>().map_or(Ok(Vec::new()), |id| {
-            TypeSig::decode_instantiation(self.blob(self.get(id).instantiation)).map_err(in_signature_of(token))
+            TypeSig::decode_instantiation(self.blob(self.get(id).instantiation))
+                .map_err(in_signature_of(token))
         })
     }
 
@@ -61,7 +67,11 @@ impl Module {
             cursor.compressed()?;
             result = cursor.u8()?;
         }
-        Ok(CallShape { has_implicit_this: super::has_implicit_this(first), params, has_result: result != Primitive::Void as u8 })
+        Ok(CallShape {
+            has_implicit_this: super::has_implicit_this(first),
+            params,
+            has_result: result != Primitive::Void as u8,
+        })
     }
 
     pub fn field_type(&self, token: Token) -> Result<TypeSig> {

@@ -34,7 +34,9 @@ impl<'a> Reader<'a> {
     fn expect(mut self, kind: u8, what: &str) -> Result<Self> {
         match self.cursor.u8()? {
             first if first == kind => Ok(self),
-            first => Err(Error::malformed(format!("a signature that starts with 0x{first:02X} is not {what}"))),
+            first => Err(Error::malformed(format!(
+                "a signature that starts with 0x{first:02X} is not {what}"
+            ))),
         }
     }
 
@@ -55,7 +57,10 @@ impl<'a> Reader<'a> {
         }
         self.depth += 1;
         if self.depth > limits::SIGNATURE_NESTING {
-            return Err(Error::limit(format!("a signature nests more than {} levels deep", limits::SIGNATURE_NESTING)));
+            return Err(Error::limit(format!(
+                "a signature nests more than {} levels deep",
+                limits::SIGNATURE_NESTING
+            )));
         }
         let compound = self.compound(code);
         self.depth -= 1;
@@ -71,7 +76,11 @@ impl<'a> Reader<'a> {
             INSTANCE => TypeSig::Instance {
                 is_value_type: match self.cursor.u8()? {
                     kind @ (CLASS | VALUE_TYPE) => kind == VALUE_TYPE,
-                    kind => return Err(Error::malformed(format!("element type 0x{kind:02X} cannot be generic"))),
+                    kind => {
+                        return Err(Error::malformed(format!(
+                            "element type 0x{kind:02X} cannot be generic"
+                        )));
+                    }
                 },
                 generic: read_token(&mut self.cursor)?,
                 arguments: self.list(Self::type_sig)?,
@@ -113,7 +122,13 @@ impl<'a> Reader<'a> {
             }
             params.push(self.type_sig()?);
         }
-        Ok(MethodSig { convention: first & !convention::GENERIC, generic_count, result, params, sentinel })
+        Ok(MethodSig {
+            convention: first & !convention::GENERIC,
+            generic_count,
+            result,
+            params,
+            sentinel,
+        })
     }
 }
 
@@ -121,8 +136,13 @@ impl<'a> Reader<'a> {
 #[inline]
 pub(super) fn read_method_header(cursor: &mut Cursor<'_>) -> Result<(u8, u32, u32)> {
     let first = cursor.u8()?;
-    if matches!(first & convention::KIND, convention::FIELD | convention::LOCALS | convention::INSTANTIATION) {
-        return Err(Error::malformed(format!("a signature that starts with 0x{first:02X} is not a method's")));
+    if matches!(
+        first & convention::KIND,
+        convention::FIELD | convention::LOCALS | convention::INSTANTIATION
+    ) {
+        return Err(Error::malformed(format!(
+            "a signature that starts with 0x{first:02X} is not a method's"
+        )));
     }
     let generic_count = if first & convention::GENERIC == 0 { 0 } else { cursor.compressed()? };
     Ok((first, generic_count, cursor.compressed()?))
@@ -167,7 +187,9 @@ impl TypeSig {
     }
 
     pub fn decode_instantiation(blob: &[u8]) -> Result<Vec<Self>> {
-        Reader::new(blob).expect(convention::INSTANTIATION, "a list of type arguments")?.list(Reader::type_sig)
+        Reader::new(blob)
+            .expect(convention::INSTANTIATION, "a list of type arguments")?
+            .list(Reader::type_sig)
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -196,7 +218,10 @@ impl TypeSig {
                 Self::named(*generic, *is_value_type).encode_into(blob);
                 put_list(blob, arguments);
             }
-            Self::Vector(inner) | Self::Pointer(inner) | Self::ByRef(inner) | Self::Pinned(inner) => inner.encode_into(blob),
+            Self::Vector(inner)
+            | Self::Pointer(inner)
+            | Self::ByRef(inner)
+            | Self::Pinned(inner) => inner.encode_into(blob),
             Self::Array(element, shape) => {
                 element.encode_into(blob);
                 blob.put_compressed(shape.rank);

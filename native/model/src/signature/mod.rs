@@ -79,7 +79,11 @@ pub enum TypeSig {
     Primitive(Primitive),
     Class(Token),
     ValueType(Token),
-    Instance { generic: Token, is_value_type: bool, arguments: Vec<TypeSig> },
+    Instance {
+        generic: Token,
+        is_value_type: bool,
+        arguments: Vec<TypeSig>,
+    },
     /// `!n`
     TypeParam(u32),
     /// `!!n`
@@ -90,7 +94,11 @@ pub enum TypeSig {
     Pointer(Box<TypeSig>),
     ByRef(Box<TypeSig>),
     FunctionPointer(Box<MethodSig>),
-    Modified { is_required: bool, modifier: Token, inner: Box<TypeSig> },
+    Modified {
+        is_required: bool,
+        modifier: Token,
+        inner: Box<TypeSig>,
+    },
     Pinned(Box<TypeSig>),
 }
 
@@ -131,7 +139,13 @@ pub struct MethodSig {
 
 impl MethodSig {
     pub fn new_static(result: TypeSig, params: impl Into<Vec<TypeSig>>) -> Self {
-        Self { convention: convention::DEFAULT, generic_count: 0, result, params: params.into(), sentinel: None }
+        Self {
+            convention: convention::DEFAULT,
+            generic_count: 0,
+            result,
+            params: params.into(),
+            sentinel: None,
+        }
     }
 
     pub fn new_instance(result: TypeSig, params: impl Into<Vec<TypeSig>>) -> Self {
@@ -171,7 +185,9 @@ impl TypeSig {
             _ if arguments.is_empty() => self,
             Self::Class(generic) => Self::Instance { generic, is_value_type: false, arguments },
             Self::ValueType(generic) => Self::Instance { generic, is_value_type: true, arguments },
-            Self::Instance { generic, is_value_type, .. } => Self::Instance { generic, is_value_type, arguments },
+            Self::Instance { generic, is_value_type, .. } => {
+                Self::Instance { generic, is_value_type, arguments }
+            }
             other => other,
         }
     }
@@ -200,7 +216,9 @@ impl TypeSig {
     /// The `TypeDef` or `TypeRef` of a class, a value type or an instance of one.
     pub fn token(&self) -> Option<Token> {
         match *self.unmodified() {
-            Self::Class(token) | Self::ValueType(token) | Self::Instance { generic: token, .. } => Some(token),
+            Self::Class(token) | Self::ValueType(token) | Self::Instance { generic: token, .. } => {
+                Some(token)
+            }
             _ => None,
         }
     }
