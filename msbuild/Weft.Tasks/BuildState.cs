@@ -1,4 +1,5 @@
 using System.Security.Cryptography;
+using System.Text;
 
 namespace Weft.Tasks;
 
@@ -28,12 +29,13 @@ internal sealed class BuildState(string assembly, string prefix)
     /// <returns>Why the assembly was deleted, or null if it is up to date.</returns>
     public string? DiscardUnlessCurrent(string requestMembers, List<string> inputFiles)
     {
-        string settings = requestMembers + "\n";
+        var lines = new StringBuilder(requestMembers).Append('\n');
         foreach (string path in inputFiles)
         {
-            settings += $"{File.GetLastWriteTimeUtc(path).Ticks} {path}\n";
+            lines.Append(File.GetLastWriteTimeUtc(path).Ticks).Append(' ').Append(path).Append('\n');
         }
 
+        string settings = lines.ToString();
         string? reason =
             !File.Exists(SettingsFile) ? "it has not been enhanced yet"
             : File.ReadAllText(SettingsFile) != settings ? "Weft's settings or inputs changed"

@@ -9,7 +9,7 @@ public sealed class Prepare : WeftTask
     [Required]
     public ITaskItem? NativeFolder { get; set; }
 
-    /// <summary>Files besides the assembly and its references whose contents decide the result.</summary>
+    /// <summary>Files besides the assembly whose contents decide the result.</summary>
     public ITaskItem[]? Inputs { get; set; }
 
     /// <summary>The <c>WeftTrace</c> property.</summary>
