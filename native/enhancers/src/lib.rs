@@ -1,1 +1,15 @@
 //! The enhancers, and the selection and wrapping that they share.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+pub mod aspects;
+pub mod codes;
+mod enhancer;
+pub mod mixins;
+pub mod pattern;
+pub mod persistence;
+pub mod source;
+pub mod trace;
+pub mod wrap;
+
+pub use enhancer::{Applied, Context, Enhancer, Failure};

@@ -1,0 +1,1 @@
+//! Advice around methods.

@@ -1,0 +1,11 @@
+//! The diagnostics of the trace and of what all enhancers share; see `docs/diagnostics/trace.md`.
+
+use weft_model::Code;
+
+pub const ALREADY_APPLIED: Code = Code(3001);
+pub const APPLIED_DIFFERENTLY: Code = Code(3002);
+pub const UNRESOLVED: Code = Code(3003);
+pub const UNUSED_PATTERN: Code = Code(3004);
+pub const CORE_LIBRARY: Code = Code(3005);
+pub const UNKNOWN_SINK: Code = Code(3006);
+pub const TRACE_DETAIL: Code = Code(3007);

@@ -1,0 +1,1 @@
+//! Interfaces that a class takes over from another.

@@ -1,0 +1,134 @@
+//! Patterns that choose methods by name.
+
+use std::cell::Cell;
+use std::fmt;
+
+use crate::source::MethodName;
+
+/// Names with `*` for any run of characters. Letter case and surrounding space do not count.
+#[derive(Debug, Clone, Default)]
+pub struct Patterns(Vec<Pattern>);
+
+#[derive(Debug, Clone)]
+struct Pattern {
+    text: String,
+    lowercase: String,
+    has_matched: Cell<bool>,
+}
+
+impl Patterns {
+    /// Each text can hold several patterns, separated by `;` or `|`.
+    pub fn new<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Self {
+        let mut patterns = Vec::new();
+        for text in texts {
+            let parts =
+                text.as_ref().split([';', '|']).map(str::trim).filter(|part| !part.is_empty());
+            patterns.extend(parts.map(|part| Pattern {
+                text: part.to_owned(),
+                lowercase: lowercase(part),
+                has_matched: Cell::new(false),
+            }));
+        }
+        Self(patterns)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A lambda or a local function also matches by the name of the method that it stands in.
+    pub fn matches(&self, name: &MethodName<'_>) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let full = lowercase(&format!("{}.{}", name.owner, name.member));
+        let outer = name.is_inner.then(|| lowercase(&name.owner));
+        let mut any = false;
+        for pattern in &self.0 {
+            let matches = |name: &str| wildcard_match(&pattern.lowercase, name);
+            if matches(&full) || outer.as_deref().is_some_and(matches) {
+                pattern.has_matched.set(true);
+                any = true;
+            }
+        }
+        any
+    }
+
+    /// The patterns that no name has matched so far.
+    pub fn unmatched(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter(|pattern| !pattern.has_matched.get())
+            .map(|pattern| pattern.text.as_str())
+    }
+}
+
+impl fmt::Display for Patterns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            &self.0.iter().map(|pattern| pattern.text.as_str()).collect::<Vec<_>>().join("|"),
+        )
+    }
+}
+
+/// A Greek sigma is lowered by its place in the word, which a `*` hides.
+fn lowercase(text: &str) -> String {
+    let lower = text.to_lowercase();
+    if lower.is_ascii() { lower } else { lower.replace('ς', "σ") }
+}
+
+fn wildcard_match(pattern: &str, name: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let Some(rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    rest.strip_suffix(last)
+        .and_then(|middle| {
+            pieces.try_fold(middle, |middle, piece| Some(middle.split_once(piece)?.1))
+        })
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: &str, owner: &str, member: &str, is_inner: bool) -> bool {
+        Patterns::new([pattern]).matches(&MethodName {
+            owner: owner.into(),
+            member: member.into(),
+            is_inner,
+        })
+    }
+
+    #[test]
+    fn a_star_stands_for_any_run() {
+        for pattern in [
+            "*",
+            "Shop.*",
+            "*.Add",
+            "S*t.*d",
+            "Shop.Cart.Add*",
+            " shop.CART.add ",
+            "X;*Add",
+            "X|*Add|",
+        ] {
+            assert!(matches(pattern, "Shop.Cart", "Add", false), "{pattern}");
+        }
+        for pattern in ["", "Shop.Cart", "Cart.Add", "*Add*Add", "Shop.Cart.Add*d", "Shop?Cart.Add"]
+        {
+            assert!(!matches(pattern, "Shop.Cart", "Add", false), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_lambda_follows_its_method() {
+        assert!(matches("Shop.Cart.Add", "Shop.Cart.Add", "lambda1", true));
+        assert!(matches("*.lambda1", "Shop.Cart.Add", "lambda1", true));
+    }
+
+    #[test]
+    fn letter_case_is_ignored_in_any_script() {
+        assert!(matches("*.ΟΔΟΣ*", "Χάρτης", "οδοσήμανση", false));
+        assert!(matches("größe.*", "GRÖßE", "Ändern", false));
+    }
+}

@@ -1,0 +1,1 @@
+//! The code that lets plain classes be stored.

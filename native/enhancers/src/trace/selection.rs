@@ -1,0 +1,150 @@
+//! Decides which methods are traced, and to which sink.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token, rows};
+
+use super::{Sink, Trace};
+use crate::enhancer::counted;
+use crate::pattern::Patterns;
+use crate::source::{MachineKind, Role, Source};
+use crate::{Context, Failure, codes};
+
+#[derive(Default)]
+pub(super) struct Selection {
+    pub targets: Vec<Target>,
+    /// Every `[Trace]` and `[NoTrace]`.
+    pub attributes: Vec<CustomAttributeId>,
+}
+
+pub(super) struct Target {
+    pub method: MethodId,
+    pub sink: Sink,
+    pub owner: Rc<str>,
+    pub member: String,
+}
+
+/// What the attributes on one thing ask for: a sink, or `None` to opt out.
+type Choices = FxHashMap<Token, Option<Sink>>;
+
+pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selection, Failure> {
+    let module = &*context.module;
+    let mut selection = Selection::default();
+    let choices =
+        read_attributes(module, trace.sink.unwrap_or(Sink::Debug), &mut selection.attributes)?;
+    if trace.sink.is_none() && choices.values().all(Option::is_none) {
+        return Ok(selection);
+    }
+    let whole = [Some(ModuleId::new(1).token()), module.assembly_id().map(Token::from)];
+    let blanket =
+        whole.iter().find_map(|token| choices.get(token.as_ref()?).copied()).unwrap_or(trace.sink);
+
+    let (include, exclude) = (Patterns::new(&trace.include), Patterns::new(&trace.exclude));
+    let source = Source::new(module);
+    let (mut without_il, mut generated, mut opted_out, mut unmatched) = (0, 0, 0, 0);
+    for method in module.ids::<rows::MethodDef>() {
+        // The first step of an async method shows its call.
+        let is_async_stub =
+            source.state_machine(method).is_some_and(|machine| machine.kind == MachineKind::Async);
+        if is_async_stub || source.role(method) == Role::Plumbing {
+            generated += 1;
+            continue;
+        }
+        let name = source.name(method);
+        let (is_included, is_excluded) =
+            (include.is_empty() || include.matches(&name), exclude.matches(&name));
+        let own_choice = nearest_choice(module, &source, &choices, method);
+        match own_choice.unwrap_or(blanket) {
+            _ if !module.has_body(method) => without_il += 1,
+            None => opted_out += 1,
+            Some(_) if is_excluded || !is_included && own_choice.is_none() => unmatched += 1,
+            Some(sink) => {
+                selection.targets.push(Target {
+                    method,
+                    sink,
+                    owner: name.owner,
+                    member: name.member.into_owned(),
+                });
+            }
+        }
+    }
+
+    context.diagnostics.extend(include.unmatched().chain(exclude.unmatched()).map(|pattern| {
+        codes::UNUSED_PATTERN.warning(format!(
+            "The trace pattern '{pattern}' matches no method. A pattern is a whole name, such as \
+             'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'."
+        ))
+    }));
+    let skipped = [
+        (without_il, "without IL"),
+        (generated, "that the compiler added"),
+        (opted_out, "without [Trace] or under [NoTrace]"),
+        (unmatched, "that the patterns leave out"),
+    ];
+    context.diagnostics.extend(skipped.into_iter().filter(|&(count, _)| count > 0).map(
+        |(count, reason)| {
+            codes::TRACE_DETAIL
+                .detail(format!("The trace skipped {} {reason}.", counted(count, "method")))
+        },
+    ));
+    Ok(selection)
+}
+
+fn read_attributes(
+    module: &Module,
+    default: Sink,
+    found: &mut Vec<CustomAttributeId>,
+) -> Result<Choices, Diagnostic> {
+    let mut choices = Choices::default();
+    for attribute in module.attributes_of_type("Weft", "TraceAttribute") {
+        let row = module.get(attribute);
+        // Read without the references: `TraceSink` is an `int`, and Weft.Runtime need not be at hand.
+        let sink = match *module.blob(row.value) {
+            [1, 0, a, b, c, d, 0, 0] => {
+                let number = i32::from_le_bytes([a, b, c, d]);
+                let sink = Sink::ALL.into_iter().find(|&sink| sink as i32 == number);
+                sink.ok_or_else(|| unknown_sink(module, row.parent, number))?
+            }
+            _ => default,
+        };
+        choices.insert(row.parent, Some(sink));
+        found.push(attribute);
+    }
+    for attribute in module.attributes_of_type("Weft", "NoTraceAttribute") {
+        choices.insert(module.get(attribute).parent, None);
+        found.push(attribute);
+    }
+
+    for (member, choice) in choices.clone() {
+        for (_, accessor) in module.accessors(member) {
+            choices.entry(accessor.token()).or_insert(choice);
+        }
+    }
+    Ok(choices)
+}
+
+fn unknown_sink(module: &Module, parent: Token, number: i32) -> Diagnostic {
+    let valid = Sink::ALL.map(|sink| format!("TraceSink.{sink:?}")).join(", ");
+    let error = codes::UNKNOWN_SINK
+        .error(format!("[Trace] names sink {number}, which does not exist. Use one of {valid}."));
+    error.at(parent.id().and_then(|method| module.method_location(method)))
+}
+
+/// The choice of the innermost function, member or type around the method that makes one.
+fn nearest_choice(
+    module: &Module,
+    source: &Source<'_>,
+    choices: &Choices,
+    method: MethodId,
+) -> Option<Option<Sink>> {
+    if choices.is_empty() {
+        return None;
+    }
+    let types = module.nesting(module.declaring_type(source.member_of(method)));
+    source
+        .outward(method)
+        .map(Token::from)
+        .chain(types)
+        .find_map(|token| choices.get(&token).copied())
+}
