@@ -1,1 +1,77 @@
-//! Metadata rules and IL type flow.
+//! Checks what a runtime would check, and more, before it has to: metadata rules, the flow of types
+//! through IL, and whether the symbols fit the code.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod body;
+mod codes;
+mod edit;
+mod finding;
+mod limits;
+mod run;
+
+use weft_model::{MethodId, Module, References, Resolver, Severity};
+
+pub use codes::{MISSING_REFERENCE, UNSAFE_CODE};
+pub use finding::Finding;
+use run::{Job, run};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Also report code that is legal but cannot be proved safe.
+    pub strict: bool,
+}
+
+/// How much of an edited module to check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// What the edit can have broken.
+    Changed,
+    All,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Verdict {
+    /// In the same order on any number of threads.
+    pub findings: Vec<Finding>,
+    /// How many bodies were checked.
+    pub methods: usize,
+}
+
+/// Checks a module as it was read.
+pub fn verify(module: &Module, references: &dyn References, options: Options) -> Verdict {
+    let mut jobs = Job::all(module);
+    jobs.push(Job::SortOrder);
+    run(Resolver::new(module, references), &jobs, options)
+}
+
+/// Checks some bodies and their symbols.
+pub fn verify_methods(
+    module: &Module,
+    methods: &[MethodId],
+    references: &dyn References,
+    options: Options,
+) -> Verdict {
+    let jobs: Vec<Job> = methods.iter().copied().map(Job::Body).collect();
+    run(Resolver::new(module, references), &jobs, options)
+}
+
+/// Checks a module that was made by editing `input`, and leaves out the errors that `input` already had.
+pub fn verify_edit(
+    input: &Module,
+    edited: &Module,
+    references: &dyn References,
+    extent: Extent,
+) -> Verdict {
+    let changed = (extent == Extent::Changed).then(|| edit::jobs(input, edited)).flatten();
+    let jobs = changed.unwrap_or_else(|| Job::all(edited));
+    let mut verdict = run(Resolver::new(edited, references), &jobs, Options::default());
+    let is_error = |finding: &Finding| finding.severity == Severity::Error;
+    if verdict.findings.iter().any(is_error) {
+        let mut old = run(Resolver::new(input, references), &jobs, Options::default()).findings;
+        old.retain(is_error);
+        edit::subtract(&mut verdict.findings, old);
+        edit::blame(edited, &mut verdict.findings);
+    }
+    verdict
+}

@@ -1,0 +1,191 @@
+//! A body's instructions, and the rules that hold whether or not an instruction can be reached.
+
+use weft_model::il::{Decoded, Flow, Handler, Label, Op, Operand, OperandKind, RawBody};
+use weft_model::{Module, Table, Token};
+
+use super::regions::Regions;
+use crate::codes;
+use crate::finding::{Problem, count};
+
+/// A problem and the IL offset where it lies.
+pub(super) type Located = (Option<u32>, Problem);
+
+const NO_INSTRUCTION: u32 = u32::MAX;
+
+/// Its buffers serve one body after another.
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    pub instructions: Vec<Decoded<'a>>,
+    /// By instruction: whether anything but the instruction before it leads there.
+    pub is_join: Vec<bool>,
+    pub handlers: Vec<Handler>,
+    pub regions: Regions,
+    /// By offset, the end of the code included.
+    indexes: Vec<u32>,
+}
+
+/// How many arguments and locals a method has.
+#[derive(Clone, Copy)]
+pub(super) struct Slots {
+    pub arguments: usize,
+    pub locals: usize,
+}
+
+impl<'a> Outline<'a> {
+    pub fn clear(&mut self) {
+        self.instructions.clear();
+        self.indexes.clear();
+    }
+
+    /// The instruction that starts at an offset; their number for the end of the code.
+    #[inline]
+    pub fn index_of(&self, label: Label) -> Option<usize> {
+        self.indexes
+            .get(label.0 as usize)
+            .filter(|&&index| index != NO_INSTRUCTION)
+            .map(|&index| index as usize)
+    }
+
+    /// As [`Self::index_of`], but not for an instruction that stands behind a prefix.
+    #[inline]
+    pub fn boundary(&self, label: Label) -> Option<usize> {
+        self.index_of(label).filter(|&index| {
+            index == 0 || self.instructions[index - 1].instruction.op.flow() != Flow::Prefix
+        })
+    }
+
+    pub fn read(
+        &mut self,
+        module: &Module,
+        body: &RawBody<'a>,
+        slots: Slots,
+    ) -> Result<(), Located> {
+        self.decode(body)?;
+        self.is_join.clear();
+        self.is_join.resize(self.instructions.len(), false);
+        for index in 0..self.instructions.len() {
+            let offset = self.instructions[index].offset;
+            self.check(module, index, slots).map_err(|problem| (Some(offset), problem))?;
+        }
+        match self.instructions.last() {
+            Some(last) if !last.instruction.op.flow().falls_through() => {}
+            last => {
+                let problem =
+                    Problem::new(codes::FALLS_OFF_END, "control runs past the end of the code");
+                return Err((last.map(|last| last.offset), problem));
+            }
+        }
+        self.handlers = body
+            .handlers()
+            .map_err(|error| (None, Problem::new(codes::MALFORMED_BODY, error.to_string())))?;
+        self.check_regions()
+    }
+
+    fn decode(&mut self, body: &RawBody<'a>) -> Result<(), Located> {
+        self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
+        for decoded in body.instructions() {
+            let decoded = decoded.map_err(|error| {
+                let offset = self.instructions.last().map_or(0, |last| last.end);
+                let text = error.to_string();
+                let text = text.strip_prefix(&format!("IL_{offset:04x}: ")).unwrap_or(&text);
+                (Some(offset), Problem::new(codes::MALFORMED_BODY, text))
+            })?;
+            self.indexes[decoded.offset as usize] = self.instructions.len() as u32;
+            self.instructions.push(decoded);
+        }
+        self.indexes[body.code.len()] = self.instructions.len() as u32;
+        Ok(())
+    }
+
+    #[inline]
+    fn check(&mut self, module: &Module, index: usize, slots: Slots) -> Result<(), Problem> {
+        let decoded = &self.instructions[index];
+        let op = decoded.instruction.op;
+        match decoded.instruction.operand {
+            Operand::Variable(number) => {
+                let (available, noun) = match op {
+                    Op::Ldarg | Op::Ldarga | Op::Starg => (slots.arguments, "argument"),
+                    _ => (slots.locals, "local"),
+                };
+                if usize::from(number) >= available {
+                    return Err(Problem::new(
+                        codes::BAD_OPERAND,
+                        format!("the method has {}", count(available, noun)),
+                    ));
+                }
+            }
+            Operand::Token(token) => check_token(module, op.operand(), token)?,
+            Operand::String(literal) if module.user_string(literal).is_err() => {
+                return Err(Problem::new(codes::BAD_OPERAND, "the string literal does not exist"));
+            }
+            Operand::Label(_) | Operand::Switch(_) => {
+                for target in decoded.targets() {
+                    let target =
+                        self.boundary(target).filter(|&target| target < self.instructions.len());
+                    let target = target.ok_or_else(|| {
+                        Problem::new(
+                            codes::BAD_TARGET,
+                            "the target is not the start of an instruction",
+                        )
+                    })?;
+                    self.is_join[target] = true;
+                }
+            }
+            _ => {}
+        }
+        if op.flow() == Flow::Prefix { check_prefix(&self.instructions[index..]) } else { Ok(()) }
+    }
+}
+
+#[inline]
+pub(super) fn check_token(module: &Module, kind: OperandKind, token: Token) -> Result<(), Problem> {
+    use Table::{
+        Field, MemberRef, MethodDef, MethodSpec, StandAloneSig, TypeDef, TypeRef, TypeSpec,
+    };
+    let (tables, expected): (&[Table], _) = match kind {
+        OperandKind::Type => (&[TypeDef, TypeRef, TypeSpec], "a type"),
+        OperandKind::Field => (&[Field, MemberRef], "a field"),
+        OperandKind::Method => (&[MethodDef, MemberRef, MethodSpec], "a method"),
+        OperandKind::Signature => (&[StandAloneSig], "a signature"),
+        _ => (
+            &[TypeDef, TypeRef, TypeSpec, Field, MemberRef, MethodDef, MethodSpec],
+            "a type, a field or a method",
+        ),
+    };
+    let found = match token.table() {
+        Some(table) if module.contains(token) && tables.contains(&table) => return Ok(()),
+        Some(table) if module.contains(token) => format!("a {table:?} row"),
+        _ => "a row that does not exist".to_owned(),
+    };
+    Err(Problem::new(codes::BAD_OPERAND, "the token is wrong").contrast(expected, found))
+}
+
+/// `code` starts with the prefix (ECMA-335 III.2).
+fn check_prefix(code: &[Decoded<'_>]) -> Result<(), Problem> {
+    let refuse = |text: &str| Err(Problem::new(codes::BAD_PREFIX, text));
+    let prefix = code[0].instruction;
+    let mut following = code[1..].iter().map(|decoded| decoded.instruction.op);
+    let Some(op) = following.find(|&op| op == prefix.op || op.flow() != Flow::Prefix) else {
+        return refuse("no instruction follows the prefix");
+    };
+    let is_indirect = op.mnemonic().get(2..6) == Some("ind.")
+        || matches!(op, Op::Ldfld | Op::Stfld | Op::Ldobj | Op::Stobj | Op::Initblk | Op::Cpblk);
+    let applies = match prefix.op {
+        Op::Tail => matches!(op, Op::Call | Op::Callvirt | Op::Calli),
+        Op::Constrained => matches!(op, Op::Callvirt | Op::Call | Op::Ldftn),
+        Op::Readonly => matches!(op, Op::Ldelema | Op::Call | Op::Callvirt),
+        Op::Volatile => is_indirect || matches!(op, Op::Ldsfld | Op::Stsfld),
+        Op::Unaligned if !matches!(prefix.operand, Operand::Int(1 | 2 | 4)) => {
+            return refuse("the alignment is not 1, 2 or 4");
+        }
+        Op::Unaligned => is_indirect,
+        _ => return refuse("the runtime does not implement this prefix"),
+    };
+    if !applies {
+        return refuse(&format!("the prefix does not apply to {}", op.mnemonic()));
+    }
+    if prefix.op == Op::Tail && following.next() != Some(Op::Ret) {
+        return refuse("ret does not follow the tail call");
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! What an edit can have broken, and which findings it is to blame for.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use weft_model::{Id, Module, Row, Table, Token, TypeDefId, flags, rows};
+
+use crate::{Finding, Job};
+
+/// The rows of `R` that were added, changed or removed, each with what it was and what it is.
+fn changed_rows<'a, R: Row + PartialEq>(
+    input: &'a Module,
+    edited: &'a Module,
+) -> impl Iterator<Item = (Id<R>, Option<R>, Option<R>)> {
+    (1..=edited.row_count(R::TABLE)).map(Id::<R>::new).filter_map(move |id| {
+        let [before, after] =
+            [input, edited].map(|module| module.contains(id.token()).then(|| module.get(id)));
+        (before != after).then_some((id, before, after))
+    })
+}
+
+/// The checks that cover an edit. `None` if a declaration changed, which can break code that was not touched.
+pub(crate) fn jobs(input: &Module, edited: &Module) -> Option<Vec<Job>> {
+    let mut jobs: Vec<Job> =
+        edited.changed_methods().map(|(method, _)| Job::Body(method)).collect();
+    let mut types: Vec<TypeDefId> = Vec::new();
+    let is_old = |id: TypeDefId| input.contains(id.token());
+
+    for (id, before, _) in changed_rows::<rows::TypeDef>(input, edited) {
+        before.is_none().then(|| types.push(id))?;
+    }
+    for (id, before, _) in changed_rows::<rows::Field>(input, edited) {
+        before.is_none().then(|| types.push(edited.declaring_type(id)))?;
+    }
+    for (id, before, after) in changed_rows::<rows::MethodDef>(input, edited) {
+        let (after, owner) = (after?, edited.declaring_type(id));
+        let binds_others = match before {
+            Some(before) => {
+                (before.flags, before.name, before.signature)
+                    != (after.flags, after.name, after.signature)
+            }
+            None => after.flags & flags::method::ABSTRACT != 0 && is_old(owner),
+        };
+        (!binds_others).then(|| types.push(owner))?;
+        jobs.push(Job::Body(id));
+    }
+    for (_, before, after) in changed_rows::<rows::InterfaceImpl>(input, edited) {
+        let class = after?.class;
+        let binds_others = before.is_some()
+            || is_old(class) && edited.get(class).flags & flags::type_def::ABSTRACT != 0;
+        (!binds_others).then(|| types.push(class))?;
+    }
+    for (_, before, after) in changed_rows::<rows::GenericParam>(input, edited) {
+        (before.is_none() && !input.contains(after?.owner)).then_some(())?;
+    }
+    for (_, before, after) in changed_rows::<rows::GenericParamConstraint>(input, edited) {
+        (before.is_none() && !input.contains(after?.owner.token())).then_some(())?;
+    }
+    for (_, before, after) in changed_rows::<rows::MethodImpl>(input, edited) {
+        types.extend(before.into_iter().chain(after).map(|row| row.class));
+    }
+    for (_, before, after) in changed_rows::<rows::ClassLayout>(input, edited) {
+        types.extend(before.into_iter().chain(after).map(|row| row.parent));
+    }
+    add_references::<rows::AssemblyRef>(input, edited, &mut jobs)?;
+    add_references::<rows::TypeRef>(input, edited, &mut jobs)?;
+    add_references::<rows::TypeSpec>(input, edited, &mut jobs)?;
+    add_references::<rows::MemberRef>(input, edited, &mut jobs)?;
+    add_references::<rows::MethodSpec>(input, edited, &mut jobs)?;
+    let attributes =
+        input.row_count(Table::CustomAttribute) + 1..=edited.row_count(Table::CustomAttribute);
+    jobs.extend(attributes.map(|row| Job::Row(Token::new(Table::CustomAttribute, row))));
+
+    jobs.extend(types.into_iter().map(Job::Type));
+    jobs.sort_unstable();
+    jobs.dedup();
+    Some(jobs)
+}
+
+fn add_references<R: Row + PartialEq>(
+    input: &Module,
+    edited: &Module,
+    jobs: &mut Vec<Job>,
+) -> Option<()> {
+    changed_rows::<R>(input, edited)
+        .try_for_each(|(id, before, _)| before.is_none().then(|| jobs.push(Job::Row(id.token()))))
+}
+
+/// Drops the findings that the input had, one for one.
+pub(crate) fn subtract(findings: &mut Vec<Finding>, mut old: Vec<Finding>) {
+    let words =
+        |it: &Finding| (it.code, it.op, it.text.clone(), it.expected.clone(), it.found.clone());
+    cancel(findings, &mut old, |it| (it.subject, words(it)));
+    // Renaming changes the words but not the place; moving a body changes the place but not the words.
+    cancel(findings, &mut old, |it| (it.subject, it.code, it.op));
+    cancel(findings, &mut old, words);
+}
+
+fn cancel<K: Hash + Eq>(
+    new: &mut Vec<Finding>,
+    old: &mut Vec<Finding>,
+    key: impl Fn(&Finding) -> K,
+) {
+    let mut unmatched: FxHashMap<K, usize> = FxHashMap::default();
+    old.iter().for_each(|finding| *unmatched.entry(key(finding)).or_default() += 1);
+    let mut take = |finding: &Finding| {
+        unmatched.get_mut(&key(finding)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+    };
+    new.retain(|finding| !take(finding));
+    old.retain(take);
+}
+
+/// Names the enhancer behind each finding about a body that was set, or about that method's type.
+pub(crate) fn blame(edited: &Module, findings: &mut [Finding]) {
+    let mut editors: FxHashMap<Token, Option<&'static str>> = FxHashMap::default();
+    for (method, editor) in edited.changed_methods().filter(|(_, editor)| !editor.is_empty()) {
+        editors.insert(method.token(), Some(editor));
+        // Where several enhancers worked on a type, none can be singled out.
+        let shared = editors.entry(edited.declaring_type(method).token()).or_insert(Some(editor));
+        *shared = shared.filter(|&other| other == editor);
+    }
+    for finding in findings {
+        finding.enhancer = editors.get(&finding.subject).copied().flatten();
+    }
+}
