@@ -1,3 +1,48 @@
-//! The weft command.
+//! The `weft` command.
 
-fn main() {}
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{completions, enhance, inspect, sign, verify};
+use output::Output;
+
+/// Enhances, verifies and signs .NET assemblies.
+#[derive(Parser)]
+#[command(
+    name = "weft",
+    bin_name = "weft",
+    version,
+    after_help = "Exit status: 0 done; 1 findings or refused input; 2 wrong usage."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Enhance(Box<enhance::Enhance>),
+    Verify(verify::Verify),
+    Sign(sign::Sign),
+    Inspect(inspect::Inspect),
+    Completions(completions::Completions),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, output } = Cli::parse();
+    match command {
+        Command::Enhance(command) => output.report(&command.run()),
+        Command::Verify(command) => output.report(&command.run()),
+        Command::Sign(command) => output.report(&command.run()),
+        Command::Inspect(command) => command.run(&output),
+        Command::Completions(command) => command.run(),
+    }
+}

@@ -3,10 +3,23 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod codes;
+mod commit;
+mod diagnostics;
+mod files;
+mod input;
+mod inspect;
+mod references;
 mod report;
 mod request;
 mod session;
+mod signing;
+mod verify;
+mod worker;
 
-pub use report::{Entry, Level, Report, Status};
+pub use diagnostics::{Entry, Level};
+pub use inspect::{Description, extract_win32_resources, inspect};
+pub use report::{Report, Status};
 pub use request::{FORMAT_VERSION, Request, SigningRequest, TraceRequest, VerifyRequest};
-pub use session::{PendingSignature, Session, enhance, verify};
+pub use session::{PendingSignature, Session, enhance};
+pub use signing::sign;
+pub use verify::verify;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::FORMAT_VERSION;
-use crate::codes::Code;
+use crate::diagnostics::{Entry, Level, Result};
+use crate::{Description, FORMAT_VERSION, codes, worker};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -15,9 +15,13 @@ pub struct Report {
     /// Whether any file was created or replaced.
     pub written: bool,
     pub diagnostics: Vec<Entry>,
+    /// Only from [`inspect`](crate::inspect).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assembly: Option<Box<Description>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// In rising order of gravity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
     Ok,
@@ -28,46 +32,67 @@ pub enum Status {
     InternalError,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Level {
-    Detail,
-    Info,
-    Warning,
-    Error,
-}
-
-/// A diagnostic in its published form.
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Entry {
-    pub code: String,
-    pub severity: Level,
-    pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<u32>,
-}
-
 impl Report {
-    pub(crate) fn invalid_request(code: Code, message: String) -> Self {
+    /// The summary starts as that of a failure, and whoever succeeds replaces it.
+    pub(crate) fn new(failure_summary: String) -> Self {
         Self {
             version: FORMAT_VERSION,
-            status: Status::InvalidRequest,
-            summary: "The request is not valid; nothing was done.".to_owned(),
+            status: Status::Ok,
+            summary: failure_summary,
             written: false,
-            diagnostics: vec![Entry {
-                code: format!("WEFT{:04}", code.0),
-                severity: Level::Error,
-                message,
-                file: None,
-                line: None,
-                column: None,
-            }],
+            diagnostics: Vec::new(),
+            assembly: None,
         }
+    }
+
+    /// The report of a job with one step, which returns the summary.
+    pub(crate) fn of(
+        failure_summary: String,
+        job: impl FnOnce(&mut Self) -> Result<String> + Send,
+    ) -> Self {
+        let mut report = Self::new(failure_summary);
+        if let Some(summary) = report.step(job) {
+            report.summary = summary;
+        }
+        report
+    }
+
+    /// The report of a request that could not be read.
+    pub(crate) fn refusal(error: Entry) -> Self {
+        let mut report = Self::new("nothing was done".to_owned());
+        report.add(error);
+        report
+    }
+
+    /// Runs `work` on the engine's threads, and records its failure.
+    pub(crate) fn step<T: Send>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T> + Send,
+    ) -> Option<T> {
+        worker::run(|| work(self)).map_err(|error| self.add(error)).ok()
+    }
+
+    pub(crate) fn add(&mut self, entry: Entry) {
+        if entry.severity == Level::Error {
+            let request_codes =
+                [codes::INVALID_REQUEST, codes::REQUEST_VERSION, codes::UNKNOWN_VALUE];
+            self.status = self.status.max(if entry.is(codes::INTERNAL_ERROR) {
+                Status::InternalError
+            } else if request_codes.into_iter().any(|code| entry.is(code)) {
+                Status::InvalidRequest
+            } else {
+                Status::Failed
+            });
+        }
+        self.diagnostics.push(entry);
+    }
+
+    pub(crate) fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        entries.into_iter().for_each(|entry| self.add(entry));
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.status != Status::Ok
     }
 
     pub fn to_json(&self) -> String {

@@ -1,10 +1,10 @@
 //! What a caller asks for. The JSON form is public: `docs/c-api.md` describes it.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::{Report, codes};
+use crate::{Report, codes, diagnostics, files};
 
 /// The `version` of requests and reports.
 pub const FORMAT_VERSION: u32 = 1;
@@ -74,6 +74,15 @@ pub struct VerifyRequest {
 
 impl Request {
     /// Fails with the report that explains why.
+    pub fn from_file(path: &Utf8Path) -> Result<Self, Report> {
+        let json = files::read(path, "the request", weft_image::limits::FILE_SIZE);
+        parse(&json.map_err(Report::refusal)?).map_err(|mut report| {
+            report.diagnostics.iter_mut().for_each(|entry| entry.file = Some(path.to_string()));
+            report
+        })
+    }
+
+    /// Fails with the report that explains why.
     pub fn from_json(json: &[u8]) -> Result<Self, Report> {
         parse(json)
     }
@@ -88,24 +97,18 @@ impl VerifyRequest {
 
 fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
     let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
-    let invalid = |cause: &dyn std::fmt::Display| {
-        Report::invalid_request(
-            codes::INVALID_REQUEST,
-            format!("The request is not valid: {cause}."),
-        )
-    };
+    let invalid =
+        |cause: &dyn std::fmt::Display| Report::refusal(diagnostics::invalid_request(cause));
     // The version comes first: it explains the unknown fields of a newer request.
     let fields: serde_json::Map<String, serde_json::Value> =
         serde_json::from_slice(json).map_err(|error| invalid(&error))?;
     match fields.get("version") {
         None => Err(invalid(&format_args!("it needs the field \"version\": {FORMAT_VERSION}"))),
-        Some(version) if *version != FORMAT_VERSION => Err(Report::invalid_request(
-            codes::REQUEST_VERSION,
+        Some(version) if *version != FORMAT_VERSION => Err(Report::refusal(codes::REQUEST_VERSION.error(
             format!(
                 "The request has version {version}, but this Weft reads version {FORMAT_VERSION}. \
                  Run it with the version of Weft that wrote it."
-            ),
-        )),
+            )).into())),
         Some(_) => serde_json::from_slice(json).map_err(|error| invalid(&error)),
     }
 }

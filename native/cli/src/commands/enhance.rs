@@ -1,0 +1,96 @@
+use camino::Utf8PathBuf;
+use clap::Args;
+use weft_engine::{FORMAT_VERSION, Report, Request, SigningRequest, TraceRequest};
+
+/// Apply what an assembly's attributes and these options ask for
+#[derive(Args)]
+#[command(
+    override_usage = "weft enhance [OPTIONS] <ASSEMBLY>\n       weft enhance --request <FILE.json>"
+)]
+pub struct Enhance {
+    #[command(flatten)]
+    options: Options,
+    /// Run a stored request, such as the one that a build leaves in obj/
+    #[arg(long, value_name = "FILE.json", conflicts_with = "Options", help_heading = None)]
+    request: Option<Utf8PathBuf>,
+}
+
+#[derive(Args)]
+struct Options {
+    /// The assembly to enhance
+    #[arg(value_name = "ASSEMBLY", required_unless_present = "request")]
+    input: Option<Utf8PathBuf>,
+    /// Write here instead of replacing the assembly; the PDB goes beside it
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
+    /// Look for referenced assemblies here first; repeatable
+    #[arg(short, long = "reference", value_name = "FILE|FOLDER")]
+    references: Vec<Utf8PathBuf>,
+    /// Replace the Win32 resources
+    #[arg(long, value_name = "FILE.res")]
+    win32_res: Option<Utf8PathBuf>,
+    /// What to verify before writing: changed (default), all or off
+    #[arg(long, value_name = "MODE")]
+    verify: Option<String>,
+    /// Write the assembly afresh even if nothing changes
+    #[arg(long)]
+    rewrite: bool,
+    /// Give the output the modification time of the input
+    #[arg(long)]
+    keep_timestamps: bool,
+
+    /// Trace every method to a sink: debug (default) or console
+    #[arg(long, value_name = "SINK", help_heading = "Tracing")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "debug")]
+    trace: Option<String>,
+    /// Trace only the methods that match, such as 'Shop.Cart.*'; repeatable
+    #[arg(long, value_name = "PATTERN", help_heading = "Tracing")]
+    include: Vec<String>,
+    /// Leave out the methods that match; repeatable
+    #[arg(long, value_name = "PATTERN", help_heading = "Tracing")]
+    exclude: Vec<String>,
+
+    /// Sign with this key
+    #[arg(long, value_name = "FILE.snk", help_heading = "Signing")]
+    key: Option<Utf8PathBuf>,
+    /// Keep the identity, and leave the signature to `weft sign`
+    #[arg(long, conflicts_with = "public_sign", help_heading = "Signing")]
+    delay_sign: bool,
+    /// Keep the identity, with no signature
+    #[arg(long, help_heading = "Signing")]
+    public_sign: bool,
+}
+
+impl Enhance {
+    pub fn run(self) -> Report {
+        let request = match self.request {
+            Some(path) => Request::from_file(&path),
+            None => Ok(self.options.into()),
+        };
+        request.map_or_else(|report| report, |request| weft_engine::enhance(&request))
+    }
+}
+
+impl From<Options> for Request {
+    fn from(options: Options) -> Self {
+        let Options { trace: sink, include, exclude, delay_sign, public_sign, .. } = options;
+        Self {
+            version: FORMAT_VERSION,
+            input: options.input.unwrap_or_default(),
+            output: options.output,
+            references: options.references,
+            trace: TraceRequest { sink, include, exclude },
+            signing: SigningRequest {
+                key_file: options.key,
+                key_container: None,
+                delay_sign,
+                public_sign,
+            },
+            win32_resources: options.win32_res,
+            verify: options.verify,
+            rewrite: options.rewrite,
+            keep_timestamps: options.keep_timestamps,
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! One module for each subcommand.
+
+pub mod completions;
+pub mod enhance;
+pub mod inspect;
+pub mod sign;
+pub mod verify;

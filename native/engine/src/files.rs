@@ -1,0 +1,75 @@
+//! Reading the user's files.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+use bytes::Bytes;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::codes;
+use crate::diagnostics::{Result, error};
+
+/// What relative paths in a request start from.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Base(pub Option<Utf8PathBuf>);
+
+impl Base {
+    pub fn join(&self, path: &Utf8Path) -> Utf8PathBuf {
+        self.0.as_ref().map_or_else(|| path.to_owned(), |base| base.join(path))
+    }
+}
+
+/// Reads a whole file of at most `limit` bytes. `what` names it, as in "the key file".
+pub(crate) fn read(path: &Utf8Path, what: &str, limit: u64) -> Result<Bytes> {
+    let refuse =
+        |cause: &str| error(codes::CANNOT_READ, path, format!("Cannot read {what}: {cause}."));
+    let failed = |failure: io::Error| match failure.kind() {
+        io::ErrorKind::NotFound => refuse("the file does not exist. Check the path"),
+        _ => refuse(&failure.to_string()),
+    };
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if metadata.is_dir() {
+        return Err(refuse("this is a folder. Name a file in it"));
+    }
+    // Opening a pipe can block for ever, and a device may have no end.
+    if !metadata.is_file() {
+        return Err(refuse("this is not a regular file"));
+    }
+    let size = metadata.len();
+    if size > limit {
+        let message = format!("Cannot read {what}: it has {size} bytes, and the limit is {limit}.");
+        return Err(error(codes::PAST_LIMIT, path, message));
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;
+    File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(failed)?;
+    Ok(bytes.into())
+}
+
+/// The folder that holds a file, in a form that can be listed.
+pub(crate) fn folder_of(path: &Utf8Path) -> &Utf8Path {
+    path.parent().filter(|folder| !folder.as_str().is_empty()).unwrap_or(Utf8Path::new("."))
+}
+
+/// The last part of a path, for messages.
+pub(crate) fn name_of(path: &Utf8Path) -> &str {
+    path.file_name().unwrap_or(path.as_str())
+}
+
+/// A folder's entries, sorted so that no result depends on the file system; none if it is unreadable.
+pub(crate) fn list(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.into_path()).collect();
+    paths.sort_unstable();
+    paths
+}
+
+pub(crate) fn has_assembly_extension(path: &Utf8Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["dll", "exe", "netmodule"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}
+
+pub(crate) fn is_same_file(a: &Utf8Path, b: &Utf8Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}

@@ -1,0 +1,76 @@
+//! Reading facts and resources out of an assembly.
+
+use camino::Utf8Path;
+use serde::Serialize;
+use weft_model::ModuleId;
+
+use crate::commit::{Commit, Output};
+use crate::diagnostics::{self, count, error};
+use crate::input::{self, Symbols};
+use crate::signing::Identity;
+use crate::{Report, codes, files};
+
+/// The `assembly` field of a report.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Description {
+    /// The assembly's full name, or a netmodule's file name.
+    pub identity: String,
+    pub target_framework: Option<String>,
+    pub signing: String,
+    /// `embedded`, or the path of the PDB that matches.
+    pub symbols: Option<String>,
+    /// The enhancers that have been applied, with their settings.
+    pub enhanced: Option<String>,
+}
+
+pub fn inspect(path: &Utf8Path) -> Report {
+    Report::of(format!("{} was not inspected", files::name_of(path)), |report| {
+        let mut module = input::read_module(path)?;
+        let symbols = match Symbols::load(&mut module.image, path, None) {
+            Symbols::Missing => None,
+            Symbols::Embedded => Some("embedded".to_owned()),
+            Symbols::File { path, .. } => Some(path.into_string()),
+            Symbols::Foreign(entry) | Symbols::Unusable(entry) => {
+                report.add(entry.into_warning());
+                None
+            }
+        };
+        let identity = match module.assembly_name() {
+            Some(name) => name.to_string(),
+            None => module.string(module.get(ModuleId::new(1)).name).to_owned(),
+        };
+        report.assembly = Some(Box::new(Description {
+            identity: identity.clone(),
+            target_framework: module.target_framework().map(str::to_owned),
+            signing: Identity::of(&module, path).state.to_string(),
+            symbols,
+            enhanced: input::applied_enhancers(&module),
+        }));
+        Ok(identity)
+    })
+}
+
+/// Writes the Win32 resources of the assembly at `path` to the `.res` file `target`.
+pub fn extract_win32_resources(path: &Utf8Path, target: &Utf8Path) -> Report {
+    Report::of(format!("{} was not written", files::name_of(target)), |report| {
+        let module = input::read_module(path)?;
+        let resources =
+            module.image.win32_resources().map_err(|cause| diagnostics::of_image(path, &cause))?;
+        if resources.is_empty() {
+            return Err(error(
+                codes::NO_WIN32_RESOURCES,
+                path,
+                "The assembly has no Win32 resources.",
+            ));
+        }
+        if files::is_same_file(path, target) {
+            let message = "The resources would replace the assembly itself. Name a .res file.";
+            return Err(error(codes::CANNOT_WRITE, target, message));
+        }
+        let output =
+            Output { path: target.to_owned(), bytes: resources.to_res().into(), source: None };
+        Commit { outputs: vec![output], keep_timestamps: false }.run(&mut report.written)?;
+        Ok(format!("{} written to {target}", count(resources.len(), "resource", "resources")))
+    })
+}

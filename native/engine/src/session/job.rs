@@ -1,0 +1,206 @@
+//! An assembly that is open for editing, and its way to finished bytes.
+
+use bytes::Bytes;
+use camino::{Utf8Path, Utf8PathBuf};
+use weft_image::strong_name::SigningState;
+use weft_model::Module;
+
+use super::draft::Draft;
+use super::enhancers;
+use super::settings::Settings;
+use crate::diagnostics::{self, Entry, Result, detail, info};
+use crate::input::{self, Symbols};
+use crate::references::Library;
+use crate::signing::Plan;
+use crate::verify::Rewrite;
+use crate::{Report, Request, codes, files};
+
+pub(super) struct Job {
+    pub settings: Settings,
+    pub module: Module,
+    pub references: Library,
+    /// A clause of the summary for each edit so far, such as "12 methods traced".
+    pub edits: Vec<String>,
+    symbols: Symbols,
+    signing: Plan,
+}
+
+impl Job {
+    pub fn open(request: &Request, report: &mut Report) -> Result<Self> {
+        let settings = Settings::new(request)?;
+        let path = &settings.input;
+        let mut module = input::read_module(path)?;
+        let (symbols, recovery) =
+            Symbols::load_or_recover(&mut module.image, path, settings.pdb.as_deref())?;
+        report.written = recovery.is_some();
+        report.extend(recovery);
+        report.extend(symbols.note(path));
+        report.extend(settings.search.missing());
+        let references = settings.search.library_for(&module, path);
+        let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
+        Ok(Self { settings, module, references, edits: Vec::new(), symbols, signing })
+    }
+
+    /// `None` if errors were reported.
+    pub fn finish(mut self, report: &mut Report) -> Result<Option<Draft>> {
+        let draft = self.edit_and_write(report);
+        report.extend(self.references.notes());
+        Ok(draft?.filter(|_| !report.has_failed()))
+    }
+
+    fn edit_and_write(&mut self, report: &mut Report) -> Result<Option<Draft>> {
+        for enhancer in enhancers::IN_ORDER {
+            enhancer(self, report)?;
+            if report.has_failed() {
+                return Ok(None);
+            }
+        }
+        if self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state() {
+            return Ok(Some(self.leave_unchanged()));
+        }
+        self.write(report).map(Some)
+    }
+
+    /// Why the input cannot be read or rewritten.
+    pub fn refusal(&self, cause: &weft_model::Error) -> Entry {
+        diagnostics::of_image(&self.settings.input, cause)
+    }
+
+    fn leave_unchanged(&self) -> Draft {
+        let Settings { input, output, keep_timestamps, .. } = &self.settings;
+        let applied = input::applied_enhancers(&self.module);
+        let reason =
+            if applied.is_some() { "it is already enhanced" } else { "there is nothing to do" };
+        let copied = output
+            .as_ref()
+            .map(|output| format!(" and was copied to {output}"))
+            .unwrap_or_default();
+        let summary = format!("{} is unchanged{copied}: {reason}", files::name_of(input));
+
+        let mut draft = Draft::new(summary, None, *keep_timestamps);
+        draft.notes.extend(applied.map(|applied| {
+            let message = format!(
+                "The assembly already has {applied}. To apply other settings, compile it again."
+            );
+            info(codes::ALREADY_ENHANCED, input, message)
+        }));
+        if let Some(output) = output {
+            draft.add(output.clone(), input.clone(), self.module.image.file().clone());
+            if let (Symbols::File { path, bytes }, Some(view)) =
+                (&self.symbols, self.module.image.code_view())
+            {
+                // The copy still asks for its PDB by the name that the compiler recorded.
+                let copy = output.with_file_name(view.file_name());
+                if !files::is_same_file(&copy, path) && copy.extension().is_some_and(is_pdb) {
+                    draft.add(copy, path.clone(), bytes.clone());
+                }
+            }
+        }
+        draft
+    }
+
+    fn write(&mut self, report: &mut Report) -> Result<Draft> {
+        self.module.image.check_rewritable().map_err(|cause| self.refusal(&cause))?;
+        if let Symbols::Unusable(error) = &self.symbols {
+            return Err(error.clone());
+        }
+        let mut draft =
+            Draft::new(self.summary(), self.signing.signer()?, self.settings.keep_timestamps);
+        self.update_reference_assembly(&mut draft)?;
+
+        let key = self.signing.prepare(&mut self.module.image)?;
+        let Settings { input, output, verify, .. } = &self.settings;
+        let pdb_paths = self.pdb_paths();
+        let new_pdb_name = pdb_paths.as_ref().map(|(_, target)| files::name_of(target));
+        let written = self.module.write(new_pdb_name).map_err(|cause| self.refusal(&cause))?;
+        let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
+        let rewrite = Rewrite {
+            path: input,
+            edited: &self.module,
+            references: &self.references,
+            remap: &written.remap,
+            assembly: &assembly,
+            pdb: pdb.as_ref(),
+        };
+        report.extend(rewrite.verify(*verify)?);
+
+        draft.add_assembly(
+            output.as_ref().unwrap_or(input).clone(),
+            input.clone(),
+            assembly.into(),
+            key,
+        )?;
+        if let Some(((source, target), pdb)) = pdb_paths.zip(pdb) {
+            draft.add(target, source, pdb);
+        }
+        draft.notes.extend(self.signing.note());
+        draft.notes.extend(self.losses());
+        Ok(draft)
+    }
+
+    /// Where a separate PDB came from, and where the new one goes.
+    fn pdb_paths(&self) -> Option<(Utf8PathBuf, Utf8PathBuf)> {
+        let Symbols::File { path: source, .. } = &self.symbols else { return None };
+        let target = match &self.settings.output {
+            None => source.clone(),
+            Some(output) => pdb_beside(output, source),
+        };
+        Some((source.clone(), target))
+    }
+
+    /// It goes first, so that the assembly is never ahead of it when a run is interrupted.
+    fn update_reference_assembly(&self, draft: &mut Draft) -> Result<()> {
+        let Some(path) = self.settings.reference_assembly.as_ref().filter(|path| path.exists())
+        else {
+            return Ok(());
+        };
+        if !self.signing.changes_identity() {
+            draft
+                .notes
+                .push(detail(path, "Left as it is: what other projects see has not changed."));
+            return Ok(());
+        }
+        let mut reference = input::read_module(path)?;
+        let key = self.signing.prepare(&mut reference.image)?;
+        let written = reference.write(None).map_err(|cause| diagnostics::of_image(path, &cause))?;
+        draft.add_assembly(path.clone(), path.clone(), written.assembly, key)
+    }
+
+    /// What the input had that no rewritten file can keep.
+    fn losses(&self) -> impl Iterator<Item = Entry> {
+        let (layout, path) = (self.module.image.layout(), &self.settings.input);
+        let native_code = layout.ready_to_run.map(|_| {
+            let message = "The ReadyToRun code was dropped, so the output holds only IL and starts more \
+                           slowly. Compile it ahead of time after enhancing.";
+            info(codes::READY_TO_RUN, path, message)
+        });
+        native_code
+            .into_iter()
+            .chain(layout.has_authenticode().then(|| diagnostics::authenticode_dropped(path)))
+    }
+
+    fn summary(&self) -> String {
+        let mut clauses = self.edits.clone();
+        if clauses.is_empty() {
+            clauses.push("rewritten".to_owned());
+        }
+        if self.signing.target() != SigningState::Unsigned {
+            clauses.push(self.signing.target().to_string());
+        }
+        let Settings { input, output, .. } = &self.settings;
+        format!("{}: {}", files::name_of(output.as_ref().unwrap_or(input)), clauses.join(", "))
+    }
+}
+
+fn is_pdb(extension: &str) -> bool {
+    extension.eq_ignore_ascii_case("pdb")
+}
+
+/// `Out.pdb` for `Out.dll`, unless that is the output itself or the PDB that the input still needs.
+fn pdb_beside(output: &Utf8Path, input_pdb: &Utf8Path) -> Utf8PathBuf {
+    let usual = output.with_extension("pdb");
+    if output.extension().is_some_and(is_pdb) || files::is_same_file(&usual, input_pdb) {
+        return format!("{output}.pdb").into();
+    }
+    usual
+}

@@ -1,0 +1,72 @@
+//! A request with its paths resolved and its words understood.
+
+use camino::Utf8PathBuf;
+
+use crate::diagnostics::{Result, invalid_request};
+use crate::files::{self, Base};
+use crate::references::Search;
+use crate::verify::Mode;
+use crate::{Request, codes};
+
+const VERIFY_MODES: [(&str, Mode); 3] =
+    [("changed", Mode::Changed), ("all", Mode::All), ("off", Mode::Off)];
+
+pub(super) struct Settings {
+    pub base: Base,
+    pub input: Utf8PathBuf,
+    /// `None` if the input is replaced.
+    pub output: Option<Utf8PathBuf>,
+    pub pdb: Option<Utf8PathBuf>,
+    pub reference_assembly: Option<Utf8PathBuf>,
+    pub search: Search,
+    pub win32_resources: Option<Utf8PathBuf>,
+    pub verify: Mode,
+    pub rewrite: bool,
+    pub keep_timestamps: bool,
+}
+
+impl Settings {
+    pub fn new(request: &Request) -> Result<Self> {
+        if request.input.as_str().is_empty() {
+            return Err(invalid_request("it needs the path of an assembly as its \"input\""));
+        }
+        if request.signing.delay_sign && request.signing.public_sign {
+            return Err(invalid_request("it asks for both delay signing and public signing"));
+        }
+        let base = Base(request.base_directory.clone());
+        let resolve = |path: &Option<Utf8PathBuf>| path.as_ref().map(|path| base.join(path));
+        let input = base.join(&request.input);
+        let output = resolve(&request.output).map(|output| {
+            let is_folder = output.is_dir() || output.as_str().ends_with(std::path::is_separator);
+            if is_folder { output.join(files::name_of(&input)) } else { output }
+        });
+        Ok(Self {
+            output: output.filter(|output| !files::is_same_file(output, &input)),
+            pdb: resolve(&request.pdb),
+            reference_assembly: resolve(&request.reference_assembly),
+            search: Search::new(&request.references, request.explicit_references_only, &base),
+            win32_resources: resolve(&request.win32_resources),
+            verify: choose(
+                "verify mode",
+                request.verify.as_deref().unwrap_or("changed"),
+                &VERIFY_MODES,
+            )?,
+            rewrite: request.rewrite,
+            keep_timestamps: request.keep_timestamps,
+            input,
+            base,
+        })
+    }
+}
+
+/// Letter case and surrounding space do not matter.
+fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
+    let word = word.trim();
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    chosen.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+        codes::UNKNOWN_VALUE
+            .error(format!("'{word}' is not a {what}. Use one of: {}.", names.join(", ")))
+            .into()
+    })
+}

@@ -1,0 +1,51 @@
+//! Runs the engine's work away from the caller's thread.
+
+use std::any::Any;
+use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
+use std::thread;
+
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
+
+use crate::diagnostics::{self, Result};
+
+/// Recursion is bounded by `weft_image::limits`, and the host's threads may have very little stack.
+const STACK_SIZE: usize = 16 << 20;
+/// More would only take address space, and cores from the host's other builds.
+const MAX_THREADS: usize = 8;
+
+/// Runs `work` in a thread pool of its own, which has ended on return. A panic becomes a failure.
+pub(crate) fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_SIZE)
+        .thread_name(|_| "weft".to_owned())
+        .build_scoped(ThreadBuilder::run, |pool| pool.install(|| contain(work)))
+        .map_err(|cause| diagnostics::internal(format!("no thread could be started ({cause})")))?
+}
+
+/// Turns a panic into a failure.
+pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|payload| Err(diagnostics::internal(panic_message(payload.as_ref()))))
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}
+
+#[cfg(test)]
+mod tests {
+    use rayon::prelude::*;
+
+    #[test]
+    fn a_panic_on_any_thread_becomes_a_failure_with_its_text() {
+        let result = super::run(|| {
+            (0..100).into_par_iter().for_each(|item| assert!(item != 70, "item {item} broke"));
+            Ok(())
+        });
+        assert!(result.unwrap_err().message.contains("item 70 broke"));
+    }
+}
