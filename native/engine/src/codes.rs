@@ -14,7 +14,6 @@ pub const PAST_LIMIT: Code = Code(15);
 pub const NO_ASSEMBLIES: Code = Code(16);
 pub const CANNOT_WRITE: Code = Code(20);
 pub const COMMIT_COMPLETED: Code = Code(21);
-pub const ALREADY_ENHANCED: Code = Code(30);
 pub const READY_TO_RUN: Code = Code(31);
 pub const UNUSABLE_REFERENCE: Code = Code(40);
 pub const DETAIL: Code = Code(50);

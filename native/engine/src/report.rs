@@ -87,10 +87,6 @@ impl Report {
         self.diagnostics.push(entry);
     }
 
-    pub(crate) fn extend(&mut self, entries: impl IntoIterator<Item = Entry>) {
-        entries.into_iter().for_each(|entry| self.add(entry));
-    }
-
     pub(crate) fn has_failed(&self) -> bool {
         self.status != Status::Ok
     }
@@ -98,5 +94,11 @@ impl Report {
     pub fn to_json(&self) -> String {
         // Only maps with keys that are not text can fail, and a report has none.
         serde_json::to_string_pretty(self).unwrap_or_default()
+    }
+}
+
+impl Extend<Entry> for Report {
+    fn extend<T: IntoIterator<Item = Entry>>(&mut self, entries: T) {
+        entries.into_iter().for_each(|entry| self.add(entry));
     }
 }

@@ -1,27 +1,58 @@
-//! The edits that a request can ask for. One that changes the module says so in [`Job::edits`].
+//! The enhancers that a request selects, and the other edits that it can ask for.
 
+use camino::Utf8Path;
+use weft_enhancers::trace::{Sink, Trace};
+use weft_enhancers::{Applied, Context, Enhancer};
 use weft_image::win32::Win32Resources;
-use weft_model::limits;
+use weft_model::{Module, References, limits};
 
-use super::job::Job;
-use crate::diagnostics::{Result, error};
-use crate::{Report, codes, files};
+use super::settings::choose;
+use crate::diagnostics::{self, Entry, Result, error};
+use crate::{Request, TraceRequest, codes, files};
 
-type Enhancer = fn(&mut Job, &mut Report) -> Result<()>;
+pub(super) type Chain = Vec<Box<dyn Enhancer + Send + Sync>>;
 
-/// Each sees the work of those before it.
-pub(super) const IN_ORDER: &[Enhancer] = &[replace_win32_resources];
+/// In the order in which they run: each sees the work of those before it.
+pub(super) fn chain(request: &Request) -> Result<Chain> {
+    Ok(vec![Box::new(trace(&request.trace)?)])
+}
 
-fn replace_win32_resources(job: &mut Job, _: &mut Report) -> Result<()> {
-    let Some(path) = &job.settings.win32_resources else { return Ok(()) };
+fn trace(request: &TraceRequest) -> Result<Trace> {
+    let mut sinks: Vec<_> = Sink::ALL.into_iter().map(|sink| (sink.name(), Some(sink))).collect();
+    sinks.extend([("true", Some(Sink::Debug)), ("false", None), ("off", None)]);
+    Ok(Trace {
+        sink: choose("trace sink", request.sink.as_deref().unwrap_or("off"), &sinks)?,
+        include: request.include.clone(),
+        exclude: request.exclude.clone(),
+    })
+}
+
+/// Runs one enhancer on the module from `path`. It has failed if `entries` gains an error.
+pub(super) fn run(
+    enhancer: &dyn Enhancer,
+    (module, path): (&mut Module, &Utf8Path),
+    references: &dyn References,
+    entries: &mut impl Extend<Entry>,
+) -> Result<Option<Applied>> {
+    let mut said = Vec::new();
+    let applied = Context { module, references, diagnostics: &mut said }.run(enhancer);
+    entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
+    applied.map_err(|cause| diagnostics::of_image(path, &cause))
+}
+
+/// Returns a clause for the summary, unless the module already has those resources.
+pub(super) fn replace_win32_resources(
+    module: &mut Module,
+    path: &Utf8Path,
+) -> Result<Option<String>> {
     let file = files::read(path, "the resource file", limits::FILE_SIZE)?;
     let resources = Win32Resources::from_res(&file).map_err(|cause| {
         let message = format!("Cannot use the resource file: {cause}. Compile it with rc, llvm-rc or `windres -O res`.");
         error(codes::INVALID_RES, path, message)
     })?;
-    if !job.module.image.win32_resources().is_ok_and(|current| *current == resources) {
-        job.module.image.set_win32_resources(resources);
-        job.edits.push("Win32 resources replaced".to_owned());
+    if module.image.win32_resources().is_ok_and(|current| *current == resources) {
+        return Ok(None);
     }
-    Ok(())
+    module.image.set_win32_resources(resources);
+    Ok(Some("replaced the Win32 resources".to_owned()))
 }

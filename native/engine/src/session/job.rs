@@ -2,13 +2,14 @@
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
+use weft_enhancers::Applied;
 use weft_image::strong_name::SigningState;
 use weft_model::Module;
 
 use super::draft::Draft;
 use super::enhancers;
 use super::settings::Settings;
-use crate::diagnostics::{self, Entry, Result, detail, info};
+use crate::diagnostics::{self, Entry, Level, Result, detail, info};
 use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
@@ -16,11 +17,13 @@ use crate::verify::Rewrite;
 use crate::{Report, Request, codes, files};
 
 pub(super) struct Job {
-    pub settings: Settings,
-    pub module: Module,
-    pub references: Library,
-    /// A clause of the summary for each edit so far, such as "12 methods traced".
-    pub edits: Vec<String>,
+    settings: Settings,
+    module: Module,
+    references: Library,
+    /// A clause of the summary for each edit so far, such as "traced 12 methods".
+    edits: Vec<String>,
+    /// The places in the chain of the enhancers whose edits other assemblies can see.
+    surface_changers: Vec<usize>,
     symbols: Symbols,
     signing: Plan,
 }
@@ -38,7 +41,15 @@ impl Job {
         report.extend(settings.search.missing());
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
-        Ok(Self { settings, module, references, edits: Vec::new(), symbols, signing })
+        Ok(Self {
+            settings,
+            module,
+            references,
+            edits: Vec::new(),
+            surface_changers: Vec::new(),
+            symbols,
+            signing,
+        })
     }
 
     /// `None` if errors were reported.
@@ -49,11 +60,20 @@ impl Job {
     }
 
     fn edit_and_write(&mut self, report: &mut Report) -> Result<Option<Draft>> {
-        for enhancer in enhancers::IN_ORDER {
-            enhancer(self, report)?;
+        let Settings { enhancers, input, win32_resources, .. } = &self.settings;
+        for (index, enhancer) in enhancers.iter().enumerate() {
+            let applied =
+                enhancers::run(&**enhancer, (&mut self.module, input), &self.references, report)?;
             if report.has_failed() {
                 return Ok(None);
             }
+            if let Some(Applied { summary, changes_surface }) = applied {
+                self.edits.push(summary);
+                self.surface_changers.extend(changes_surface.then_some(index));
+            }
+        }
+        if let Some(path) = win32_resources {
+            self.edits.extend(enhancers::replace_win32_resources(&mut self.module, path)?);
         }
         if self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state() {
             return Ok(Some(self.leave_unchanged()));
@@ -62,15 +82,14 @@ impl Job {
     }
 
     /// Why the input cannot be read or rewritten.
-    pub fn refusal(&self, cause: &weft_model::Error) -> Entry {
+    fn refusal(&self, cause: &weft_model::Error) -> Entry {
         diagnostics::of_image(&self.settings.input, cause)
     }
 
     fn leave_unchanged(&self) -> Draft {
         let Settings { input, output, keep_timestamps, .. } = &self.settings;
-        let applied = input::applied_enhancers(&self.module);
-        let reason =
-            if applied.is_some() { "it is already enhanced" } else { "there is nothing to do" };
+        let is_fresh = self.module.applied_enhancers().is_empty();
+        let reason = if is_fresh { "there is nothing to do" } else { "it is already enhanced" };
         let copied = output
             .as_ref()
             .map(|output| format!(" and was copied to {output}"))
@@ -78,12 +97,6 @@ impl Job {
         let summary = format!("{} is unchanged{copied}: {reason}", files::name_of(input));
 
         let mut draft = Draft::new(summary, None, *keep_timestamps);
-        draft.notes.extend(applied.map(|applied| {
-            let message = format!(
-                "The assembly already has {applied}. To apply other settings, compile it again."
-            );
-            info(codes::ALREADY_ENHANCED, input, message)
-        }));
         if let Some(output) = output {
             draft.add(output.clone(), input.clone(), self.module.image.file().clone());
             if let (Symbols::File { path, bytes }, Some(view)) =
@@ -106,7 +119,8 @@ impl Job {
         }
         let mut draft =
             Draft::new(self.summary(), self.signing.signer()?, self.settings.keep_timestamps);
-        self.update_reference_assembly(&mut draft)?;
+        // It goes first: after an interruption, an assembly that is done would keep it from following.
+        self.update_reference_assembly(&mut draft, report)?;
 
         let key = self.signing.prepare(&mut self.module.image)?;
         let Settings { input, output, verify, .. } = &self.settings;
@@ -148,19 +162,26 @@ impl Job {
         Some((source.clone(), target))
     }
 
-    /// It goes first, so that the assembly is never ahead of it when a run is interrupted.
-    fn update_reference_assembly(&self, draft: &mut Draft) -> Result<()> {
+    /// Repeats on the reference assembly whatever other projects can see.
+    fn update_reference_assembly(&self, draft: &mut Draft, report: &mut Report) -> Result<()> {
         let Some(path) = self.settings.reference_assembly.as_ref().filter(|path| path.exists())
         else {
             return Ok(());
         };
-        if !self.signing.changes_identity() {
+        if self.surface_changers.is_empty() && !self.signing.changes_identity() {
             draft
                 .notes
                 .push(detail(path, "Left as it is: what other projects see has not changed."));
             return Ok(());
         }
         let mut reference = input::read_module(path)?;
+        let mut entries = Vec::new();
+        for &index in &self.surface_changers {
+            let enhancer = &*self.settings.enhancers[index];
+            enhancers::run(enhancer, (&mut reference, path), &self.references, &mut entries)?;
+        }
+        // All else has been said about the assembly itself.
+        report.extend(entries.into_iter().filter(|entry| entry.severity == Level::Error));
         let key = self.signing.prepare(&mut reference.image)?;
         let written = reference.write(None).map_err(|cause| diagnostics::of_image(path, &cause))?;
         draft.add_assembly(path.clone(), path.clone(), written.assembly, key)

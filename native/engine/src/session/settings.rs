@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 
+use super::enhancers::{self, Chain};
 use crate::diagnostics::{Result, invalid_request};
 use crate::files::{self, Base};
 use crate::references::Search;
@@ -19,6 +20,7 @@ pub(super) struct Settings {
     pub pdb: Option<Utf8PathBuf>,
     pub reference_assembly: Option<Utf8PathBuf>,
     pub search: Search,
+    pub enhancers: Chain,
     pub win32_resources: Option<Utf8PathBuf>,
     pub verify: Mode,
     pub rewrite: bool,
@@ -45,6 +47,7 @@ impl Settings {
             pdb: resolve(&request.pdb),
             reference_assembly: resolve(&request.reference_assembly),
             search: Search::new(&request.references, request.explicit_references_only, &base),
+            enhancers: enhancers::chain(request)?,
             win32_resources: resolve(&request.win32_resources),
             verify: choose(
                 "verify mode",
@@ -60,7 +63,7 @@ impl Settings {
 }
 
 /// Letter case and surrounding space do not matter.
-fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
+pub(super) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
     let word = word.trim();
     let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
     chosen.map(|&(_, value)| value).ok_or_else(|| {
