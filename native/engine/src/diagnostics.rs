@@ -5,6 +5,7 @@ use std::fmt::Display;
 use camino::Utf8Path;
 use serde::Serialize;
 use weft_model::{Code, Diagnostic, Error, ErrorKind, Severity};
+use weft_verify::Finding;
 
 use crate::codes;
 
@@ -32,6 +33,26 @@ pub struct Entry {
     pub line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u32>,
+    #[serde(flatten)]
+    pub finding: Option<Box<FindingParts>>,
+}
+
+/// What the message of a verifier's finding is made of.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FindingParts {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub il_offset: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enhancer: Option<&'static str>,
 }
 
 impl From<Diagnostic> for Entry {
@@ -48,6 +69,7 @@ impl From<Diagnostic> for Entry {
             line: location.as_ref().map(|location| location.line),
             column: location.as_ref().map(|location| location.column),
             file: location.map(|location| location.file),
+            finding: None,
         }
     }
 }
@@ -57,6 +79,14 @@ impl Entry {
     pub(crate) fn about(file: &Utf8Path, diagnostic: Diagnostic) -> Self {
         let entry = Self::from(diagnostic);
         Self { file: entry.file.or_else(|| Some(file.to_string())), ..entry }
+    }
+
+    pub(crate) fn of_finding(file: &Utf8Path, finding: Finding) -> Self {
+        let entry = Self::about(file, finding.diagnostic());
+        let Finding { member, offset, instruction, expected, found, enhancer, .. } = finding;
+        let parts =
+            FindingParts { member, il_offset: offset, instruction, expected, found, enhancer };
+        Self { finding: Some(Box::new(parts)), ..entry }
     }
 
     /// For what would stop a rewrite, but need not stop a look.

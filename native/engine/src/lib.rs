@@ -16,7 +16,7 @@ mod signing;
 mod verify;
 mod worker;
 
-pub use diagnostics::{Entry, Level};
+pub use diagnostics::{Entry, FindingParts, Level};
 pub use inspect::{Description, extract_win32_resources, inspect};
 pub use report::{Report, Status};
 pub use request::{FORMAT_VERSION, Request, SigningRequest, TraceRequest, VerifyRequest};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use once_cell::sync::OnceCell;
-use weft_model::{AssemblyName, Module, References};
+use weft_model::{AssemblyName, Module, References, Version};
 
 use crate::codes;
 use crate::diagnostics::{Entry, Result, detail, warning};
@@ -26,11 +26,28 @@ pub(crate) struct Search {
 
 /// The references of one module.
 pub(crate) struct Library {
-    /// What the request names, then the module's own folder.
-    nearby: Vec<Place>,
+    explicit: Vec<Place>,
+    /// `None` if only explicit references count.
+    own_folder: Option<Place>,
     /// `None` if installed frameworks are not searched.
     target: Option<Target>,
     installed: OnceCell<Vec<Place>>,
+    /// What the module's own references ask for, by lower-case name.
+    needs: BTreeMap<String, Need>,
+}
+
+/// A folder may hold an assembly of the right name that is too old, or somebody else's.
+struct Need {
+    version: Version,
+    token: Option<[u8; 8]>,
+}
+
+impl Need {
+    fn is_met_by(&self, module: &Module) -> bool {
+        module.assembly_name().is_some_and(|found| {
+            found.version >= self.version && (self.token.is_none() || found.token() == self.token)
+        })
+    }
 }
 
 /// A file, a folder of files, or a global assembly cache.
@@ -60,10 +77,14 @@ impl Search {
     }
 
     pub fn library_for(&self, module: &Module, path: &Utf8Path) -> Library {
-        let own_folder = (!self.is_explicit_only).then(|| files::folder_of(path).to_owned());
-        let nearby = self.explicit.iter().cloned().chain(own_folder);
+        let need = |name: AssemblyName| {
+            (name.name.to_lowercase(), Need { version: name.version, token: name.token() })
+        };
         Library {
-            nearby: nearby.map(|path| Place::new(path, false)).collect(),
+            explicit: self.explicit.iter().map(|path| Place::new(path.clone(), false)).collect(),
+            own_folder: (!self.is_explicit_only)
+                .then(|| Place::new(files::folder_of(path).to_owned(), false)),
+            needs: module.ids().map(|id| need(module.referenced_name(id))).collect(),
             target: (!self.is_explicit_only).then(|| Target::of(module)),
             installed: OnceCell::new(),
         }
@@ -71,7 +92,8 @@ impl Search {
 }
 
 impl Library {
-    fn places(&self) -> impl Iterator<Item = &Place> {
+    /// The places beyond those that the request names.
+    fn searched(&self) -> impl Iterator<Item = &Place> {
         let installed = self.target.iter().flat_map(|target| {
             self.installed.get_or_init(|| {
                 let Installed { folders, caches } = Installed::find(target);
@@ -79,12 +101,16 @@ impl Library {
                 folders.chain(caches.into_iter().map(|path| Place::new(path, true))).collect()
             })
         });
-        self.nearby.iter().chain(installed)
+        self.own_folder.iter().chain(installed)
     }
 
     /// Which files were read, and which could not be.
     pub fn notes(&self) -> impl Iterator<Item = Entry> {
-        let places = self.nearby.iter().chain(self.installed.get().into_iter().flatten());
+        let places = self
+            .explicit
+            .iter()
+            .chain(&self.own_folder)
+            .chain(self.installed.get().into_iter().flatten());
         let slots = places.filter_map(|place| place.files.get()).flat_map(BTreeMap::values);
         slots.filter_map(|slot| match slot.module.get()? {
             Ok(_) => Some(detail(&slot.path, "Read as a reference.")),
@@ -102,25 +128,37 @@ impl References for Library {
     fn assembly(&self, name: &AssemblyName<'_>) -> Option<&Module> {
         let stem = name.name.to_lowercase();
         let file_names = [format!("{stem}.dll"), format!("{stem}.exe")];
-        let by_name =
-            self.places().flat_map(|place| file_names.iter().filter_map(|file| place.load(file)));
+        let is_wanted = |module: &&Module| module.is_assembly(name.name);
+        let find_in =
+            |place| file_names.iter().filter_map(|file| Place::load(place, file)).find(is_wanted);
+        // Every asker gets the same file, or one type would have two definitions.
+        let fits =
+            |module: &&Module| self.needs.get(&stem).is_none_or(|need| need.is_met_by(module));
+        let found = || self.searched().filter_map(find_in);
         // A file that the request names need not be called after its assembly.
         let named = self
-            .nearby
+            .explicit
             .iter()
             .filter(|place| place.is_file())
             .flat_map(|place| place.files().values());
-        by_name.chain(named.filter_map(Slot::load)).find(|module| module.is_assembly(name.name))
+        (self.explicit.iter().find_map(find_in))
+            .or_else(|| found().find(fits))
+            .or_else(|| found().next())
+            .or_else(|| named.filter_map(Slot::load).find(is_wanted))
     }
 
     fn module(&self, file_name: &str) -> Option<&Module> {
         let file_name = file_name.to_lowercase();
-        self.nearby.iter().find_map(|place| place.load(&file_name))
+        self.explicit.iter().chain(&self.own_folder).find_map(|place| place.load(&file_name))
     }
 
     fn assembly_names(&self) -> Vec<String> {
-        let slots =
-            self.places().filter(|place| !place.is_cache).flat_map(|place| place.files().values());
+        let slots = self
+            .explicit
+            .iter()
+            .chain(self.searched())
+            .filter(|place| !place.is_cache)
+            .flat_map(|place| place.files().values());
         let mut names: Vec<_> =
             slots.filter_map(|slot| slot.path.file_stem()).map(str::to_owned).collect();
         names.sort_unstable();

@@ -18,6 +18,8 @@ use crate::{Report, Request, codes, files};
 
 pub(super) struct Job {
     settings: Settings,
+    /// The module as it was read, which shares its bytes with the edited one.
+    original: Module,
     module: Module,
     references: Library,
     /// A clause of the summary for each edit so far, such as "traced 12 methods".
@@ -43,6 +45,7 @@ impl Job {
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
         Ok(Self {
             settings,
+            original: module.clone(),
             module,
             references,
             edits: Vec::new(),
@@ -130,13 +133,21 @@ impl Job {
         let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
         let rewrite = Rewrite {
             path: input,
+            original: &self.original,
             edited: &self.module,
             references: &self.references,
             remap: &written.remap,
             assembly: &assembly,
             pdb: pdb.as_ref(),
         };
-        report.extend(rewrite.verify(*verify)?);
+        match verify {
+            Some(extent) => report.extend(rewrite.verify(*extent)?),
+            None => report.add(detail(input, "Verification is off.")),
+        }
+        if report.has_failed() {
+            // A finding about metadata may not know its enhancer.
+            report.summary += &format!(": the result does not verify ({})", self.edits.join(", "));
+        }
 
         draft.add_assembly(
             output.as_ref().unwrap_or(input).clone(),

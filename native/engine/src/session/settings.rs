@@ -1,16 +1,17 @@
 //! A request with its paths resolved and its words understood.
 
 use camino::Utf8PathBuf;
+use weft_verify::Extent;
 
 use super::enhancers::{self, Chain};
 use crate::diagnostics::{Result, invalid_request};
 use crate::files::{self, Base};
 use crate::references::Search;
-use crate::verify::Mode;
+
 use crate::{Request, codes};
 
-const VERIFY_MODES: [(&str, Mode); 3] =
-    [("changed", Mode::Changed), ("all", Mode::All), ("off", Mode::Off)];
+const VERIFY_MODES: [(&str, Option<Extent>); 3] =
+    [("changed", Some(Extent::Changed)), ("all", Some(Extent::All)), ("off", None)];
 
 pub(super) struct Settings {
     pub base: Base,
@@ -22,7 +23,8 @@ pub(super) struct Settings {
     pub search: Search,
     pub enhancers: Chain,
     pub win32_resources: Option<Utf8PathBuf>,
-    pub verify: Mode,
+    /// `None` if verification is off.
+    pub verify: Option<Extent>,
     pub rewrite: bool,
     pub keep_timestamps: bool,
 }

@@ -1,21 +1,21 @@
 //! Verifying files on request, and Weft's own output before it is written.
 
-mod findings;
 mod rewrite;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
+use weft_verify::{Options, UNSAFE_CODE};
 
-pub(crate) use rewrite::{Mode, Rewrite};
+pub(crate) use rewrite::Rewrite;
 
 use crate::diagnostics::{self, Entry, Level, Result, count, detail, error};
 use crate::files::{self, Base};
 use crate::input::{self, Symbols};
 use crate::references::Search;
 use crate::signing::Identity;
-use crate::{Report, VerifyRequest, codes, worker};
+use crate::{Report, Status, VerifyRequest, codes, worker};
 
 /// Files that are verified at once. It bounds memory, and how deep idle threads can nest stolen work.
 const BATCH: usize = 16;
@@ -71,6 +71,10 @@ pub fn verify(request: &VerifyRequest, progress: &(dyn Fn(usize, usize) + Sync))
             let message = "The folder holds no .NET assembly. Check the path, and build first.";
             report.add(error(codes::NO_ASSEMBLIES, folder, message));
         }
+        // Only `strict` asks for these, and then they are what the caller wants to hear of.
+        if report.diagnostics.iter().any(|entry| entry.is(UNSAFE_CODE)) {
+            report.status = report.status.max(Status::Failed);
+        }
         Ok(summary(report, assemblies, methods))
     })
 }
@@ -115,8 +119,8 @@ fn verify_file(path: &Utf8Path, search: &Search, strict: bool) -> Result<Verifie
     }
     entries.extend(Identity::of(&module, path).verify(&module));
     let references = search.library_for(&module, path);
-    let checked = findings::check(&module, &references, None, strict);
-    entries.extend(checked.findings.into_iter().map(|finding| finding.into_entry(path)));
+    let checked = weft_verify::verify(&module, &references, Options { strict });
+    entries.extend(checked.findings.into_iter().map(|finding| Entry::of_finding(path, finding)));
     entries.extend(references.notes().filter(|note| note.severity != Level::Detail));
     Ok(Verified { entries, methods: checked.methods })
 }

@@ -1,25 +1,17 @@
-//! Verifies what is about to be written, and blames Weft only for what the input did not have.
-
-use std::collections::HashMap;
+//! Verifies what is about to be written. Only what the input did not have counts.
 
 use bytes::Bytes;
 use camino::Utf8Path;
-use weft_image::Remap;
-use weft_model::{MethodId, Module, References, Severity, Token};
+use weft_image::{Remap, Table};
+use weft_model::{MethodId, Module, References, Severity};
+use weft_verify::{Extent, Finding, Options};
 
-use super::findings::{self, Finding};
-use crate::diagnostics::{self, Entry, Result, count, detail};
+use crate::diagnostics::{self, Entry, Level, Result, count, detail};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    Changed,
-    All,
-    Off,
-}
-
-/// A module after its edits, and the bytes that it was written to.
+/// A module before and after its edits, and the bytes that it was written to.
 pub(crate) struct Rewrite<'a> {
     pub path: &'a Utf8Path,
+    pub original: &'a Module,
     pub edited: &'a Module,
     pub references: &'a dyn References,
     pub remap: &'a Remap,
@@ -28,60 +20,63 @@ pub(crate) struct Rewrite<'a> {
 }
 
 impl Rewrite<'_> {
-    pub fn verify(&self, mode: Mode) -> Result<Vec<Entry>> {
-        if mode == Mode::Off {
-            return Ok(vec![detail(self.path, "Verification is off.")]);
-        }
-        let output = self.read_back().map_err(|cause| {
-            diagnostics::internal(format_args!(
-                "its output for {} cannot be read back ({cause})",
-                self.path
-            ))
-        })?;
-        let editors: HashMap<Token, &str> = self
-            .edited
-            .changed_methods()
-            .map(|(method, editor)| (method.token(), editor))
-            .collect();
-        let changed: Vec<_> =
-            self.edited.changed_methods().map(|(method, _)| self.remap.id(method)).collect();
-        let checked = findings::check(
-            &output,
-            self.references,
-            (mode == Mode::Changed).then_some(&changed),
-            false,
-        );
-
-        let (errors, others): (Vec<_>, Vec<_>) = checked.findings.into_iter().partition(is_error);
+    pub fn verify(&self, extent: Extent) -> Result<Vec<Entry>> {
+        let verdict = weft_verify::verify_edit(self.original, self.edited, self.references, extent);
         let mut entries: Vec<_> =
-            others.into_iter().map(|finding| finding.into_entry(self.path)).collect();
-        let mut inherited = self.errors_of_input(mode, &errors)?;
-        for mut finding in errors {
-            let subject = self.remap.stable_token(finding.subject);
-            let diagnostic = &mut finding.diagnostic;
-            match inherited.get_mut(&(subject, diagnostic.code)) {
-                Some(left @ 1..) => {
-                    *left -= 1;
-                    diagnostic.severity =
-                        if mode == Mode::All { Severity::Info } else { Severity::Detail };
-                    diagnostic.message += " The input already had this.";
-                }
-                _ => {
-                    let cause =
-                        editors.get(&subject).map(|editor| format!("the {editor} enhancer"));
-                    diagnostic.message += &format!(
-                        " The input did not have this; it comes from {}, and nothing was written.",
-                        cause.as_deref().unwrap_or("Weft's edits")
-                    );
-                }
-            }
-            entries.push(finding.into_entry(self.path));
+            verdict.findings.into_iter().map(|it| Entry::of_finding(self.path, it)).collect();
+        if entries.iter().all(|entry| entry.severity != Level::Error) {
+            self.check_bytes(extent).map_err(|cause| {
+                diagnostics::internal(format_args!(
+                    "what it would write for {} is not valid ({cause})",
+                    self.path
+                ))
+            })?;
         }
         entries.push(detail(
             self.path,
-            format!("Verified {}.", count(checked.methods, "method", "methods")),
+            format!("Verified {}.", count(verdict.methods, "method", "methods")),
         ));
         Ok(entries)
+    }
+
+    /// The edits are sound, so any further error in the bytes is the writer's.
+    fn check_bytes(&self, extent: Extent) -> std::result::Result<(), String> {
+        let output = self.read_back().map_err(|cause| cause.to_string())?;
+        let renumbered = [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
+        let methods: Vec<MethodId> = match extent {
+            Extent::All => self.edited.ids().collect(),
+            Extent::Changed if renumbered.into_iter().any(|table| self.remap.moves(table)) => {
+                self.edited.changed_methods().map(|(method, _)| method).collect()
+            }
+            // The bodies were written byte for byte as they were verified.
+            Extent::Changed => return Ok(()),
+        };
+        let written: Vec<_> = methods
+            .iter()
+            .map(|&method| self.remap.id(method))
+            .filter(|it| !it.is_null())
+            .collect();
+        let errors = self.errors(&output, &written);
+        if errors.is_empty() {
+            return Ok(());
+        }
+        let expected = self.errors(self.edited, &methods);
+        let is_same = |a: &Finding, b: &Finding| {
+            (a.code, &a.member, a.offset) == (b.code, &b.member, b.offset)
+        };
+        if errors.len() <= expected.len() {
+            return Ok(());
+        }
+        let new = errors.iter().find(|error| !expected.iter().any(|known| is_same(known, error)));
+        Err(new.unwrap_or(&errors[0]).diagnostic().message)
+    }
+
+    fn errors(&self, module: &Module, methods: &[MethodId]) -> Vec<Finding> {
+        let mut findings =
+            weft_verify::verify_methods(module, methods, self.references, Options::default())
+                .findings;
+        findings.retain(|finding| finding.severity == Severity::Error);
+        findings
     }
 
     fn read_back(&self) -> weft_model::Result<Module> {
@@ -92,37 +87,4 @@ impl Rewrite<'_> {
         }
         Ok(output)
     }
-
-    /// How many errors of each code each row of the input has. Only rows with errors now are looked at.
-    fn errors_of_input(
-        &self,
-        mode: Mode,
-        errors: &[Finding],
-    ) -> Result<HashMap<(Token, weft_model::Code), usize>> {
-        let mut counts = HashMap::new();
-        if errors.is_empty() {
-            return Ok(counts);
-        }
-        let input = Module::read(self.edited.image.file().clone());
-        let input = input.map_err(|cause| diagnostics::of_image(self.path, &cause))?;
-        let subjects = errors.iter().map(|finding| self.remap.stable_token(finding.subject));
-        let mut methods: Vec<MethodId> =
-            subjects.filter(|&it| input.contains(it)).filter_map(Token::id).collect();
-        methods.sort_unstable();
-        methods.dedup();
-        let checked = findings::check(
-            &input,
-            self.references,
-            (mode == Mode::Changed).then_some(&methods),
-            false,
-        );
-        for finding in checked.findings.into_iter().filter(is_error) {
-            *counts.entry((finding.subject, finding.diagnostic.code)).or_default() += 1;
-        }
-        Ok(counts)
-    }
-}
-
-fn is_error(finding: &Finding) -> bool {
-    finding.diagnostic.severity == Severity::Error
 }
