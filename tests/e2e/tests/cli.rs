@@ -214,3 +214,45 @@ fn verify_searches_folders_and_goes_on_past_a_bad_file() {
     write(folder.join("a/Cut.dll"), &good[..1000]);
     assert_eq!(codes(&verify().exits_with(1).says("Cut.dll").stdout, "error"), ["WEFT0012"]);
 }
+
+#[test]
+fn what_a_rewrite_cannot_keep_is_reported() {
+    require!(Dotnet);
+    let original = hello();
+    let mut bytes = original.bytes();
+    let security_entry = 0x80 + 24 + 96 + 4 * 8;
+    let certificates = [bytes.len() as u32, 16].map(u32::to_le_bytes).concat();
+    bytes[security_entry..][..8].copy_from_slice(&certificates);
+    bytes.extend(b"\x10\0\0\0\0\x02\x02\0pkcs7...");
+    let certified = original.with_bytes(&bytes);
+    certified.enhance(&["--rewrite"]).success().says("warning WEFT1010");
+    assert!(certified.bytes() == original.enhanced(&["--rewrite"]).bytes());
+
+    let runtimes = Tool::Dotnet.folder().join("shared/Microsoft.NETCore.App");
+    let ready_to_run = weft_e2e::newest_version_in(&runtimes, 10).unwrap().join("System.Linq.dll");
+    let compiled = original.with_bytes(&read(ready_to_run));
+    let rewrite = || compiled.enhance(&["--rewrite", "--public-sign", "--json"]).success().stdout;
+    assert!(rewrite().contains("WEFT0031"));
+    assert!(!rewrite().contains("WEFT0031"));
+}
+
+#[test]
+fn a_stray_old_copy_beside_the_input_loses_to_the_framework() {
+    require!(Dotnet);
+    let program = hello();
+    let expected = program.enhanced(&["--trace=console"]).bytes();
+    let stray = Compile::source("Stray.cs", "").named("System.Console").library().build();
+    write(program.folder().join("System.Console.dll"), stray.bytes());
+    write(program.folder().join("System.Threading.dll"), "\x7fELF");
+    assert_eq!(
+        program
+            .enhance(&["--trace=console", "-r", "nowhere"])
+            .success()
+            .says("WEFT0040")
+            .stderr
+            .lines()
+            .count(),
+        1
+    );
+    assert!(program.bytes() == expected);
+}

@@ -17,7 +17,7 @@ use crate::verify::Rewrite;
 use crate::{Report, Request, codes, files};
 
 pub(super) struct Job {
-    settings: Settings,
+    pub settings: Settings,
     /// The module as it was read, which shares its bytes with the edited one.
     original: Module,
     module: Module,

@@ -7,6 +7,8 @@ mod draft;
 mod enhancers;
 mod job;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::mem;
 

@@ -7,7 +7,7 @@ use weft_image::{AssemblyId, Image};
 use weft_model::Module;
 
 use super::{Identity, Key, attribute_text, declares_delay_signing};
-use crate::diagnostics::{Entry, Result, error, info};
+use crate::diagnostics::{Entry, Result, error, info, warning};
 use crate::files::Base;
 use crate::{SigningRequest, codes, files};
 
@@ -84,6 +84,10 @@ impl Plan {
     }
 
     pub fn note(&self) -> Option<Entry> {
+        if self.target == SigningState::Unsigned && self.container.is_some() {
+            let message = "The assembly has no public key, so the key container was not used. Compile it with that key, or pass an .snk file.";
+            return Some(warning(codes::NO_STRONG_NAME, &self.identity.path, message));
+        }
         let (code, message) = match self.identity.state {
             _ if !self.changes_state() => return None,
             SigningState::Unsigned => (
