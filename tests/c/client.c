@@ -121,6 +121,7 @@ static void invalid_requests_are_explained(void) {
         {"", "WEFT0001", "line 1"},
         {"{\"version\": 1, \"input\": \"\xFF\"}", "WEFT0001", "line 1"},
         {"{\"input\": \"a.dll\"}", "WEFT0001", "version"},
+        {"{\"version\": \"1\"}", "WEFT0001", "\"version\": 1"},
         {"{\"version\": 1}", "WEFT0001", "input"},
         {"{\"version\": 1, \"imput\": \"a.dll\"}", "WEFT0001", "imput"},
         {"{\"version\": 1, \"nul\\u0000inside\": 0}", "WEFT0001", "inside"},

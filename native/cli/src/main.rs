@@ -37,7 +37,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, output } = Cli::parse();
+    let Cli { command, output } =
+        Cli::try_parse().unwrap_or_else(|error| enhance::with_tip(error).exit());
     match command {
         Command::Enhance(command) => output.report(&command.run()),
         Command::Verify(command) => output.report(&command.run()),

@@ -64,10 +64,12 @@ pub(crate) fn list(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
     paths
 }
 
+pub(crate) fn has_extension(path: &Utf8Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 pub(crate) fn has_assembly_extension(path: &Utf8Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["dll", "exe", "netmodule"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
+    ["dll", "exe", "netmodule"].iter().any(|extension| has_extension(path, extension))
 }
 
 pub(crate) fn is_same_file(a: &Utf8Path, b: &Utf8Path) -> bool {

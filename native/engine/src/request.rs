@@ -102,9 +102,9 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
     // The version comes first: it explains the unknown fields of a newer request.
     let fields: serde_json::Map<String, serde_json::Value> =
         serde_json::from_slice(json).map_err(|error| invalid(&error))?;
-    match fields.get("version") {
+    match fields.get("version").and_then(serde_json::Value::as_u64) {
         None => Err(invalid(&format_args!("it needs the field \"version\": {FORMAT_VERSION}"))),
-        Some(version) if *version != FORMAT_VERSION => Err(Report::refusal(codes::REQUEST_VERSION.error(
+        Some(version) if version != u64::from(FORMAT_VERSION) => Err(Report::refusal(codes::REQUEST_VERSION.error(
             format!(
                 "The request has version {version}, but this Weft reads version {FORMAT_VERSION}. \
                  Run it with the version of Weft that wrote it."

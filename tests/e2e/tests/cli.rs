@@ -62,6 +62,8 @@ fn wrong_usage_exits_with_2_and_says_what_is_valid() {
         (&["enhance", "a.dll", "--verify", "some"], "changed, all, off"),
         (&["enhance", "a.dll", "--delay-sign", "--public-sign"], "cannot be used with"),
         (&["enhance", "--request", "a.json", "--rewrite"], "cannot be used with"),
+        (&["enhance", "a.dll", "--trace", "console"], "--trace=console"),
+        (&["enhance", "a.dll", "-o", "a.pdb"], "must name the assembly"),
         (&["sign", "a.dll"], "--key"),
     ] {
         weft().args(arguments).run().exits_with(2).says(hint);

@@ -1,5 +1,6 @@
 use camino::Utf8PathBuf;
 use clap::Args;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use weft_engine::{FORMAT_VERSION, Report, Request, SigningRequest, TraceRequest};
 
 /// Apply what an assembly's attributes and these options ask for
@@ -69,6 +70,19 @@ impl Enhance {
         };
         request.map_or_else(|report| report, |request| weft_engine::enhance(&request))
     }
+}
+
+/// `--trace console` leaves a word over, since the sink is optional and so needs its `=`.
+pub fn with_tip(mut error: clap::Error) -> clap::Error {
+    let is_extra_word = error.kind() == ErrorKind::UnknownArgument
+        && error
+            .get(ContextKind::InvalidArg)
+            .is_some_and(|word| !word.to_string().starts_with('-'));
+    if is_extra_word && std::env::args_os().any(|argument| argument == "--trace") {
+        let tip = "a sink follows an equals sign, as in '--trace=console'";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 impl From<Options> for Request {

@@ -107,7 +107,7 @@ impl Job {
             {
                 // The copy still asks for its PDB by the name that the compiler recorded.
                 let copy = output.with_file_name(view.file_name());
-                if !files::is_same_file(&copy, path) && copy.extension().is_some_and(is_pdb) {
+                if !files::is_same_file(&copy, path) && files::has_extension(&copy, "pdb") {
                     draft.add(copy, path.clone(), bytes.clone());
                 }
             }
@@ -224,14 +224,10 @@ impl Job {
     }
 }
 
-fn is_pdb(extension: &str) -> bool {
-    extension.eq_ignore_ascii_case("pdb")
-}
-
-/// `Out.pdb` for `Out.dll`, unless that is the output itself or the PDB that the input still needs.
+/// `Out.pdb` for `Out.dll`, unless that is the PDB that the input still needs.
 fn pdb_beside(output: &Utf8Path, input_pdb: &Utf8Path) -> Utf8PathBuf {
     let usual = output.with_extension("pdb");
-    if output.extension().is_some_and(is_pdb) || files::is_same_file(&usual, input_pdb) {
+    if files::is_same_file(&usual, input_pdb) {
         return format!("{output}.pdb").into();
     }
     usual

@@ -44,6 +44,11 @@ impl Settings {
             let is_folder = output.is_dir() || output.as_str().ends_with(std::path::is_separator);
             if is_folder { output.join(files::name_of(&input)) } else { output }
         });
+        if output.as_ref().is_some_and(|output| files::has_extension(output, "pdb")) {
+            return Err(invalid_request(
+                "its output is a .pdb file, but must name the assembly; the PDB goes beside it",
+            ));
+        }
         Ok(Self {
             output: output.filter(|output| !files::is_same_file(output, &input)),
             pdb: resolve(&request.pdb),

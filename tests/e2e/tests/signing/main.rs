@@ -191,3 +191,29 @@ fn a_bad_key_file_is_explained_and_never_quoted() {
         assert!(!ran.says(cause).says("pair.snk").stderr.contains("SECRET"));
     }
 }
+
+#[test]
+fn a_signature_key_signs_in_place_of_the_identity() {
+    require!(Dotnet, Mono);
+    let (identity, signer) = (Key::new(1024), Key::new(2048));
+    let mut public = read(&signer.public);
+    public[4] = 0x0C;
+    let hex: String = public.iter().map(|byte| format!("{byte:02x}")).collect();
+    let attributes = format!(r#"[assembly: AssemblySignatureKey("{hex}", "00")]"#);
+    let original = with_key(library(&attributes), &identity.public).flag("-delaysign").build();
+
+    let traced = original.enhanced(&["--trace", "--key", &identity.public]);
+    refuses(&traced, "WEFT1003", |it| sign(it, &identity.pair)).says("AssemblySignatureKey");
+    sign(&traced, &signer.pair).success();
+    keys_tool().arg("check").arg(traced.path()).args([&signer.pair, "SHA256"]).run().success();
+    assert_eq!(described(&traced), (described(&original).0, "signed".to_owned()));
+}
+
+#[test]
+fn the_delay_sign_attribute_outranks_a_key_pair_as_in_the_compiler() {
+    require!(Dotnet, Mono);
+    let key = Key::new(1024);
+    let original = with_key(library("[assembly: AssemblyDelaySign(true)]"), &key.pair).build();
+    assert_eq!(described(&original).1, "delay-signed");
+    assert_eq!(described(&original.enhanced(&["--trace", "--key", &key.pair])).1, "delay-signed");
+}
