@@ -60,7 +60,9 @@ impl<'a> RawBody<'a> {
                 fields
             }
             _ => {
-                return Err(Error::malformed(format!("0x{first:02X} does not start a method body")));
+                return Err(Error::malformed(format!(
+                    "0x{first:02X} does not start a method body"
+                )));
             }
         };
         let code = cursor
