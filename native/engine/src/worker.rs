@@ -17,11 +17,16 @@ const MAX_THREADS: usize = 8;
 /// Runs `work` in a thread pool of its own, which has ended on return. A panic becomes a failure.
 pub(crate) fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(STACK_SIZE)
-        .thread_name(|_| "weft".to_owned())
-        .build_scoped(ThreadBuilder::run, |pool| pool.install(|| contain(work)))
+    let mut handles = Vec::new();
+    let spawn = |worker: ThreadBuilder| {
+        let builder = thread::Builder::new().name("weft".to_owned()).stack_size(STACK_SIZE);
+        builder.spawn(|| worker.run()).map(|handle| handles.push(handle))
+    };
+    let pool = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn).build();
+    let result = pool.map(|pool| pool.install(|| contain(work)));
+    // A scoped pool would return while its threads still wind down, and the host may unload us.
+    handles.into_iter().for_each(|handle| drop(handle.join()));
+    result
         .map_err(|cause| diagnostics::internal(format!("no thread could be started ({cause})")))?
 }
 
