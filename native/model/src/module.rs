@@ -14,6 +14,7 @@ pub struct Module {
     pub(crate) new_bodies: Vec<Option<NewBody>>,
     pub(crate) new_field_data: FxHashMap<FieldId, Vec<u8>>,
     pub(crate) types: OnceCell<TypeIndex>,
+    is_optimised: OnceCell<bool>,
     pub(crate) interned: Interned,
     pub(crate) editor: &'static str,
 }
@@ -36,6 +37,7 @@ impl Module {
             new_bodies: Vec::new(),
             new_field_data: FxHashMap::default(),
             types: OnceCell::new(),
+            is_optimised: OnceCell::new(),
             interned: Interned::default(),
             editor: "",
         };
@@ -45,6 +47,16 @@ impl Module {
 
     pub fn symbols(&self) -> Option<&Symbols> {
         self.image.symbols.as_ref()
+    }
+
+    /// Whether the JIT will optimise this module's code, as it does unless `DebuggableAttribute` forbids it.
+    pub fn is_optimised(&self) -> bool {
+        *self.is_optimised.get_or_init(|| {
+            let find = |id| self.find_attribute(id, "System.Diagnostics", "DebuggableAttribute");
+            let value = self.assembly_id().and_then(find).map(|it| self.blob(self.get(it).value));
+            // Both of its constructors put "tracking" and "no optimisation" into these bytes.
+            !matches!(value, Some(&[_, _, tracking, disabled, ..]) if tracking & 1 != 0 && disabled != 0)
+        })
     }
 
     /// Names the enhancer that the following edits come from, so that a finding can name it.

@@ -44,6 +44,7 @@ pub(super) struct Assembly<'a> {
     jump_bytes: Vec<u32>,
     labels: Vec<Option<Position>>,
     sources: Vec<(Position, SourceSpan)>,
+    second_instruction: Option<Position>,
 }
 
 impl<'a> Assembly<'a> {
@@ -54,6 +55,7 @@ impl<'a> Assembly<'a> {
             jump_bytes: Vec::new(),
             labels: vec![None; body.label_count as usize],
             sources: Vec::new(),
+            second_instruction: None,
         };
         // Hidden points alone say nothing, so a method without source stays without points.
         let has_source = body
@@ -65,6 +67,9 @@ impl<'a> Assembly<'a> {
                 fixed_bytes: assembly.fixed.len() as u32,
                 jumps: assembly.jumps.len() as u32,
             };
+            if assembly.second_instruction.is_none() && at.fixed_bytes + at.jumps > 0 {
+                assembly.second_instruction = Some(at);
+            }
             match item {
                 Item::Instruction(instruction) => {
                     match (instruction.op.operand(), instruction.operand) {
@@ -95,6 +100,23 @@ impl<'a> Assembly<'a> {
         }
         assembly.widen()?;
         Ok(assembly)
+    }
+
+    /// Optimised code reports many exceptions, such as an index out of range, at offset zero. So that their
+    /// stack traces keep a line, the first instruction of an injected prologue takes the method's first position.
+    pub fn keep_line_at_start(&mut self) {
+        let is_injected = |span: &SourceSpan| span.document.is_null();
+        let Some(own) = self.sources.iter().position(|(_, span)| !is_injected(span)) else {
+            return;
+        };
+        let (own_start, own_span) = self.sources[own];
+        if own == 0 || own_span.is_hidden() || self.offset_of(own_start) == 0 {
+            return;
+        }
+        let (start, hidden) = self.sources[0];
+        if let Some(second) = self.second_instruction.filter(|_| self.offset_of(start) == 0) {
+            self.sources.splice(..own, [(start, own_span), (second, hidden)]);
+        }
     }
 
     fn widen(&mut self) -> Result<()> {

@@ -32,7 +32,10 @@ pub(super) struct Encoded {
 }
 
 pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
-    let assembly = Assembly::new(body)?;
+    let mut assembly = Assembly::new(body)?;
+    if module.symbols().is_some() && module.is_optimised() {
+        assembly.keep_line_at_start();
+    }
     let size = assembly.size();
     let max_stack = u16::try_from(stack::max_depth(module, body)?)
         .map_err(|_| Error::limit("the stack would hold more than 65,535 values"))?
