@@ -6,6 +6,7 @@ pub mod aspects;
 pub mod codes;
 mod enhancer;
 pub mod mixins;
+pub mod obfuscation;
 pub mod pattern;
 pub mod persistence;
 pub mod source;

@@ -155,6 +155,12 @@ impl Module {
         name_hash(enclosing, self.string_bytes(namespace), self.string_bytes(name))
     }
 
+    pub fn rename_type(&mut self, id: TypeDefId, namespace: &str, name: &str) {
+        let (namespace, name) = (self.add_string(namespace), self.add_string(name));
+        self.update(id, |row| *row = rows::TypeDef { namespace, name, ..*row });
+        self.types.take();
+    }
+
     /// Makes a type that was just added findable.
     pub(crate) fn index_type(&mut self, id: TypeDefId, enclosing: Option<TypeDefId>) {
         let hash = self.hash_of_type(id.token());

@@ -114,11 +114,15 @@ impl Heaps {
     }
 
     pub fn add_string(&mut self, text: &str) -> Str {
+        self.add_string_bytes(text.as_bytes())
+    }
+
+    pub(super) fn add_string_bytes(&mut self, text: &[u8]) -> Str {
         if text.is_empty() {
             return Str(0);
         }
         Str(self.strings.reserve_zero().intern(|heap| {
-            heap.extend_from_slice(text.as_bytes());
+            heap.extend_from_slice(text);
             heap.push(0);
         }))
     }

@@ -197,6 +197,30 @@ impl Metadata {
         self.tables[R::TABLE as usize].remove(id.row());
     }
 
+    /// Builds the string and blob heaps anew from what the rows use, so that nothing else stays in the file.
+    /// Not for a PDB, whose blobs hold offsets of other blobs.
+    pub fn drop_unused_heap_entries(&mut self) {
+        let old = Heaps {
+            strings: std::mem::take(&mut self.heaps.strings),
+            blobs: std::mem::take(&mut self.heaps.blobs),
+            ..Heaps::default()
+        };
+        for &table in Table::ALL {
+            for (column, kind) in table.columns().iter().enumerate() {
+                for row in 1..=self.row_count(table) {
+                    let cell = self.cell(table, row, column);
+                    let value = match kind {
+                        Column::Str | Column::Blob if self.table(table).is_removed(row) => 0,
+                        Column::Str => self.heaps.add_string_bytes(old.string_bytes(Str(cell))).0,
+                        Column::Blob => self.heaps.add_blob(old.blob(Blob(cell))).0,
+                        _ => break,
+                    };
+                    self.set_cell(table, row, column, value);
+                }
+            }
+        }
+    }
+
     #[inline]
     fn table(&self, table: Table) -> &Storage {
         &self.tables[table as usize]

@@ -1,0 +1,8 @@
+//! The obfuscator's diagnostics; see `docs/diagnostics/obfuscation.md`.
+
+use weft_model::Code;
+
+pub const KEPT: Code = Code(7001);
+pub const SYMBOLS_REVEAL_NAMES: Code = Code(7002);
+pub const FRIENDS: Code = Code(7003);
+pub const INVALID_MAP: Code = Code(7004);

@@ -1,0 +1,164 @@
+//! Keeps what a string names.
+//!
+//! A string can reach reflection, `dynamic` or late binding by any route, so every one counts. That
+//! gives nothing away: whoever reads the assembly can read the string.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::attribute::{TypeName, Value};
+use weft_model::il::{Op, Operand};
+use weft_model::{
+    Home, INJECTED_PREFIX, MethodId, Module, Resolver, Table, Token, UserString, rows,
+};
+
+use super::kept::{Kept, Reason, name_of, named_rows, split_arity};
+use crate::Failure;
+
+/// A longer string is text, not a name.
+const LONGEST_NAME: usize = 1024;
+/// Attributes whose strings only compilers and debuggers read.
+const TOOL_NAMESPACES: [&str; 3] =
+    ["System.Runtime.Versioning", "System.CodeDom.Compiler", "System.Reflection"];
+
+#[derive(Default)]
+pub(super) struct Literals {
+    /// The strings that may be looked up.
+    names: FxHashMap<String, Reason>,
+    /// Every string that stays in the file.
+    all: Vec<String>,
+}
+
+impl Literals {
+    pub fn collect(resolver: Resolver<'_, '_>) -> Result<Self, Failure> {
+        let module = resolver.own;
+        let mut literals = Self::default();
+        let mut in_code: FxHashMap<UserString, bool> = FxHashMap::default();
+        for method in module.ids::<rows::MethodDef>() {
+            note_code(module, method, &mut in_code)?;
+        }
+        for (literal, may_be_name) in in_code {
+            literals.add(
+                String::from_utf16_lossy(&module.user_string(literal)?.collect::<Vec<_>>()),
+                may_be_name,
+            );
+        }
+
+        for attribute in module.ids::<rows::CustomAttribute>() {
+            let of = module.attribute_type(attribute);
+            if module.is_type(of, "System.Runtime.CompilerServices", "UnsafeAccessorAttribute") {
+                let own_name = module.string(name_of(module, module.get(attribute).parent));
+                literals.names.insert(own_name.to_owned(), Reason::Accessor);
+            }
+            // An attribute that cannot be read is refused when its types are renamed, if it names any.
+            let Ok(arguments) = resolver.attribute_arguments(Home::Own, attribute) else {
+                continue;
+            };
+            let namespace =
+                module.type_name_parts(of).map_or("", |(namespace, _)| module.string(namespace));
+            let may_be_name = !TOOL_NAMESPACES.contains(&namespace)
+                || module.is_type(of, namespace, "DefaultMemberAttribute");
+            for value in
+                arguments.fixed.iter().chain(arguments.named.iter().map(|named| &named.value))
+            {
+                literals.add_value(value, may_be_name);
+            }
+        }
+        Ok(literals)
+    }
+
+    fn add_value(&mut self, value: &Value, may_be_name: bool) {
+        match value {
+            Value::String(Some(text)) => {
+                self.add(String::from_utf8_lossy(text).into_owned(), may_be_name)
+            }
+            Value::Vector(Some(items)) => {
+                items.iter().for_each(|item| self.add_value(item, may_be_name))
+            }
+            Value::Boxed(_, value) => self.add_value(value, may_be_name),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, text: String, may_be_name: bool) {
+        if may_be_name && text.len() <= LONGEST_NAME {
+            self.names.entry(text.clone()).or_insert(Reason::Literal);
+        }
+        self.all.push(text);
+    }
+
+    pub fn keep_named(&self, kept: &mut Kept<'_>) {
+        let module = kept.module;
+        let ignores_case = module.ids::<rows::TypeRef>().any(|id| {
+            module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
+        });
+        let lowercase: FxHashSet<String> =
+            self.names.keys().filter(|_| ignores_case).map(|name| name.to_lowercase()).collect();
+        for token in named_rows(module) {
+            let name = module.string(name_of(module, token));
+            let exact =
+                self.names.get(name).or_else(|| self.names.get(split_arity(name).0)).copied();
+            let Some(reason) = exact.or((ignores_case && lowercase.contains(&name.to_lowercase()))
+                .then_some(Reason::Literal))
+            else {
+                continue;
+            };
+            match token.table() {
+                Some(Table::Property | Table::Event) => kept.keep_member(token, reason),
+                Some(Table::TypeDef) => {
+                    token.id().into_iter().for_each(|id| kept.keep_type(id, reason))
+                }
+                _ => kept.keep(token, reason),
+            }
+        }
+
+        let mut pending: Vec<TypeName> =
+            self.names.keys().filter_map(|text| TypeName::parse(text).ok()).collect();
+        while let Some(name) = pending.pop() {
+            module.find_named_type(&name).inspect(|&id| kept.keep_type(id, Reason::Literal));
+            pending.extend(name.arguments);
+        }
+    }
+
+    /// How many of the names occur as a word in some string.
+    pub fn count_mentioned<'a>(&self, names: impl Iterator<Item = &'a String>) -> usize {
+        let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+        let words: FxHashSet<&str> =
+            self.all.iter().flat_map(|text| text.split(is_separator)).collect();
+        names.filter(|name| name.split('.').all(|part| words.contains(part))).count()
+    }
+}
+
+/// Notes each literal of a method, and whether it may be a name that is looked up.
+fn note_code(
+    module: &Module,
+    method: MethodId,
+    literals: &mut FxHashMap<UserString, bool>,
+) -> Result<(), Failure> {
+    let Some(body) = module.raw_body(method)? else { return Ok(()) };
+    let only_prints = is_record_printer(module, method);
+    let mut run: Vec<UserString> = Vec::new();
+    for decoded in body.instructions() {
+        let instruction = decoded?.instruction;
+        if let Operand::String(literal) = instruction.operand {
+            run.push(literal);
+        } else if !run.is_empty() {
+            let is_for_display = only_prints
+                || instruction.op == Op::Call && is_injected(module, instruction.token());
+            run.drain(..)
+                .for_each(|literal| *literals.entry(literal).or_default() |= !is_for_display);
+        }
+    }
+    Ok(())
+}
+
+fn is_record_printer(module: &Module, method: MethodId) -> bool {
+    matches!(module.string(module.get(method).name), "ToString" | "PrintMembers")
+        && module
+            .find_attribute(method, "System.Runtime.CompilerServices", "CompilerGeneratedAttribute")
+            .is_some()
+}
+
+/// The trace passes the names that it prints straight to its own class.
+fn is_injected(module: &Module, callee: Token) -> bool {
+    let owner = module.member_parts(callee).and_then(|(owner, _)| module.type_name_parts(owner));
+    owner.is_some_and(|(_, name)| module.string(name).starts_with(INJECTED_PREFIX))
+}

@@ -1,0 +1,139 @@
+//! Renames what other assemblies cannot see.
+//!
+//! Each old name has one new name wherever it is replaced. So overloads, overrides and implementations
+//! keep matching, and the analysis only has to decide which names stay.
+
+pub mod codes;
+mod declared;
+mod kept;
+mod literals;
+mod map;
+mod rename;
+mod resources;
+mod serialization;
+mod virtuals;
+mod visibility;
+
+use std::sync::{Arc, OnceLock};
+
+use kept::{Kept, Reason};
+use literals::Literals;
+pub use map::{KeptName, RenameMap};
+use weft_image::symbols::kind;
+use weft_model::{Diagnostic, Module, rows};
+
+use crate::enhancer::counted;
+use crate::{Applied, Context, Enhancer, Failure};
+
+/// How many kept names one diagnostic lists. The map has them all.
+const LISTED_NAMES: usize = 20;
+
+#[derive(Debug, Clone, Default)]
+pub struct Obfuscation {
+    /// Declares that the assemblies named by `InternalsVisibleTo` will not run against the output.
+    pub ignore_friends: bool,
+    /// Receives the map once the module is renamed.
+    pub map: Arc<OnceLock<RenameMap>>,
+}
+
+impl Enhancer for Obfuscation {
+    fn name(&self) -> &'static str {
+        "obfuscation"
+    }
+
+    fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        let resolver = context.resolver();
+        let module = resolver.own;
+        let has_friends = !self.ignore_friends && visibility::has_friends(module);
+        let literals = Literals::collect(resolver)?;
+
+        let mut kept = Kept::new(module);
+        visibility::keep_visible(&mut kept, has_friends);
+        let stripped = declared::keep_excluded(resolver, &mut kept)?;
+        declared::keep_known_to_the_runtime(resolver, &mut kept);
+        serialization::keep_serialized(resolver, &mut kept)?;
+        resources::keep_named_by_resources(&mut kept)?;
+        literals.keep_named(&mut kept);
+        virtuals::keep_whole_groups(resolver, &mut kept);
+
+        let plan = rename::Plan::new(resolver, &kept)?;
+        let (map, hidden) = (plan.map(&kept), kept.count_hidden());
+        let mut notes = kept_notes(&map);
+        if has_friends {
+            notes.push(codes::FRIENDS.info(
+                "Internal names stay, because InternalsVisibleTo lets other assemblies use them. If those do not \
+                 run against this build, set WeftIgnoreFriends to true, or pass --ignore-friends.",
+            ));
+        }
+        if plan.is_empty() {
+            context.diagnostics.extend(notes);
+            return Ok(None);
+        }
+        notes.extend(symbols_warning(module));
+        let summary = format!(
+            "renamed {} of {} ({} still in string literals)",
+            plan.renamed_count(),
+            counted(plan.renamed_count() + hidden, "non-public name"),
+            literals.count_mentioned(map.names.values()),
+        );
+
+        context.diagnostics.extend(notes);
+        stripped.into_iter().for_each(|attribute| context.module.remove(attribute));
+        plan.apply(context.module);
+        self.map.get_or_init(|| map);
+        Ok(Some(Applied { summary, changes_surface: false }))
+    }
+}
+
+fn kept_notes(map: &RenameMap) -> Vec<Diagnostic> {
+    let notes = Reason::ALL.iter().filter_map(|reason| {
+        let names = map.kept.iter().filter(|kept| kept.reason == reason.text());
+        let names: Vec<&str> = names.map(|kept| kept.name.as_str()).collect();
+        let listed = names
+            .get(..LISTED_NAMES)
+            .map_or_else(|| names.join(", "), |first| first.join(", ") + ", …");
+        (!names.is_empty()).then(|| {
+            codes::KEPT.detail(format!(
+                "Kept {} ({}): {listed}",
+                counted(names.len(), "name"),
+                reason.text()
+            ))
+        })
+    });
+    notes.collect()
+}
+
+fn symbols_warning(module: &Module) -> Option<Diagnostic> {
+    let symbols = module.symbols()?;
+    let mut custom = symbols.metadata.rows::<rows::CustomDebugInformation>();
+    // Generated files are embedded in every build, so only a file that holds the user's code counts.
+    let has_sources = custom.any(|(_, row)| {
+        let name = row.parent.id().and_then(|document| symbols.document_name(document).ok());
+        symbols.metadata.guid(row.kind) == kind::EMBEDDED_SOURCE
+            && name.is_some_and(|name| !is_generated_file(&name))
+    });
+    let message = match (symbols.is_embedded, has_sources) {
+        (true, true) => {
+            "The assembly embeds its PDB and its source files, which give every old name away. \
+             Set DebugType to portable, and keep the PDB to yourself."
+        }
+        (true, false) => {
+            "The assembly embeds its PDB, which gives away the names of files, namespaces and locals. \
+             Set DebugType to portable, and keep the PDB to yourself."
+        }
+        (false, true) => {
+            "The PDB embeds source files, which give every old name away. \
+             Keep the PDB to yourself, or turn EmbedAllSources off."
+        }
+        (false, false) => return None,
+    };
+    Some(codes::SYMBOLS_REVEAL_NAMES.warning(message))
+}
+
+fn is_generated_file(path: &str) -> bool {
+    let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+    path.split(['/', '\\']).any(|folder| folder == "obj")
+        || [".g", ".AssemblyInfo", ".AssemblyAttributes"]
+            .iter()
+            .any(|suffix| stem.ends_with(suffix))
+}

@@ -1,0 +1,115 @@
+//! Keeps the members that serialisers, binders and mappers find by name.
+//!
+//! Such a library is handed a type or an object, which we cannot follow exactly. So every type that
+//! occurs in a method that calls one counts as handed over, with the types that it holds.
+
+mod calls;
+mod handed;
+mod libraries;
+
+use calls::{Calls, passes_on};
+use handed::Handed;
+use libraries::{Reads, library_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::{field, type_def};
+use weft_model::{MethodId, Resolver, rows};
+
+use super::kept::{Kept, Reason, members};
+use crate::Failure;
+
+pub(super) fn keep_serialized(
+    resolver: Resolver<'_, '_>,
+    kept: &mut Kept<'_>,
+) -> Result<(), Failure> {
+    let module = kept.module;
+    let mut handed = Handed::new(module);
+    keep_marked(kept, &mut handed);
+
+    let mut calls = Calls::default();
+    for method in module.ids::<rows::MethodDef>() {
+        calls.scan(resolver, method, kept, &mut handed)?;
+    }
+    // Whoever calls a method that passes its arguments on to a library calls that library.
+    let mut visited: FxHashMap<MethodId, Reads> = FxHashMap::default();
+    while let Some((method, reads)) = calls.to_libraries.pop() {
+        if visited.get(&method) >= Some(&reads) {
+            continue;
+        }
+        visited.insert(method, reads);
+        for handler in handed.add_all_in(resolver, method, reads)? {
+            // A route handler's parameters are bound by name, and its result is serialised.
+            if reads == Reads::Conventions {
+                kept.keep_parameters(handler, Reason::Serialized);
+                calls.to_libraries.push((handler, Reads::Data));
+            }
+        }
+        if passes_on(module, method) {
+            calls.to_libraries.extend(
+                calls.callers.get(&method).into_iter().flatten().map(|&caller| (caller, reads)),
+            );
+        }
+    }
+    handed.keep_all(kept)?;
+    keep_backing_fields(kept);
+    Ok(())
+}
+
+/// Mappers set a property without a setter through the field that the compiler named after it.
+fn keep_backing_fields(kept: &mut Kept<'_>) {
+    let module = kept.module;
+    for id in module.ids::<rows::TypeDef>() {
+        let bound = module.properties(id).filter(|&it| kept.reason(it) == Some(Reason::Serialized));
+        let names: FxHashSet<&str> = bound.map(|it| module.string(module.get(it).name)).collect();
+        for field in module.fields(id) {
+            let name = module.string(module.get(field).name);
+            let property =
+                name.strip_prefix('<').and_then(|name| name.strip_suffix(">k__BackingField"));
+            if property.is_some_and(|property| names.contains(property)) {
+                kept.keep(field, Reason::Serialized);
+            }
+        }
+    }
+}
+
+/// Types and members whose attributes or flags say that they are serialised.
+fn keep_marked(kept: &mut Kept<'_>, handed: &mut Handed<'_>) {
+    let module = kept.module;
+    for id in module.ids::<rows::TypeDef>() {
+        let name = module.string(module.get(id).name);
+        // Compilers mark closures, and F# every type, as serialisable.
+        let is_marked_by_compiler = name.starts_with('<')
+            || name.contains(['@', '$'])
+            || module
+                .find_attribute(id, "Microsoft.FSharp.Core", "CompilationMappingAttribute")
+                .is_some();
+        if module.get(id).flags & type_def::SERIALIZABLE != 0 && !is_marked_by_compiler {
+            handed.add(id, Reads::NamedData);
+            let stored = module
+                .fields(id)
+                .filter(|&it| module.get(it).flags & (field::STATIC | field::NOT_SERIALIZED) == 0);
+            stored.for_each(|it| kept.keep(it, Reason::Serialized));
+        }
+        for owner in members(module, id).chain([id.token()]) {
+            if let Some(reads) = module
+                .attributes(owner)
+                .filter_map(|it| library_of(module, module.attribute_type(it)))
+                .max()
+            {
+                handed.add(id, reads);
+                if owner != id.token() {
+                    kept.keep_member(owner, Reason::Serialized);
+                }
+            }
+        }
+        let contracts = module.rows_about::<rows::InterfaceImpl>(id).map(|(_, row)| row.interface);
+        let bases = contracts.chain([module.get(id).extends]);
+        if let Some(reads) = bases.filter_map(|base| library_of(module, base)).max() {
+            handed.add(id, reads);
+        }
+        if module.rows_about::<rows::InterfaceImpl>(id).any(|(_, row)| {
+            module.is_type(row.interface, "System.ComponentModel", "INotifyPropertyChanged")
+        }) {
+            handed.add(id, Reads::Data);
+        }
+    }
+}
