@@ -1,3 +1,4 @@
+using System.Reflection;
 using System.Reflection.Metadata;
 
 namespace Judge;
@@ -10,6 +11,8 @@ internal sealed class MismatchException(string message) : Exception(message);
 /// </summary>
 internal sealed class Alignment
 {
+    private const MethodImplAttributes RuntimeAsync = (MethodImplAttributes)0x2000;
+
     private readonly List<Instruction> original;
     private readonly List<Instruction> now;
     private readonly int originalLocals;
@@ -30,11 +33,10 @@ internal sealed class Alignment
         IsWrapped = mayBeWrapped && now.Exists(IsHook);
         if (IsWrapped)
         {
-            next = now.FindIndex(IsHook) + 1;
-            while (IsAddedLocal(At(next), "stloc"))
-            {
-                next++;
-            }
+            // A method that the runtime suspends enters and exits at once, and has no handler.
+            var method = after.Subject.Metadata.GetMethodDefinition(after.Method);
+            IsProtected = !method.ImplAttributes.HasFlag(RuntimeAsync);
+            next = (IsProtected ? now.FindIndex(IsHook) : now.FindLastIndex(IsHook)) + 1;
         }
 
         for (var index = 0; index < original.Count;)
@@ -43,7 +45,7 @@ internal sealed class Alignment
         }
 
         starts[^1] = At(next).Offset;
-        if (!IsWrapped && next != now.Count)
+        if (!IsProtected && next != now.Count)
         {
             throw new MismatchException($"gained `{At(next)}`");
         }
@@ -51,14 +53,19 @@ internal sealed class Alignment
 
     public Code Code { get; }
     public bool IsWrapped { get; }
+    public bool IsProtected { get; }
 
-    /// <summary>For each original instruction, and then for the end of them all, the offset of what stands for it.</summary>
+    /// <summary>
+    /// For each original instruction, and then for the end of them all, the offset of what stands for it.
+    /// </summary>
     public IReadOnlyList<int> Starts => starts;
 
     /// <summary>The original tail calls and jumps, by index, with their offsets behind the handler.</summary>
     public Dictionary<int, int> Moved { get; } = [];
 
-    /// <summary>Says which original instruction an offset points at. The added code at either end counts as that end.</summary>
+    /// <summary>
+    /// Says which original instruction an offset points at. The added code at either end counts as that end.
+    /// </summary>
     public string Position(long offset)
     {
         var index = Array.BinarySearch(starts, (int)Math.Clamp(offset, starts[0], starts[^1]));
@@ -67,9 +74,11 @@ internal sealed class Alignment
 
     private int FirstAt(int index) => index > 0 && starts[index - 1] == starts[index] ? FirstAt(index - 1) : index;
 
-    private static bool IsHook(Instruction instruction) => instruction.Name == "call" && Names.IsInjected(instruction.Text!);
+    private static bool IsHook(Instruction instruction) => instruction.Name == "call"
+        && Names.IsInjected(instruction.Text!);
 
-    private bool IsAddedLocal(Instruction instruction, string name) => instruction.Name == name && instruction.Number >= originalLocals;
+    private bool IsAddedLocal(Instruction instruction, string name) => instruction.Name == name
+        && instruction.Number >= originalLocals;
 
     private Instruction At(int index) => index < now.Count ? now[index] : new Instruction(Code.Size, "the end");
 
@@ -77,7 +86,7 @@ internal sealed class Alignment
     private int Match(int index)
     {
         starts[index] = At(next).Offset;
-        var exit = IsWrapped ? ExitLength(index) : 0;
+        var exit = IsProtected ? ExitLength(index) : 0;
         if (exit == 0)
         {
             Expect(original[index], At(next++));
@@ -95,12 +104,38 @@ internal sealed class Alignment
             }
         }
 
-        if (original[index].Name is not ("ret" or "jmp"))
+        if (original[index].Name is "ret" or "jmp")
         {
-            Expect(original[index + exit], At(landing + exit));
+            return exit;
         }
 
-        return exit;
+        // The `ret` of a tail call goes with it, and also stays behind if something else points at it.
+        Expect(original[index + exit], At(landing + exit));
+        if (ReturnsAhead() >= original.Skip(index + exit).TakeWhile(instruction => instruction.Name == "ret").Count())
+        {
+            return exit;
+        }
+
+        starts[index + exit] = starts[index];
+        Moved[index + exit] = At(landing + exit).Offset;
+        return exit + 1;
+    }
+
+    /// <summary>How many replacements of a <c>ret</c> come next.</summary>
+    private int ReturnsAhead()
+    {
+        for (var (count, index) = (0, next); ; count++, index++)
+        {
+            index += IsAddedLocal(At(index), "stloc") ? 1 : 0;
+            if (At(index) is not { Name: "leave", Targets: [var target] }
+                || now.SkipWhile(instruction => instruction.Offset < target)
+                    .FirstOrDefault(IsOriginalOrReturn).Name != "ret")
+            {
+                return count;
+            }
+        }
+
+        bool IsOriginalOrReturn(Instruction instruction) => !IsHook(instruction) && !IsAddedLocal(instruction, "ldloc");
     }
 
     /// <summary>How many instructions from here on are a return, a jump, or a tail call with its prefixes.</summary>
@@ -126,7 +161,8 @@ internal sealed class Alignment
         }
 
         var leave = At(next++);
-        if (leave.Name != "leave" || now.FindIndex(instruction => instruction.Offset == leave.Targets![0]) is not (>= 0 and var index))
+        if (leave.Name != "leave"
+            || now.FindIndex(instruction => instruction.Offset == leave.Targets![0]) is not (>= 0 and var index))
         {
             throw new MismatchException($"`{exit}` became `{leave}`, which does not leave the wrapper");
         }
@@ -148,7 +184,8 @@ internal sealed class Alignment
 
         if (!stack.SequenceEqual(saved) || saved.Distinct().Count() != saved.Count)
         {
-            throw new MismatchException($"`{exit}` saves its values in locals [{string.Join(", ", saved)}] but leaves with [{string.Join(", ", stack)}]");
+            throw new MismatchException(
+                $"`{exit}` saves locals [{string.Join(", ", saved)}] but loads [{string.Join(", ", stack)}]");
         }
 
         return index;

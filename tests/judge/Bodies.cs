@@ -2,7 +2,9 @@ using System.Reflection.Metadata;
 
 namespace Judge;
 
-/// <summary>Compares every method body, and with it the symbols, whose offsets only make sense beside the code.</summary>
+/// <summary>
+/// Compares every method body, and with it the symbols, whose offsets only make sense beside the code.
+/// </summary>
 internal static class Bodies
 {
     public static void Compare(Subject before, Subject after, Change change, Verdict verdict)
@@ -15,7 +17,8 @@ internal static class Bodies
         {
             var name = before.Names.Of(method);
             var twin = after.Names.Find(name);
-            if (twin.IsNil || after.Metadata.GetMethodDefinition((MethodDefinitionHandle)twin).RelativeVirtualAddress == 0)
+            if (twin.IsNil
+                || after.Metadata.GetMethodDefinition((MethodDefinitionHandle)twin).RelativeVirtualAddress == 0)
             {
                 verdict.Fault($"{name}: lost its body");
                 continue;
@@ -24,7 +27,8 @@ internal static class Bodies
             try
             {
                 var original = new Alignment(new Code(before, method));
-                var aligned = new Alignment(original.Code, new Code(after, (MethodDefinitionHandle)twin), change == Change.Trace);
+                var aligned =
+                    new Alignment(original.Code, new Code(after, (MethodDefinitionHandle)twin), change == Change.Trace);
                 CompareBranches(original, aligned);
                 CompareFrames(original, aligned);
                 verdict.Bodies++;
@@ -47,7 +51,8 @@ internal static class Bodies
 
     private static void CompareBranches(Alignment original, Alignment aligned)
     {
-        var branches = aligned.Code.Instructions.Where(instruction => instruction.Targets is not null).ToDictionary(branch => branch.Offset);
+        var branches = aligned.Code.Instructions.Where(instruction => instruction.Targets is not null)
+            .ToDictionary(branch => branch.Offset);
         foreach (var (index, was) in original.Code.Instructions.Index().Where(item => item.Item.Targets is not null))
         {
             var now = branches[aligned.Starts[index]];
@@ -55,7 +60,8 @@ internal static class Bodies
             {
                 if (to < aligned.Starts[0] || original.Position(from) != aligned.Position(to))
                 {
-                    throw new MismatchException($"branch `{was}` went to {original.Position(from)} and goes to {aligned.Position(to)}");
+                    throw new MismatchException(
+                        $"branch `{was}` went to {original.Position(from)} and goes to {aligned.Position(to)}");
                 }
             }
         }
@@ -64,26 +70,33 @@ internal static class Bodies
     private static void CompareFrames(Alignment original, Alignment aligned)
     {
         var (was, now) = (original.Code.Block, aligned.Code.Block);
-        var (wasLocals, nowLocals) = (original.Code.Subject.Names.Locals(was.LocalSignature), aligned.Code.Subject.Names.Locals(now.LocalSignature));
+        var (wasLocals, nowLocals) = (original.Code.Subject.Names.Locals(was.LocalSignature),
+            aligned.Code.Subject.Names.Locals(now.LocalSignature));
         if (!wasLocals.SequenceEqual(aligned.IsWrapped ? nowLocals.Take(wasLocals.Length) : nowLocals))
         {
-            throw new MismatchException($"locals ({string.Join(", ", wasLocals)}) became ({string.Join(", ", nowLocals)})");
+            throw new MismatchException(
+                $"locals ({string.Join(", ", wasLocals)}) became ({string.Join(", ", nowLocals)})");
         }
 
-        var needsZeroing = wasLocals.Length > 0 || original.Code.Instructions.Exists(instruction => instruction.Name == "localloc");
+        var needsZeroing = wasLocals.Length > 0
+            || original.Code.Instructions.Exists(instruction => instruction.Name == "localloc");
         if (needsZeroing && was.LocalVariablesInitialized != now.LocalVariablesInitialized)
         {
             throw new MismatchException("the flag that zeroes locals changed");
         }
 
-        var kept = aligned.IsWrapped ? now.ExceptionRegions.SkipLast(1) : now.ExceptionRegions;
-        if (!was.ExceptionRegions.Select(region => Describe(region, original)).SequenceEqual(kept.Select(region => Describe(region, aligned))))
+        var kept = aligned.IsProtected ? now.ExceptionRegions.SkipLast(1) : now.ExceptionRegions;
+        if (!was.ExceptionRegions.Select(region => Describe(region, original))
+            .SequenceEqual(kept.Select(region => Describe(region, aligned))))
         {
             throw new MismatchException("exception handlers changed");
         }
 
-        if (aligned.IsWrapped && (now.ExceptionRegions is not [.., { Kind: ExceptionRegionKind.Finally or ExceptionRegionKind.Fault } wrapper]
-            || wrapper.TryOffset > aligned.Starts[0] || wrapper.TryOffset + wrapper.TryLength < aligned.Starts[^1]))
+        var wrapper = now.ExceptionRegions.LastOrDefault();
+        var covers = wrapper.Kind is ExceptionRegionKind.Finally or ExceptionRegionKind.Fault
+            && wrapper.TryOffset <= aligned.Starts[0]
+            && wrapper.TryOffset + wrapper.TryLength >= aligned.Starts[^1];
+        if (aligned.IsProtected && !covers)
         {
             throw new MismatchException("no finally or fault handler covers the original code");
         }
@@ -91,8 +104,10 @@ internal static class Bodies
 
     private static string Describe(ExceptionRegion region, Alignment body)
     {
-        int[] edges = [region.TryOffset, region.TryOffset + region.TryLength, region.HandlerOffset, region.HandlerOffset + region.HandlerLength, Math.Max(region.FilterOffset, region.TryOffset)];
-        var positions = edges.Select(edge => edge < body.Starts[0] || edge > body.Starts[^1] ? "in added code" : body.Position(edge));
+        int[] edges = [region.TryOffset, region.TryOffset + region.TryLength, region.HandlerOffset,
+            region.HandlerOffset + region.HandlerLength, Math.Max(region.FilterOffset, region.TryOffset)];
+        var positions = edges.Select(
+            edge => edge < body.Starts[0] || edge > body.Starts[^1] ? "in added code" : body.Position(edge));
         return $"{region.Kind} {body.Code.Subject.Names.Of(region.CatchType)} {string.Join(" ", positions)}";
     }
 }

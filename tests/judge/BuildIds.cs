@@ -34,7 +34,8 @@ internal static class BuildIds
 
         if (after.Pdb is null || (before.PdbPath is null) != (after.PdbPath is null))
         {
-            verdict.Fault($"the {(before.PdbPath is null ? "embedded" : "separate")} PDB is gone, or its id does not match");
+            verdict.Fault(
+                $"the {(before.PdbPath is null ? "embedded" : "separate")} PDB is gone, or its id does not match");
             return;
         }
 
@@ -49,21 +50,25 @@ internal static class BuildIds
             verdict.Fault("the CodeView entry does not hold the PDB's id");
         }
 
-        if (pdb.MethodDebugInformation.Count is not 0 and var rows && rows != after.Metadata.GetTableRowCount(TableIndex.MethodDef))
+        if (pdb.MethodDebugInformation.Count is not 0 and var rows
+            && rows != after.Metadata.GetTableRowCount(TableIndex.MethodDef))
         {
             verdict.Fault("the PDB does not have one row per method");
         }
 
-        if (Entries(after, DebugDirectoryEntryType.PdbChecksum).Count() < Entries(before, DebugDirectoryEntryType.PdbChecksum).Count())
+        if (Entries(after, DebugDirectoryEntryType.PdbChecksum)
+            .Count() < Entries(before, DebugDirectoryEntryType.PdbChecksum).Count())
         {
             verdict.Fault("the PDB checksum is gone");
         }
 
         var content = new ReadOnlySpan<byte>(pdb.MetadataPointer, pdb.MetadataLength).ToArray();
         Array.Clear(content, header.IdStartOffset, header.Id.Length);
-        foreach (var entry in Entries(after, DebugDirectoryEntryType.PdbChecksum).Select(after.Image.ReadPdbChecksumDebugDirectoryData))
+        foreach (var entry in Entries(after, DebugDirectoryEntryType.PdbChecksum)
+            .Select(after.Image.ReadPdbChecksumDebugDirectoryData))
         {
-            if (!entry.Checksum.SequenceEqual(CryptographicOperations.HashData(new HashAlgorithmName(entry.AlgorithmName), content)))
+            if (!entry.Checksum.SequenceEqual(
+                CryptographicOperations.HashData(new HashAlgorithmName(entry.AlgorithmName), content)))
             {
                 verdict.Fault("the PDB checksum is wrong");
             }
@@ -75,6 +80,7 @@ internal static class BuildIds
     private static IEnumerable<DebugDirectoryEntry> Entries(Subject subject, DebugDirectoryEntryType type) =>
         subject.Image.ReadDebugDirectory().Where(entry => entry.Type == type);
 
-    private static IEnumerable<BlobContentId> PdbIds(Subject subject) => Entries(subject, DebugDirectoryEntryType.CodeView)
+    private static IEnumerable<BlobContentId> PdbIds(Subject subject) =>
+        Entries(subject, DebugDirectoryEntryType.CodeView)
         .Select(entry => new BlobContentId(subject.Image.ReadCodeViewDebugDirectoryData(entry).Guid, entry.Stamp));
 }

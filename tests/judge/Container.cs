@@ -19,8 +19,10 @@ internal static class Container
             CheckIlOnly(before, after, verdict);
         }
 
-        var wasAligned = FieldData(before).Where(data => data.Address % data.Alignment == 0).Select(data => data.Field).ToHashSet();
-        foreach (var data in FieldData(after).Where(data => data.Address % data.Alignment != 0 && wasAligned.Contains(data.Field)))
+        var wasAligned = FieldData(before).Where(data => data.Address % data.Alignment == 0).Select(data => data.Field)
+            .ToHashSet();
+        foreach (var data in FieldData(after)
+            .Where(data => data.Address % data.Alignment != 0 && wasAligned.Contains(data.Field)))
         {
             verdict.Fault($"{data.Field}: its data lost its alignment of {data.Alignment}");
         }
@@ -30,16 +32,24 @@ internal static class Container
     {
         const string Owner = "the image";
         var facts = new Facts();
-        var (coff, pe, cor) = (subject.Image.PEHeaders.CoffHeader, subject.Image.PEHeaders.PEHeader!, subject.CorHeader);
+        var (coff, pe, cor) =
+            (subject.Image.PEHeaders.CoffHeader, subject.Image.PEHeaders.PEHeader!, subject.CorHeader);
         var entryPoint = cor.EntryPointTokenOrRelativeVirtualAddress;
-        facts.Add(Owner, "entry point", entryPoint == 0 ? "" : subject.Names.Of(MetadataTokens.EntityHandle(entryPoint)));
+        facts.Add(
+            Owner, "entry point", entryPoint == 0 ? "" : subject.Names.Of(MetadataTokens.EntityHandle(entryPoint)));
         facts.Add(Owner, "subsystem", $"{pe.Subsystem} {pe.MajorSubsystemVersion}.{pe.MinorSubsystemVersion}");
-        facts.Add(Owner, "runtime", $"{cor.MajorRuntimeVersion}.{cor.MinorRuntimeVersion} {cor.Flags & ~(CorFlags.ILOnly | CorFlags.ILLibrary)}");
+        facts.Add(
+            Owner, "runtime",
+            $"{cor.MajorRuntimeVersion}.{cor.MinorRuntimeVersion} "
+            + $"{cor.Flags & ~(CorFlags.ILOnly | CorFlags.ILLibrary)}");
         if (!readyToRun)
         {
             facts.Add(Owner, "machine", $"{coff.Machine} {pe.Magic} {cor.Flags}");
             facts.Add(Owner, "characteristics", $"{coff.Characteristics}; {pe.DllCharacteristics}");
-            facts.Add(Owner, "memory", $"{pe.ImageBase:x} {pe.SizeOfStackReserve} {pe.SizeOfStackCommit} {pe.SizeOfHeapReserve} {pe.SizeOfHeapCommit}");
+            facts.Add(
+                Owner, "memory",
+                $"{pe.ImageBase:x} {pe.SizeOfStackReserve} {pe.SizeOfStackCommit} "
+                + $"{pe.SizeOfHeapReserve} {pe.SizeOfHeapCommit}");
         }
 
         if (pe.ResourceTableDirectory.Size != 0)
@@ -57,7 +67,8 @@ internal static class Container
 
     private static void CheckIlOnly(Subject before, Subject after, Verdict verdict)
     {
-        if (after.CorHeader.ManagedNativeHeaderDirectory.Size != 0 || (after.CorHeader.Flags & (CorFlags.ILOnly | CorFlags.ILLibrary)) != CorFlags.ILOnly)
+        if (after.CorHeader.ManagedNativeHeaderDirectory.Size != 0
+            || (after.CorHeader.Flags & (CorFlags.ILOnly | CorFlags.ILLibrary)) != CorFlags.ILOnly)
         {
             verdict.Fault("the image: it is still marked as ReadyToRun");
         }
@@ -117,12 +128,14 @@ internal static class Container
         var signature = reader.GetBlobReader(field.Signature);
         signature.ReadSignatureHeader();
         var code = signature.ReadSignatureTypeCode();
-        for (; code is SignatureTypeCode.RequiredModifier or SignatureTypeCode.OptionalModifier; code = signature.ReadSignatureTypeCode())
+        while (code is SignatureTypeCode.RequiredModifier or SignatureTypeCode.OptionalModifier)
         {
             signature.ReadTypeHandle();
+            code = signature.ReadSignatureTypeCode();
         }
 
-        if (code == SignatureTypeCode.TypeHandle && signature.ReadTypeHandle() is { Kind: HandleKind.TypeDefinition } type)
+        if (code == SignatureTypeCode.TypeHandle
+            && signature.ReadTypeHandle() is { Kind: HandleKind.TypeDefinition } type)
         {
             var layout = reader.GetTypeDefinition((TypeDefinitionHandle)type).GetLayout();
             return (Math.Max(layout.Size, 1), Math.Max(layout.PackingSize, 1));

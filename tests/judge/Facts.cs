@@ -18,11 +18,13 @@ internal sealed class Facts
     }
 
     public static string Of(ReadOnlySpan<byte> bytes) =>
-        bytes.Length <= 256 ? Convert.ToHexString(bytes) : $"{bytes.Length} bytes, SHA-256 {Convert.ToHexString(SHA256.HashData(bytes))}";
+        bytes.Length <= 256 ? Convert.ToHexString(
+            bytes) : $"{bytes.Length} bytes, SHA-256 {Convert.ToHexString(SHA256.HashData(bytes))}";
 
     public static string Of(MetadataReader reader, BlobHandle blob) => Of(reader.GetBlobBytes(blob));
 
-    public static void Compare(Facts before, Facts after, Verdict verdict, Func<string, string, bool>? mayBeAdded = null)
+    public static void Compare(
+        Facts before, Facts after, Verdict verdict, Func<string, string, bool>? mayBeAdded = null)
     {
         foreach (var (key, was) in before.values)
         {
@@ -32,7 +34,8 @@ internal sealed class Facts
             }
             else if (now != was)
             {
-                var (wasLine, nowLine) = was.Split('\n').Append("(the end)").Zip(now.Split('\n').Append("(the end)")).First(pair => pair.First != pair.Second);
+                var (wasLine, nowLine) = was.Split('\n').Append("(the end)").Zip(now.Split('\n').Append("(the end)"))
+                    .First(pair => pair.First != pair.Second);
                 verdict.Fault($"{key.Owner}: {key.Topic} changed from `{wasLine}` to `{nowLine}`");
             }
         }

@@ -26,7 +26,8 @@ internal sealed class JitJudge : IDisposable
         verdict.NeverCompiled = methods.Count - verdict.Compiled;
         verdict.Obstacle = answers.Where(answer => answer != JitWorker.Compiled).CountBy(answer => answer)
             .OrderByDescending(reason => reason.Value).FirstOrDefault().Key;
-        var failures = methods.Zip(answers, (method, error) => (Method: method, Error: error, Original: Original(before, after, method)))
+        var failures = methods.Zip(
+            answers, (method, error) => (Method: method, Error: error, Original: Original(before, after, method)))
             .Where(failure => failure.Error is not (JitWorker.Compiled or JitWorker.NothingToDo))
             .ToList();
         if (failures.Count == 0 && loads)
@@ -34,7 +35,8 @@ internal sealed class JitJudge : IDisposable
             return;
         }
 
-        List<MethodDefinitionHandle> originals = [.. failures.Select(failure => failure.Original).Where(method => !method.IsNil).Distinct()];
+        List<MethodDefinitionHandle> originals =
+            [.. failures.Select(failure => failure.Original).Where(method => !method.IsNil).Distinct()];
         var (earlierAnswers, loaded) = Compile(before, originals, probe);
         if (loaded && !loads)
         {
@@ -42,7 +44,8 @@ internal sealed class JitJudge : IDisposable
         }
 
         var earlier = originals.Zip(earlierAnswers).ToDictionary();
-        foreach (var (method, error, _) in failures.Where(failure => loads && earlier.GetValueOrDefault(failure.Original) is null or JitWorker.Compiled or JitWorker.NothingToDo))
+        foreach (var (method, error, _) in failures.Where(failure => loads
+            && earlier.GetValueOrDefault(failure.Original) is null or JitWorker.Compiled or JitWorker.NothingToDo))
         {
             verdict.Fault($"{after.Names.Of(method)}: the JIT rejects it: {error}");
         }
@@ -56,14 +59,16 @@ internal sealed class JitJudge : IDisposable
         return !named.IsNil ? (MethodDefinitionHandle)named : sameTokens ? method : default;
     }
 
-    private (List<string> Answers, bool Loads) Compile(Subject subject, List<MethodDefinitionHandle> methods, string[] probe)
+    private (List<string> Answers, bool Loads) Compile(
+        Subject subject, List<MethodDefinitionHandle> methods, string[] probe)
     {
         var answers = new List<string>();
         for (var crashes = 0; crashes < MostCrashes; crashes++)
         {
             var process = Worker();
             process.StandardInput.WriteLine(string.Join('\t', probe.Prepend(subject.Path)));
-            process.StandardInput.WriteLine(string.Join('\t', methods.Skip(answers.Count).Select(method => Request(subject.Metadata, method))));
+            process.StandardInput.WriteLine(
+                string.Join('\t', methods.Skip(answers.Count).Select(method => Request(subject.Metadata, method))));
             if (process.StandardOutput.ReadLine() is var loading and not JitWorker.Loaded)
             {
                 served = loading is null ? MethodsPerWorker : served;
@@ -88,12 +93,16 @@ internal sealed class JitJudge : IDisposable
         return ([.. answers, .. methods.Skip(answers.Count).Select(_ => "the runtime kept crashing")], true);
     }
 
-    /// <summary>The token, then for each type parameter of the type and the method: <c>v</c> for a struct, else <c>r</c>.</summary>
+    /// <summary>
+    /// The token, then for each type parameter of the type and the method: <c>v</c> for a struct, else <c>r</c>.
+    /// </summary>
     private static string Request(MetadataReader reader, MethodDefinitionHandle handle)
     {
         var method = reader.GetMethodDefinition(handle);
-        var kinds = reader.GetTypeDefinition(method.GetDeclaringType()).GetGenericParameters().Concat(method.GetGenericParameters())
-            .Select(parameter => reader.GetGenericParameter(parameter).Attributes.HasFlag(GenericParameterAttributes.NotNullableValueTypeConstraint) ? 'v' : 'r');
+        var kinds = reader.GetTypeDefinition(method.GetDeclaringType()).GetGenericParameters()
+            .Concat(method.GetGenericParameters())
+            .Select(parameter => reader.GetGenericParameter(parameter).Attributes.HasFlag(
+                GenericParameterAttributes.NotNullableValueTypeConstraint) ? 'v' : 'r');
         return $"{MetadataTokens.GetToken(handle):x8}{string.Concat(kinds)}";
     }
 
@@ -104,7 +113,8 @@ internal sealed class JitJudge : IDisposable
             Dispose();
         }
 
-        return worker ??= Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [typeof(JitJudge).Assembly.Location, JitWorker.Argument])
+        return worker ??= Process.Start(
+            new ProcessStartInfo(Environment.ProcessPath!, [typeof(JitJudge).Assembly.Location, JitWorker.Argument])
         {
             RedirectStandardInput = true,
             RedirectStandardOutput = true,

@@ -3,6 +3,7 @@ using System.Reflection;
 using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
+using System.Security;
 
 namespace Judge;
 
@@ -16,7 +17,9 @@ internal static class JitWorker
     public const string Loaded = "loaded";
     public const string Compiled = "compiled";
 
-    /// <summary>The runtime took the method without running the JIT, as it does when the method has run already.</summary>
+    /// <summary>
+    /// The runtime took the method without running the JIT, as it does when the method has run already.
+    /// </summary>
     public const string NothingToDo = "nothing to do";
 
     /// <summary>The runtime's stand-in for all reference types. It meets every constraint.</summary>
@@ -41,7 +44,8 @@ internal static class JitWorker
             answers.WriteLine(loading);
             foreach (var method in loading == Loaded ? methods.Split('\t', StringSplitOptions.RemoveEmptyEntries) : [])
             {
-                answers.WriteLine(Attempt(() => Compile(module, int.Parse(method[..8], NumberStyles.HexNumber, CultureInfo.InvariantCulture), method[8..])));
+                answers.WriteLine(Attempt(() => Compile(module,
+                    int.Parse(method[..8], NumberStyles.HexNumber, CultureInfo.InvariantCulture), method[8..])));
             }
         }
     }
@@ -68,7 +72,7 @@ internal static class JitWorker
             {
                 return Prepare(method, [.. typeParameters.Select(kind => kind == 'v' ? candidate : AnyReference)]);
             }
-            catch (Exception error) when (error is TypeLoadException or System.Security.VerificationException or ArgumentException)
+            catch (Exception error) when (error is TypeLoadException or VerificationException or ArgumentException)
             {
                 // The struct does not meet the constraints.
             }
@@ -88,7 +92,9 @@ internal static class JitWorker
         // A virtual method is passed over until something has asked for its entry point.
         if (MethodBase.GetMethodFromHandle(method, default) is { IsGenericMethod: false } definition)
         {
-            var owner = definition.DeclaringType is { IsGenericType: true } generic ? generic.MakeGenericType(typeArguments).TypeHandle : default;
+            var owner = definition.DeclaringType is { IsGenericType: true } generic
+                ? generic.MakeGenericType(typeArguments).TypeHandle
+                : default;
             MethodBase.GetMethodFromHandle(method, owner)!.MethodHandle.GetFunctionPointer();
         }
 
@@ -110,7 +116,9 @@ internal static class JitWorker
         protected override Assembly? Load(AssemblyName name)
         {
             var file = name.Name + ".dll";
-            var found = File.Exists(Path.Combine(Framework, file)) ? null : probe.Select(folder => Path.Combine(folder, file)).FirstOrDefault(File.Exists);
+            var found = File.Exists(Path.Combine(Framework, file))
+                ? null
+                : probe.Select(folder => Path.Combine(folder, file)).FirstOrDefault(File.Exists);
             return found is null ? null : LoadFromAssemblyPath(found);
         }
     }

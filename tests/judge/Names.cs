@@ -27,7 +27,8 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
             foreach (var member in type.GetMethods())
             {
                 var method = reader.GetMethodDefinition(member);
-                var name = Define(member, $"method {owner}::{Text(method.Name)}{Signature(method.DecodeSignature(this, null))}");
+                var name = Define(
+                    member, $"method {owner}::{Text(method.Name)}{Signature(method.DecodeSignature(this, null))}");
                 foreach (var parameter in method.GetParameters())
                 {
                     Define(parameter, $"parameter {reader.GetParameter(parameter).SequenceNumber} of {name}");
@@ -37,7 +38,8 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
             foreach (var member in type.GetProperties())
             {
                 var property = reader.GetPropertyDefinition(member);
-                Define(member, $"property {owner}::{Text(property.Name)}{Signature(property.DecodeSignature(this, null))}");
+                Define(member,
+                    $"property {owner}::{Text(property.Name)}{Signature(property.DecodeSignature(this, null))}");
             }
 
             foreach (var member in type.GetEvents())
@@ -67,12 +69,15 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
         return known.TryGetValue(handle, out var name) ? name : known[handle] = Describe(handle);
     }
 
-    public string List<T>(IEnumerable<T> handles, Func<T, EntityHandle> entity) => string.Join("\n", handles.Select(handle => Of(entity(handle))));
+    public string List<T>(IEnumerable<T> handles, Func<T, EntityHandle> entity) =>
+        string.Join("\n", handles.Select(handle => Of(entity(handle))));
 
     public ImmutableArray<string> Locals(StandaloneSignatureHandle handle) =>
         handle.IsNil ? [] : reader.GetStandaloneSignature(handle).DecodeLocalSignature(this, null);
 
-    /// <summary>Two definitions may look alike, as private-scope members do. Their order then tells them apart.</summary>
+    /// <summary>
+    /// Two definitions may look alike, as private-scope members do. Their order then tells them apart.
+    /// </summary>
     private string Define(EntityHandle handle, string name)
     {
         var unique = name;
@@ -100,7 +105,8 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
                 var reference = reader.GetTypeReference((TypeReferenceHandle)handle);
                 return $"[{Of(reference.ResolutionScope)}]{Dotted(reference.Namespace, reference.Name)}";
             case HandleKind.TypeSpecification:
-                return "typespec " + reader.GetTypeSpecification((TypeSpecificationHandle)handle).DecodeSignature(this, null);
+                return "typespec " + reader.GetTypeSpecification((TypeSpecificationHandle)handle)
+                    .DecodeSignature(this, null);
             case HandleKind.AssemblyReference:
                 var assembly = reader.GetAssemblyReference((AssemblyReferenceHandle)handle);
                 return $"{Text(assembly.Name)} {assembly.Version}";
@@ -116,7 +122,8 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
                 var instance = reader.GetMethodSpecification((MethodSpecificationHandle)handle);
                 return GetGenericInstantiation(Of(instance.Method), instance.DecodeSignature(this, null));
             case HandleKind.StandaloneSignature:
-                return StandAlone(reader.GetBlobReader(reader.GetStandaloneSignature((StandaloneSignatureHandle)handle).Signature));
+                return StandAlone(
+                    reader.GetBlobReader(reader.GetStandaloneSignature((StandaloneSignatureHandle)handle).Signature));
             case HandleKind.GenericParameter:
                 var parameter = reader.GetGenericParameter((GenericParameterHandle)handle);
                 return $"type parameter {parameter.Index} of {Of(parameter.Parent)}";
@@ -132,7 +139,8 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
                 var exported = reader.GetExportedType((ExportedTypeHandle)handle);
                 return $"export [{Of(exported.Implementation)}]{Dotted(exported.Namespace, exported.Name)}";
             case HandleKind.ManifestResource:
-                return Define(handle, "resource " + Text(reader.GetManifestResource((ManifestResourceHandle)handle).Name));
+                return Define(
+                    handle, "resource " + Text(reader.GetManifestResource((ManifestResourceHandle)handle).Name));
             default:
                 return $"a {handle.Kind} that no type owns";
         }
@@ -153,16 +161,22 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
 
     private string Text(StringHandle handle) => reader.GetString(handle);
 
-    private string Dotted(StringHandle space, StringHandle name) => Text(space) is { Length: > 0 } prefix ? $"{prefix}.{Text(name)}" : Text(name);
+    private string Dotted(StringHandle space, StringHandle name) =>
+        Text(space) is { Length: > 0 } prefix ? $"{prefix}.{Text(name)}" : Text(name);
 
     private static string Signature(MethodSignature<string> method) =>
-        $"({string.Join(", ", method.ParameterTypes)}) {method.ReturnType} {method.Header.RawValue:x}/{method.GenericParameterCount}/{method.RequiredParameterCount}";
+        $"({string.Join(", ", method.ParameterTypes)}) {method.ReturnType} "
+        + $"{method.Header.RawValue:x}/{method.GenericParameterCount}/{method.RequiredParameterCount}";
 
-    private string Kinded(EntityHandle handle, byte kind) => kind == (byte)SignatureTypeKind.ValueType ? "valuetype " + Of(handle) : Of(handle);
+    private string Kinded(EntityHandle handle, byte kind) =>
+        kind == (byte)SignatureTypeKind.ValueType ? "valuetype " + Of(handle) : Of(handle);
 
-    public string GetTypeFromDefinition(MetadataReader reader, TypeDefinitionHandle handle, byte rawTypeKind) => Kinded(handle, rawTypeKind);
-    public string GetTypeFromReference(MetadataReader reader, TypeReferenceHandle handle, byte rawTypeKind) => Kinded(handle, rawTypeKind);
-    public string GetTypeFromSpecification(MetadataReader reader, object? genericContext, TypeSpecificationHandle handle, byte rawTypeKind) => Kinded(handle, rawTypeKind);
+    public string GetTypeFromDefinition(MetadataReader reader, TypeDefinitionHandle handle, byte rawTypeKind) =>
+        Kinded(handle, rawTypeKind);
+    public string GetTypeFromReference(MetadataReader reader, TypeReferenceHandle handle, byte rawTypeKind) =>
+        Kinded(handle, rawTypeKind);
+    public string GetTypeFromSpecification(MetadataReader reader, object? genericContext,
+        TypeSpecificationHandle handle, byte rawTypeKind) => Kinded(handle, rawTypeKind);
     public string GetPrimitiveType(PrimitiveTypeCode typeCode) => typeCode.ToString();
     public string GetSZArrayType(string elementType) => elementType + "[]";
     public string GetByReferenceType(string elementType) => elementType + "&";
@@ -171,8 +185,10 @@ internal sealed class Names : ISignatureTypeProvider<string, object?>
     public string GetGenericMethodParameter(object? genericContext, int index) => $"!!{index}";
     public string GetGenericTypeParameter(object? genericContext, int index) => $"!{index}";
     public string GetFunctionPointerType(MethodSignature<string> signature) => "fnptr" + Signature(signature);
-    public string GetGenericInstantiation(string genericType, ImmutableArray<string> typeArguments) => $"{genericType}<{string.Join(", ", typeArguments)}>";
-    public string GetModifiedType(string modifier, string unmodifiedType, bool isRequired) => $"{unmodifiedType} {(isRequired ? "modreq" : "modopt")}({modifier})";
+    public string GetGenericInstantiation(string genericType, ImmutableArray<string> typeArguments) =>
+        $"{genericType}<{string.Join(", ", typeArguments)}>";
+    public string GetModifiedType(string modifier, string unmodifiedType, bool isRequired) =>
+        $"{unmodifiedType} {(isRequired ? "modreq" : "modopt")}({modifier})";
     public string GetArrayType(string elementType, ArrayShape shape) =>
         $"{elementType}[{shape.Rank}; {string.Join(",", shape.LowerBounds)}; {string.Join(",", shape.Sizes)}]";
 }

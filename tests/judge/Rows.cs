@@ -27,7 +27,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
 
         foreach (var table in Enum.GetValues<TableIndex>().Except(IndirectionTables))
         {
-            var (wasCount, nowCount) = (before.Metadata.GetTableRowCount(table), after.Metadata.GetTableRowCount(table));
+            var (wasCount, nowCount) =
+                (before.Metadata.GetTableRowCount(table), after.Metadata.GetTableRowCount(table));
             if (!traced && wasCount != nowCount)
             {
                 verdict.Fault($"the {table} table had {wasCount} rows and has {nowCount}");
@@ -35,7 +36,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         }
 
         var referenced = AssemblyNames(before.Metadata);
-        foreach (var name in AssemblyNames(after.Metadata).Where(group => group.Count() > referenced[group.Key].Count()))
+        foreach (var name in AssemblyNames(after.Metadata)
+            .Where(group => group.Count() > referenced[group.Key].Count()))
         {
             if (name.Count() > 1 || name.Key == "System.Private.CoreLib")
             {
@@ -48,13 +50,15 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         reader.AssemblyReferences.ToLookup(handle => reader.GetString(reader.GetAssemblyReference(handle).Name));
 
     private static bool IsTraceAttribute(string name) =>
-        name.Contains("]Weft.TraceAttribute", StringComparison.Ordinal) || name.Contains("]Weft.NoTraceAttribute", StringComparison.Ordinal);
+        name.Contains("]Weft.TraceAttribute", StringComparison.Ordinal)
+            || name.Contains("]Weft.NoTraceAttribute", StringComparison.Ordinal);
 
     private Facts Collect()
     {
         Manifest();
         References();
-        facts.Add("the module", "types", string.Join("\n", reader.TypeDefinitions.Select(type => names.Of(type)).Where(name => !ignores(name))));
+        facts.Add("the module", "types",
+            string.Join("\n", reader.TypeDefinitions.Select(type => names.Of(type)).Where(name => !ignores(name))));
         foreach (var type in reader.TypeDefinitions.Where(type => !ignores(names.Of(type))))
         {
             Type(type);
@@ -87,7 +91,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         if (reader.IsAssembly)
         {
             var assembly = reader.GetAssemblyDefinition();
-            Row(EntityHandle.AssemblyDefinition, $"{Text(assembly.Name)} {assembly.Version} {Text(assembly.Culture)} {assembly.Flags} {assembly.HashAlgorithm} {Blob(assembly.PublicKey)}");
+            var name = $"{Text(assembly.Name)} {assembly.Version} {Text(assembly.Culture)} {Blob(assembly.PublicKey)}";
+            Row(EntityHandle.AssemblyDefinition, $"{name} {assembly.Flags} {assembly.HashAlgorithm}");
             Permissions(assembly.GetDeclarativeSecurityAttributes());
         }
 
@@ -120,15 +125,18 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
     /// <summary>A reference's name holds all of its columns, and equal references are interchangeable.</summary>
     private void References()
     {
-        TableIndex[] tables = [TableIndex.TypeRef, TableIndex.MemberRef, TableIndex.TypeSpec, TableIndex.MethodSpec, TableIndex.StandAloneSig, TableIndex.ModuleRef, TableIndex.AssemblyRef];
+        TableIndex[] tables = [TableIndex.TypeRef, TableIndex.MemberRef, TableIndex.TypeSpec, TableIndex.MethodSpec,
+            TableIndex.StandAloneSig, TableIndex.ModuleRef, TableIndex.AssemblyRef];
         var seen = new HashSet<string>();
-        foreach (var handle in tables.SelectMany(table => Enumerable.Range(1, reader.GetTableRowCount(table)).Select(row => MetadataTokens.EntityHandle(table, row))))
+        foreach (var handle in tables.SelectMany(table => Enumerable.Range(1, reader.GetTableRowCount(table))
+            .Select(row => MetadataTokens.EntityHandle(table, row))))
         {
             var name = names.Of(handle);
             if (handle.Kind == HandleKind.AssemblyReference)
             {
                 var assembly = reader.GetAssemblyReference((AssemblyReferenceHandle)handle);
-                name += $" {Text(assembly.Culture)} {assembly.Flags} {Blob(assembly.PublicKeyOrToken)} {Blob(assembly.HashValue)}";
+                name += $" {Text(assembly.Culture)} {assembly.Flags}";
+                name += $" {Blob(assembly.PublicKeyOrToken)} {Blob(assembly.HashValue)}";
             }
 
             if (!ignores(name) && seen.Add(name))
@@ -145,7 +153,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         var type = reader.GetTypeDefinition(handle);
         var name = names.Of(handle);
         var layout = type.GetLayout();
-        Row(handle, $"{type.Attributes:x} extends {names.Of(type.BaseType)} pack {layout.PackingSize} size {layout.Size}");
+        Row(handle,
+            $"{type.Attributes:x} extends {names.Of(type.BaseType)} pack {layout.PackingSize} size {layout.Size}");
         facts.Add(name, "field order", names.List(type.GetFields(), member => member));
         facts.Add(name, "method order", names.List(type.GetMethods(), member => member));
         facts.Add(name, "property order", names.List(type.GetProperties(), member => member));
@@ -160,13 +169,15 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
 
         foreach (var implementation in type.GetMethodImplementations().Select(reader.GetMethodImplementation))
         {
-            facts.Add(name, "override", $"{names.Of(implementation.MethodDeclaration)} by {names.Of(implementation.MethodBody)}");
+            facts.Add(name, "override",
+                $"{names.Of(implementation.MethodDeclaration)} by {names.Of(implementation.MethodBody)}");
         }
 
         foreach (var member in type.GetFields())
         {
             var field = reader.GetFieldDefinition(member);
-            Row(member, $"{field.Attributes:x} at {field.GetOffset()} {Constant(field.GetDefaultValue())} marshal {Blob(field.GetMarshallingDescriptor())}");
+            Row(member, $"{field.Attributes:x} at {field.GetOffset()} {Constant(field.GetDefaultValue())}");
+            facts.Add(names.Of(member), "marshalling", Blob(field.GetMarshallingDescriptor()));
         }
 
         foreach (var member in type.GetMethods())
@@ -179,7 +190,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
             var property = reader.GetPropertyDefinition(member);
             var accessors = property.GetAccessors();
             Row(member, $"{property.Attributes:x} {Constant(property.GetDefaultValue())}");
-            facts.Add(names.Of(member), "accessors", names.List([accessors.Getter, accessors.Setter, .. accessors.Others], method => method));
+            facts.Add(names.Of(member), "accessors",
+                names.List([accessors.Getter, accessors.Setter, .. accessors.Others], method => method));
         }
 
         foreach (var member in type.GetEvents())
@@ -187,7 +199,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
             var definition = reader.GetEventDefinition(member);
             var accessors = definition.GetAccessors();
             Row(member, $"{definition.Attributes:x} {names.Of(definition.Type)}");
-            facts.Add(names.Of(member), "accessors", names.List([accessors.Adder, accessors.Remover, accessors.Raiser, .. accessors.Others], method => method));
+            facts.Add(names.Of(member), "accessors", names.List(
+                [accessors.Adder, accessors.Remover, accessors.Raiser, .. accessors.Others], method => method));
         }
     }
 
@@ -196,13 +209,16 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         var method = reader.GetMethodDefinition(handle);
         var import = method.GetImport();
         var body = method.RelativeVirtualAddress == 0 ? "no body" : "a body";
-        Row(handle, $"{method.Attributes:x} {method.ImplAttributes:x} {body}, import {import.Attributes:x} {Text(import.Name)} from {names.Of(import.Module)}");
+        Row(handle, $"{method.Attributes:x} {method.ImplAttributes:x} {body}");
+        facts.Add(
+            names.Of(handle), "import", $"{import.Attributes:x} {Text(import.Name)} from {names.Of(import.Module)}");
         GenericParameters(method.GetGenericParameters());
         Permissions(method.GetDeclarativeSecurityAttributes());
         foreach (var member in method.GetParameters())
         {
             var parameter = reader.GetParameter(member);
-            Row(member, $"{Text(parameter.Name)} {parameter.Attributes:x} {Constant(parameter.GetDefaultValue())} marshal {Blob(parameter.GetMarshallingDescriptor())}");
+            Row(member, $"{Text(parameter.Name)} {parameter.Attributes:x} {Constant(parameter.GetDefaultValue())}");
+            facts.Add(names.Of(member), "marshalling", Blob(parameter.GetMarshallingDescriptor()));
         }
     }
 
@@ -212,7 +228,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
         {
             var parameter = reader.GetGenericParameter(handle);
             Row(handle, $"{Text(parameter.Name)} {parameter.Attributes:x}");
-            facts.Add(names.Of(handle), "constraints", names.List(parameter.GetConstraints(), constraint => constraint));
+            facts.Add(
+                names.Of(handle), "constraints", names.List(parameter.GetConstraints(), constraint => constraint));
             foreach (var constraint in parameter.GetConstraints())
             {
                 Attributes(constraint);
@@ -229,7 +246,9 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
     }
 
     private string Constant(ConstantHandle handle) =>
-        handle.IsNil ? "no default" : $"default {reader.GetConstant(handle).TypeCode} {Blob(reader.GetConstant(handle).Value)}";
+        handle.IsNil
+            ? "no default"
+            : $"default {reader.GetConstant(handle).TypeCode} {Blob(reader.GetConstant(handle).Value)}";
 
     private string Text(StringHandle handle) => reader.GetString(handle);
 

@@ -14,9 +14,14 @@ internal sealed class Subject : IDisposable
         Image = new PEReader(File.OpenRead(path), PEStreamOptions.PrefetchEntireImage);
         Metadata = Image.GetMetadataReader(MetadataReaderOptions.None);
         Names = new Names(Metadata);
-        Image.TryOpenAssociatedPortablePdb(path, pdb => File.Exists(pdb) ? File.OpenRead(pdb) : null, out symbols, out var pdbPath);
+        Image.TryOpenAssociatedPortablePdb(
+            path, pdb => File.Exists(pdb) ? File.OpenRead(pdb) : null, out symbols, out var pdbPath);
         Pdb = symbols?.GetMetadataReader();
         PdbPath = pdbPath;
+        IsDebugBuild = Metadata.GetCustomAttributes(EntityHandle.AssemblyDefinition).Select(Metadata.GetCustomAttribute)
+            .Where(attribute => Names.Of(attribute.Constructor)
+                .Contains(".DebuggableAttribute::", StringComparison.Ordinal))
+            .Any(attribute => (Metadata.GetBlobBytes(attribute.Value)[3] & 1) != 0);
     }
 
     public string Path { get; }
@@ -27,6 +32,11 @@ internal sealed class Subject : IDisposable
 
     /// <summary>Null when the PDB is embedded or missing.</summary>
     public string? PdbPath { get; }
+
+    /// <summary>
+    /// Both constructors of DebuggableAttribute keep "no optimisation" in the fourth byte of the value.
+    /// </summary>
+    public bool IsDebugBuild { get; }
 
     public CorHeader CorHeader => Image.PEHeaders.CorHeader!;
 

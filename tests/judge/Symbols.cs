@@ -3,7 +3,9 @@ using System.Reflection.Metadata.Ecma335;
 
 namespace Judge;
 
-/// <summary>Everything in a portable PDB but the sequence points, with offsets given as original instructions.</summary>
+/// <summary>
+/// Everything in a portable PDB but the sequence points, with offsets given as original instructions.
+/// </summary>
 internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
 {
     /// <summary>F# names the wrong row here, so an output may be right where its input was not.</summary>
@@ -28,7 +30,8 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
             facts.Add(name, "kickoff method", names.Of(information.GetStateMachineKickoffMethod()));
             if (!information.SequencePointsBlob.IsNil)
             {
-                facts.Add(name, LocalSignature, information.LocalSignature == body.Code.Block.LocalSignature ? "that of the body" : "");
+                facts.Add(name, LocalSignature,
+                    information.LocalSignature == body.Code.Block.LocalSignature ? "that of the body" : "");
             }
         }
 
@@ -38,20 +41,23 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
             var scope = pdb.GetLocalScope(handle);
             var owner = $"scope {index} of {name}";
             var whole = index == 0 && scope.StartOffset == 0 && scope.EndOffset == body.Code.Size;
-            facts.Add(owner, "range", whole ? "the whole body" : $"{body.Position(scope.StartOffset)} to {body.Position(scope.EndOffset)}");
+            facts.Add(owner, "range",
+                whole ? "the whole body" : $"{body.Position(scope.StartOffset)} to {body.Position(scope.EndOffset)}");
             facts.Add(owner, "imports", Imports(scope.ImportScope));
             Custom(owner, handle);
             foreach (var local in scope.GetLocalVariables())
             {
                 var variable = pdb.GetLocalVariable(local);
-                facts.Add(owner, "variable", $"{pdb.GetString(variable.Name)} in slot {variable.Index} {variable.Attributes}");
+                facts.Add(owner, "variable",
+                    $"{pdb.GetString(variable.Name)} in slot {variable.Index} {variable.Attributes}");
                 Custom($"{pdb.GetString(variable.Name)} in {owner}", local);
             }
 
             foreach (var local in scope.GetLocalConstants())
             {
                 var constant = pdb.GetLocalConstant(local);
-                facts.Add(owner, "constant", $"{pdb.GetString(constant.Name)} = {Constant(pdb.GetBlobReader(constant.Signature))}");
+                facts.Add(owner, "constant",
+                    $"{pdb.GetString(constant.Name)} = {Constant(pdb.GetBlobReader(constant.Signature))}");
                 Custom($"{pdb.GetString(constant.Name)} in {owner}", local);
             }
         }
@@ -64,7 +70,10 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
         foreach (var handle in pdb.Documents)
         {
             var document = pdb.GetDocument(handle);
-            facts.Add(Name(handle), "document", $"{pdb.GetGuid(document.Language)} {pdb.GetGuid(document.HashAlgorithm)} {Facts.Of(pdb, document.Hash)}");
+            facts.Add(
+                Name(handle), "document",
+                $"{pdb.GetGuid(document.Language)} {pdb.GetGuid(document.HashAlgorithm)} "
+                + Facts.Of(pdb, document.Hash));
             Custom(Name(handle), handle);
         }
 
@@ -98,7 +107,8 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
             parts.Add(blob.ReadUInt32() is not 0 and var handler ? $"catch {body.Position(handler - 1)}" : "no catch");
             while (blob.RemainingBytes > 0)
             {
-                parts.Add($"yield {body.Position(blob.ReadUInt32())} resume {body.Position(blob.ReadUInt32())} in {names.Of(MetadataTokens.MethodDefinitionHandle(blob.ReadCompressedInteger()))}");
+                parts.Add($"yield {body.Position(blob.ReadUInt32())} resume {body.Position(blob.ReadUInt32())}");
+                parts.Add(names.Of(MetadataTokens.MethodDefinitionHandle(blob.ReadCompressedInteger())));
             }
         }
         else if (kind == HoistedScopes && body is not null)
@@ -106,7 +116,8 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
             while (blob.RemainingBytes > 0)
             {
                 var (start, length) = (blob.ReadUInt32(), blob.ReadUInt32());
-                parts.Add(start + length == 0 ? "unused" : $"{body.Position(start)} to {body.Position(start + length)}");
+                parts.Add(
+                    start + length == 0 ? "unused" : $"{body.Position(start)} to {body.Position(start + length)}");
             }
         }
         else if (kind == TypeDocuments)
@@ -130,9 +141,10 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
     {
         var text = "";
         var code = blob.ReadSignatureTypeCode();
-        for (; code is SignatureTypeCode.RequiredModifier or SignatureTypeCode.OptionalModifier; code = blob.ReadSignatureTypeCode())
+        while (code is SignatureTypeCode.RequiredModifier or SignatureTypeCode.OptionalModifier)
         {
             text += $"{code}({names.Of(blob.ReadTypeHandle())}) ";
+            code = blob.ReadSignatureTypeCode();
         }
 
         var integerWidth = code switch
@@ -158,7 +170,8 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
         if (!imports.TryGetValue(handle, out var text))
         {
             var scope = pdb.GetImportScope(handle);
-            imports[handle] = text = string.Join("\n", scope.GetImports().Select(Import).Append("within").Append(Imports(scope.Parent)));
+            imports[handle] = text =
+                string.Join("\n", scope.GetImports().Select(Import).Append("within").Append(Imports(scope.Parent)));
         }
 
         return text;
@@ -166,7 +179,12 @@ internal sealed class Symbols(Subject subject, MetadataReader pdb, Facts facts)
 
     private string Import(ImportDefinition import)
     {
-        var target = import.Kind is ImportDefinitionKind.ImportType or ImportDefinitionKind.AliasType ? names.Of(import.TargetType) : Text(import.TargetNamespace);
+        var target = import.Kind switch
+        {
+            ImportDefinitionKind.ImportType or ImportDefinitionKind.AliasType => names.Of(import.TargetType),
+            ImportDefinitionKind.ImportAssemblyReferenceAlias or ImportDefinitionKind.AliasAssemblyReference => "",
+            _ => Text(import.TargetNamespace),
+        };
         return $"{import.Kind} {Text(import.Alias)} {names.Of(import.TargetAssembly)} {target}";
     }
 

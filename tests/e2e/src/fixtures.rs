@@ -1,4 +1,4 @@
-//! The programs in `tests/fixtures/languages`, which any enhancer must leave printing the same.
+//! The fixtures that any enhancer must leave printing the same.
 
 use crate::{Assembly, Compile, Configuration, Run};
 
@@ -38,4 +38,15 @@ pub fn assert_same_tour(before: &Assembly, after: &Assembly) {
     };
     let optimised = after.command().env("DOTNET_TieredCompilation", "0").run().success();
     crate::assert_same_lines(&results(&expected), &results(&optimised.stdout));
+}
+
+/// A program whose PDB has every kind of record.
+pub fn debugging_fixture() -> Compile {
+    let library = "namespace Library { public class Remote { public static int Value() => 1; } }";
+    Compile::fixture("symbols/Debugging.cs")
+        .beside(&Compile::source("Library.cs", library).library().build())
+        .flag("-reference:Other=out/Library.dll")
+        .file("Elsewhere.cs", "")
+        .file("link.json", r#"{"documents":{"/src/*":"https://example.invalid/*"}}"#)
+        .flag("-sourcelink:link.json")
 }

@@ -37,7 +37,9 @@ internal static class Damage
         return file;
 
         int Table(TableIndex table) => image.PEHeaders.MetadataStartOffset + reader.GetTableMetadataOffset(table);
-        int Debug(DebugDirectoryEntryType type) => image.ReadDebugDirectory().Single(entry => entry.Type == type).DataPointer;
-        int Offset(int rva) => image.PEHeaders.TryGetDirectoryOffset(new DirectoryEntry(rva, 1), out var offset) ? offset : -1;
+        int Debug(DebugDirectoryEntryType type) =>
+            image.ReadDebugDirectory().Single(entry => entry.Type == type).DataPointer;
+        int Offset(int rva) =>
+            image.PEHeaders.TryGetDirectoryOffset(new DirectoryEntry(rva, 1), out var offset) ? offset : -1;
     }
 }

@@ -5,17 +5,21 @@ using System.Reflection.PortableExecutable;
 
 namespace Forge;
 
-/// <summary>A .NET 10 program under construction. Its entry point, <c>Program.Main</c>, comes last and returns 42.</summary>
+/// <summary>
+/// A .NET 10 program under construction. Its entry point, <c>Program.Main</c>, comes last and returns 42.
+/// </summary>
 internal sealed class Draft
 {
     private readonly MethodBodyStreamEncoder bodies = new(new BlobBuilder());
 
     public Draft()
     {
-        Metadata.AddModule(0, Text("Forged.dll"), Metadata.GetOrAddGuid(new Guid(1, 2, 3, new byte[8])), default, default);
+        Metadata.AddModule(
+            0, Text("Forged.dll"), Metadata.GetOrAddGuid(new Guid(1, 2, 3, new byte[8])), default, default);
         Metadata.AddAssembly(Text("Forged"), new Version(1, 0, 0, 0), default, default, 0, AssemblyHashAlgorithm.Sha1);
         var token = Metadata.GetOrAddBlob(Convert.FromHexString("B03F5F7F11D50A3A"));
-        var runtime = Metadata.AddAssemblyReference(Text("System.Runtime"), new Version(10, 0, 0, 0), default, token, 0, default);
+        var runtime =
+            Metadata.AddAssemblyReference(Text("System.Runtime"), new Version(10, 0, 0, 0), default, token, 0, default);
         Object = Metadata.AddTypeReference(runtime, Text("System"), Text("Object"));
         Type("<Module>", default);
     }
@@ -37,7 +41,8 @@ internal sealed class Draft
             MetadataTokens.MethodDefinitionHandle(Metadata.GetRowCount(TableIndex.MethodDef) + 1));
 
     /// <summary>Adds a static method without parameters, from the bytes of its return type and of its code.</summary>
-    public MethodDefinitionHandle Method(string name, byte[] returnType, byte[] code, MethodImplAttributes kind = default)
+    public MethodDefinitionHandle Method(
+        string name, byte[] returnType, byte[] code, MethodImplAttributes kind = default)
     {
         var il = new InstructionEncoder(new BlobBuilder());
         il.CodeBuilder.WriteBytes(code);
@@ -58,7 +63,8 @@ internal sealed class Draft
     {
         Type("Program", Object);
         var callee = BitConverter.GetBytes(MetadataTokens.GetToken(Answer("Answer")));
-        var main = Method("Main", [(byte)SignatureTypeCode.Int32], [(byte)ILOpCode.Call, .. callee, (byte)ILOpCode.Ret]);
+        var main =
+            Method("Main", [(byte)SignatureTypeCode.Int32], [(byte)ILOpCode.Call, .. callee, (byte)ILOpCode.Ret]);
         var image = new BlobBuilder();
         new ManagedPEBuilder(
             PEHeaderBuilder.CreateExecutableHeader(),

@@ -46,7 +46,8 @@ internal static class Oddities
                 break;
             case "nested-signature":
                 draft.Type("Deep", draft.Object);
-                draft.Method("Get", [.. Enumerable.Repeat((byte)SignatureTypeCode.SZArray, size), (byte)SignatureTypeCode.Int32], ReturnNull);
+                draft.Method("Get", [.. Enumerable.Repeat((byte)SignatureTypeCode.SZArray, size),
+                    (byte)SignatureTypeCode.Int32], ReturnNull);
                 break;
             case "nested-types":
                 draft.Type("Outermost", draft.Object);
@@ -59,14 +60,16 @@ internal static class Oddities
                 for (var index = 0; index < size; index++)
                 {
                     draft.Type($"T{index}", MetadataTokens.TypeDefinitionHandle(2 + ((index + 1) % size)));
-                    draft.Method("Get", Coded(SignatureTypeKind.Class, MetadataTokens.TypeDefinitionHandle(2 + index)), ReturnNull);
+                    draft.Method("Get", Coded(SignatureTypeKind.Class, MetadataTokens.TypeDefinitionHandle(2 + index)),
+                        ReturnNull);
                 }
 
                 break;
             case "scope-cycle":
                 for (var index = 0; index < size; index++)
                 {
-                    metadata.AddTypeReference(MetadataTokens.TypeReferenceHandle(2 + ((index + 1) % size)), default, draft.Text($"R{index}"));
+                    metadata.AddTypeReference(
+                        MetadataTokens.TypeReferenceHandle(2 + ((index + 1) % size)), default, draft.Text($"R{index}"));
                 }
 
                 draft.Type("User", MetadataTokens.TypeReferenceHandle(2));
@@ -79,7 +82,8 @@ internal static class Oddities
                 break;
             case "switch-count":
                 draft.Type("Liar", draft.Object);
-                draft.Method("Get", [(byte)SignatureTypeCode.Object], [(byte)ILOpCode.Ldc_i4_0, (byte)ILOpCode.Switch, .. BitConverter.GetBytes(size), .. ReturnNull]);
+                draft.Method("Get", [(byte)SignatureTypeCode.Object],
+                    [(byte)ILOpCode.Ldc_i4_0, (byte)ILOpCode.Switch, .. BitConverter.GetBytes(size), .. ReturnNull]);
                 break;
             case "argument-count":
                 var generic = new BlobBuilder();
@@ -91,7 +95,8 @@ internal static class Oddities
                 break;
             case "mixed-mode":
                 draft.Flags = 0;
-                draft.Method("Native", [(byte)SignatureTypeCode.Void], [0xC3], MethodImplAttributes.Native | MethodImplAttributes.Unmanaged);
+                draft.Method("Native", [(byte)SignatureTypeCode.Void], [0xC3],
+                    MethodImplAttributes.Native | MethodImplAttributes.Unmanaged);
                 break;
             default:
                 throw new ArgumentException($"unknown kind {kind}");
@@ -105,7 +110,8 @@ internal static class Oddities
         for (var index = 0; index < count; index++)
         {
             var type = draft.Type($"N{index}", draft.Object, TypeAttributes.NestedPublic);
-            draft.Metadata.AddNestedType(type, MetadataTokens.TypeDefinitionHandle(enclosingRow(MetadataTokens.GetRowNumber(type))));
+            draft.Metadata.AddNestedType(
+                type, MetadataTokens.TypeDefinitionHandle(enclosingRow(MetadataTokens.GetRowNumber(type))));
             draft.Answer("Get");
         }
     }

@@ -46,7 +46,8 @@ internal static class PointerTables
         return file;
     }
 
-    private static IEnumerable<(TableIndex Index, int Rows, byte[] Bytes)> Tables(MetadataReader reader, byte[] metadata)
+    private static IEnumerable<(TableIndex Index, int Rows, byte[] Bytes)> Tables(
+        MetadataReader reader, byte[] metadata)
     {
         foreach (var table in Enum.GetValues<TableIndex>().Where(table => reader.GetTableRowCount(table) > 0))
         {

@@ -22,7 +22,8 @@ var references = args[2..].Select(path => MetadataReference.CreateFromFile(path)
 var compilation = CSharpCompilation.Create("Compiled", trees, references, options);
 
 using var output = File.Create(args[1]);
-var result = compilation.Emit(output, options: new EmitOptions(debugInformationFormat: DebugInformationFormat.Embedded));
+var result =
+    compilation.Emit(output, options: new EmitOptions(debugInformationFormat: DebugInformationFormat.Embedded));
 foreach (var error in result.Diagnostics.Where(diagnostic => diagnostic.Severity == DiagnosticSeverity.Error))
 {
     Console.Error.WriteLine(error);

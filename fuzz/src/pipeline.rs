@@ -1,0 +1,73 @@
+//! All that Weft does to an assembly, in memory. The fuzzers and the seeded corruptions both run it.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use weft_enhancers::{
+    Context,
+    trace::{Sink, Trace},
+};
+use weft_model::{AssemblyName, Bytes, Module, References, Result};
+use weft_verify::{Extent, Options};
+
+/// Reference assemblies, by simple name.
+pub struct Framework(BTreeMap<String, Module>);
+
+impl Framework {
+    pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let load = |file: &Path| {
+            let module = Module::read(fs::read(file).ok()?.into()).ok()?;
+            Some((file.file_stem()?.to_str()?.to_owned(), module))
+        };
+        Self(
+            files
+                .into_iter()
+                .map(|file| load(file.as_ref()).expect("a reference is readable"))
+                .collect(),
+        )
+    }
+}
+
+impl References for Framework {
+    fn assembly(&self, name: &AssemblyName<'_>) -> Option<&Module> {
+        self.0.get(name.name)
+    }
+
+    fn module(&self, _: &str) -> Option<&Module> {
+        None
+    }
+
+    fn assembly_names(&self) -> Vec<String> {
+        self.0.keys().cloned().collect()
+    }
+}
+
+/// Opens, verifies, traces and writes. Any step may refuse, which gives an error or `false`.
+///
+/// # Panics
+/// If Weft does, or if it cannot read what it wrote.
+pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &Framework) -> Result<bool> {
+    let original = open(assembly, pdb)?;
+    weft_verify::verify(&original, framework, Options { strict: true });
+
+    let mut module = original.clone();
+    let mut context =
+        Context { module: &mut module, references: framework, diagnostics: &mut Vec::new() };
+    context.run(&Trace { sink: Some(Sink::Console), ..Trace::default() })?;
+    if context.has_errors() {
+        return Ok(false);
+    }
+    let output = module.write(None)?;
+
+    let written =
+        open(output.assembly.into(), output.pdb.map(Bytes::from)).expect("the output is readable");
+    weft_verify::verify_edit(&original, &written, framework, Extent::Changed);
+    Ok(true)
+}
+
+fn open(assembly: Bytes, pdb: Option<Bytes>) -> Result<Module> {
+    let mut module = Module::read(assembly)?;
+    if let (false, Some(pdb)) = (module.image.load_embedded_symbols()?, pdb) {
+        module.image.load_symbols(&pdb)?;
+    }
+    Ok(module)
+}
