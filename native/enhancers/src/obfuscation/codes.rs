@@ -6,3 +6,4 @@ pub const KEPT: Code = Code(7001);
 pub const SYMBOLS_REVEAL_NAMES: Code = Code(7002);
 pub const FRIENDS: Code = Code(7003);
 pub const INVALID_MAP: Code = Code(7004);
+pub const UNKNOWN_NAMES: Code = Code(7005);
