@@ -37,13 +37,18 @@ pub(crate) fn to_json(map: &RenameMap, assembly: &str) -> String {
 fn read(path: &Utf8Path) -> Result<BTreeMap<String, String>> {
     let bytes = files::read(path, "the rename map", limits::FILE_SIZE)?;
     let invalid = |cause: &dyn std::fmt::Display| {
-        let message = format!("This is not a rename map: {cause}. Name the .weft-map.json file that the obfuscated build wrote.");
+        let message = format!(
+            "This is not a rename map: {cause}. Name the .weft-map.json file that the obfuscated build wrote."
+        );
         error(codes::INVALID_MAP, path, message)
     };
     let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
     let file: MapFile<'_> = serde_json::from_slice(json).map_err(|cause| invalid(&cause))?;
     if file.version != MAP_VERSION {
-        let message = format!("The rename map has version {}, and this Weft reads version {MAP_VERSION}. Use a newer Weft.", file.version);
+        let message = format!(
+            "The rename map has version {}, and this Weft reads version {MAP_VERSION}. Use a newer Weft.",
+            file.version
+        );
         return Err(error(codes::INVALID_MAP, path, message));
     }
     file.names.map(Cow::into_owned).ok_or_else(|| invalid(&"it has no \"names\""))

@@ -19,10 +19,15 @@ impl Deobfuscate {
         match io::read_to_string(io::stdin()) {
             Ok(text) => {
                 let report = weft_engine::deobfuscate(&self.map, &text);
-                output.report_with(&report, report.summary.strip_suffix('\n').unwrap_or(&report.summary))
+                output.report_with(
+                    &report,
+                    report.summary.strip_suffix('\n').unwrap_or(&report.summary),
+                )
             }
             Err(cause) => {
-                anstream::eprintln!("weft: cannot read standard input: {cause}. Save the text as UTF-8.");
+                anstream::eprintln!(
+                    "weft: cannot read standard input: {cause}. Save the text as UTF-8."
+                );
                 ExitCode::FAILURE
             }
         }

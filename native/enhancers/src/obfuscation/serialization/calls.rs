@@ -72,7 +72,7 @@ impl Calls {
                         Callee::Unknown => module
                             .method_arguments(token)?
                             .iter()
-                            .for_each(|it| handed.add_signature(it, Reads::Data)),
+                            .for_each(|it| handed.add_if_data(it)),
                         Callee::Framework => {}
                     }
                 }

@@ -1,7 +1,7 @@
 //! The types that reach a library, and what that keeps of them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::access;
+use weft_model::flags::{access, semantics};
 use weft_model::il::{Instruction, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module, Resolver, Table, Token, TypeDefId, rows};
@@ -38,6 +38,23 @@ impl<'m> Handed<'m> {
             token.id().inspect(|&id| self.add(id, reads));
             Ok::<_, std::convert::Infallible>(token)
         });
+    }
+
+    /// For a library that we know nothing about: adds the types that have a public setter, as models do.
+    pub fn add_if_data(&mut self, signature: &TypeSig) {
+        let module = self.module;
+        let is_setter = |&(kind, accessor): &(u16, MethodId)| {
+            kind == semantics::SETTER && module.get(accessor).flags & access::MASK == access::PUBLIC
+        };
+        let has_setter = |&id: &TypeDefId| {
+            module.properties(id).flat_map(|it| module.accessors(it)).any(|it| is_setter(&it))
+        };
+        signature
+            .token()
+            .and_then(Token::id)
+            .filter(has_setter)
+            .inspect(|&id| self.add(id, Reads::Data));
+        signature.arguments().iter().for_each(|argument| self.add_if_data(argument));
     }
 
     /// Adds the types of the values in a method, and returns the methods that it makes delegates of.
