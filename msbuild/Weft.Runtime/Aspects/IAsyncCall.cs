@@ -1,0 +1,10 @@
+namespace Weft;
+
+/// <summary>The call that <see cref="AroundAttribute">around advice</see> encloses, where the method returns a task.</summary>
+/// <typeparam name="T">The task's result, or <see cref="NoResult"/>.</typeparam>
+public interface IAsyncCall<T>
+{
+    /// <summary>Runs the method, with the aspects further in. Advice may do so any number of times.</summary>
+    /// <returns>A task that ends as the method's does.</returns>
+    Task<T> ProceedAsync();
+}
