@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{completions, enhance, inspect, sign, verify};
+use commands::{completions, deobfuscate, enhance, inspect, sign, verify};
 use output::Output;
 
 /// Enhances, verifies and signs .NET assemblies.
@@ -33,6 +33,7 @@ enum Command {
     Verify(verify::Verify),
     Sign(sign::Sign),
     Inspect(inspect::Inspect),
+    Deobfuscate(deobfuscate::Deobfuscate),
     Completions(completions::Completions),
 }
 
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         Command::Verify(command) => output.report(&command.run()),
         Command::Sign(command) => output.report(&command.run()),
         Command::Inspect(command) => command.run(&output),
+        Command::Deobfuscate(command) => command.run(&output),
         Command::Completions(command) => command.run(),
     }
 }

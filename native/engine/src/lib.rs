@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod inspect;
 mod references;
+mod rename_map;
 mod report;
 mod request;
 mod session;
@@ -18,8 +19,11 @@ mod worker;
 
 pub use diagnostics::{Entry, FindingParts, Level};
 pub use inspect::{Description, extract_win32_resources, inspect};
+pub use rename_map::deobfuscate;
 pub use report::{Report, Status};
-pub use request::{FORMAT_VERSION, Request, SigningRequest, TraceRequest, VerifyRequest};
+pub use request::{
+    FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest, VerifyRequest,
+};
 pub use session::{PendingSignature, Session, enhance};
 pub use signing::sign;
 pub use verify::verify;

@@ -29,6 +29,7 @@ pub struct Request {
     pub references: Vec<Utf8PathBuf>,
     pub explicit_references_only: bool,
     pub trace: TraceRequest,
+    pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,
     #[serde(deserialize_with = "blank_as_none")]
     pub win32_resources: Option<Utf8PathBuf>,
@@ -45,6 +46,16 @@ pub struct TraceRequest {
     pub sink: Option<String>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    pub values: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ObfuscationRequest {
+    pub enabled: bool,
+    pub ignore_friends: bool,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub map: Option<Utf8PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -1,7 +1,9 @@
 use camino::Utf8PathBuf;
 use clap::Args;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use weft_engine::{FORMAT_VERSION, Report, Request, SigningRequest, TraceRequest};
+use weft_engine::{
+    FORMAT_VERSION, ObfuscationRequest, Report, Request, SigningRequest, TraceRequest,
+};
 
 /// Apply what an assembly's attributes and these options ask for
 #[derive(Args)]
@@ -50,6 +52,19 @@ struct Options {
     /// Leave out the methods that match; repeatable
     #[arg(long, value_name = "PATTERN", help_heading = "Tracing")]
     exclude: Vec<String>,
+    /// Also show arguments, results and exceptions
+    #[arg(long, help_heading = "Tracing")]
+    values: bool,
+
+    /// Rename what other assemblies cannot see
+    #[arg(long, help_heading = "Obfuscation")]
+    obfuscate: bool,
+    /// Rename internals too, although InternalsVisibleTo names other assemblies
+    #[arg(long, requires = "obfuscate", help_heading = "Obfuscation")]
+    ignore_friends: bool,
+    /// Write the rename map here instead of beside the output
+    #[arg(long, value_name = "FILE.json", requires = "obfuscate", help_heading = "Obfuscation")]
+    map: Option<Utf8PathBuf>,
 
     /// Sign with this key
     #[arg(long, value_name = "FILE.snk", help_heading = "Signing")]
@@ -93,7 +108,12 @@ impl From<Options> for Request {
             input: options.input.unwrap_or_default(),
             output: options.output,
             references: options.references,
-            trace: TraceRequest { sink, include, exclude },
+            trace: TraceRequest { sink, include, exclude, values: options.values },
+            obfuscation: ObfuscationRequest {
+                enabled: options.obfuscate,
+                ignore_friends: options.ignore_friends,
+                map: options.map,
+            },
             signing: SigningRequest {
                 key_file: options.key,
                 key_container: None,

@@ -32,6 +32,11 @@ impl Draft {
         self.commit.outputs.push(Output { path, bytes: bytes.into(), source: Some(source) });
     }
 
+    /// Adds a file that is not made from another.
+    pub fn add_new(&mut self, path: Utf8PathBuf, bytes: impl Into<bytes::Bytes>) {
+        self.commit.outputs.push(Output { path, bytes: bytes.into(), source: None });
+    }
+
     /// Adds an assembly, which is to be signed if there is a `key` that the signature must fit.
     pub fn add_assembly(
         &mut self,

@@ -24,6 +24,7 @@ fn trace(request: &TraceRequest) -> Result<Trace> {
         sink: choose("trace sink", request.sink.as_deref().unwrap_or("off"), &sinks)?,
         include: request.include.clone(),
         exclude: request.exclude.clone(),
+        values: request.values,
     })
 }
 

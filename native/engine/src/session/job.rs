@@ -5,6 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use weft_enhancers::Applied;
 use weft_image::strong_name::SigningState;
 use weft_model::Module;
+use weft_verify::Extent;
 
 use super::draft::Draft;
 use super::enhancers;
@@ -14,7 +15,7 @@ use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
 use crate::verify::Rewrite;
-use crate::{Report, Request, codes, files};
+use crate::{Report, Request, codes, files, rename_map};
 
 pub(super) struct Job {
     pub settings: Settings,
@@ -64,9 +65,10 @@ impl Job {
 
     fn edit_and_write(&mut self, report: &mut Report) -> Result<Option<Draft>> {
         let Settings { enhancers, input, win32_resources, .. } = &self.settings;
-        for (index, enhancer) in enhancers.iter().enumerate() {
+        let obfuscation = self.settings.obfuscation.iter().map(|it| it as _);
+        for (index, enhancer) in enhancers.iter().map(|it| &**it).chain(obfuscation).enumerate() {
             let applied =
-                enhancers::run(&**enhancer, (&mut self.module, input), &self.references, report)?;
+                enhancers::run(enhancer, (&mut self.module, input), &self.references, report)?;
             if report.has_failed() {
                 return Ok(None);
             }
@@ -140,7 +142,16 @@ impl Job {
             assembly: &assembly,
             pdb: pdb.as_ref(),
         };
+        let renames = self.settings.obfuscation.as_ref().and_then(|it| it.map.get());
+        if let Some(map) = renames {
+            // Before the assembly, whose stack traces nobody could read without it.
+            let json =
+                rename_map::to_json(map, self.module.assembly_name().unwrap_or_default().name);
+            draft.add_new(self.settings.rename_map.clone(), json);
+        }
         match verify {
+            // A rename can break any method without changing its bytes.
+            Some(_) if renames.is_some() => report.extend(rewrite.verify(Extent::All)?),
             Some(extent) => report.extend(rewrite.verify(*extent)?),
             None => report.add(detail(input, "Verification is off.")),
         }

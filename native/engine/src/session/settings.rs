@@ -1,6 +1,7 @@
 //! A request with its paths resolved and its words understood.
 
 use camino::Utf8PathBuf;
+use weft_enhancers::obfuscation::Obfuscation;
 use weft_verify::Extent;
 
 use super::enhancers::{self, Chain};
@@ -22,6 +23,9 @@ pub(super) struct Settings {
     pub reference_assembly: Option<Utf8PathBuf>,
     pub search: Search,
     pub enhancers: Chain,
+    /// It runs after the chain, so that the other enhancers see the real names.
+    pub obfuscation: Option<Obfuscation>,
+    pub rename_map: Utf8PathBuf,
     pub win32_resources: Option<Utf8PathBuf>,
     /// `None` if verification is off.
     pub verify: Option<Extent>,
@@ -49,7 +53,15 @@ impl Settings {
                 "its output is a .pdb file, but must name the assembly; the PDB goes beside it",
             ));
         }
+        let ignore_friends = request.obfuscation.ignore_friends;
         Ok(Self {
+            obfuscation: request
+                .obfuscation
+                .enabled
+                .then(|| Obfuscation { ignore_friends, ..Obfuscation::default() }),
+            rename_map: resolve(&request.obfuscation.map).unwrap_or_else(|| {
+                output.as_ref().unwrap_or(&input).with_extension("weft-map.json")
+            }),
             output: output.filter(|output| !files::is_same_file(output, &input)),
             pdb: resolve(&request.pdb),
             reference_assembly: resolve(&request.reference_assembly),

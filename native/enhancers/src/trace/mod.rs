@@ -59,6 +59,8 @@ pub struct Trace {
     /// Narrows `sink` and an assembly's `[Trace]`.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// Also shows arguments, results and exceptions.
+    pub values: bool,
 }
 
 /// One method to trace.

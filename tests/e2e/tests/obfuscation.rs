@@ -1,0 +1,198 @@
+//! Obfuscated programs behave the same, give no private name away, and their stack traces can be restored.
+
+use std::fs::File;
+
+use weft_e2e::corpus::{self, Outcome, Pass};
+use weft_e2e::{
+    Assembly, Change, Compile, Configuration, Language, Ran, Roslyn, Run, Scratch,
+    assert_same_lines, judge, read, require, weft, write,
+};
+
+fn map_of(assembly: &Assembly) -> camino::Utf8PathBuf {
+    assembly.path().with_extension("weft-map.json")
+}
+
+fn deobfuscate(map: &camino::Utf8Path, text: &str) -> Ran {
+    let scratch = Scratch::new();
+    write(scratch.join("trace.txt"), text);
+    weft()
+        .arg("deobfuscate")
+        .arg("--map")
+        .arg(map)
+        .stdin(File::open(scratch.join("trace.txt")).unwrap())
+        .run()
+}
+
+fn contains(bytes: &[u8], text: &str) -> bool {
+    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    [text.as_bytes(), &wide]
+        .iter()
+        .any(|needle| bytes.windows(needle.len()).any(|it| it.eq_ignore_ascii_case(needle)))
+}
+
+fn secrets(configuration: Configuration) -> Compile {
+    Compile::fixture("obfuscation/Secrets.cs").named("App").configuration(configuration)
+}
+
+#[test]
+fn no_private_name_stays_and_a_stack_trace_is_restored_exactly() {
+    require!(Dotnet);
+    for configuration in [Configuration::Debug, Configuration::Release] {
+        let before = secrets(configuration).build();
+        let after = before.enhanced(&["--obfuscate"]);
+        assert!(contains(&before.bytes(), "secret") && !contains(&after.bytes(), "secret"));
+        assert_eq!(after.bytes(), before.enhanced(&["--obfuscate"]).bytes());
+        judge(&before, &after, Change::Any).clean();
+
+        let expected = before
+            .run()
+            .success()
+            .says("SecretFail[TSecretCause](TSecretCause secretCause")
+            .says("Secrets.cs:line")
+            .stdout;
+        let printed = after.run().success().stdout;
+        assert!(!printed.replace("Secrets.cs", "").contains("Secret"), "{printed}");
+        assert_same_lines(&expected, &deobfuscate(&map_of(&after), &printed).success().stdout);
+    }
+}
+
+#[test]
+fn what_is_found_by_name_keeps_it() {
+    require!(Dotnet);
+    let before = Compile::fixture("obfuscation/ByName.cs")
+        .file("Note.txt", "a note")
+        .file("Main.xaml", "<Window Caption='Hello' />")
+        .flag("-resource:Note.txt,ByName.Note.txt")
+        .flag("-resource:Note.txt,ByName.Messages.resources")
+        .flag("-resource:Main.xaml")
+        .build();
+    let after = before.enhanced(&["--obfuscate"]);
+    assert_same_lines(&before.run().success().stdout, &after.run().success().stdout);
+    assert!(!contains(&after.bytes(), "secret"));
+
+    let map: serde_json::Value = serde_json::from_slice(&read(map_of(&after))).unwrap();
+    for (reason, name) in [
+        ("an enum member", "ByName.Colour::Teal"),
+        ("serialised or bound by name", "ByName.Line::Quantity"),
+        ("named by a string", "ByName.Reflected::Greet"),
+        ("the target of an UnsafeAccessor", "ByName.Reflected::Reached"),
+        ("bound to native code", "ByName.Program::abs"),
+        ("named by a resource", "ByName.Window::Caption"),
+        ("excluded by ObfuscationAttribute", "ByName.Spared::Member"),
+        ("overrides or implements a name that stays", "ByName.Closer::Dispose"),
+    ] {
+        assert!(
+            map["kept"][reason].as_array().unwrap().contains(&name.into()),
+            "{name}: {:#}",
+            map["kept"]
+        );
+    }
+}
+
+#[test]
+fn every_language_prints_the_same() {
+    require!(Dotnet, Mono);
+    for language in Language::ALL {
+        for configuration in [Configuration::Debug, Configuration::Release] {
+            let before = language.tour(configuration).build();
+            let expected = before.run().success().says("done: 0").stdout;
+            for flags in [&["--obfuscate"][..], &["--obfuscate", "--trace"]] {
+                let after = before.enhanced(flags);
+                // The tours print the names in their stack frames.
+                let printed =
+                    deobfuscate(&map_of(&after), &after.run().success().stdout).success().stdout;
+                assert_same_lines(&expected, &printed);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_trace_prints_real_names_and_the_report_counts_them() {
+    require!(Dotnet);
+    let before = secrets(Configuration::Debug).build();
+    let after = before.copy();
+    let report = after.enhance(&["--obfuscate", "--trace=console"]).success();
+    assert!(
+        report.stdout.contains("still in string literals") && !report.stdout.contains("(0 still"),
+        "{report}"
+    );
+    assert_same_lines(&before.enhanced(&["--trace=console"]).run().stderr, &after.run().stderr);
+    assert!(!after.bytes().windows(6).any(|it| it == b"Secret"));
+    after.enhance(&["--obfuscate"]).success().says("already been applied");
+}
+
+#[test]
+fn friends_keep_internals_until_they_are_declared_absent() {
+    require!(Dotnet);
+    let source = r#"[assembly: System.Runtime.CompilerServices.InternalsVisibleTo("Friend")]
+        class Inner { internal static int Shared() => SecretOwn(); static int SecretOwn() => 42; }"#;
+    let library = Compile::source("Library.cs", source).library().build();
+    let friend = Compile::source("Friend.cs", "Console.WriteLine(Inner.Shared());")
+        .reference(&library)
+        .build();
+    let in_place = friend.folder().join("Library.dll");
+    weft().arg("enhance").arg(&in_place).arg("--obfuscate").run().success().says("WEFT7003");
+    assert_eq!(friend.run().success().stdout, "42\n");
+    assert!(!contains(&read(&in_place), "SecretOwn"));
+    assert!(!contains(&library.enhanced(&["--obfuscate", "--ignore-friends"]).bytes(), "Shared"));
+}
+
+#[test]
+fn symbols_that_would_give_the_names_away_are_a_warning() {
+    require!(Dotnet);
+    for (flag, cause) in [("-debug:embedded", "embeds its PDB"), ("-embed", "embeds source files")]
+    {
+        secrets(Configuration::Debug)
+            .flag(flag)
+            .build()
+            .enhance(&["--obfuscate"])
+            .success()
+            .says("warning WEFT7002")
+            .says(cause);
+    }
+}
+
+#[test]
+fn a_map_is_read_as_saved_and_a_wrong_one_is_named() {
+    let scratch = Scratch::new();
+    let map = scratch.join("map.json");
+    write(&map, "\u{FEFF}{\r\n\"version\": 1,\r\n\"names\": {\"_z000001\": \"Größe\"}}\r\n");
+    let restored = deobfuscate(&map, "bei _z000001`1._z000002()\n").success().says("WEFT7005");
+    assert_eq!(restored.stdout, "bei Größe`1._z000002()\n");
+    for (text, cause) in [
+        ("{\"version\": 2}", "has version 2"),
+        ("{\"version\": 1}", "no \"names\""),
+        ("[", "not a rename map"),
+    ] {
+        write(&map, text);
+        deobfuscate(&map, "").exits_with(1).says("WEFT7004").says(cause);
+    }
+}
+
+#[test]
+fn obfuscated_roslyn_compiles_the_same_bytes() {
+    require!(Dotnet);
+    let roslyn = Roslyn::copy_from_sdk();
+    let expected = roslyn.compile().bytes;
+    let [_, compiler] = roslyn.libraries();
+    let flags = ["--obfuscate", "--ignore-friends", "--public-sign"];
+    print!("{}", weft().arg("enhance").arg(&compiler).args(flags).run().success().stdout);
+    assert!(!contains(&read(&compiler), "LocalRewriter"));
+    assert!(roslyn.compile().bytes == expected);
+}
+
+#[test]
+fn the_sample_verifies_and_passes_the_jit() {
+    require!(Dotnet, Mono);
+    let sample = corpus::sample();
+    let outcomes = Pass { flags: &["--obfuscate"], change: Change::Any, jit: true }.run(&sample);
+    let mut compiled = 0;
+    for (file, outcome) in sample.iter().zip(outcomes) {
+        match outcome {
+            Outcome::Judged(verdict) if verdict.faults.is_empty() => compiled += verdict.compiled,
+            failure => panic!("{file}: {failure:#?}"),
+        }
+    }
+    assert!(compiled > 30_000, "{compiled}");
+}
