@@ -21,15 +21,15 @@ internal sealed class DiagnosticLog(TaskLoggingHelper log, string project)
 
     public void Write(Diagnostic diagnostic)
     {
-        string code = diagnostic.Code;
+        (string code, int line, int column) = (diagnostic.Code, diagnostic.Line, diagnostic.Column);
         string file = diagnostic.File ?? project;
         switch (diagnostic.Severity == Severity.Warning ? SeverityOfWarning(code) : diagnostic.Severity)
         {
             case Severity.Error:
-                log.LogError(null, code, null, file, diagnostic.Line, diagnostic.Column, 0, 0, "{0}", diagnostic.Message);
+                log.LogError(null, code, null, file, line, column, 0, 0, "{0}", diagnostic.Message);
                 break;
             case Severity.Warning:
-                log.LogWarning(null, code, null, file, diagnostic.Line, diagnostic.Column, 0, 0, "{0}", diagnostic.Message);
+                log.LogWarning(null, code, null, file, line, column, 0, 0, "{0}", diagnostic.Message);
                 break;
             default:
                 log.LogMessage(MessageImportance.Low, "{0}: {1}", code, diagnostic.Message);

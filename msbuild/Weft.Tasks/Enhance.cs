@@ -88,8 +88,8 @@ public sealed class Enhance : WeftTask
         {
             state.WriteStamp();
             bool isNews = report.Written || !string.IsNullOrEmpty(Remark);
-            Log.LogMessage(
-                isNews ? MessageImportance.High : MessageImportance.Low, "{0}", $"Weft: {report.Summary} {Remark}".Trim());
+            string line = $"Weft: {report.Summary} {Remark}".Trim();
+            Log.LogMessage(isNews ? MessageImportance.High : MessageImportance.Low, "{0}", line);
         }
     }
 

@@ -21,9 +21,8 @@ internal static class HostPlatform
     private static string OperatingSystem =>
         IsWindows ? "win"
         : IsMacOS ? "osx"
-        : !RuntimeInformation.IsOSPlatform(OSPlatform.Linux) ? RuntimeInformation.OSDescription.Split(' ')[0].ToLowerInvariant()
-        : RunsOnMusl() ? "linux-musl"
-        : "linux";
+        : RuntimeInformation.IsOSPlatform(OSPlatform.Linux) ? (RunsOnMusl() ? "linux-musl" : "linux")
+        : RuntimeInformation.OSDescription.Split(' ')[0].ToLowerInvariant();
 
     // Both C libraries can be installed side by side, and a distribution's own .NET has a runtime identifier such as
     // alpine.3.20-x64, so only what this process has mapped is reliable.

@@ -40,13 +40,14 @@ internal static class KeyContainer
             }
             catch (CryptographicException failure)
             {
-                causes += $" {(store == CspProviderFlags.NoFlags ? "User" : "Machine")} store: {failure.Message.Trim()}";
+                string owner = store == CspProviderFlags.NoFlags ? "User" : "Machine";
+                causes += $" {owner} store: {failure.Message.Trim()}";
             }
         }
 
         throw new WeftException(
             Codes.KeyContainerNotUsable,
-            $"Cannot sign with the key container '{digest.Container}'. Install the key with `sn -i`, and let the account "
-            + $"that runs the build read it.{causes}");
+            $"Cannot sign with the key container '{digest.Container}'. Install the key with `sn -i`, and let the "
+            + $"account that runs the build read it.{causes}");
     }
 }

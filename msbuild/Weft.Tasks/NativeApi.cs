@@ -33,8 +33,8 @@ internal sealed class NativeApi
         {
             throw new WeftException(
                 Codes.WrongAbiVersion,
-                $"{path} has ABI version {version}, but the task needs version {AbiVersion}. The package's files are of "
-                + "mixed versions: delete its folder and restore again.");
+                $"{path} has ABI version {version}, but the task needs version {AbiVersion}. The package's files "
+                + "are of mixed versions: delete its folder and restore again.");
         }
 
         SessionOpen = library.Export<Open>("weft_session_open");
@@ -81,7 +81,9 @@ internal sealed class NativeApi
     public static string PathIn(string nativeFolder) => Path.Combine(
         nativeFolder,
         HostPlatform.Rid,
-        HostPlatform.IsWindows ? "weft_native.dll" : HostPlatform.IsMacOS ? "libweft_native.dylib" : "libweft_native.so");
+        HostPlatform.IsWindows ? "weft_native.dll"
+        : HostPlatform.IsMacOS ? "libweft_native.dylib"
+        : "libweft_native.so");
 
     public static NativeApi Load(string nativeFolder)
     {
@@ -121,12 +123,13 @@ internal sealed class NativeApi
     private static WeftException Unsupported(string nativeFolder)
     {
         string[] folders = Directory.Exists(nativeFolder) ? Directory.GetDirectories(nativeFolder) : [];
-        string present = string.Join(", ", folders.Select(Path.GetFileName).OrderBy(rid => rid, StringComparer.Ordinal));
+        Array.Sort(folders, StringComparer.Ordinal);
+        string present = folders.Length == 0 ? "none" : string.Join(", ", folders.Select(Path.GetFileName));
         return new WeftException(
             Codes.UnsupportedPlatform,
-            $"This Weft package has no native library for {HostPlatform.Rid}, the platform of the build process. It has: "
-            + $"{(present.Length == 0 ? "none" : present)}. Build on one of those; the result runs anywhere. Or set "
-            + "WeftEnabled to false to build without Weft.");
+            $"This Weft package has no native library for {HostPlatform.Rid}, the platform of the build process. "
+            + $"It has: {present}. Build on one of those; the result runs anywhere. "
+            + "Or set WeftEnabled to false to build without Weft.");
     }
 
     [StructLayout(LayoutKind.Sequential)]

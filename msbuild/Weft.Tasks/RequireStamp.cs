@@ -9,8 +9,9 @@ public sealed class RequireStamp : WeftTask
         {
             throw new WeftException(
                 Codes.NotEnhanced,
-                "This assembly cannot be published without a build, because the last build did not finish enhancing it. "
-                + "Build the project first. To publish a build that had Weft turned off, pass -p:WeftEnabled=false again.");
+                "This assembly cannot be published without a build, because the last build did not finish enhancing "
+                + "it. Build the project first. To publish a build that had Weft turned off, pass "
+                + "-p:WeftEnabled=false again.");
         }
     }
 }

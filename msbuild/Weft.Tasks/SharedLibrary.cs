@@ -73,8 +73,8 @@ internal sealed class SharedLibrary
 
     private WeftException Failure(string? cause) => new(
         Codes.LibraryNotLoaded,
-        $"Cannot load {path}. If the file is damaged, delete the package's folder and restore again. The package folder "
-        + $"must allow code to run from it. The system says: {cause?.Trim().Replace('\n', ' ')}");
+        $"Cannot load {path}. If the file is damaged, delete the package's folder and restore again. The package "
+        + $"folder must allow code to run from it. The system says: {cause?.Trim().Replace('\n', ' ')}");
 
     [DllImport("kernel32.dll", CharSet = CharSet.Unicode, ExactSpelling = true, SetLastError = true)]
     private static extern IntPtr LoadLibraryExW(string path, IntPtr file, uint flags);

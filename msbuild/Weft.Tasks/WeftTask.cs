@@ -31,9 +31,8 @@ public abstract class WeftTask : Task
         }
         catch (Exception failure) when (failure is IOException or UnauthorizedAccessException)
         {
-            LogError(
-                Codes.FileNotAccessible,
-                $"{failure.Message} Close the program that uses the file, or correct its permissions, and build again.");
+            const string Cure = "Close the program that uses the file, or correct its permissions, and build again.";
+            LogError(Codes.FileNotAccessible, $"{failure.Message} {Cure}");
         }
 
         return !Log.HasLoggedErrors;
