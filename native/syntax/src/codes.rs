@@ -1,4 +1,4 @@
-//! The diagnostics of `docs/diagnostics/il-text.md`.
+//! The diagnostics of `docs/diagnostics/il.md`.
 
 use weft_model::Code;
 
@@ -11,3 +11,7 @@ pub const UNSUPPORTED: Code = Code(5006);
 pub const LIMIT: Code = Code(5007);
 pub const MISSING_FILE: Code = Code(5008);
 pub const UNDECLARED_ASSEMBLY: Code = Code(5009);
+pub const INCOMPLETE_TEXT: Code = Code(5010);
+pub const NOTHING_SELECTED: Code = Code(5011);
+pub const NO_SUCH_ROW: Code = Code(5012);
+pub const NOT_SIGNED: Code = Code(5013);

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::{access, assembly, field, generic_param, method, method_impl, param, semantics, type_def};
+use weft_model::flags::{
+    access, assembly, field, generic_param, method, method_impl, param, semantics, type_def,
+};
 use weft_model::il::Op;
 use weft_model::signature::{Primitive, convention};
 
@@ -177,6 +179,9 @@ keywords! {
     }
 }
 
+/// The first byte of a permission set that is not XML.
+pub const BINARY_PERMISSIONS: u8 = b'.';
+
 pub const PROPERTY_HAS_DEFAULT: u16 = 0x1000;
 
 /// The element type of a constant that is a null reference.
@@ -196,8 +201,21 @@ pub const ACCESSORS: [(&str, u16); 6] = [
 
 /// By their number, from one.
 pub const SECURITY_ACTIONS: [&str; 15] = [
-    "request", "demand", "assert", "deny", "permitonly", "linkcheck", "inheritcheck", "reqmin", "reqopt",
-    "reqrefuse", "prejitgrant", "prejitdeny", "noncasdemand", "noncaslinkdemand", "noncasinheritance",
+    "request",
+    "demand",
+    "assert",
+    "deny",
+    "permitonly",
+    "linkcheck",
+    "inheritcheck",
+    "reqmin",
+    "reqopt",
+    "reqrefuse",
+    "prejitgrant",
+    "prejitdeny",
+    "noncasdemand",
+    "noncaslinkdemand",
+    "noncasinheritance",
 ];
 
 pub fn primitives() -> impl Iterator<Item = (&'static str, Primitive)> {
@@ -238,7 +256,17 @@ pub fn opcode(mnemonic: &str) -> Option<Op> {
 pub fn is_reserved(word: &str) -> bool {
     static RESERVED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         let tables = [
-            CLASS, EXPORTED_TYPE, ACCESS, FIELD, METHOD, IMPLEMENTATION, PINVOKE, PARAM, GENERIC_PARAM, ASSEMBLY, FILE,
+            CLASS,
+            EXPORTED_TYPE,
+            ACCESS,
+            FIELD,
+            METHOD,
+            IMPLEMENTATION,
+            PINVOKE,
+            PARAM,
+            GENERIC_PARAM,
+            ASSEMBLY,
+            FILE,
             CONVENTION,
         ];
         let phrases = (tables.into_iter().flatten().map(|keyword| keyword.text))
@@ -271,4 +299,13 @@ pub fn spell(tables: &[&[Keyword]], flags: impl Into<u32>, implied: impl Into<u3
         }
     }
     if value == flags { text } else { format!("{text}flags(0x{flags:X}) ") }
+}
+
+/// The keywords for a calling convention, each followed by a space.
+pub fn spell_convention(convention: u8) -> String {
+    match spell(&[CONVENTION], convention, 0u8) {
+        // In a method's header, `flags(n)` would be the method's.
+        words if words.contains('(') => format!("callconv({convention}) "),
+        words => words,
+    }
 }

@@ -1,5 +1,6 @@
 //! IL text, in the syntax of ILAsm: printing a module, and assembling text into one.
 //!
+//! - [`disassemble`] prints a module, [`diff`] compares two, and a [`Printer`] spells single types and instructions.
 //! - [`assemble`] makes a new module.
 //! - A [`Patcher`] applies text to a module that exists: whole classes, members, attributes, or a run of
 //!   instructions within a body.
@@ -7,19 +8,32 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod assembler;
-mod codes;
+pub mod codes;
 mod documents;
 mod headers;
 mod keywords;
 mod lexer;
+mod limits;
+mod listing;
 mod literal;
 mod marshal;
 mod outline;
 mod parser;
+mod printer;
 mod source;
 
 pub use assembler::{Assembled, Files, Names, Patcher, assemble, assembly_references};
+pub use listing::{
+    Change, Difference, Disassembly, Folder, Selection, diff, disassemble, point_symbols_at_il,
+};
+pub use printer::Printer;
+use sha2::{Digest, Sha256};
 pub use source::{Result, Source};
 
-/// The runtime's limit.
-const MAX_ARRAY_RANK: u32 = 32;
+/// The type that owns global fields and methods.
+const GLOBAL: weft_model::TypeDefId = weft_model::Id::new(1);
+
+/// The start of the SHA-256 hash in hexadecimal: enough for a person to see that contents differ.
+pub fn fingerprint(data: &[u8]) -> String {
+    literal::hex(&Sha256::digest(data)[..8]).replace(' ', "").to_lowercase()
+}

@@ -59,10 +59,14 @@ pub fn quoted(text: &str, quote: char) -> String {
 
 /// A string's UTF-16 units: as text if every character can be seen, and otherwise as bytes.
 pub fn utf16(units: &[u16]) -> String {
-    let is_visible = |it: char| matches!(it, '\t' | '\n' | '\r' | ' '..='~') || it.escape_debug().len() == 1;
+    let is_visible =
+        |it: char| matches!(it, '\t' | '\n' | '\r' | ' '..='~') || it.escape_debug().len() == 1;
     match String::from_utf16(units) {
         Ok(string) if string.chars().all(is_visible) => text(&string),
-        _ => format!("bytearray ({})", hex(&units.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>())),
+        _ => format!(
+            "bytearray ({})",
+            hex(&units.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>())
+        ),
     }
 }
 

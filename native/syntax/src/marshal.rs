@@ -15,25 +15,95 @@ const UNSPECIFIED: u8 = 0x50;
 const INTERFACES: [u8; 3] = [0x19, 0x1A, 0x1C];
 
 const NATIVE_TYPES: &[(&str, u8)] = &[
-    ("void", 0x01), ("bool", 0x02), ("int8", 0x03), ("unsigned int8", 0x04), ("uint8", 0x04), ("int16", 0x05),
-    ("unsigned int16", 0x06), ("uint16", 0x06), ("int32", 0x07), ("unsigned int32", 0x08), ("uint32", 0x08),
-    ("int64", 0x09), ("unsigned int64", 0x0A), ("uint64", 0x0A), ("float32", 0x0B), ("float64", 0x0C),
-    ("syschar", 0x0D), ("variant", 0x0E), ("currency", 0x0F), ("decimal", 0x11), ("date", 0x12), ("bstr", 0x13),
-    ("lpstr", 0x14), ("lpwstr", 0x15), ("lptstr", 0x16), ("objectref", 0x18), ("iunknown", 0x19),
-    ("idispatch", 0x1A), ("struct", 0x1B), ("interface", 0x1C), ("int", 0x1F), ("unsigned int", 0x20),
-    ("uint", 0x20), ("nested struct", 0x21), ("byvalstr", 0x22), ("ansi bstr", 0x23), ("tbstr", 0x24),
-    ("variant bool", 0x25), ("method", 0x26), ("as any", 0x28), ("lpstruct", 0x2B), ("error", 0x2D),
+    ("void", 0x01),
+    ("bool", 0x02),
+    ("int8", 0x03),
+    ("unsigned int8", 0x04),
+    ("uint8", 0x04),
+    ("int16", 0x05),
+    ("unsigned int16", 0x06),
+    ("uint16", 0x06),
+    ("int32", 0x07),
+    ("unsigned int32", 0x08),
+    ("uint32", 0x08),
+    ("int64", 0x09),
+    ("unsigned int64", 0x0A),
+    ("uint64", 0x0A),
+    ("float32", 0x0B),
+    ("float64", 0x0C),
+    ("syschar", 0x0D),
+    ("variant", 0x0E),
+    ("currency", 0x0F),
+    ("decimal", 0x11),
+    ("date", 0x12),
+    ("bstr", 0x13),
+    ("lpstr", 0x14),
+    ("lpwstr", 0x15),
+    ("lptstr", 0x16),
+    ("objectref", 0x18),
+    ("iunknown", 0x19),
+    ("idispatch", 0x1A),
+    ("struct", 0x1B),
+    ("interface", 0x1C),
+    ("int", 0x1F),
+    ("unsigned int", 0x20),
+    ("uint", 0x20),
+    ("nested struct", 0x21),
+    ("byvalstr", 0x22),
+    ("ansi bstr", 0x23),
+    ("tbstr", 0x24),
+    ("variant bool", 0x25),
+    ("method", 0x26),
+    ("as any", 0x28),
+    ("lpstruct", 0x2B),
+    ("error", 0x2D),
 ];
 
 const VARIANT_TYPES: &[(&str, u8)] = &[
-    ("null", 1), ("int16", 2), ("int32", 3), ("float32", 4), ("float64", 5), ("currency", 6), ("date", 7),
-    ("bstr", 8), ("idispatch", 9), ("error", 10), ("bool", 11), ("variant", 12), ("iunknown", 13), ("decimal", 14),
-    ("int8", 16), ("unsigned int8", 17), ("uint8", 17), ("unsigned int16", 18), ("uint16", 18),
-    ("unsigned int32", 19), ("uint32", 19), ("int64", 20), ("unsigned int64", 21), ("uint64", 21), ("int", 22),
-    ("unsigned int", 23), ("uint", 23), ("void", 24), ("hresult", 25), ("safearray", 27), ("carray", 28),
-    ("userdefined", 29), ("lpstr", 30), ("lpwstr", 31), ("record", 36), ("filetime", 64), ("blob", 65),
-    ("stream", 66), ("storage", 67), ("streamed_object", 68), ("stored_object", 69), ("blob_object", 70),
-    ("cf", 71), ("clsid", 72),
+    ("null", 1),
+    ("int16", 2),
+    ("int32", 3),
+    ("float32", 4),
+    ("float64", 5),
+    ("currency", 6),
+    ("date", 7),
+    ("bstr", 8),
+    ("idispatch", 9),
+    ("error", 10),
+    ("bool", 11),
+    ("variant", 12),
+    ("iunknown", 13),
+    ("decimal", 14),
+    ("int8", 16),
+    ("unsigned int8", 17),
+    ("uint8", 17),
+    ("unsigned int16", 18),
+    ("uint16", 18),
+    ("unsigned int32", 19),
+    ("uint32", 19),
+    ("int64", 20),
+    ("unsigned int64", 21),
+    ("uint64", 21),
+    ("int", 22),
+    ("unsigned int", 23),
+    ("uint", 23),
+    ("void", 24),
+    ("hresult", 25),
+    ("safearray", 27),
+    ("carray", 28),
+    ("userdefined", 29),
+    ("lpstr", 30),
+    ("lpwstr", 31),
+    ("record", 36),
+    ("filetime", 64),
+    ("blob", 65),
+    ("stream", 66),
+    ("storage", 67),
+    ("streamed_object", 68),
+    ("stored_object", 69),
+    ("blob_object", 70),
+    ("cf", 71),
+    ("clsid", 72),
 ];
 
 pub fn phrases() -> impl Iterator<Item = &'static str> {
@@ -54,7 +124,9 @@ impl Parser<'_> {
         let mut blob = Vec::new();
         if self.eat("{") {
             return self.bytes_until("}");
-        } else if let Some(code) = self.choice([("fixed sysstring", FIXED_STRING), ("fixed array", FIXED_ARRAY)]) {
+        } else if let Some(code) =
+            self.choice([("fixed sysstring", FIXED_STRING), ("fixed array", FIXED_ARRAY)])
+        {
             blob.push(code);
             blob.put_compressed(self.within("[", "]", Self::count)?);
             blob.extend(self.choice(NATIVE_TYPES.iter().copied()));
@@ -118,13 +190,21 @@ fn words(cursor: &mut Cursor<'_>) -> Option<String> {
     let named = |table: &[(&'static str, u8)], code: Option<u8>| {
         table.iter().find(|&&(_, other)| Some(other) == code).map_or("", |&(phrase, _)| phrase)
     };
-    let text = |cursor: &mut Cursor<'_>| Some(literal::text(str::from_utf8(cursor.counted().ok()?).ok()?));
+    let text =
+        |cursor: &mut Cursor<'_>| Some(literal::text(str::from_utf8(cursor.counted().ok()?).ok()?));
     let words = match cursor.u8().ok()? {
         FIXED_STRING => format!("fixed sysstring [{}]", cursor.compressed().ok()?),
-        FIXED_ARRAY => format!("fixed array [{}] {}", cursor.compressed().ok()?, named(NATIVE_TYPES, cursor.u8().ok())),
+        FIXED_ARRAY => format!(
+            "fixed array [{}] {}",
+            cursor.compressed().ok()?,
+            named(NATIVE_TYPES, cursor.u8().ok())
+        ),
         SAFE_ARRAY => {
             let element = named(VARIANT_TYPES, cursor.u8().ok());
-            format!("safearray {element}{}", text(cursor).map(|name| format!(", {name}")).unwrap_or_default())
+            format!(
+                "safearray {element}{}",
+                text(cursor).map(|name| format!(", {name}")).unwrap_or_default()
+            )
         }
         CUSTOM => {
             cursor.take(2).ok()?;
@@ -140,7 +220,9 @@ fn words(cursor: &mut Cursor<'_>) -> Option<String> {
             }
         }
         code => match cursor.compressed().ok().filter(|_| INTERFACES.contains(&code)) {
-            Some(parameter) => format!("{}(iidparam = {parameter})", named(NATIVE_TYPES, Some(code))),
+            Some(parameter) => {
+                format!("{}(iidparam = {parameter})", named(NATIVE_TYPES, Some(code)))
+            }
             None => named(NATIVE_TYPES, Some(code)).to_owned(),
         },
     };

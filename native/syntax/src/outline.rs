@@ -11,7 +11,8 @@ use crate::parser::Parser;
 use crate::{Result, Source, codes};
 
 /// The directives whose braces hold declarations.
-const CONTAINERS: [&str; 6] = [".class", ".namespace", ".assembly", ".property", ".event", ".mresource"];
+const CONTAINERS: [&str; 6] =
+    [".class", ".namespace", ".assembly", ".property", ".event", ".mresource"];
 
 pub struct Declaration<'a> {
     pub directive: &'a str,
@@ -54,7 +55,11 @@ fn block<'a>(parser: &mut Parser<'a>, depth: usize) -> Result<Vec<Declaration<'a
 }
 
 /// Goes to the end of a declaration, and returns those inside it.
-fn skip<'a>(parser: &mut Parser<'a>, is_container: bool, depth: usize) -> Result<Vec<Declaration<'a>>> {
+fn skip<'a>(
+    parser: &mut Parser<'a>,
+    is_container: bool,
+    depth: usize,
+) -> Result<Vec<Declaration<'a>>> {
     loop {
         match (parser.next.kind, parser.next.text) {
             (Kind::Directive | Kind::End, _) | (_, "}") => return Ok(Vec::new()),

@@ -100,7 +100,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the longest phrase of the table that stands here.
-    pub fn choice<T: Copy>(&mut self, table: impl IntoIterator<Item = (&'static str, T)>) -> Option<T> {
+    pub fn choice<T: Copy>(
+        &mut self,
+        table: impl IntoIterator<Item = (&'static str, T)>,
+    ) -> Option<T> {
         let matches = table.into_iter().filter_map(|(phrase, value)| {
             let mut after = *self;
             after.eat_phrase(phrase).then_some((after, value))
@@ -136,7 +139,8 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let lower = text.to_lowercase();
-                let is_keyword = self.next.kind == Kind::Directive || crate::keywords::is_reserved(&lower);
+                let is_keyword =
+                    self.next.kind == Kind::Directive || crate::keywords::is_reserved(&lower);
                 let hint = match text {
                     "“" | "”" | "‘" | "’" => " IL takes only straight quotes.",
                     _ if is_keyword && lower != text => " IL's keywords are lower case.",
@@ -154,7 +158,12 @@ impl<'a> Parser<'a> {
         self.source.error(code, at, message)
     }
 
-    pub fn within<T>(&mut self, open: &str, close: &str, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn within<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        rule: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.expect(open)?;
         let value = rule(self)?;
         self.expect(close).map(|()| value)
@@ -220,7 +229,11 @@ impl<'a> Parser<'a> {
                 Kind::Name => (self.quotation()?, false),
                 _ => return Err(self.expected("a name")),
             };
-            if name.is_empty() { name = part } else { name.to_mut().push_str(&part) }
+            if name.is_empty() {
+                name = part
+            } else {
+                name.to_mut().push_str(&part)
+            }
             if self.eat(".") {
                 name.to_mut().push('.');
                 last_part = Some(name.len());
@@ -275,7 +288,8 @@ impl<'a> Parser<'a> {
                 [same @ (b'\\' | b'"' | b'\'' | b'?'), ..] => (char::from(same), 1),
                 _ => {
                     let known = ESCAPES.iter().find(|(letter, _)| escaped.starts_with(*letter));
-                    let message = "This backslash starts no escape. Write '\\\\' for a backslash itself.";
+                    let message =
+                        "This backslash starts no escape. Write '\\\\' for a backslash itself.";
                     let at = lexeme.end() - escaped.len() - 2;
                     (known.ok_or_else(|| self.error(codes::SYNTAX, at, message))?.1, 1)
                 }
@@ -298,7 +312,8 @@ impl<'a> Parser<'a> {
 
     pub fn ranged(&mut self, least: i128, most: i128) -> Result<i128> {
         let value = self.whole_number().filter(|value| (least..=most).contains(value));
-        let value = value.ok_or_else(|| self.expected(&format!("a whole number from {least} to {most}")))?;
+        let value = value
+            .ok_or_else(|| self.expected(&format!("a whole number from {least} to {most}")))?;
         self.take();
         Ok(value)
     }
@@ -315,22 +330,29 @@ impl<'a> Parser<'a> {
     /// The bits of a signed or unsigned integer of that width.
     pub fn integer(&mut self, bits: u32) -> Result<u64> {
         // ILDasm writes a negative byte with all 32 of its bits.
-        let extended = self.whole_number().filter(|_| bits < 32 && self.next.text.starts_with("0x"));
-        let value = match extended.filter(|value| value >> (bits - 1) == u32::MAX as i128 >> (bits - 1)) {
-            Some(value) => self.ranged(value, value)?,
-            None => self.ranged(-(1 << (bits - 1)), (1 << bits) - 1)?,
-        };
+        let extended =
+            self.whole_number().filter(|_| bits < 32 && self.next.text.starts_with("0x"));
+        let value =
+            match extended.filter(|value| value >> (bits - 1) == u32::MAX as i128 >> (bits - 1)) {
+                Some(value) => self.ranged(value, value)?,
+                None => self.ranged(-(1 << (bits - 1)), (1 << bits) - 1)?,
+            };
         Ok(value as u64 & u64::MAX >> (64 - bits))
     }
 
     /// The bits of a float of that width. Where `integer_is_bits`, a whole number is the bits themselves.
     pub fn float(&mut self, bits: u32, integer_is_bits: bool) -> Result<u64> {
-        let round = |value: f64| if bits == 32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        let round =
+            |value: f64| if bits == 32 { (value as f32).to_bits().into() } else { value.to_bits() };
         if self.is("(") {
             let at = self.at();
             let bytes = self.bytes()?;
             if bytes.len() as u32 != bits / 8 {
-                return Err(self.error(codes::SYNTAX, at, &format!("Expected {} bytes.", bits / 8)));
+                return Err(self.error(
+                    codes::SYNTAX,
+                    at,
+                    &format!("Expected {} bytes.", bits / 8),
+                ));
             }
             return Ok(bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)));
         }
@@ -366,7 +388,9 @@ impl<'a> Parser<'a> {
         let mut bytes = Vec::new();
         while !self.eat(close) {
             let byte = u8::from_str_radix(self.next.text, 16);
-            bytes.push(byte.map_err(|_| self.expected(&format!("a hexadecimal byte or '{close}'")))?);
+            bytes.push(
+                byte.map_err(|_| self.expected(&format!("a hexadecimal byte or '{close}'")))?,
+            );
             self.take();
         }
         Ok(bytes)
@@ -384,8 +408,15 @@ impl<'a> Parser<'a> {
 
 pub const MAX_COMPRESSED: u32 = 0x1FFF_FFFF;
 
-pub const ESCAPES: [(char, char); 7] =
-    [('t', '\t'), ('n', '\n'), ('r', '\r'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0C'), ('v', '\x0B')];
+pub const ESCAPES: [(char, char); 7] = [
+    ('t', '\t'),
+    ('n', '\n'),
+    ('r', '\r'),
+    ('a', '\x07'),
+    ('b', '\x08'),
+    ('f', '\x0C'),
+    ('v', '\x0B'),
+];
 
 /// Directives of ILAsm for native exports, raw code and aliases.
 const UNSUPPORTED: [&str; 7] =

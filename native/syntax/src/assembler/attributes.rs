@@ -1,17 +1,16 @@
 //! Custom attributes and permission sets, as bytes or in ILDasm's words.
 
 use weft_image::Put;
-use weft_model::attribute::{ArgumentType, Arguments, NO_ARGUMENTS, NamedArgument, TypeName, Value};
+use weft_model::attribute::{
+    ArgumentType, Arguments, NO_ARGUMENTS, NamedArgument, TypeName, Value,
+};
 use weft_model::flags::{method, type_def};
 use weft_model::signature::Primitive;
 use weft_model::{Table, Token, limits, rows};
 
 use super::Assembler;
-use crate::keywords::{self, SECURITY_ACTIONS};
+use crate::keywords::{self, BINARY_PERMISSIONS, SECURITY_ACTIONS};
 use crate::{Result, codes};
-
-/// The first byte of a permission set that is not XML.
-const BINARY_PERMISSIONS: u8 = b'.';
 
 impl Assembler<'_> {
     pub(super) fn attribute(&mut self, mut parent: Token) -> Result<()> {
@@ -22,19 +21,35 @@ impl Assembler<'_> {
         }
         let constructor = self.method_ref(true)?;
         let is_constructor = |(_, name)| self.module.string_is(name, ".ctor");
-        if constructor.table() == Some(Table::MethodSpec) || !self.module.member_parts(constructor).is_some_and(is_constructor) {
-            return Err(self.error(codes::MISMATCH, at, "An attribute names its constructor, '.ctor'."));
+        if constructor.table() == Some(Table::MethodSpec)
+            || !self.module.member_parts(constructor).is_some_and(is_constructor)
+        {
+            return Err(self.error(
+                codes::MISMATCH,
+                at,
+                "An attribute names its constructor, '.ctor'.",
+            ));
         }
         let value = if !self.text.eat("=") {
             if self.module.call_shape(constructor).is_ok_and(|shape| shape.params > 0) {
-                return Err(self.text.expected("'=' and the attribute's arguments, as in = { string('text') }"));
+                return Err(self
+                    .text
+                    .expected("'=' and the attribute's arguments, as in = { string('text') }"));
             }
             // Enhancers and tools read an empty value less well than the runtime does.
             if self.is_patch { NO_ARGUMENTS.to_vec() } else { Vec::new() }
         } else if self.text.is("{") {
             let arguments = self.arguments()?;
-            if self.module.call_shape(constructor).is_ok_and(|shape| shape.params as usize != arguments.fixed.len()) {
-                return Err(self.error(codes::MISMATCH, at, "The attribute's arguments are not as many as its constructor's parameters."));
+            if self
+                .module
+                .call_shape(constructor)
+                .is_ok_and(|shape| shape.params as usize != arguments.fixed.len())
+            {
+                return Err(self.error(
+                    codes::MISMATCH,
+                    at,
+                    "The attribute's arguments are not as many as its constructor's parameters.",
+                ));
             }
             arguments.encode()
         } else if self.text.is_text() {
@@ -73,7 +88,12 @@ impl Assembler<'_> {
             }
             let name = self.text.name()?.into_owned();
             self.text.expect("=")?;
-            arguments.named.push(NamedArgument { is_field, name, argument_type, value: self.value(0)?.1 });
+            arguments.named.push(NamedArgument {
+                is_field,
+                name,
+                argument_type,
+                value: self.value(0)?.1,
+            });
         }
         Ok(arguments)
     }
@@ -82,7 +102,10 @@ impl Assembler<'_> {
         if self.text.eat("type") {
             return Ok(ArgumentType::Type);
         } else if self.text.eat("enum") {
-            return Ok(ArgumentType::Enum { name: self.reflection_name()?, underlying: Primitive::Int32 });
+            return Ok(ArgumentType::Enum {
+                name: self.reflection_name()?,
+                underlying: Primitive::Int32,
+            });
         }
         match self.text.choice(keywords::primitives()) {
             Some(Primitive::Object) => Ok(ArgumentType::Object),
@@ -95,10 +118,18 @@ impl Assembler<'_> {
     fn value(&mut self, depth: u32) -> Result<(ArgumentType, Value)> {
         let at = self.text.at();
         if depth > limits::SIGNATURE_NESTING {
-            return Err(self.error(codes::LIMIT, at, format!("This value nests more than {} levels deep.", limits::SIGNATURE_NESTING)));
+            return Err(self.error(
+                codes::LIMIT,
+                at,
+                format!("This value nests more than {} levels deep.", limits::SIGNATURE_NESTING),
+            ));
         }
         let of = self.element_type()?;
-        let count = self.text.is("[").then(|| self.text.within("[", "]", |text| text.ranged(-1, i32::MAX.into()))).transpose()?;
+        let count = self
+            .text
+            .is("[")
+            .then(|| self.text.within("[", "]", |text| text.ranged(-1, i32::MAX.into())))
+            .transpose()?;
         self.text.expect("(")?;
         let Some(count) = count else {
             let value = self.element_value(&of, depth)?;
@@ -109,16 +140,25 @@ impl Assembler<'_> {
             items.push(self.element_value(&of, depth)?);
         }
         if items.len() as i128 != count.max(0) {
-            return Err(self.error(codes::MISMATCH, at, format!("This array has {} items, but says {count}.", items.len())));
+            return Err(self.error(
+                codes::MISMATCH,
+                at,
+                format!("This array has {} items, but says {count}.", items.len()),
+            ));
         }
         Ok((ArgumentType::Vector(Box::new(of)), Value::Vector((count >= 0).then_some(items))))
     }
 
     fn element_value(&mut self, of: &ArgumentType, depth: u32) -> Result<Value> {
         Ok(match *of {
-            ArgumentType::Primitive(Primitive::String) if self.text.eat("nullref") => Value::String(None),
-            ArgumentType::Primitive(Primitive::String) => Value::String(Some(self.text.text()?.as_bytes().to_vec())),
-            ArgumentType::Primitive(primitive) | ArgumentType::Enum { underlying: primitive, .. } => {
+            ArgumentType::Primitive(Primitive::String) if self.text.eat("nullref") => {
+                Value::String(None)
+            }
+            ArgumentType::Primitive(Primitive::String) => {
+                Value::String(Some(self.text.text()?.as_bytes().to_vec()))
+            }
+            ArgumentType::Primitive(primitive)
+            | ArgumentType::Enum { underlying: primitive, .. } => {
                 Value::Scalar(primitive, self.text.scalar(primitive)?)
             }
             ArgumentType::Type if self.text.eat("nullref") => Value::Type(None),
@@ -139,11 +179,15 @@ impl Assembler<'_> {
         let module = &*self.module;
         let mut path: Vec<Token> = module.nesting(token).collect();
         path.reverse();
-        let scope = path.first().and_then(|outermost| module.get::<rows::TypeRef>(outermost.id()?).scope.id());
-        let path = path.iter().filter_map(|&part| module.type_name_parts(part)).map(|(namespace, name)| {
-            let (namespace, name) = (module.string(namespace), module.string(name));
-            if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") }
-        });
+        let scope = path
+            .first()
+            .and_then(|outermost| module.get::<rows::TypeRef>(outermost.id()?).scope.id());
+        let path = path.iter().filter_map(|&part| module.type_name_parts(part)).map(
+            |(namespace, name)| {
+                let (namespace, name) = (module.string(namespace), module.string(name));
+                if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") }
+            },
+        );
         let assembly = scope.map(|scope| module.referenced_name(scope).to_string());
         Ok(TypeName { path: path.collect(), assembly, ..TypeName::default() }.to_string())
     }
@@ -178,7 +222,8 @@ impl Assembler<'_> {
     /// `.permission demand Type = { … }`, or with `('Name' = value, …)`.
     pub(super) fn permission(&mut self, parent: Token) -> Result<()> {
         let (at, action, name) = (self.text.at(), self.security_action()?, self.reflection_name()?);
-        let mut arguments = if self.text.eat("=") { self.arguments()? } else { Arguments::default() };
+        let mut arguments =
+            if self.text.eat("=") { self.arguments()? } else { Arguments::default() };
         if self.text.is("(") {
             arguments.named = self.list("(", ")", |this| {
                 let name = this.text.text()?.into_owned();
@@ -189,17 +234,35 @@ impl Assembler<'_> {
                     _ => Primitive::Int32,
                 };
                 let argument_type = ArgumentType::Primitive(primitive);
-                Ok(NamedArgument { is_field: false, name, value: this.element_value(&argument_type, 0)?, argument_type })
+                Ok(NamedArgument {
+                    is_field: false,
+                    name,
+                    value: this.element_value(&argument_type, 0)?,
+                    argument_type,
+                })
             })?;
         }
         self.add_permissions(parent, action, &encode_permissions(&[(name, arguments)]), at)
     }
 
-    fn add_permissions(&mut self, parent: Token, action: u16, blob: &[u8], at: usize) -> Result<()> {
+    fn add_permissions(
+        &mut self,
+        parent: Token,
+        action: u16,
+        blob: &[u8],
+        at: usize,
+    ) -> Result<()> {
         if !matches!(parent.table(), Some(Table::Assembly | Table::TypeDef | Table::MethodDef)) {
-            return Err(self.error(codes::SYNTAX, at, "Only an assembly, a class or a method can have permissions."));
+            return Err(self.error(
+                codes::SYNTAX,
+                at,
+                "Only an assembly, a class or a method can have permissions.",
+            ));
         }
-        let mut original = self.module.rows_about::<rows::DeclSecurity>(parent).take_while(|&(id, _)| self.is_original(id));
+        let mut original = self
+            .module
+            .rows_about::<rows::DeclSecurity>(parent)
+            .take_while(|&(id, _)| self.is_original(id));
         let replaced = original.find(|(_, row)| row.action == action);
         drop(original);
         replaced.into_iter().for_each(|(id, _)| self.module.remove(id));
@@ -211,8 +274,15 @@ impl Assembler<'_> {
 }
 
 /// Whether the attribute, like a permission set, makes its owner "have security".
-pub fn is_security_attribute(module: &weft_model::Module, attribute: weft_model::CustomAttributeId) -> bool {
-    module.is_type(module.attribute_type(attribute), "System.Security", "SuppressUnmanagedCodeSecurityAttribute")
+pub fn is_security_attribute(
+    module: &weft_model::Module,
+    attribute: weft_model::CustomAttributeId,
+) -> bool {
+    module.is_type(
+        module.attribute_type(attribute),
+        "System.Security",
+        "SuppressUnmanagedCodeSecurityAttribute",
+    )
 }
 
 fn encode_permissions(permissions: &[(String, Arguments)]) -> Vec<u8> {
@@ -223,7 +293,9 @@ fn encode_permissions(permissions: &[(String, Arguments)]) -> Vec<u8> {
         // These are an attribute's named arguments, but without a prolog and with their count compressed.
         let mut properties = Vec::new();
         properties.put_compressed(named.len() as u32);
-        properties.extend(&Arguments { fixed: Vec::new(), named: named.clone() }.encode()[NO_ARGUMENTS.len()..]);
+        properties.extend(
+            &Arguments { fixed: Vec::new(), named: named.clone() }.encode()[NO_ARGUMENTS.len()..],
+        );
         blob.put_counted(&properties);
     }
     blob

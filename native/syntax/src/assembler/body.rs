@@ -79,8 +79,11 @@ impl<'a> Assembler<'a> {
     fn code<'b>(&self, method: MethodId, body: &'b mut Body, is_fragment: bool) -> Code<'a, 'b> {
         let shape = self.module.call_shape(method.token()).ok();
         let this = shape.is_some_and(|shape| shape.has_implicit_this);
-        let params = self.module.params(method).map(|id| self.module.get(id)).filter(|row| row.sequence > 0);
-        let named = params.map(|row| (self.module.string(row.name).to_owned().into(), row.sequence - u16::from(!this)));
+        let params =
+            self.module.params(method).map(|id| self.module.get(id)).filter(|row| row.sequence > 0);
+        let named = params.map(|row| {
+            (self.module.string(row.name).to_owned().into(), row.sequence - u16::from(!this))
+        });
         let mut code = Code {
             first_slot: body.locals.signature_count.saturating_add(body.locals.added.len() as u16),
             body,
@@ -115,7 +118,11 @@ impl<'a> Assembler<'a> {
         body.items = items;
         if body.instructions().next().is_none() {
             let must_go = is_bodiless && self.module.has_body(method);
-            return if must_go { self.module.remove_body(method).map_err(|cause| self.refused(at, cause)) } else { Ok(()) };
+            return if must_go {
+                self.module.remove_body(method).map_err(|cause| self.refused(at, cause))
+            } else {
+                Ok(())
+            };
         }
         if self.is_original(method) {
             if is_bodiless {
@@ -130,7 +137,9 @@ impl<'a> Assembler<'a> {
             for (span, names) in scopes.into_iter().rev() {
                 let id = pdb.add(rows::LocalScope { method, ..Default::default() });
                 body.debug.scopes.push(Scope { id, span });
-                for (name, slot) in names.into_iter().filter(|(name, slot)| *name != format!("V_{slot}")) {
+                for (name, slot) in
+                    names.into_iter().filter(|(name, slot)| *name != format!("V_{slot}"))
+                {
                     let name = pdb.add_string(&name);
                     pdb.add_child(id, rows::LocalVariable { flags: 0, slot, name });
                 }
@@ -139,26 +148,46 @@ impl<'a> Assembler<'a> {
         self.module.set_body(method, &body).map_err(|cause| self.refused(at, cause))
     }
 
-    pub(super) fn fragment(&mut self, method: MethodId, body: &mut Body, names: Names<'_>) -> Result<Vec<Item>> {
+    pub(super) fn fragment(
+        &mut self,
+        method: MethodId,
+        body: &mut Body,
+        names: Names<'_>,
+    ) -> Result<Vec<Item>> {
         let mut code = self.code(method, body, true);
         self.lines.is_anonymous = true;
+        self.find_line_directives()?;
         if let Some(pdb) = self.module.symbols().map(|symbols| &symbols.metadata) {
-            for variable in code.body.debug.scopes.iter().flat_map(|scope| pdb.children::<rows::LocalVariable, _>(scope.id)) {
+            for variable in code
+                .body
+                .debug
+                .scopes
+                .iter()
+                .flat_map(|scope| pdb.children::<rows::LocalVariable, _>(scope.id))
+            {
                 let row = pdb.get(variable);
                 code.locals.entry(pdb.string(row.name).to_owned().into()).or_insert(vec![row.slot]);
             }
         }
-        code.locals.extend(names.locals.iter().map(|(name, Local(slot))| (name.clone().into(), vec![*slot])));
+        code.locals.extend(
+            names.locals.iter().map(|(name, Local(slot))| (name.clone().into(), vec![*slot])),
+        );
         self.statements(method, &mut code)?;
         // A label that the text uses and does not place may be the caller's.
-        let given = |name: &str| names.labels.iter().find(|(other, _)| other == name).map(|&(_, label)| label);
+        let given = |name: &str| {
+            names.labels.iter().find(|(other, _)| other == name).map(|&(_, label)| label)
+        };
         let mut replaced = FxHashMap::default();
         for (name, label, at) in code.unplaced() {
             replaced.insert(label, given(name).ok_or_else(|| self.no_label(name, at))?);
         }
         let replace = |label: &mut Label| *label = replaced.get(label).copied().unwrap_or(*label);
         for item in &mut code.items {
-            if let Item::Instruction(weft_model::il::Instruction { operand: weft_model::il::Operand::Label(label), .. }) = item {
+            if let Item::Instruction(weft_model::il::Instruction {
+                operand: weft_model::il::Operand::Label(label),
+                ..
+            }) = item
+            {
                 replace(label);
             }
         }
@@ -178,7 +207,9 @@ impl<'a> Assembler<'a> {
                 Kind::End if code.is_fragment && is_outermost => drop(code.close()),
                 Kind::Directive => self.directive(method, code, &mut target)?,
                 _ if self.text.eat("{") => code.open(Role::Scope),
-                _ if !(code.is_fragment && is_outermost) && self.text.eat("}") => self.close_block(code)?,
+                _ if !(code.is_fragment && is_outermost) && self.text.eat("}") => {
+                    self.close_block(code)?
+                }
                 Kind::Word | Kind::Name if self.text.ahead().is(":") => self.place_label(code)?,
                 _ => self.instruction(code)?,
             }
@@ -187,15 +218,29 @@ impl<'a> Assembler<'a> {
             return Err(self.no_label(name, at));
         }
         let count = if code.slots.is_empty() { code.first_slot.into() } else { code.slots.len() };
-        if let Some((number, at)) = code.highest_number.filter(|&(number, _)| usize::from(number) >= count) {
-            return Err(self.error(codes::UNDEFINED, at, format!("There is no local {number}. Declare it with '.locals'.")));
+        if let Some((number, at)) =
+            code.highest_number.filter(|&(number, _)| usize::from(number) >= count)
+        {
+            return Err(self.error(
+                codes::UNDEFINED,
+                at,
+                format!("There is no local {number}. Declare it with '.locals'."),
+            ));
         }
-        code.body.locals.added.extend(code.slots.drain(..).map(|slot| slot.unwrap_or(TypeSig::INT32)));
+        code.body
+            .locals
+            .added
+            .extend(code.slots.drain(..).map(|slot| slot.unwrap_or(TypeSig::INT32)));
         code.body.handlers.splice(..0, code.handlers.drain(..));
         Ok(())
     }
 
-    fn directive(&mut self, method: MethodId, code: &mut Code<'a, '_>, target: &mut Token) -> Result<()> {
+    fn directive(
+        &mut self,
+        method: MethodId,
+        code: &mut Code<'a, '_>,
+        target: &mut Token,
+    ) -> Result<()> {
         let start = self.text;
         match self.text.take().text {
             ".locals" => self.locals(code)?,
@@ -206,15 +251,22 @@ impl<'a> Assembler<'a> {
                 self.clauses(code, protected, true)?;
             }
             ".line" | "#line" => code.items.extend(self.line()?.map(Item::Source)),
-            ".language" => self.language()?,
+            ".language" => drop(self.text.language()?),
             _ if code.is_fragment => return Err(start.expected("an instruction")),
             ".zeroinit" => code.body.init_locals = true,
             ".entrypoint" => {
-                let earlier = std::mem::replace(&mut self.module.image.headers.entry_point, method.token());
+                let earlier =
+                    std::mem::replace(&mut self.module.image.headers.entry_point, method.token());
                 if !earlier.is_null() && earlier != method.token() && !self.is_original(earlier) {
-                    return Err(self.error(codes::DUPLICATE, start.at(), "This is the second '.entrypoint'. Remove one."));
+                    return Err(self.error(
+                        codes::DUPLICATE,
+                        start.at(),
+                        "This is the second '.entrypoint'. Remove one.",
+                    ));
                 }
-                if let Some(symbols) = self.module.image.symbols.as_mut().filter(|_| earlier != method.token()) {
+                if let Some(symbols) =
+                    self.module.image.symbols.as_mut().filter(|_| earlier != method.token())
+                {
                     symbols.entry_point = method.token();
                 }
             }
@@ -229,7 +281,11 @@ impl<'a> Assembler<'a> {
                 self.default_value(*target)?;
             }
             ".param" => *target = self.generic_param_target(method.token())?,
-            _ => return Err(start.expected("an instruction, or a directive that can stand in a method")),
+            _ => {
+                return Err(
+                    start.expected("an instruction, or a directive that can stand in a method")
+                );
+            }
         }
         Ok(())
     }
@@ -242,20 +298,32 @@ impl<'a> Assembler<'a> {
             return Err(self.error(codes::SYNTAX, start, "Declare a fragment's locals before its instructions, since they change what the numbers mean."));
         }
         let declared = self.list("(", ")", |this| {
-            let (at, has_number) = (this.text.at(), this.text.is("[") && this.text.ahead().is_number());
-            let number = if has_number { this.text.within("[", "]", |text| text.u16())?.into() } else { code.slots.len() };
+            let (at, has_number) =
+                (this.text.at(), this.text.is("[") && this.text.ahead().is_number());
+            let number = if has_number {
+                this.text.within("[", "]", |text| text.u16())?.into()
+            } else {
+                code.slots.len()
+            };
             if number + usize::from(code.first_slot) >= MAX_LOCALS {
                 return Err(this.error(codes::LIMIT, at, "A method has at most 65,534 locals."));
             }
             let local_type = this.type_sig()?;
             code.slots.resize(code.slots.len().max(number + 1), None);
             if *code.slots[number].get_or_insert_with(|| local_type.clone()) != local_type {
-                return Err(this.error(codes::MISMATCH, at, format!("Local {number} already has another type.")));
+                return Err(this.error(
+                    codes::MISMATCH,
+                    at,
+                    format!("Local {number} already has another type."),
+                ));
             }
             if this.text.is_name() {
                 let (name, slot) = (this.text.name()?, code.first_slot + number as u16);
                 code.locals.entry(name.clone()).or_default().push(slot);
-                code.blocks.last_mut().into_iter().for_each(|block| block.names.push((name.clone(), slot)));
+                code.blocks
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|block| block.names.push((name.clone(), slot)));
             }
             Ok(())
         });
@@ -273,9 +341,14 @@ impl<'a> Assembler<'a> {
     fn place_label(&mut self, code: &mut Code<'a, '_>) -> Result<()> {
         let (at, name) = (self.text.at(), self.text.name()?);
         self.text.take();
-        let (label, unplaced) = code.labels.entry(name).or_insert_with(|| (code.body.new_label(), Some(at)));
+        let (label, unplaced) =
+            code.labels.entry(name).or_insert_with(|| (code.body.new_label(), Some(at)));
         if unplaced.take().is_none() {
-            return Err(self.error(codes::DUPLICATE, at, "This method has this label twice. Rename one."));
+            return Err(self.error(
+                codes::DUPLICATE,
+                at,
+                "This method has this label twice. Rename one.",
+            ));
         }
         code.items.push(Item::Label(*label));
         Ok(())
@@ -292,7 +365,8 @@ impl<'a> Assembler<'a> {
             None | Some((Role::Scope, _)) => Ok(()),
             Some((Role::Try, protected)) => self.clauses(code, protected, true),
             Some((Role::Filter { protected }, filter)) => {
-                let is_complete = self.handler(code, protected, HandlerKind::Filter(filter.start))?;
+                let is_complete =
+                    self.handler(code, protected, HandlerKind::Filter(filter.start))?;
                 if is_complete { self.clauses(code, protected, false) } else { Ok(()) }
             }
             Some((Role::Handler { protected, kind }, handler)) => {
@@ -303,21 +377,30 @@ impl<'a> Assembler<'a> {
     }
 
     /// Reads the clauses of a `.try` up to the first that opens a block; closing that block comes back here.
-    fn clauses(&mut self, code: &mut Code<'a, '_>, protected: Span, mut is_first: bool) -> Result<()> {
+    fn clauses(
+        &mut self,
+        code: &mut Code<'a, '_>,
+        protected: Span,
+        mut is_first: bool,
+    ) -> Result<()> {
         loop {
             let is_label = self.text.ahead().is(":");
             let kind = match self.text.next.text {
-                word @ ("catch" | "finally" | "fault" | "filter") if !is_label => match (self.text.take(), word).1 {
-                    "catch" => HandlerKind::Catch(self.type_token()?),
-                    "finally" => HandlerKind::Finally,
-                    "fault" => HandlerKind::Fault,
-                    _ if self.text.eat("{") => {
-                        code.open(Role::Filter { protected });
-                        return Ok(());
+                word @ ("catch" | "finally" | "fault" | "filter") if !is_label => {
+                    match (self.text.take(), word).1 {
+                        "catch" => HandlerKind::Catch(self.type_token()?),
+                        "finally" => HandlerKind::Finally,
+                        "fault" => HandlerKind::Fault,
+                        _ if self.text.eat("{") => {
+                            code.open(Role::Filter { protected });
+                            return Ok(());
+                        }
+                        _ => HandlerKind::Filter(self.label(code)?),
                     }
-                    _ => HandlerKind::Filter(self.label(code)?),
-                },
-                _ if is_first => return Err(self.text.expected("'catch', 'finally', 'fault' or 'filter'")),
+                }
+                _ if is_first => {
+                    return Err(self.text.expected("'catch', 'finally', 'fault' or 'filter'"));
+                }
                 _ => return Ok(()),
             };
             if !self.handler(code, protected, kind)? {
@@ -328,7 +411,12 @@ impl<'a> Assembler<'a> {
     }
 
     /// Says whether the handler is complete, as one given by labels is.
-    fn handler(&mut self, code: &mut Code<'a, '_>, protected: Span, kind: HandlerKind) -> Result<bool> {
+    fn handler(
+        &mut self,
+        code: &mut Code<'a, '_>,
+        protected: Span,
+        kind: HandlerKind,
+    ) -> Result<bool> {
         if self.text.eat("handler") {
             let handler = self.label_range(code)?;
             code.handlers.push(Handler { kind, protected, handler });
@@ -343,7 +431,11 @@ impl<'a> Assembler<'a> {
 impl Code<'_, '_> {
     /// The labels that are used but not placed, in the order of the text.
     fn unplaced(&self) -> Vec<(&str, Label, usize)> {
-        let mut unplaced: Vec<_> = self.labels.iter().filter_map(|(name, &(label, at))| Some((&**name, label, at?))).collect();
+        let mut unplaced: Vec<_> = self
+            .labels
+            .iter()
+            .filter_map(|(name, &(label, at))| Some((&**name, label, at?)))
+            .collect();
         unplaced.sort_unstable_by_key(|&(.., at)| at);
         unplaced
     }

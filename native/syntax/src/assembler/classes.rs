@@ -8,12 +8,10 @@ use weft_model::{GenericParamId, Token, TypeDefId, limits, rows};
 
 use super::{Assembler, Block, DONE, GLOBAL};
 use crate::keywords::{CLASS, GENERIC_PARAM};
+use crate::limits::GENERIC_PARAMS;
 use crate::outline::Declaration;
 use crate::parser::Flags;
 use crate::{Result, codes};
-
-/// Names of generic parameters are searched in turn.
-const MAX_GENERIC_PARAMS: usize = 1024;
 
 /// ILAsm's `value` and `enum`, in bits that a type's flags do not use.
 const VALUE: u32 = 1 << 31;
@@ -21,22 +19,35 @@ const ENUM: u32 = 1 << 30;
 
 impl<'a> Assembler<'a> {
     /// Types get their rows level by level, which is the order that compilers use.
-    pub(super) fn declare_classes<'d>(&mut self, class: TypeDefId, outline: &'d [Declaration<'a>]) -> Result<Vec<Block<'d, 'a>>> {
+    pub(super) fn declare_classes<'d>(
+        &mut self,
+        class: TypeDefId,
+        outline: &'d [Declaration<'a>],
+    ) -> Result<Vec<Block<'d, 'a>>> {
         let mut blocks = Vec::new();
-        let mut waiting = VecDeque::from([(Block { class, header: None, declarations: outline }, String::new())]);
+        let mut waiting =
+            VecDeque::from([(Block { class, header: None, declarations: outline }, String::new())]);
         while let Some((block, namespace)) = waiting.pop_front() {
             for declaration in block.declarations {
                 self.seek(declaration.rest.get());
                 let declarations = &declaration.children[..];
                 if declaration.is_class() {
-                    let enclosing = Some(block.class).filter(|&class| class != GLOBAL || block.header.is_some());
+                    let enclosing = Some(block.class)
+                        .filter(|&class| class != GLOBAL || block.header.is_some());
                     let class = self.declare_class(enclosing, &namespace)?;
                     declaration.token.set(class.token());
                     declaration.rest.set(self.text.at());
-                    waiting.push_back((Block { class, header: Some(declaration), declarations }, String::new()));
+                    waiting.push_back((
+                        Block { class, header: Some(declaration), declarations },
+                        String::new(),
+                    ));
                 } else if declaration.directive == ".namespace" && block.class == GLOBAL {
                     let name = self.text.name()?;
-                    let inner = if namespace.is_empty() { name.into_owned() } else { format!("{namespace}.{name}") };
+                    let inner = if namespace.is_empty() {
+                        name.into_owned()
+                    } else {
+                        format!("{namespace}.{name}")
+                    };
                     self.done(declaration)?;
                     waiting.push_back((Block { class, header: None, declarations }, inner));
                 }
@@ -46,7 +57,11 @@ impl<'a> Assembler<'a> {
         Ok(blocks)
     }
 
-    fn declare_class(&mut self, mut enclosing: Option<TypeDefId>, namespace: &str) -> Result<TypeDefId> {
+    fn declare_class(
+        &mut self,
+        mut enclosing: Option<TypeDefId>,
+        namespace: &str,
+    ) -> Result<TypeDefId> {
         let mut flags = Flags::default();
         loop {
             self.text.flags(CLASS, &mut flags)?;
@@ -55,12 +70,20 @@ impl<'a> Assembler<'a> {
         }
         let at = self.text.at();
         let mut name = self.type_name(enclosing.is_some())?.within(namespace);
-        let find = |this: &Self, enclosing: Option<TypeDefId>, (namespace, name): (&str, &str)| match enclosing {
-            Some(outer) => this.find_nested(outer, namespace, name),
-            None => this.module.find_type(namespace, name),
+        let find = |this: &Self, enclosing: Option<TypeDefId>, (namespace, name): (&str, &str)| {
+            match enclosing {
+                Some(outer) => this.find_nested(outer, namespace, name),
+                None => this.module.find_type(namespace, name),
+            }
         };
         while self.text.eat("/") {
-            let missing = || self.error(codes::UNDEFINED, at, format!("There is no class '{}' to nest this one in.", name.full));
+            let missing = || {
+                self.error(
+                    codes::UNDEFINED,
+                    at,
+                    format!("There is no class '{}' to nest this one in.", name.full),
+                )
+            };
             enclosing = Some(find(self, enclosing, name.parts()).ok_or_else(missing)?);
             name = self.type_name(true)?;
         }
@@ -81,21 +104,34 @@ impl<'a> Assembler<'a> {
             self.exact_flags.insert(class.token());
         } else {
             bits |= if bits & type_def::INTERFACE == 0 { 0 } else { type_def::ABSTRACT };
-            bits = bits & !type_def::VISIBILITY | visibility(bits & type_def::VISIBILITY, enclosing.is_some());
+            bits = bits & !type_def::VISIBILITY
+                | visibility(bits & type_def::VISIBILITY, enclosing.is_some());
         }
         self.module.update(class, |row| row.flags = bits);
         if flags.value & (VALUE | ENUM) != 0 {
-            self.implicit_bases.insert(class, if flags.value & ENUM == 0 { "ValueType" } else { "Enum" });
+            self.implicit_bases
+                .insert(class, if flags.value & ENUM == 0 { "ValueType" } else { "Enum" });
         }
         let names = self.generic_param_names()?;
         self.declare_generic_params(class.token(), &names, at)?;
         Ok(class)
     }
 
-    fn add_class(&mut self, enclosing: Option<TypeDefId>, (namespace, name): (&str, &str), at: usize) -> Result<TypeDefId> {
-        let Some(outer) = enclosing else { return Ok(self.module.add_type(namespace, name, 0, Token::NULL)) };
+    fn add_class(
+        &mut self,
+        enclosing: Option<TypeDefId>,
+        (namespace, name): (&str, &str),
+        at: usize,
+    ) -> Result<TypeDefId> {
+        let Some(outer) = enclosing else {
+            return Ok(self.module.add_type(namespace, name, 0, Token::NULL));
+        };
         if self.module.nesting(outer).count() >= limits::TYPE_NESTING {
-            return Err(self.error(codes::LIMIT, at, format!("Types nest more than {} levels deep.", limits::TYPE_NESTING)));
+            return Err(self.error(
+                codes::LIMIT,
+                at,
+                format!("Types nest more than {} levels deep.", limits::TYPE_NESTING),
+            ));
         }
         let class = self.module.add_nested_type(outer, name, 0, Token::NULL);
         let namespace = self.module.add_string(namespace);
@@ -112,8 +148,12 @@ impl<'a> Assembler<'a> {
             if text.is("(") {
                 text.skip_group("(", ")")?;
             }
-            if names.len() == MAX_GENERIC_PARAMS {
-                return Err(self.error(codes::LIMIT, text.at(), format!("There are more than {MAX_GENERIC_PARAMS} generic parameters.")));
+            if names.len() == GENERIC_PARAMS {
+                return Err(self.error(
+                    codes::LIMIT,
+                    text.at(),
+                    format!("There are more than {GENERIC_PARAMS} generic parameters."),
+                ));
             }
             names.push(text.name()?);
             continues = text.continues(">")?;
@@ -121,11 +161,20 @@ impl<'a> Assembler<'a> {
         Ok(names)
     }
 
-    pub(super) fn declare_generic_params(&mut self, owner: Token, names: &[Cow<'_, str>], at: usize) -> Result<()> {
+    pub(super) fn declare_generic_params(
+        &mut self,
+        owner: Token,
+        names: &[Cow<'_, str>],
+        at: usize,
+    ) -> Result<()> {
         let declared: Vec<_> = self.module.generic_params(owner).map(|(id, _)| id).collect();
         let is_settled = !declared.is_empty() || self.is_original(owner);
         if is_settled && !names.is_empty() && names.len() != declared.len() {
-            let message = format!("This was declared with {} generic parameters, and here has {}.", declared.len(), names.len());
+            let message = format!(
+                "This was declared with {} generic parameters, and here has {}.",
+                declared.len(),
+                names.len()
+            );
             return Err(self.error(codes::MISMATCH, at, message));
         }
         for (number, name) in (0..).zip(names) {
@@ -143,7 +192,8 @@ impl<'a> Assembler<'a> {
         if !self.text.is("<") {
             return Ok(());
         }
-        let mut declared = self.module.generic_params(owner).map(|(id, _)| id).collect::<Vec<_>>().into_iter();
+        let mut declared =
+            self.module.generic_params(owner).map(|(id, _)| id).collect::<Vec<_>>().into_iter();
         let read = self.list("<", ">", |this| {
             let (id, mut flags) = (declared.next().unwrap_or_default(), Flags::default());
             this.text.flags(GENERIC_PARAM, &mut flags)?;
@@ -162,10 +212,14 @@ impl<'a> Assembler<'a> {
         if let Some(&row) = self.relations.get(&key) {
             return Ok(row);
         }
-        let mut original = self.module.rows_about::<rows::GenericParamConstraint>(owner).take_while(|&(id, _)| self.is_original(id));
+        let mut original = self
+            .module
+            .rows_about::<rows::GenericParamConstraint>(owner)
+            .take_while(|&(id, _)| self.is_original(id));
         let found = original.find(|(_, row)| row.constraint == constraint).map(|(id, _)| id);
         drop(original);
-        let row = found.unwrap_or_else(|| self.module.add(rows::GenericParamConstraint { owner, constraint }));
+        let row = found
+            .unwrap_or_else(|| self.module.add(rows::GenericParamConstraint { owner, constraint }));
         Ok(*self.relations.entry(key).or_insert(row.token()))
     }
 
@@ -175,10 +229,14 @@ impl<'a> Assembler<'a> {
         if let Some(&row) = self.relations.get(&key) {
             return Ok(row);
         }
-        let mut original = self.module.rows_about::<rows::InterfaceImpl>(class).take_while(|&(id, _)| self.is_original(id));
+        let mut original = self
+            .module
+            .rows_about::<rows::InterfaceImpl>(class)
+            .take_while(|&(id, _)| self.is_original(id));
         let found = original.find(|(_, row)| row.interface == interface).map(|(id, _)| id);
         drop(original);
-        let row = found.unwrap_or_else(|| self.module.add(rows::InterfaceImpl { class, interface }));
+        let row =
+            found.unwrap_or_else(|| self.module.add(rows::InterfaceImpl { class, interface }));
         Ok(*self.relations.entry(key).or_insert(row.token()))
     }
 
@@ -204,7 +262,8 @@ impl<'a> Assembler<'a> {
     /// A class for which no declaration has `extends` derives from `System.Object`.
     pub(super) fn default_base(&mut self, block: &Block<'_, 'a>) -> Result<()> {
         let (Some(header), class) = (block.header, block.class) else { return Ok(()) };
-        let is_root = self.module.is_interface(class) || self.module.is_type(class, "System", "Object");
+        let is_root =
+            self.module.is_interface(class) || self.module.is_type(class, "System", "Object");
         let extends = match self.implicit_bases.insert(class, "") {
             _ if is_root || self.is_original(class) => return Ok(()),
             Some("") => return Ok(()),
@@ -223,12 +282,18 @@ impl<'a> Assembler<'a> {
         let at = self.text.at();
         let found = if self.text.is("[") {
             let number = self.text.within("[", "]", |text| text.u16())?;
-            self.module.generic_params(owner).find(|(_, row)| Some(row.number) == number.checked_sub(1))
+            self.module
+                .generic_params(owner)
+                .find(|(_, row)| Some(row.number) == number.checked_sub(1))
         } else {
             let name = self.text.name()?;
-            self.module.generic_params(owner).find(|(_, row)| self.module.string_is(row.name, &name))
+            self.module
+                .generic_params(owner)
+                .find(|(_, row)| self.module.string_is(row.name, &name))
         };
-        let (id, _) = found.ok_or_else(|| self.error(codes::UNDEFINED, at, "There is no such generic parameter."))?;
+        let (id, _) = found.ok_or_else(|| {
+            self.error(codes::UNDEFINED, at, "There is no such generic parameter.")
+        })?;
         if !is_constraint {
             return Ok(id.token());
         }
@@ -243,7 +308,10 @@ impl<'a> Assembler<'a> {
 
     pub(super) fn layout(&mut self, directive: &str) -> Result<()> {
         let parent = self.class;
-        let mut layout = self.module.row_about(parent).unwrap_or(rows::ClassLayout { parent, ..Default::default() });
+        let mut layout = self
+            .module
+            .row_about(parent)
+            .unwrap_or(rows::ClassLayout { parent, ..Default::default() });
         match directive {
             ".pack" => layout.packing = self.text.u16()?,
             _ => layout.size = self.text.integer(32)? as u32,

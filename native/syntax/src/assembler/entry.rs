@@ -5,7 +5,8 @@ use weft_image::{Image, Metadata};
 use weft_model::il::{Body, Item, Label, Local};
 use weft_model::signature::TypeSig;
 use weft_model::{
-    Diagnostic, DocumentId, MethodId, Module, ModuleId, NoReferences, References, Table, Token, rows,
+    Diagnostic, DocumentId, MethodId, Module, ModuleId, NoReferences, References, Table, Token,
+    rows,
 };
 
 use super::{Assembler, GLOBAL};
@@ -37,10 +38,19 @@ pub fn assembly_references(source: &Source) -> Result<Module> {
 /// Assembles a whole module, which is called `file_name` unless the text has a `.module`.
 ///
 /// `references` are needed only where a signature leaves out `class` or `valuetype`, as ikdasm's do.
-pub fn assemble(source: &Source, file_name: &str, references: &dyn References, files: Files<'_>) -> Result<Assembled> {
+pub fn assemble(
+    source: &Source,
+    file_name: &str,
+    references: &dyn References,
+    files: Files<'_>,
+) -> Result<Assembled> {
     let (mut module, mut known) = (empty_module(source, file_name)?, Patcher::default());
     module.image.symbols = Some(Default::default());
-    let mut assembler = Assembler { is_patch: false, files, ..Assembler::new(source, &mut module, references, &mut known) };
+    let mut assembler = Assembler {
+        is_patch: false,
+        files,
+        ..Assembler::new(source, &mut module, references, &mut known)
+    };
     assembler.run(GLOBAL, ModuleId::new(1).token())?;
     assembler.finish_headers();
     let warnings = assembler.warnings;
@@ -48,12 +58,13 @@ pub fn assemble(source: &Source, file_name: &str, references: &dyn References, f
 }
 
 fn empty_module(source: &Source, name: &str) -> Result<Module> {
-    let mut metadata = Metadata::new("v4.0.30319");
+    let mut metadata = Metadata::new(crate::headers::USUAL_METADATA_VERSION);
     let (name, mvid) = (metadata.add_string(name), metadata.add_guid([0; 16]));
     metadata.add(rows::Module { name, mvid, ..Default::default() });
     let name = metadata.add_string("<Module>");
     metadata.add(rows::TypeDef { name, ..Default::default() });
-    Module::from_image(Image::new(metadata)).map_err(|cause| source.error(codes::MISMATCH, 0, &cause.to_string()))
+    Module::from_image(Image::new(metadata))
+        .map_err(|cause| source.error(codes::MISMATCH, 0, &cause.to_string()))
 }
 
 /// Applies IL text to a module that exists. Keep one for each module, as it remembers the types that it has found.
@@ -87,7 +98,8 @@ impl Patcher {
         source: &Source,
         files: Files<'_>,
     ) -> Result<Vec<Token>> {
-        Assembler { files, ..Assembler::new(source, module, references, self) }.run(GLOBAL, ModuleId::new(1).token())
+        Assembler { files, ..Assembler::new(source, module, references, self) }
+            .run(GLOBAL, ModuleId::new(1).token())
     }
 
     /// Like [`Self::apply`], for text that is no file and so gets no source positions.

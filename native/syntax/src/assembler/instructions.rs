@@ -9,14 +9,21 @@ use crate::{Result, codes, keywords};
 impl<'a> Assembler<'a> {
     pub(super) fn instruction(&mut self, code: &mut Code<'a, '_>) -> Result<()> {
         let at = self.text.at();
-        let op = keywords::opcode(self.text.next.text).ok_or_else(|| self.text.expected("an instruction"))?;
+        let op = keywords::opcode(self.text.next.text)
+            .ok_or_else(|| self.text.expected("an instruction"))?;
         self.text.take();
         let operand = match op.operand() {
-            _ if op.full().operand() == OperandKind::Variable => Operand::Variable(self.variable(op, code, at)?),
+            _ if op.full().operand() == OperandKind::Variable => {
+                Operand::Variable(self.variable(op, code, at)?)
+            }
             OperandKind::None | OperandKind::ShortVariable | OperandKind::Variable => Operand::None,
             OperandKind::Byte => Operand::Int(self.text.ranged(0, u8::MAX.into())? as i32),
-            OperandKind::ShortInt if self.text.next.text.starts_with("0x") => Operand::Int((self.text.integer(8)? as i8).into()),
-            OperandKind::ShortInt => Operand::Int(self.text.ranged(i8::MIN.into(), i8::MAX.into())? as i32),
+            OperandKind::ShortInt if self.text.next.text.starts_with("0x") => {
+                Operand::Int((self.text.integer(8)? as i8).into())
+            }
+            OperandKind::ShortInt => {
+                Operand::Int(self.text.ranged(i8::MIN.into(), i8::MAX.into())? as i32)
+            }
             OperandKind::Int => Operand::Int(self.text.integer(32)? as i32),
             OperandKind::Long => Operand::Long(self.text.integer(64)? as i64),
             OperandKind::Single => Operand::Single(self.text.float(32, false)? as u32),
@@ -28,11 +35,16 @@ impl<'a> Assembler<'a> {
             }
             OperandKind::String => {
                 let units = self.text.utf16()?;
-                self.module.add_user_string(units.iter().copied()).map_err(|cause| self.refused(at, cause))?.into()
+                self.module
+                    .add_user_string(units.iter().copied())
+                    .map_err(|cause| self.refused(at, cause))?
+                    .into()
             }
             OperandKind::Type => self.type_token()?.into(),
             OperandKind::Field => self.field_ref()?.into(),
-            OperandKind::Method => self.method_ref(matches!(op, Op::Newobj | Op::Callvirt | Op::Ldvirtftn))?.into(),
+            OperandKind::Method => {
+                self.method_ref(matches!(op, Op::Newobj | Op::Callvirt | Op::Ldvirtftn))?.into()
+            }
             OperandKind::Member => self.any_ref()?.into(),
             OperandKind::Signature => {
                 let (convention, result) = (self.convention()?, self.type_sig()?);
@@ -54,16 +66,31 @@ impl<'a> Assembler<'a> {
             Some(number) => number as u16,
             None if self.text.is_name() => {
                 let (at, name) = (self.text.at(), self.text.name()?);
-                let slot = if is_argument { code.arguments.get(&name) } else { code.locals.get(&name).and_then(|slots| slots.last()) };
+                let slot = if is_argument {
+                    code.arguments.get(&name)
+                } else {
+                    code.locals.get(&name).and_then(|slots| slots.last())
+                };
                 let kind = if is_argument { "parameter" } else { "local" };
-                return slot.copied().ok_or_else(|| self.error(codes::UNDEFINED, at, format!("There is no {kind} '{name}' here.")));
+                return slot.copied().ok_or_else(|| {
+                    self.error(codes::UNDEFINED, at, format!("There is no {kind} '{name}' here."))
+                });
             }
             None => self.text.u16()?,
         };
         if is_argument {
-            let message = || format!("There is no argument {number}: the method has {}, with any 'this'.", code.argument_count);
+            let message = || {
+                format!(
+                    "There is no argument {number}: the method has {}, with any 'this'.",
+                    code.argument_count
+                )
+            };
             let exists = usize::from(number) < code.argument_count;
-            return if exists { Ok(number) } else { Err(self.error(codes::UNDEFINED, at, message())) };
+            return if exists {
+                Ok(number)
+            } else {
+                Err(self.error(codes::UNDEFINED, at, message()))
+            };
         }
         code.highest_number = code.highest_number.max(Some((number, at)));
         Ok(if code.slots.is_empty() { number } else { number.saturating_add(code.first_slot) })

@@ -1,5 +1,7 @@
 //! Source positions: those that `.line` states or, in a text without any, those of the text itself.
 
+use std::borrow::Cow;
+
 use weft_model::DocumentId;
 use weft_model::il::SourceSpan;
 
@@ -12,64 +14,89 @@ use crate::{Result, documents, literal};
 const MAX_LINE: i128 = (1 << 28) - 1;
 
 #[derive(Default)]
-pub struct Lines {
+pub struct Lines<'a> {
     /// The text is no file that a debugger could show.
     pub is_anonymous: bool,
     is_stated: bool,
-    language: [u8; 16],
-    /// The file of the last `.line` that named one.
-    document: DocumentId,
+    /// Where a `.line` names a file, with that file's language. Bodies are not assembled in the order of the text.
+    files: Vec<(usize, Cow<'a, str>, [u8; 16])>,
     own_document: DocumentId,
 }
 
-impl Assembler<'_> {
-    pub(super) fn find_line_directives(&mut self) {
-        let source = self.text.source;
-        if source.text().contains(".line") || source.text().contains("#line") {
-            let mut text = Parser::new(source, 0);
-            let mut lexemes = std::iter::from_fn(|| Some(text.take()).filter(|lexeme| lexeme.kind != Kind::End));
-            self.lines.is_stated = lexemes.any(|lexeme| matches!(lexeme.text, ".line" | "#line"));
-        }
-    }
-
-    /// `.line 10,11 : 5,20 'file'`, where all but the first number may be missing. `None` without symbols.
-    pub(super) fn line(&mut self) -> Result<Option<SourceSpan>> {
-        let start_line = self.text.ranged(0, MAX_LINE)?;
-        let end_line = if self.text.eat(",") { self.text.ranged(start_line, MAX_LINE)? } else { start_line };
-        let start_column = if self.text.eat(":") { self.text.u16()? } else { 1 };
-        let end_column = if self.text.eat(",") { self.text.u16()? } else { start_column };
-        let file = self.text.is_text().then(|| self.text.text()).transpose()?.filter(|file| !file.is_empty());
-        if let Some(file) = file {
-            self.lines.document = self.document(&file);
-        } else if self.lines.document.is_null() {
-            self.lines.document = self.document(self.text.source.name());
-        }
+impl<'a> Parser<'a> {
+    /// `10,11 : 5,20 'file'`, where all but the first number may be missing.
+    fn line(&mut self) -> Result<(SourceSpan, Cow<'a, str>)> {
+        let start_line = self.ranged(0, MAX_LINE)?;
+        let end_line = if self.eat(",") { self.ranged(start_line, MAX_LINE)? } else { start_line };
+        let start_column = if self.eat(":") { self.u16()? } else { 1 };
+        let end_column = if self.eat(",") { self.u16()? } else { start_column };
+        let file =
+            if self.is_text() && !self.ahead().is(":") { self.text()? } else { Cow::default() };
         // A PDB has no empty spans.
         let start_column = start_column.min(u16::MAX - 1);
-        let end_column = if start_line == end_line { end_column.max(start_column + 1) } else { end_column };
-        let (document, start_line, end_line) = (self.lines.document, start_line as u32, end_line as u32);
-        Ok((!document.is_null()).then_some(SourceSpan { document, start_line, end_line, start_column, end_column }))
+        let end_column =
+            if start_line == end_line { end_column.max(start_column + 1) } else { end_column };
+        let (document, start_line, end_line) =
+            (DocumentId::default(), start_line as u32, end_line as u32);
+        Ok((SourceSpan { document, start_line, end_line, start_column, end_column }, file))
     }
 
     /// The language of the files that are first named after it. The vendor and the kind of document are obsolete.
-    pub(super) fn language(&mut self) -> Result<()> {
-        let start = self.text;
-        self.lines.language = literal::parse_guid(&self.text.text()?).ok_or_else(|| start.expected("a GUID"))?;
-        while self.text.eat(",") {
-            self.text.text()?;
+    pub(super) fn language(&mut self) -> Result<[u8; 16]> {
+        let start = *self;
+        let language =
+            literal::parse_guid(&self.text()?).ok_or_else(|| start.expected("a GUID"))?;
+        while self.eat(",") {
+            self.text()?;
+        }
+        Ok(language)
+    }
+}
+
+impl Assembler<'_> {
+    pub(super) fn find_line_directives(&mut self) -> Result<()> {
+        let source = self.text.source;
+        if !source.text().contains(".line") && !source.text().contains("#line") {
+            return Ok(());
+        }
+        let (mut text, mut language) = (Parser::new(source, 0), [0; 16]);
+        while text.next.kind != Kind::End {
+            let lexeme = text.take();
+            if matches!(lexeme.text, ".line" | "#line") {
+                self.lines.is_stated = true;
+                let (_, file) = text.line()?;
+                self.lines.files.extend((!file.is_empty()).then_some((lexeme.at, file, language)));
+            } else if lexeme.text == ".language" {
+                language = text.language()?;
+            }
         }
         Ok(())
     }
 
-    fn document(&mut self, name: &str) -> DocumentId {
+    /// `None` without symbols.
+    pub(super) fn line(&mut self) -> Result<Option<SourceSpan>> {
+        let (at, (span, _)) = (self.text.at(), self.text.line()?);
+        let named = self.lines.files.partition_point(|&(other, ..)| other < at);
+        let document = match self.lines.files[..named].last().cloned() {
+            Some((_, file, language)) => self.document(&file, language),
+            None => self.document(self.text.source.name(), documents::IL_LANGUAGE),
+        };
+        Ok((!document.is_null()).then_some(SourceSpan { document, ..span }))
+    }
+
+    fn document(&mut self, name: &str, language: [u8; 16]) -> DocumentId {
         let Some(symbols) = &mut self.module.image.symbols else { return DocumentId::default() };
         let documents = &mut self.known.documents;
         if documents.is_empty() {
-            documents.extend(symbols.metadata.ids().filter_map(|id| Some((symbols.document_name(id).ok()?, id))));
+            documents.extend(
+                symbols.metadata.ids().filter_map(|id| Some((symbols.document_name(id).ok()?, id))),
+            );
         }
         match documents.get(name) {
             Some(&id) => id,
-            None => *documents.entry(name.to_owned()).or_insert(documents::add(symbols, name, self.lines.language)),
+            None => {
+                *documents.entry(name.to_owned()).or_insert(documents::add(symbols, name, language))
+            }
         }
     }
 
@@ -80,18 +107,25 @@ impl Assembler<'_> {
         }
         let source = self.text.source;
         if self.lines.own_document.is_null() {
-            self.lines.language = documents::IL_LANGUAGE;
-            self.lines.own_document = self.document(source.name());
+            self.lines.own_document = self.document(source.name(), documents::IL_LANGUAGE);
         }
         let position = |at: usize| {
             let (line, start) = source.line_of(at);
             let before = &source.text()[start..at];
             // Counting characters on each of many instructions in one line would take quadratic time.
-            let column = if before.len() < 1024 { before.encode_utf16().count() } else { before.len() };
+            let column =
+                if before.len() < 1024 { before.encode_utf16().count() } else { before.len() };
             (line, (column + 1).min(usize::from(u16::MAX - 1)) as u16)
         };
-        let ((start_line, start_column), (end_line, end_column)) = (position(at), position(self.text.taken));
+        let ((start_line, start_column), (end_line, end_column)) =
+            (position(at), position(self.text.taken));
         let document = self.lines.own_document;
-        (!document.is_null()).then_some(SourceSpan { document, start_line, end_line, start_column, end_column })
+        (!document.is_null()).then_some(SourceSpan {
+            document,
+            start_line,
+            end_line,
+            start_column,
+            end_column,
+        })
     }
 }

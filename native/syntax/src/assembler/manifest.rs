@@ -42,7 +42,8 @@ impl<'a> Assembler<'a> {
                 }
                 (".hash", false) if !last_file.is_null() => {
                     let hash = self.assigned_bytes()?;
-                    self.module.update::<rows::File>(Id::new(last_file.row()), |row| row.hash = hash);
+                    self.module
+                        .update::<rows::File>(Id::new(last_file.row()), |row| row.hash = hash);
                     Token::NULL
                 }
                 (".entrypoint", false) if !last_file.is_null() => {
@@ -62,11 +63,19 @@ impl<'a> Assembler<'a> {
     fn header(&mut self, declaration: &Declaration<'_>) -> Result<bool> {
         self.seek(declaration.at);
         if self.text.eat(headers::METADATA_VERSION) {
-            self.module.runtime_version = self.text.text()?.chars().take(u8::MAX.into()).filter(char::is_ascii_graphic).collect();
+            self.module.runtime_version = self
+                .text
+                .text()?
+                .chars()
+                .take(u8::MAX.into())
+                .filter(char::is_ascii_graphic)
+                .collect();
         } else if self.text.eat(headers::WIN32_RESOURCES) {
             let (at, name) = (self.text.at(), self.text.text()?);
             self.win32_file = Some((name, at));
-        } else if let Some(field) = self.text.choice(HEADER_FIELDS.iter().map(|field| (field.directive, field))) {
+        } else if let Some(field) =
+            self.text.choice(HEADER_FIELDS.iter().map(|field| (field.directive, field)))
+        {
             let value = self.text.integer(field.bits)?;
             // A patch is often a whole disassembly, and must not undo what signing or the compiler has set.
             if !self.is_patch {
@@ -82,13 +91,18 @@ impl<'a> Assembler<'a> {
     /// Fills in what the text has left unsaid, which depends on whether there is an entry point.
     pub(super) fn finish_headers(&mut self) {
         let key = self.module.assembly_name().map_or(&[][..], |name| name.key_or_token);
-        let slot = if key.is_empty() { 0 } else { weft_image::strong_name::signature_size(key) as u32 };
+        let slot =
+            if key.is_empty() { 0 } else { weft_image::strong_name::signature_size(key) as u32 };
         let current = &mut self.module.image.headers;
         let usual = headers::usual(!current.entry_point.is_null());
-        for field in HEADER_FIELDS.iter().filter(|field| !self.stated_headers.contains(&field.directive)) {
+        for field in
+            HEADER_FIELDS.iter().filter(|field| !self.stated_headers.contains(&field.directive))
+        {
             (field.set)(current, (field.get)(&usual));
         }
-        current.runtime_flags = current.runtime_flags & !(runtime::IL_LIBRARY | runtime::NATIVE_ENTRY_POINT) | runtime::IL_ONLY;
+        current.runtime_flags = current.runtime_flags
+            & !(runtime::IL_LIBRARY | runtime::NATIVE_ENTRY_POINT)
+            | runtime::IL_ONLY;
         current.strong_name_size = slot;
     }
 
@@ -122,15 +136,24 @@ impl<'a> Assembler<'a> {
                 }
                 ".locale" | ".culture" => {
                     let culture = match self.text.eat("=") {
-                        true => self.text.bytes()?.into_iter().filter(|&byte| byte != 0).map(char::from).collect(),
+                        true => self
+                            .text
+                            .bytes()?
+                            .into_iter()
+                            .filter(|&byte| byte != 0)
+                            .map(char::from)
+                            .collect(),
                         false => self.text.name().or_else(|_| self.text.text())?.replace('\0', ""),
                     };
                     identity.culture = self.module.add_string(&culture);
                 }
                 ".publickey" | ".publickeytoken" => {
-                    (identity.key, identity.is_whole_key) = (self.assigned_bytes()?, child.directive == ".publickey");
+                    (identity.key, identity.is_whole_key) =
+                        (self.assigned_bytes()?, child.directive == ".publickey");
                 }
-                ".hash" if self.text.eat("algorithm") => identity.hash_algorithm = Some(self.text.integer(32)? as u32),
+                ".hash" if self.text.eat("algorithm") => {
+                    identity.hash_algorithm = Some(self.text.integer(32)? as u32)
+                }
                 ".hash" => identity.hash = self.assigned_bytes()?,
                 _ => continue,
             }
@@ -149,36 +172,80 @@ impl<'a> Assembler<'a> {
 
     fn assembly(&mut self, declaration: &Declaration<'_>) -> Result<Token> {
         let (flags, name) = (self.assembly_flags()?, self.text.name()?);
-        let Identity { version: [major, minor, build, revision], culture, key, is_whole_key, hash_algorithm, .. } = self.identity(declaration)?;
+        let Identity {
+            version: [major, minor, build, revision],
+            culture,
+            key,
+            is_whole_key,
+            hash_algorithm,
+            ..
+        } = self.identity(declaration)?;
         if self.is_patch || self.module.assembly_id().is_some() {
             if !self.module.is_assembly(&name) {
                 let own = self.module.assembly_name().unwrap_or_default().name;
-                let message = format!("This declares the assembly '{name}', but the assembly is '{own}'. Use that name, or remove the directive.");
+                let message = format!(
+                    "This declares the assembly '{name}', but the assembly is '{own}'. Use that name, or remove the directive."
+                );
                 return Err(self.error(codes::MISMATCH, declaration.at, message));
             }
             return Ok(AssemblyId::new(1).token());
         }
         let flags = flags.over(if is_whole_key { assembly::PUBLIC_KEY } else { 0 });
-        let (name, hash_algorithm) = (self.module.add_string(&name), hash_algorithm.unwrap_or(SHA1));
-        let row = rows::Assembly { hash_algorithm, major, minor, build, revision, flags, public_key: key, name, culture };
+        let (name, hash_algorithm) =
+            (self.module.add_string(&name), hash_algorithm.unwrap_or(SHA1));
+        let row = rows::Assembly {
+            hash_algorithm,
+            major,
+            minor,
+            build,
+            revision,
+            flags,
+            public_key: key,
+            name,
+            culture,
+        };
         Ok(self.module.add(row).token())
     }
 
     fn assembly_ref(&mut self, declaration: &Declaration<'_>) -> Result<Token> {
         let (flags, name) = (self.assembly_flags()?, self.text.name()?);
         let alias = self.text.eat("as").then(|| self.text.name()).transpose()?;
-        let Identity { version: [major, minor, build, revision], culture, key, is_whole_key, hash, .. } = self.identity(declaration)?;
+        let Identity {
+            version: [major, minor, build, revision],
+            culture,
+            key,
+            is_whole_key,
+            hash,
+            ..
+        } = self.identity(declaration)?;
         let scope = alias.as_ref().unwrap_or(&name).to_lowercase();
         let is_bare = key == Blob(0) && [major, minor, build, revision] == [0; 4];
         let id = match self.scopes.get(&scope) {
             Some(&id) => id,
-            None if self.is_patch && let Some(id) = self.module.find_assembly_ref(&name) => id,
+            None if self.is_patch
+                && let Some(id) = self.module.find_assembly_ref(&name) =>
+            {
+                id
+            }
             // The target's own references know these better than the patch does.
             None if self.is_patch && self.is_on_offer(&name) => return Ok(Token::NULL),
             None if is_bare && scope == "mscorlib" && name == scope => self.default_core(),
             None => {
-                let (flags, name) = (flags.over(if is_whole_key { assembly::PUBLIC_KEY } else { 0 }), self.module.add_string(&name));
-                self.module.add(rows::AssemblyRef { major, minor, build, revision, flags, public_key_or_token: key, name, culture, hash })
+                let (flags, name) = (
+                    flags.over(if is_whole_key { assembly::PUBLIC_KEY } else { 0 }),
+                    self.module.add_string(&name),
+                );
+                self.module.add(rows::AssemblyRef {
+                    major,
+                    minor,
+                    build,
+                    revision,
+                    flags,
+                    public_key_or_token: key,
+                    name,
+                    culture,
+                    hash,
+                })
             }
         };
         self.scopes.insert(scope, id);
@@ -207,14 +274,18 @@ impl<'a> Assembler<'a> {
         }
         if let Some((name, at)) = self.win32_file.take() {
             let resources = Win32Resources::from_res(&self.read_file(&name, at)?);
-            let resources = resources.map_err(|cause| self.error(codes::MISSING_FILE, at, format!("'{name}' is no .res file: {cause}.")))?;
+            let resources = resources.map_err(|cause| {
+                self.error(codes::MISSING_FILE, at, format!("'{name}' is no .res file: {cause}."))
+            })?;
             self.module.image.set_win32_resources(resources);
         }
         Ok(())
     }
 
     fn read_file(&self, name: &str, at: usize) -> Result<Vec<u8>> {
-        (self.files)(name).map_err(|cause| self.error(codes::MISSING_FILE, at, format!("Cannot read '{name}': {cause}.")))
+        (self.files)(name).map_err(|cause| {
+            self.error(codes::MISSING_FILE, at, format!("Cannot read '{name}': {cause}."))
+        })
     }
 
     /// Where an exported type or a resource is, and the number that goes with that.
@@ -227,12 +298,17 @@ impl<'a> Assembler<'a> {
             let place = match (child.directive, child.is_extern) {
                 (".assembly", true) => {
                     let name = self.text.name()?;
-                    let declared = self.scopes.get(&name.to_lowercase()).copied().or_else(|| self.module.find_assembly_ref(&name));
+                    let declared = self
+                        .scopes
+                        .get(&name.to_lowercase())
+                        .copied()
+                        .or_else(|| self.module.find_assembly_ref(&name));
                     Some(declared.unwrap_or_else(|| self.undeclared_assembly(&name, at)).token())
                 }
                 (".file", false) => {
                     let key = (".file".to_owned(), self.text.name()?.into_owned());
-                    number = if self.text.eat("at") { self.text.integer(32)? as u32 } else { number };
+                    number =
+                        if self.text.eat("at") { self.text.integer(32)? as u32 } else { number };
                     self.known.types.get(&key).copied()
                 }
                 (".class", true) if declaration.directive == ".class" => {
@@ -249,7 +325,13 @@ impl<'a> Assembler<'a> {
                 }
                 _ => continue,
             };
-            found = place.ok_or_else(|| self.error(codes::UNDEFINED, at, "Nothing of this name is declared before this line."))?;
+            found = place.ok_or_else(|| {
+                self.error(
+                    codes::UNDEFINED,
+                    at,
+                    "Nothing of this name is declared before this line.",
+                )
+            })?;
             self.done(child)?;
         }
         Ok((found, number))
@@ -265,12 +347,23 @@ impl<'a> Assembler<'a> {
         self.text = start;
         let full = self.type_name(!outer.is_null())?;
         let (namespace, name) = full.parts();
-        if self.module.nesting(outer).count() >= weft_model::limits::TYPE_NESTING || implementation.is_null() {
+        if self.module.nesting(outer).count() >= weft_model::limits::TYPE_NESTING
+            || implementation.is_null()
+        {
             return Err(self.error(codes::SYNTAX, start.at(), "An exported type says where it is, with '.assembly extern', '.file' or '.class extern'."));
         }
-        let original = self.module.find_exported_type(namespace, name).filter(|&id| outer.is_null() && self.is_original(id));
+        let original = self
+            .module
+            .find_exported_type(namespace, name)
+            .filter(|&id| outer.is_null() && self.is_original(id));
         let (namespace, name) = (self.module.add_string(namespace), self.module.add_string(name));
-        let row = rows::ExportedType { flags: flags.value, type_def_hint, name, namespace, implementation };
+        let row = rows::ExportedType {
+            flags: flags.value,
+            type_def_hint,
+            name,
+            namespace,
+            implementation,
+        };
         let id = original.unwrap_or_else(|| self.module.add(row));
         self.module.update(id, |old| *old = row);
         self.known.types.insert(export_key(outer, &full.full), id.token());
@@ -285,13 +378,25 @@ impl<'a> Assembler<'a> {
         let (implementation, mut offset) = self.implementation(declaration)?;
         if implementation.is_null() {
             let data = self.read_file(file.as_ref().unwrap_or(&name), at)?;
-            offset = self.module.image.add_managed_resource(&data).map_err(|cause| self.refused(at, cause))?;
+            offset = self
+                .module
+                .image
+                .add_managed_resource(&data)
+                .map_err(|cause| self.refused(at, cause))?;
         }
-        let mut original = self.module.rows::<rows::ManifestResource>().take_while(|&(id, _)| self.is_original(id));
+        let mut original = self
+            .module
+            .rows::<rows::ManifestResource>()
+            .take_while(|&(id, _)| self.is_original(id));
         let replaced = original.find(|(_, row)| self.module.string_is(row.name, &name));
         drop(original);
         let flags = flags.over(replaced.map_or(PUBLIC_RESOURCE, |(_, row)| row.flags));
-        let row = rows::ManifestResource { offset, flags, name: self.module.add_string(&name), implementation };
+        let row = rows::ManifestResource {
+            offset,
+            flags,
+            name: self.module.add_string(&name),
+            implementation,
+        };
         let id = replaced.map_or_else(|| self.module.add(row), |(id, _)| id);
         self.module.update(id, |old| *old = row);
         declaration.rest.set(DONE);

@@ -30,23 +30,43 @@ impl<'a> Assembler<'a> {
         let mut arguments = Vec::new();
         let mut generic_count = 0;
         if self.text.is("<") && self.text.ahead().is("[") && self.text.ahead().ahead().is_number() {
-            generic_count = self.text.within("<", ">", |text| text.within("[", "]", |text| text.u16()))?.into();
+            generic_count =
+                self.text.within("<", ">", |text| text.within("[", "]", |text| text.u16()))?.into();
         } else if self.text.is("<") {
             arguments = self.list("<", ">", Self::type_sig)?;
             generic_count = arguments.len() as u32;
         }
         let signature = MethodSig { generic_count, ..self.params(convention, result)?.0 };
         let method = self.method_token(parent, name, &signature, at)?;
-        Ok(if arguments.is_empty() { method } else { self.module.method_spec(method, &arguments).token() })
+        Ok(if arguments.is_empty() {
+            method
+        } else {
+            self.module.method_spec(method, &arguments).token()
+        })
     }
 
-    pub(super) fn method_token(&mut self, parent: Token, name: Cow<'a, str>, signature: &MethodSig, at: usize) -> Result<Token> {
+    pub(super) fn method_token(
+        &mut self,
+        parent: Token,
+        name: Cow<'a, str>,
+        signature: &MethodSig,
+        at: usize,
+    ) -> Result<Token> {
         if signature.sentinel.is_none() || parent.table() != Some(Table::TypeDef) {
             return self.member_token(Table::MethodDef, parent, name, signature.encode(), at);
         }
-        let declared = MethodSig { params: signature.fixed_params().to_vec(), sentinel: None, ..signature.clone() };
-        let method = self.member_token(Table::MethodDef, parent, name.clone(), declared.encode(), at)?;
-        Ok(self.module.method_ref(if method.table() == Some(Table::MethodDef) { method } else { parent }, &name, signature))
+        let declared = MethodSig {
+            params: signature.fixed_params().to_vec(),
+            sentinel: None,
+            ..signature.clone()
+        };
+        let method =
+            self.member_token(Table::MethodDef, parent, name.clone(), declared.encode(), at)?;
+        Ok(self.module.method_ref(
+            if method.table() == Some(Table::MethodDef) { method } else { parent },
+            &name,
+            signature,
+        ))
     }
 
     pub(super) fn field_ref(&mut self) -> Result<Token> {
@@ -77,7 +97,11 @@ impl<'a> Assembler<'a> {
         if self.text.eat_phrase("[.module") {
             self.text = start;
             if let (Scope::Row(module), true) = (self.scope()?, self.text.eat("::")) {
-                return Ok(if module.table() == Some(Table::Module) { GLOBAL.token() } else { module });
+                return Ok(if module.table() == Some(Table::Module) {
+                    GLOBAL.token()
+                } else {
+                    module
+                });
             }
             self.text = start;
         } else if self.text.is_name() && self.is_bare_name() {
@@ -94,7 +118,14 @@ impl<'a> Assembler<'a> {
         self.text.expect("::").map(|()| parent)
     }
 
-    fn member_token(&mut self, table: Table, parent: Token, name: Cow<'a, str>, signature: Vec<u8>, at: usize) -> Result<Token> {
+    fn member_token(
+        &mut self,
+        table: Table,
+        parent: Token,
+        name: Cow<'a, str>,
+        signature: Vec<u8>,
+        at: usize,
+    ) -> Result<Token> {
         let Some(owner) = parent.id() else {
             let token = self.module.member_ref(parent, &name, &signature).token();
             return self.check_exists(token, table, at).map(|()| token);
@@ -103,21 +134,30 @@ impl<'a> Assembler<'a> {
         if let Some(own) = self.own_member(&key) {
             return Ok(own);
         }
-        let base_of = |&derived: &TypeDefId| self.module.generic_definition(self.module.get(derived).extends).id();
-        let bases: Vec<TypeDefId> = std::iter::successors(base_of(&owner), base_of).take(limits::TYPE_NESTING).collect();
+        let base_of = |&derived: &TypeDefId| {
+            self.module.generic_definition(self.module.get(derived).extends).id()
+        };
+        let bases: Vec<TypeDefId> =
+            std::iter::successors(base_of(&owner), base_of).take(limits::TYPE_NESTING).collect();
         let is_inherited = bases.iter().any(|&base| {
             key.0 = base;
             key.2 != ".ctor" && self.own_member(&key).is_some()
         });
         let token = self.module.member_ref(parent, &key.2, &key.3).token();
-        if is_inherited || self.is_original(token) || key.2 != ".ctor" && self.resolve(token, table).is_ok() {
+        if is_inherited
+            || self.is_original(token)
+            || key.2 != ".ctor" && self.resolve(token, table).is_ok()
+        {
             return Ok(token);
         }
         Err(self.no_member(token, table, at))
     }
 
     /// A member of this module, by owner, table, name and signature.
-    pub(super) fn own_member(&self, key: &(TypeDefId, Table, Cow<'a, str>, Vec<u8>)) -> Option<Token> {
+    pub(super) fn own_member(
+        &self,
+        key: &(TypeDefId, Table, Cow<'a, str>, Vec<u8>),
+    ) -> Option<Token> {
         self.members.get(key).copied().or_else(|| {
             let mut named = self.original_members(key.0, key.1, &key.2).into_iter();
             named.find(|&member| self.module.signature_blob(member) == key.3)
@@ -125,17 +165,31 @@ impl<'a> Assembler<'a> {
     }
 
     /// The members of that name which the type had before this text.
-    pub(super) fn original_members(&self, owner: TypeDefId, table: Table, name: &str) -> Vec<Token> {
+    pub(super) fn original_members(
+        &self,
+        owner: TypeDefId,
+        table: Table,
+        name: &str,
+    ) -> Vec<Token> {
         let module = &*self.module;
         let members: Box<dyn Iterator<Item = _>> = match table {
             _ if !self.is_patch => return Vec::new(),
-            Table::Field => Box::new(module.fields(owner).map(|id| (id.token(), module.get(id).name))),
-            Table::Property => Box::new(module.properties(owner).map(|id| (id.token(), module.get(id).name))),
-            Table::Event => Box::new(module.events(owner).map(|id| (id.token(), module.get(id).name))),
+            Table::Field => {
+                Box::new(module.fields(owner).map(|id| (id.token(), module.get(id).name)))
+            }
+            Table::Property => {
+                Box::new(module.properties(owner).map(|id| (id.token(), module.get(id).name)))
+            }
+            Table::Event => {
+                Box::new(module.events(owner).map(|id| (id.token(), module.get(id).name)))
+            }
             _ => Box::new(module.methods(owner).map(|id| (id.token(), module.get(id).name))),
         };
         let original = members.take_while(|&(member, _)| self.is_original(member));
-        original.filter(|&(_, other)| module.string_is(other, name)).map(|(member, _)| member).collect()
+        original
+            .filter(|&(_, other)| module.string_is(other, name))
+            .map(|(member, _)| member)
+            .collect()
     }
 
     fn resolve(&self, token: Token, table: Table) -> std::result::Result<(), Unresolved> {
@@ -161,24 +215,35 @@ impl<'a> Assembler<'a> {
     #[cold]
     fn no_member(&self, token: Token, table: Table, at: usize) -> Box<Diagnostic> {
         let (parent, name) = self.module.member_parts(token).unwrap_or_default();
-        let (name, resolver) = (self.module.string(name), Resolver::new(self.module, self.references));
+        let (name, resolver) =
+            (self.module.string(name), Resolver::new(self.module, self.references));
         let mut candidates = Vec::new();
         if let Ok(owner) = resolver.resolve_type(Home::Own, parent) {
             let library = resolver.module(owner.home);
-            let fields = library.fields(owner.id).filter(|&id| library.string_is(library.get(id).name, name));
+            let fields = library
+                .fields(owner.id)
+                .filter(|&id| library.string_is(library.get(id).name, name));
             let field_types = fields.filter_map(|id| library.field_type(id.token()).ok());
-            candidates.extend(field_types.map(|of: TypeSig| format!("{} {name}", library.describe(&of))));
-            let methods = library.methods(owner.id).filter(|&id| library.string_is(library.get(id).name, name));
-            candidates.extend(methods.filter_map(|id| library.method_sig(id.token()).ok()).map(|signature| {
-                let instance = if signature.has_implicit_this() { "instance " } else { "" };
-                format!("{instance}{}", library.describe_method(name, &signature))
-            }));
+            candidates
+                .extend(field_types.map(|of: TypeSig| format!("{} {name}", library.describe(&of))));
+            let methods = library
+                .methods(owner.id)
+                .filter(|&id| library.string_is(library.get(id).name, name));
+            candidates.extend(methods.filter_map(|id| library.method_sig(id.token()).ok()).map(
+                |signature| {
+                    let instance = if signature.has_implicit_this() { "instance " } else { "" };
+                    format!("{instance}{}", library.describe_method(name, &signature))
+                },
+            ));
         }
         candidates.truncate(SHOWN_CANDIDATES);
-        let (owner, kind) = (self.module.type_name(parent), if table == Table::Field { "field" } else { "method" });
+        let (owner, kind) =
+            (self.module.type_name(parent), if table == Table::Field { "field" } else { "method" });
         let message = match candidates.join("; ").as_str() {
             "" => format!("{owner} has no {kind} '{name}'."),
-            candidates => format!("{owner} has no {kind} '{name}' with that signature. It has: {candidates}."),
+            candidates => {
+                format!("{owner} has no {kind} '{name}' with that signature. It has: {candidates}.")
+            }
         };
         self.error(codes::UNDEFINED, at, message)
     }

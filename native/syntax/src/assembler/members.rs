@@ -9,7 +9,8 @@ use weft_model::{Id, MethodId, ParamId, Table, Token, rows};
 use super::signatures::Param;
 use super::{Assembler, Block, GLOBAL};
 use crate::keywords::{
-    ACCESS, ACCESSORS, FIELD, IMPLEMENTATION, Keyword, METHOD, PINVOKE, PRIVATE_SCOPE_SUFFIX, PROPERTY_OR_EVENT,
+    ACCESS, ACCESSORS, FIELD, IMPLEMENTATION, Keyword, METHOD, PINVOKE, PRIVATE_SCOPE_SUFFIX,
+    PROPERTY_OR_EVENT,
 };
 use crate::parser::Flags;
 use crate::{Result, codes};
@@ -79,20 +80,34 @@ impl<'a> Assembler<'a> {
     ) -> Result<Token> {
         let key = (self.class, table, name, signature);
         if self.members.contains_key(&key) {
-            let message = format!("{} declares '{}' twice with one signature. Remove one.", self.module.type_name(self.class), key.2);
+            let message = format!(
+                "{} declares '{}' twice with one signature. Remove one.",
+                self.module.type_name(self.class),
+                key.2
+            );
             return Err(self.error(codes::DUPLICATE, at, message));
         }
         let token = match self.own_member(&key) {
             Some(token) => token,
             None => {
                 self.check_is_new(table, &key.2, &key.3, at)?;
-                let suffix = key.2.rsplit_once(PRIVATE_SCOPE_SUFFIX).filter(|(_, digits)| digits.len() == 8);
-                add(self, suffix.filter(|_| flags.value & u32::from(access::MASK) == 0).map_or(&key.2, |(name, _)| name))
+                let suffix =
+                    key.2.rsplit_once(PRIVATE_SCOPE_SUFFIX).filter(|(_, digits)| digits.len() == 8);
+                add(
+                    self,
+                    suffix
+                        .filter(|_| flags.value & u32::from(access::MASK) == 0)
+                        .map_or(&key.2, |(name, _)| name),
+                )
             }
         };
         let column = table.column_names().iter().position(|&name| name == "flags").unwrap_or(0);
         let has_access = matches!(table, Table::Field | Table::MethodDef);
-        let earlier = if has_access && !self.is_original(token) { access::PRIVATE.into() } else { self.module.cell(table, token.row(), column) };
+        let earlier = if has_access && !self.is_original(token) {
+            access::PRIVATE.into()
+        } else {
+            self.module.cell(table, token.row(), column)
+        };
         self.module.set_cell(table, token.row(), column, flags.over(earlier) & u32::from(u16::MAX));
         if flags.is_exact() {
             self.exact_flags.insert(token);
@@ -103,13 +118,17 @@ impl<'a> Assembler<'a> {
 
     fn field(&mut self) -> Result<Token> {
         let has_offset = self.text.is("[") && self.text.ahead().is_number();
-        let offset = has_offset.then(|| self.text.within("[", "]", |text| text.integer(32))).transpose()?;
+        let offset =
+            has_offset.then(|| self.text.within("[", "]", |text| text.integer(32))).transpose()?;
         let Modifiers { flags, marshal, import } = self.modifiers(FIELD)?;
         let field_type = self.type_sig()?;
         let (at, name) = (self.text.at(), self.text.name()?);
-        let special = if name == "value__" { field::SPECIAL_NAME | field::RT_SPECIAL_NAME } else { 0 };
+        let special =
+            if name == "value__" { field::SPECIAL_NAME | field::RT_SPECIAL_NAME } else { 0 };
         let identity = (Table::Field, name.clone(), field_type.encode_as_field());
-        let token = self.declare(identity, flags, at, |this, name| this.module.add_field(this.class, name, 0, &field_type).token())?;
+        let token = self.declare(identity, flags, at, |this, name| {
+            this.module.add_field(this.class, name, 0, &field_type).token()
+        })?;
         let field = Id::new(token.row());
         self.imply(token, if self.class == GLOBAL { field::STATIC } else { 0 });
         self.imply(token, if self.module.is_enum(self.class) { special } else { 0 });
@@ -127,6 +146,7 @@ impl<'a> Assembler<'a> {
     fn method(&mut self) -> Result<Token> {
         let Modifiers { flags, import, .. } = self.modifiers(METHOD)?;
         let mut convention = self.convention()?;
+        let result_flags = self.param_flags()?;
         let result_start = self.text;
         self.signature.is_provisional = true;
         let mut result = self.type_sig()?;
@@ -135,7 +155,9 @@ impl<'a> Assembler<'a> {
         let (at, name) = (self.text.at(), self.text.name()?);
         self.method_generics = self.generic_param_names()?;
         let generics_start = self.text;
-        if !self.method_generics.is_empty() || result_start.source.text()[result_start.at()..at].contains("!!") {
+        if !self.method_generics.is_empty()
+            || result_start.source.text()[result_start.at()..at].contains("!!")
+        {
             self.text = result_start;
             result = self.type_sig()?;
             self.text = generics_start;
@@ -144,11 +166,17 @@ impl<'a> Assembler<'a> {
             self.text.skip_group("<", ">")?;
         }
 
-        let is_static = flags.value & u32::from(method::STATIC) != 0 || self.class == GLOBAL || name == ".cctor";
+        let is_static = flags.value & u32::from(method::STATIC) != 0
+            || self.class == GLOBAL
+            || name == ".cctor";
         if !is_static {
             convention |= convention::HAS_THIS;
         } else if convention & convention::HAS_THIS != 0 && !flags.is_exact() {
-            return Err(self.error(codes::MISMATCH, at, "This method is static, so it cannot be 'instance'. Remove one of the two."));
+            return Err(self.error(
+                codes::MISMATCH,
+                at,
+                "This method is static, so it cannot be 'instance'. Remove one of the two.",
+            ));
         }
         let (signature, params) = self.params(convention, result)?;
         let signature = MethodSig { generic_count: self.method_generics.len() as u32, ..signature };
@@ -157,7 +185,9 @@ impl<'a> Assembler<'a> {
         let body_start = self.text;
 
         let identity = (Table::MethodDef, name.clone(), signature.encode());
-        let token = self.declare(identity, flags, at, |this, name| this.module.add_method(this.class, name, 0, &signature).token())?;
+        let token = self.declare(identity, flags, at, |this, name| {
+            this.module.add_method(this.class, name, 0, &signature).token()
+        })?;
         let id = MethodId::new(token.row());
         self.module.update(id, |row| row.impl_flags = implementation.over(row.impl_flags) as u16);
         self.imply(token, if is_static { method::STATIC } else { 0 });
@@ -165,8 +195,10 @@ impl<'a> Assembler<'a> {
             self.imply(token, method::SPECIAL_NAME | method::RT_SPECIAL_NAME);
         }
         self.set_import(token, &name, import);
-        let result = Param { flags: Flags::default(), marshal, name: None };
-        (0..).zip([result].into_iter().chain(params)).for_each(|(sequence, param)| self.set_param(id, sequence, param));
+        let result = Param { flags: result_flags, marshal, name: None };
+        (0..)
+            .zip([result].into_iter().chain(params))
+            .for_each(|(sequence, param)| self.set_param(id, sequence, param));
 
         self.declare_generic_params(token, &self.method_generics.clone(), at)?;
         self.text = generics_start;
@@ -175,7 +207,12 @@ impl<'a> Assembler<'a> {
         Ok(token)
     }
 
-    fn set_param(&mut self, method: MethodId, sequence: u16, Param { flags, marshal, name }: Param<'_>) {
+    fn set_param(
+        &mut self,
+        method: MethodId,
+        sequence: u16,
+        Param { flags, marshal, name }: Param<'_>,
+    ) {
         if flags.mask == 0 && marshal.is_none() && name.is_none() {
             return;
         }
@@ -184,7 +221,9 @@ impl<'a> Assembler<'a> {
             false => self.module.add_param(method, sequence, "", 0),
         };
         let name = name.map(|name| self.module.add_string(&name));
-        self.module.update(id, |row| (row.flags, row.name) = (flags.over(row.flags) as u16, name.unwrap_or(row.name)));
+        self.module.update(id, |row| {
+            (row.flags, row.name) = (flags.over(row.flags) as u16, name.unwrap_or(row.name))
+        });
         if flags.is_exact() {
             self.exact_flags.insert(id.token());
         }
@@ -193,10 +232,16 @@ impl<'a> Assembler<'a> {
 
     /// Finds or adds a parameter's row. Rows stand in sequence, so later ones move along to make room.
     pub(super) fn param_row(&mut self, method: MethodId, sequence: u16) -> ParamId {
-        if let Some(id) = self.module.params(method).find(|&id| self.module.get(id).sequence == sequence) {
+        if let Some(id) =
+            self.module.params(method).find(|&id| self.module.get(id).sequence == sequence)
+        {
             return id;
         }
-        let later: Vec<_> = self.module.params(method).filter(|&id| self.module.get(id).sequence > sequence).collect();
+        let later: Vec<_> = self
+            .module
+            .params(method)
+            .filter(|&id| self.module.get(id).sequence > sequence)
+            .collect();
         let mut free = self.module.add_param(method, sequence, "", 0);
         for id in later.into_iter().rev() {
             let (moved, parent) = (self.module.get(id), free.token());
@@ -223,7 +268,14 @@ impl<'a> Assembler<'a> {
         if let Some(descriptor) = descriptor {
             let native_type = self.module.add_blob(&descriptor);
             self.describe(parent, rows::FieldMarshal { parent, native_type });
-            self.imply(parent, if parent.table() == Some(Table::Field) { field::HAS_MARSHAL } else { param::HAS_MARSHAL });
+            self.imply(
+                parent,
+                if parent.table() == Some(Table::Field) {
+                    field::HAS_MARSHAL
+                } else {
+                    param::HAS_MARSHAL
+                },
+            );
         }
     }
 
@@ -231,8 +283,14 @@ impl<'a> Assembler<'a> {
         let Some(Import { library, entry, flags }) = import else { return };
         self.imply(member, method::PINVOKE);
         if let Some(library) = library {
-            let (import_scope, import_name) = (self.module_ref(&library), self.module.add_string(entry.as_deref().unwrap_or(name)));
-            self.describe(member, rows::ImplMap { flags: flags.value as u16, member, import_name, import_scope });
+            let (import_scope, import_name) = (
+                self.module_ref(&library),
+                self.module.add_string(entry.as_deref().unwrap_or(name)),
+            );
+            self.describe(
+                member,
+                rows::ImplMap { flags: flags.value as u16, member, import_name, import_scope },
+            );
         }
     }
 
@@ -244,7 +302,9 @@ impl<'a> Assembler<'a> {
         let (at, name) = (self.text.at(), self.text.name()?);
         let signature = self.params(convention, result)?.0;
         let identity = (Table::Property, name, signature.encode());
-        let token = self.declare(identity, flags, at, |this, name| this.module.add_property(this.class, name, &signature).token())?;
+        let token = self.declare(identity, flags, at, |this, name| {
+            this.module.add_property(this.class, name, &signature).token()
+        })?;
         self.default_value(token).map(|()| token)
     }
 
@@ -255,7 +315,9 @@ impl<'a> Assembler<'a> {
         let event_type = if has_type { self.type_token()? } else { Token::NULL };
         let (at, name) = (self.text.at(), self.text.name()?);
         let identity = (Table::Event, name, Vec::new());
-        let token = self.declare(identity, flags, at, |this, name| this.module.add_event(this.class, name, event_type).token())?;
+        let token = self.declare(identity, flags, at, |this, name| {
+            this.module.add_event(this.class, name, event_type).token()
+        })?;
         self.module.update::<rows::Event>(Id::new(token.row()), |row| row.event_type = event_type);
         Ok(token)
     }
@@ -263,16 +325,28 @@ impl<'a> Assembler<'a> {
     /// `.get` and its like. Says whether the directive is one, and stands in a property or an event.
     pub(super) fn accessor(&mut self, directive: &str, association: Token) -> Result<bool> {
         let known = ACCESSORS.iter().find(|(text, _)| *text == directive);
-        let Some(&(_, semantics)) = known.filter(|_| matches!(association.table(), Some(Table::Property | Table::Event))) else {
+        let Some(&(_, semantics)) =
+            known.filter(|_| matches!(association.table(), Some(Table::Property | Table::Event)))
+        else {
             return Ok(false);
         };
         let at = self.text.at();
         let named = self.unqualified_method_ref()?;
-        let found = weft_model::Resolver::new(self.module, self.references).resolve_method(weft_model::Home::Own, named);
+        let found = weft_model::Resolver::new(self.module, self.references)
+            .resolve_method(weft_model::Home::Own, named);
         let own = found.ok().filter(|found| found.home == weft_model::Home::Own);
-        let method = own.ok_or_else(|| self.error(codes::UNDEFINED, at, "An accessor must be a method of this module."))?.id;
-        let mut original = self.module.rows_about::<rows::MethodSemantics>(association).take_while(|&(id, _)| self.is_original(id));
-        let replaced = original.find(|(_, row)| row.semantics == semantics && (directive != ".other" || row.method == method));
+        let method = own
+            .ok_or_else(|| {
+                self.error(codes::UNDEFINED, at, "An accessor must be a method of this module.")
+            })?
+            .id;
+        let mut original = self
+            .module
+            .rows_about::<rows::MethodSemantics>(association)
+            .take_while(|&(id, _)| self.is_original(id));
+        let replaced = original.find(|(_, row)| {
+            row.semantics == semantics && (directive != ".other" || row.method == method)
+        });
         drop(original);
         match replaced {
             Some((id, _)) => self.module.update(id, |row| row.method = method),
@@ -286,7 +360,11 @@ impl<'a> Assembler<'a> {
         let start = self.text;
         while !self.text.eat("with") {
             if self.text.take().kind == crate::lexer::Kind::End || self.text.is("}") {
-                return Err(self.error(codes::SYNTAX, start.at(), "In a class, '.override' needs 'with' and a method."));
+                return Err(self.error(
+                    codes::SYNTAX,
+                    start.at(),
+                    "In a class, '.override' needs 'with' and a method.",
+                ));
             }
         }
         self.text.eat("method");
@@ -306,11 +384,21 @@ impl<'a> Assembler<'a> {
         } else {
             let parent = self.type_token()?;
             self.text.expect("::")?;
-            let (name, signature) = (self.text.name()?, self.module.method_sig(body).map_err(|cause| self.refused(at, cause))?);
+            let (name, signature) = (
+                self.text.name()?,
+                self.module.method_sig(body).map_err(|cause| self.refused(at, cause))?,
+            );
             self.method_token(parent, name, &signature, at)?
         };
-        let row = rows::MethodImpl { class, body: self.module.uninstantiated(body), declaration: self.module.uninstantiated(declaration) };
-        let mut original = self.module.rows_about::<rows::MethodImpl>(class).take_while(|&(id, _)| self.is_original(id));
+        let row = rows::MethodImpl {
+            class,
+            body: self.module.uninstantiated(body),
+            declaration: self.module.uninstantiated(declaration),
+        };
+        let mut original = self
+            .module
+            .rows_about::<rows::MethodImpl>(class)
+            .take_while(|&(id, _)| self.is_original(id));
         let replaced = original.find(|(_, other)| other.declaration == row.declaration);
         drop(original);
         match replaced {

@@ -21,14 +21,13 @@ use std::borrow::Cow;
 pub(crate) use attributes::is_security_attribute;
 pub use entry::{Assembled, Files, Names, Patcher, assemble, assembly_references};
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::{AssemblyRefId, Code, Diagnostic, Id, MethodId, Module, References, Row, Table, Token, TypeDefId};
+use weft_model::{
+    AssemblyRefId, Code, Diagnostic, Id, MethodId, Module, References, Row, Table, Token, TypeDefId,
+};
 
 use crate::outline::{self, Declaration};
 use crate::parser::Parser;
-use crate::{Result, Source, codes};
-
-/// The type that owns global fields and methods.
-const GLOBAL: TypeDefId = Id::new(1);
+use crate::{GLOBAL, Result, Source, codes};
 
 struct Assembler<'a> {
     text: Parser<'a>,
@@ -55,7 +54,7 @@ struct Assembler<'a> {
     /// The name of the `.res` file, and where the text has it.
     win32_file: Option<(Cow<'a, str>, usize)>,
     data: values::Data<'a>,
-    lines: lines::Lines,
+    lines: lines::Lines<'a>,
     signature: signatures::State,
     /// The type whose text is being read.
     class: TypeDefId,
@@ -72,8 +71,14 @@ struct Block<'d, 'a> {
 }
 
 impl<'a> Assembler<'a> {
-    fn new(source: &'a Source, module: &'a mut Module, references: &'a dyn References, known: &'a mut Patcher) -> Self {
-        let rows = |number| Table::from_number(number as u8).map_or(0, |table| module.row_count(table));
+    fn new(
+        source: &'a Source,
+        module: &'a mut Module,
+        references: &'a dyn References,
+        known: &'a mut Patcher,
+    ) -> Self {
+        let rows =
+            |number| Table::from_number(number as u8).map_or(0, |table| module.row_count(table));
         Self {
             text: Parser::new(source, 0),
             original_rows: std::array::from_fn(rows),
@@ -103,7 +108,8 @@ impl<'a> Assembler<'a> {
     /// Returns the rows of its outermost types and members.
     fn run(&mut self, class: TypeDefId, target: Token) -> Result<Vec<Token>> {
         let outline = outline::read(self.text.source)?;
-        self.find_line_directives();
+        self.find_line_directives()?;
+
         self.declare_scopes(&outline)?;
         let blocks = self.declare_classes(class, &outline)?;
         for block in &blocks {
@@ -117,7 +123,10 @@ impl<'a> Assembler<'a> {
         self.declare_exports(&outline)?;
         for (index, block) in blocks.iter().enumerate() {
             self.enter(block.class);
-            self.complete(block.declarations, if index == 0 { target } else { block.class.token() })?;
+            self.complete(
+                block.declarations,
+                if index == 0 { target } else { block.class.token() },
+            )?;
         }
         self.finish_data()?;
         let declared = outline.iter().map(|declaration| declaration.token.get());
@@ -140,7 +149,7 @@ impl<'a> Assembler<'a> {
                 ".override" if in_class => self.override_with()?,
                 ".pack" | ".size" if in_class => self.layout(declaration.directive)?,
                 ".line" | "#line" => drop(self.line()?),
-                ".language" => self.language()?,
+                ".language" => drop(self.text.language()?),
                 ".method" if !token.is_null() => {
                     self.method_body(Id::new(token.row()), declaration.at)?;
                     target = owner;
@@ -207,7 +216,9 @@ impl<'a> Assembler<'a> {
 
     /// Sets bits that follow from something else that the row has, such as a default value.
     fn imply(&mut self, token: Token, bits: impl Into<u32>) {
-        let Some(table) = token.table().filter(|_| !self.exact_flags.contains(&token)) else { return };
+        let Some(table) = token.table().filter(|_| !self.exact_flags.contains(&token)) else {
+            return;
+        };
         if let Some(column) = table.column_names().iter().position(|&name| name == "flags") {
             let flags = self.module.cell(table, token.row(), column);
             self.module.set_cell(table, token.row(), column, flags | bits.into());
@@ -225,7 +236,12 @@ impl<'a> Assembler<'a> {
         self.error(codes::MISMATCH, at, format!("This cannot be assembled: {cause}."))
     }
 
-    fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         self.text.expect(open)?;
         let mut items = Vec::new();
         let mut continues = !self.text.eat(close);

@@ -7,8 +7,9 @@ use weft_model::{Token, limits};
 
 use super::Assembler;
 use crate::keywords::{self, CONVENTION, PARAM};
+use crate::limits::ARRAY_RANK;
 use crate::parser::Flags;
-use crate::{MAX_ARRAY_RANK, Result, codes};
+use crate::{Result, codes};
 
 /// Lower bounds are compressed signed integers.
 const MAX_BOUND: i128 = (1 << 28) - 1;
@@ -46,7 +47,9 @@ impl<'a> Assembler<'a> {
             self.check_nesting(self.signature.height, at)?;
             let after = || self.text.ahead();
             parsed = match self.text.next.text {
-                "[" if matches!(after().next.text, "]" | "," | "...") || after().is_number() => self.array(parsed)?,
+                "[" if matches!(after().next.text, "]" | "," | "...") || after().is_number() => {
+                    self.array(parsed)?
+                }
                 "*" if is_pointer_result && after().is("(") => break,
                 "*" | "&" | "pinned" => match self.text.take().text {
                     "*" => TypeSig::Pointer(Box::new(parsed)),
@@ -72,7 +75,11 @@ impl<'a> Assembler<'a> {
         if levels <= limits::SIGNATURE_NESTING {
             return Ok(());
         }
-        Err(self.error(codes::LIMIT, at, format!("This type nests more than {} levels deep.", limits::SIGNATURE_NESTING)))
+        Err(self.error(
+            codes::LIMIT,
+            at,
+            format!("This type nests more than {} levels deep.", limits::SIGNATURE_NESTING),
+        ))
     }
 
     fn element(&mut self) -> Result<TypeSig> {
@@ -89,26 +96,39 @@ impl<'a> Assembler<'a> {
             self.text.expect("*")?;
             return Ok(TypeSig::FunctionPointer(Box::new(self.params(convention, result)?.0)));
         }
-        let stated = self.text.choice([("class", false), ("valuetype", true), ("value class", true)]);
+        let stated =
+            self.text.choice([("class", false), ("valuetype", true), ("value class", true)]);
         let token = self.class_name()?;
-        let is_primitive = |primitive: &&Primitive| self.module.is_type(token, "System", primitive.type_name());
+        let is_primitive =
+            |primitive: &&Primitive| self.module.is_type(token, "System", primitive.type_name());
         if let Some(&primitive) = Primitive::ALL.iter().find(is_primitive) {
             return Ok(TypeSig::Primitive(primitive));
         }
-        let actual = if stated.is_none() || self.is_patch { self.is_value_type(token) } else { None };
+        let actual =
+            if stated.is_none() || self.is_patch { self.is_value_type(token) } else { None };
         let is_value_type = match (stated, actual) {
             (Some(stated), Some(actual)) if stated != actual => {
-                let (name, keyword) = (self.module.type_name(token), if actual { "valuetype" } else { "class" });
-                return Err(self.error(codes::MISMATCH, at, format!("{name} is a {keyword}. Write '{keyword}' before it.")));
+                let (name, keyword) =
+                    (self.module.type_name(token), if actual { "valuetype" } else { "class" });
+                return Err(self.error(
+                    codes::MISMATCH,
+                    at,
+                    format!("{name} is a {keyword}. Write '{keyword}' before it."),
+                ));
             }
             (_, Some(is_value_type)) | (Some(is_value_type), _) => is_value_type,
             (None, None) => {
                 let name = self.module.type_name(token);
-                return Err(self.error(codes::SYNTAX, at, format!("Write 'class' or 'valuetype' before {name}.")));
+                return Err(self.error(
+                    codes::SYNTAX,
+                    at,
+                    format!("Write 'class' or 'valuetype' before {name}."),
+                ));
             }
         };
         let has_arguments = self.text.is("<") && !self.text.ahead().is(">");
-        let arguments = if has_arguments { self.list("<", ">", Self::type_sig)? } else { Vec::new() };
+        let arguments =
+            if has_arguments { self.list("<", ">", Self::type_sig)? } else { Vec::new() };
         Ok(TypeSig::named(token, is_value_type).with_arguments(arguments))
     }
 
@@ -138,13 +158,19 @@ impl<'a> Assembler<'a> {
         }
         let mut shape = ArrayShape::default();
         loop {
-            let bound = |text: &mut crate::parser::Parser<'_>| text.is_number().then(|| text.ranged(-MAX_BOUND, MAX_BOUND)).transpose();
+            let bound = |text: &mut crate::parser::Parser<'_>| {
+                text.is_number().then(|| text.ranged(-MAX_BOUND, MAX_BOUND)).transpose()
+            };
             let (lower, size) = match (bound(&mut self.text)?, self.text.eat("...")) {
-                (Some(lower), true) => (Some(lower), bound(&mut self.text)?.map(|upper| upper - lower + 1)),
+                (Some(lower), true) => {
+                    (Some(lower), bound(&mut self.text)?.map(|upper| upper - lower + 1))
+                }
                 (size, _) => (size.map(|_| 0), size),
             };
-            if shape.rank == MAX_ARRAY_RANK || size.is_some_and(|size| size < 0) {
-                let message = format!("An array has at most {MAX_ARRAY_RANK} dimensions, and none of a negative size.");
+            if shape.rank == ARRAY_RANK || size.is_some_and(|size| size < 0) {
+                let message = format!(
+                    "An array has at most {ARRAY_RANK} dimensions, and none of a negative size."
+                );
                 return Err(self.error(codes::LIMIT, at, message));
             }
             if let Some(lower) = lower {
@@ -167,7 +193,8 @@ impl<'a> Assembler<'a> {
         let start = self.text;
         if self.is_bare_name() {
             let token = self.class_name()?;
-            let is_array = self.text.is("[") && matches!(self.text.ahead().next.text, "]" | "," | "..." | "0");
+            let is_array =
+                self.text.is("[") && matches!(self.text.ahead().next.text, "]" | "," | "..." | "0");
             if !is_array && !matches!(self.text.next.text, "<" | "*" | "&" | "modreq" | "modopt") {
                 return Ok(token);
             }
@@ -190,8 +217,22 @@ impl<'a> Assembler<'a> {
         Ok(flags.value as u8 & !weft_model::signature::convention::GENERIC)
     }
 
+    pub(super) fn param_flags(&mut self) -> Result<Flags> {
+        let mut flags = Flags::default();
+        self.text.flags(PARAM, &mut flags)?;
+        if self.text.is("[") && self.text.ahead().is_number() {
+            // ILAsm adds one to a number here.
+            flags.set(u32::MAX, u32::from(self.text.within("[", "]", |text| text.u16())?) + 1);
+        }
+        Ok(flags)
+    }
+
     /// The list in parentheses, which completes a signature.
-    pub(super) fn params(&mut self, convention: u8, result: TypeSig) -> Result<(MethodSig, Vec<Param<'a>>)> {
+    pub(super) fn params(
+        &mut self,
+        convention: u8,
+        result: TypeSig,
+    ) -> Result<(MethodSig, Vec<Param<'a>>)> {
         let at = self.text.at();
         let mut signature = MethodSig { convention, ..MethodSig::new_static(result, []) };
         let mut params = Vec::new();
@@ -200,12 +241,7 @@ impl<'a> Assembler<'a> {
                 signature.sentinel = Some(signature.params.len());
                 return Ok(());
             }
-            let mut flags = Flags::default();
-            this.text.flags(PARAM, &mut flags)?;
-            if this.text.is("[") && this.text.ahead().is_number() {
-                // ILAsm adds one to a number here.
-                flags.set(u32::MAX, u32::from(this.text.within("[", "]", |text| text.u16())?) + 1);
-            }
+            let flags = this.param_flags()?;
             signature.params.push(this.type_sig()?);
             let marshal = this.text.marshal()?;
             let name = this.text.is_name().then(|| this.text.name()).transpose()?;

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use weft_model::{
-    AssemblyName, AssemblyRefId, Home, ModuleId, ModuleRefId, Resolver, Token, TypeDefId, flags::type_def, limits, rows,
+    AssemblyName, AssemblyRefId, Home, ModuleId, ModuleRefId, Resolver, Token, TypeDefId,
+    flags::type_def, limits, rows,
 };
 
 use super::Assembler;
@@ -11,7 +12,8 @@ use crate::lexer::Kind;
 use crate::{Result, codes};
 
 /// In a patch each of these stands for the target's framework, whichever that is.
-const FRAMEWORK_SCOPES: [&str; 5] = ["mscorlib", "netstandard", "System", "System.Runtime", "System.Private.CoreLib"];
+const FRAMEWORK_SCOPES: [&str; 5] =
+    ["mscorlib", "netstandard", "System", "System.Runtime", "System.Private.CoreLib"];
 
 const ECMA_TOKEN: [u8; 8] = [0xB7, 0x7A, 0x5C, 0x56, 0x19, 0x34, 0xE0, 0x89];
 
@@ -29,7 +31,10 @@ impl TypeName<'_> {
     pub fn within(self, namespace: &str) -> Self {
         match namespace {
             "" => self,
-            _ => Self { full: format!("{namespace}.{}", self.full).into(), split: namespace.len() + 1 + self.split },
+            _ => Self {
+                full: format!("{namespace}.{}", self.full).into(),
+                split: namespace.len() + 1 + self.split,
+            },
         }
     }
 }
@@ -70,8 +75,10 @@ impl<'a> Assembler<'a> {
         if let Some(id) = self.known.types.get(&key).and_then(|token| token.id()) {
             return id;
         }
-        let mut original = self.module.rows::<rows::ModuleRef>().take_while(|&(id, _)| self.is_original(id));
-        let found = original.find(|(_, row)| self.module.string_is(row.name, name)).map(|(id, _)| id);
+        let mut original =
+            self.module.rows::<rows::ModuleRef>().take_while(|&(id, _)| self.is_original(id));
+        let found =
+            original.find(|(_, row)| self.module.string_is(row.name, name)).map(|(id, _)| id);
         drop(original);
         let id = found.unwrap_or_else(|| {
             let name = self.module.add_string(name);
@@ -85,9 +92,15 @@ impl<'a> Assembler<'a> {
     pub(super) fn class_name(&mut self) -> Result<Token> {
         let at = self.text.at();
         if let Some(word) = self.text.choice([(".this", 0), (".base", 1), (".nester", 2)]) {
-            let choices = [Some(self.class.token()), Some(self.module.get(self.class).extends), self.module.enclosing(self.class)];
+            let choices = [
+                Some(self.class.token()),
+                Some(self.module.get(self.class).extends),
+                self.module.enclosing(self.class),
+            ];
             let found = choices[word].filter(|token| self.module.type_name_parts(*token).is_some());
-            return found.ok_or_else(|| self.error(codes::UNDEFINED, at, "There is no such type here. Write its name."));
+            return found.ok_or_else(|| {
+                self.error(codes::UNDEFINED, at, "There is no such type here. Write its name.")
+            });
         }
         let scope = self.scope()?;
         if !self.text.is_name() {
@@ -100,11 +113,19 @@ impl<'a> Assembler<'a> {
                 break;
             }
             if depth >= limits::TYPE_NESTING {
-                return Err(self.error(codes::LIMIT, at, format!("Types nest more than {depth} levels deep.")));
+                return Err(self.error(
+                    codes::LIMIT,
+                    at,
+                    format!("Types nest more than {depth} levels deep."),
+                ));
             }
             let (at, inner) = (self.text.at(), self.type_name(true)?);
             token = self.nested(token, &inner).ok_or_else(|| {
-                let message = format!("{} has no nested type '{}'.", self.module.type_name(token), inner.full);
+                let message = format!(
+                    "{} has no nested type '{}'.",
+                    self.module.type_name(token),
+                    inner.full
+                );
                 self.error(codes::UNDEFINED, at, message)
             })?;
         }
@@ -115,17 +136,30 @@ impl<'a> Assembler<'a> {
         let (namespace, simple) = name.parts();
         if let Some(own) = outer.id() {
             let found = self.find_nested(own, namespace, simple);
-            return found.or_else(|| self.module.find_nested_type(own, "", &name.full)).map(Token::from);
+            return found
+                .or_else(|| self.module.find_nested_type(own, "", &name.full))
+                .map(Token::from);
         }
         let token = self.module.type_ref(outer, namespace, simple).token();
-        (!self.is_patch || self.is_original(token) || self.is_value_type(token).is_some()).then_some(token)
+        (!self.is_patch || self.is_original(token) || self.is_value_type(token).is_some())
+            .then_some(token)
     }
 
     /// The model's index does not see the namespace that the text gives a nested type.
-    pub(super) fn find_nested(&self, outer: TypeDefId, namespace: &str, name: &str) -> Option<TypeDefId> {
+    pub(super) fn find_nested(
+        &self,
+        outer: TypeDefId,
+        namespace: &str,
+        name: &str,
+    ) -> Option<TypeDefId> {
         match namespace {
             "" => self.module.find_nested_type(outer, "", name),
-            _ => self.module.nested_types(outer).iter().copied().find(|&id| self.module.is_type(id, namespace, name)),
+            _ => self
+                .module
+                .nested_types(outer)
+                .iter()
+                .copied()
+                .find(|&id| self.module.is_type(id, namespace, name)),
         }
     }
 
@@ -136,8 +170,10 @@ impl<'a> Assembler<'a> {
             Scope::Assembly(assembly) => assembly,
             Scope::Unstated => "",
         };
-        let declared = self.scopes.get(&assembly.to_lowercase()).copied().filter(|_| !assembly.is_empty());
-        let may_be_own = assembly.is_empty() || declared.is_none() && self.module.is_assembly(assembly);
+        let declared =
+            self.scopes.get(&assembly.to_lowercase()).copied().filter(|_| !assembly.is_empty());
+        let may_be_own =
+            assembly.is_empty() || declared.is_none() && self.module.is_assembly(assembly);
         if may_be_own && let Some(own) = self.module.find_type(namespace, simple) {
             return Ok(own.token());
         }
@@ -147,7 +183,8 @@ impl<'a> Assembler<'a> {
             _ if may_be_own => None,
             _ => Some(self.undeclared_assembly(assembly, at)),
         };
-        let is_built_in = namespace == "System" && matches!(simple, "Object" | "String" | "ValueType" | "Enum");
+        let is_built_in =
+            namespace == "System" && matches!(simple, "Object" | "String" | "ValueType" | "Enum");
         match found {
             Some(scope) => Ok(self.module.type_ref(scope.token(), namespace, simple).token()),
             None if is_built_in => self.system_type(simple, at),
@@ -183,8 +220,14 @@ impl<'a> Assembler<'a> {
 
     /// Every runtime has an `mscorlib`.
     pub(super) fn default_core(&mut self) -> AssemblyRefId {
-        let (name, public_key_or_token) = (self.module.add_string("mscorlib"), self.module.add_blob(&ECMA_TOKEN));
-        let id = self.module.add(rows::AssemblyRef { major: 4, name, public_key_or_token, ..Default::default() });
+        let (name, public_key_or_token) =
+            (self.module.add_string("mscorlib"), self.module.add_blob(&ECMA_TOKEN));
+        let id = self.module.add(rows::AssemblyRef {
+            major: 4,
+            name,
+            public_key_or_token,
+            ..Default::default()
+        });
         self.scopes.insert("mscorlib".to_owned(), id);
         id
     }
@@ -193,8 +236,12 @@ impl<'a> Assembler<'a> {
         if assembly.eq_ignore_ascii_case("mscorlib") {
             return self.default_core();
         }
-        let message = format!("'{assembly}' has no '.assembly extern', so its reference gets no version and no key. Declare it.");
-        self.warnings.push(codes::UNDECLARED_ASSEMBLY.warning(message).at(Some(self.text.source.location(at))));
+        let message = format!(
+            "'{assembly}' has no '.assembly extern', so its reference gets no version and no key. Declare it."
+        );
+        self.warnings.push(
+            codes::UNDECLARED_ASSEMBLY.warning(message).at(Some(self.text.source.location(at))),
+        );
         let name = self.module.add_string(assembly);
         let id = self.module.add(rows::AssemblyRef { name, ..Default::default() });
         self.scopes.insert(assembly.to_lowercase(), id);
@@ -203,7 +250,8 @@ impl<'a> Assembler<'a> {
 
     /// Whether a patch can name the assembly without declaring it.
     pub(super) fn is_on_offer(&self, assembly: &str) -> bool {
-        FRAMEWORK_SCOPES.contains(&assembly) || self.references.assembly(&AssemblyName::simple(assembly)).is_some()
+        FRAMEWORK_SCOPES.contains(&assembly)
+            || self.references.assembly(&AssemblyName::simple(assembly)).is_some()
     }
 
     fn in_references(&mut self, assembly: &str, name: &TypeName<'_>, at: usize) -> Result<Token> {
@@ -211,63 +259,105 @@ impl<'a> Assembler<'a> {
         if let Some(&token) = self.known.types.get(&key) {
             return Ok(token);
         }
-        let token = self.search(assembly, name).map_err(|message| self.error(codes::UNDEFINED, at, message))?;
+        let token = self
+            .search(assembly, name)
+            .map_err(|message| self.error(codes::UNDEFINED, at, message))?;
         self.known.types.insert(key, token);
         Ok(token)
     }
 
     /// A reference that the module has comes first, as only that makes its signatures match the text's.
-    fn search(&mut self, assembly: &str, name: &TypeName<'_>) -> std::result::Result<Token, String> {
+    fn search(
+        &mut self,
+        assembly: &str,
+        name: &TypeName<'_>,
+    ) -> std::result::Result<Token, String> {
         let (namespace, simple) = name.parts();
         let is_framework = |name: &str| {
-            FRAMEWORK_SCOPES.iter().any(|scope| scope.eq_ignore_ascii_case(name)) || name.starts_with("System.")
+            FRAMEWORK_SCOPES.iter().any(|scope| scope.eq_ignore_ascii_case(name))
+                || name.starts_with("System.")
         };
         let is_open = assembly.is_empty() || is_framework(assembly);
-        let fits = |other: &str| assembly.is_empty() || other.eq_ignore_ascii_case(assembly) || is_open && is_framework(other);
+        let fits = |other: &str| {
+            assembly.is_empty()
+                || other.eq_ignore_ascii_case(assembly)
+                || is_open && is_framework(other)
+        };
 
         let module = &*self.module;
-        let named = module.rows::<rows::TypeRef>().filter(|&(id, _)| module.is_type(id, namespace, simple));
-        let existing = named.filter_map(|(id, row)| Some((id, module.referenced_name(row.scope.id()?).name)));
+        let named =
+            module.rows::<rows::TypeRef>().filter(|&(id, _)| module.is_type(id, namespace, simple));
+        let existing =
+            named.filter_map(|(id, row)| Some((id, module.referenced_name(row.scope.id()?).name)));
         let existing = existing.filter(|(_, scope)| fits(scope));
-        if let Some((id, _)) = existing.min_by_key(|(_, scope)| !scope.eq_ignore_ascii_case(assembly)) {
+        if let Some((id, _)) =
+            existing.min_by_key(|(_, scope)| !scope.eq_ignore_ascii_case(assembly))
+        {
             return Ok(id.token());
         }
-        if is_open && module.is_core_library() && let Some(own) = module.find_type(namespace, simple) {
+        if is_open
+            && module.is_core_library()
+            && let Some(own) = module.find_type(namespace, simple)
+        {
             return Ok(own.token());
         }
 
         let references = self.references;
         let resolver = Resolver::new(module, references);
         let offered_by = |library: AssemblyName<'_>| {
-            let found = resolver.find_type(Home::Foreign(references.assembly(&library)?), namespace, simple).ok()?;
-            let is_public = resolver.module(found.home).get(found.id).flags & type_def::VISIBILITY == type_def::PUBLIC;
+            let found = resolver
+                .find_type(Home::Foreign(references.assembly(&library)?), namespace, simple)
+                .ok()?;
+            let is_public = resolver.module(found.home).get(found.id).flags & type_def::VISIBILITY
+                == type_def::PUBLIC;
             (is_public || library.name.eq_ignore_ascii_case(assembly)).then_some(found)
         };
         let by_name = |name: &str| {
-            offered_by(module.find_assembly_ref(name).map_or(AssemblyName::simple(name), |id| module.referenced_name(id)))
+            offered_by(
+                module
+                    .find_assembly_ref(name)
+                    .map_or(AssemblyName::simple(name), |id| module.referenced_name(id)),
+            )
         };
         let core = module.core_reference().filter(|_| is_open).map(|id| module.referenced_name(id));
-        let found = core.and_then(offered_by).or_else(|| (!assembly.is_empty()).then(|| by_name(assembly))?).or_else(|| {
-            let referenced = module.ids().map(|id| module.referenced_name(id).name.to_owned());
-            let others = referenced.chain([namespace.to_owned()]).chain(references.assembly_names());
-            others.filter(|other| is_open && fits(other)).find_map(|other| by_name(&other))
-        });
+        let found = core
+            .and_then(offered_by)
+            .or_else(|| (!assembly.is_empty()).then(|| by_name(assembly))?)
+            .or_else(|| {
+                let referenced = module.ids().map(|id| module.referenced_name(id).name.to_owned());
+                let others =
+                    referenced.chain([namespace.to_owned()]).chain(references.assembly_names());
+                others.filter(|other| is_open && fits(other)).find_map(|other| by_name(&other))
+            });
         let Some(definition) = found else {
             let wanted = &name.full;
             return Err(match assembly {
-                "" => format!("Neither the assembly nor its references have a type '{wanted}'. Write its whole name, with its namespace and, if it is generic, its arity as in List`1."),
-                _ if is_open => format!("The target's framework has no public type '{wanted}'. Check its name, and the arity of a generic type, as in List`1."),
-                _ if module.is_assembly(assembly) || references.assembly(&AssemblyName::simple(assembly)).is_some() => format!("'{assembly}' has no type '{wanted}'."),
-                _ => format!("The assembly '{assembly}' is not among the references. Add it to the project, or name it with -r."),
+                "" => format!(
+                    "Neither the assembly nor its references have a type '{wanted}'. Write its whole name, with its namespace and, if it is generic, its arity as in List`1."
+                ),
+                _ if is_open => format!(
+                    "The target's framework has no public type '{wanted}'. Check its name, and the arity of a generic type, as in List`1."
+                ),
+                _ if module.is_assembly(assembly)
+                    || references.assembly(&AssemblyName::simple(assembly)).is_some() =>
+                {
+                    format!("'{assembly}' has no type '{wanted}'.")
+                }
+                _ => format!(
+                    "The assembly '{assembly}' is not among the references. Add it to the project, or name it with -r."
+                ),
             });
         };
-        self.module.import_type(references, definition).map_err(|cause| format!("'{}' cannot be referenced: {cause}.", name.full))
+        self.module
+            .import_type(references, definition)
+            .map_err(|cause| format!("'{}' cannot be referenced: {cause}.", name.full))
     }
 
     /// `None` where that is not known: the type's assembly is missing, or its header is yet to be read.
     pub(super) fn is_value_type(&mut self, token: Token) -> Option<bool> {
         if let Some(own) = token.id() {
-            let is_known = !self.module.get::<rows::TypeDef>(own).extends.is_null() || self.module.is_interface(own);
+            let is_known = !self.module.get::<rows::TypeDef>(own).extends.is_null()
+                || self.module.is_interface(own);
             return (is_known || self.is_original(own)).then(|| self.module.is_value_type(own));
         }
         let resolver = Resolver::new(self.module, self.references);

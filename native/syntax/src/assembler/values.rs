@@ -10,12 +10,10 @@ use weft_model::{FieldId, Table, Token, rows};
 
 use super::Assembler;
 use crate::keywords::{self, NULL_CONSTANT, PROPERTY_HAS_DEFAULT};
+use crate::limits::DATA_SIZE;
 use crate::outline::Declaration;
 use crate::parser::Parser;
 use crate::{Result, codes};
-
-/// All data that a text declares, and all that its fields map, in bytes. A few characters can ask for any amount.
-const MAX_DATA: usize = 256 << 20;
 
 /// The `.data` of a text, in one run, since a field may reach past its own label.
 #[derive(Default)]
@@ -32,14 +30,17 @@ impl Parser<'_> {
         let bits = of.size().ok_or_else(|| self.expected("a value of a numeric type"))? * 8;
         match of {
             Primitive::Single | Primitive::Double => self.float(bits, true),
-            Primitive::Boolean => self.choice([("false", 0), ("true", 1)]).map_or_else(|| self.integer(bits), Ok),
+            Primitive::Boolean => {
+                self.choice([("false", 0), ("true", 1)]).map_or_else(|| self.integer(bits), Ok)
+            }
             _ => self.integer(bits),
         }
     }
 
     /// A keyword such as `int32`, with its size.
     fn sized_primitive(&mut self) -> Option<(Primitive, usize)> {
-        let sized = keywords::primitives().filter_map(|(word, it)| Some((word, (it, it.size()? as usize))));
+        let sized =
+            keywords::primitives().filter_map(|(word, it)| Some((word, (it, it.size()? as usize))));
         self.choice(sized)
     }
 }
@@ -58,7 +59,10 @@ impl<'a> Assembler<'a> {
         } else if self.text.eat("bytearray") {
             (Primitive::String as u16, self.text.bytes()?)
         } else if self.text.is_text() {
-            (Primitive::String as u16, self.text.utf16()?.into_iter().flat_map(u16::to_le_bytes).collect())
+            (
+                Primitive::String as u16,
+                self.text.utf16()?.into_iter().flat_map(u16::to_le_bytes).collect(),
+            )
         } else {
             return Err(self.text.expected("a value such as int32(1), \"text\" or nullref"));
         };
@@ -74,18 +78,34 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn declare_data(&mut self, declarations: &[Declaration<'a>]) -> Result<()> {
-        for declaration in declarations.iter().filter(|declaration| declaration.directive == ".data") {
+        for declaration in
+            declarations.iter().filter(|declaration| declaration.directive == ".data")
+        {
             self.seek(declaration.rest.get());
             if self.text.is("tls") {
-                return Err(self.error(codes::UNSUPPORTED, self.text.at(), "Thread-local data needs native code. Use ThreadStaticAttribute."));
+                return Err(self.error(
+                    codes::UNSUPPORTED,
+                    self.text.at(),
+                    "Thread-local data needs native code. Use ThreadStaticAttribute.",
+                ));
             }
             self.text.eat("cil");
             let (at, start) = (self.text.at(), self.data.bytes.len());
             let label = self.text.ahead().is("=").then(|| self.text.name()).transpose()?;
             self.text.eat("=");
-            if self.text.is("{") { self.list("{", "}", Self::data_item).map(drop) } else { self.data_item() }?;
-            if label.is_some_and(|label| self.data.labels.insert(label, start..self.data.bytes.len()).is_some()) {
-                return Err(self.error(codes::DUPLICATE, at, "This data label is declared twice. Rename one."));
+            if self.text.is("{") {
+                self.list("{", "}", Self::data_item).map(drop)
+            } else {
+                self.data_item()
+            }?;
+            if label.is_some_and(|label| {
+                self.data.labels.insert(label, start..self.data.bytes.len()).is_some()
+            }) {
+                return Err(self.error(
+                    codes::DUPLICATE,
+                    at,
+                    "This data label is declared twice. Rename one.",
+                ));
             }
             self.done(declaration)?;
         }
@@ -100,24 +120,44 @@ impl<'a> Assembler<'a> {
             let units = self.text.within("(", ")", Parser::utf16)?;
             units.into_iter().chain([0]).flat_map(u16::to_le_bytes).collect()
         } else if let Some((primitive, size)) = self.text.sized_primitive() {
-            let bits = self.text.is("(").then(|| self.text.within("(", ")", |text| text.scalar(primitive))).transpose()?;
+            let bits = self
+                .text
+                .is("(")
+                .then(|| self.text.within("(", ")", |text| text.scalar(primitive)))
+                .transpose()?;
             bits.unwrap_or(0).to_le_bytes()[..size].to_vec()
         } else if self.text.is("&") {
-            return Err(self.error(codes::UNSUPPORTED, at, "An address in data needs a relocation, which an IL-only image cannot have."));
+            return Err(self.error(
+                codes::UNSUPPORTED,
+                at,
+                "An address in data needs a relocation, which an IL-only image cannot have.",
+            ));
         } else {
             return Err(self.text.expected("data such as bytearray (01 02) or int32(1)"));
         };
-        let count = self.text.is("[").then(|| self.text.within("[", "]", Parser::count)).transpose()?.unwrap_or(1) as usize;
-        self.check_data(item.len().saturating_mul(count).saturating_add(self.data.bytes.len()), at)?;
+        let count = self
+            .text
+            .is("[")
+            .then(|| self.text.within("[", "]", Parser::count))
+            .transpose()?
+            .unwrap_or(1) as usize;
+        self.check_data(
+            item.len().saturating_mul(count).saturating_add(self.data.bytes.len()),
+            at,
+        )?;
         self.data.bytes.append(&mut item.repeat(count));
         Ok(())
     }
 
     fn check_data(&self, size: usize, at: usize) -> Result<()> {
-        if size <= MAX_DATA {
+        if size <= DATA_SIZE {
             return Ok(());
         }
-        Err(self.error(codes::LIMIT, at, format!("There are more than {} MB of data. Move some to a resource.", MAX_DATA >> 20)))
+        Err(self.error(
+            codes::LIMIT,
+            at,
+            format!("There are more than {} MB of data. Move some to a resource.", DATA_SIZE >> 20),
+        ))
     }
 
     /// The label after `at`. The bytes are taken last, when the size of the field's type is known.
@@ -132,16 +172,20 @@ impl<'a> Assembler<'a> {
     pub(super) fn finish_data(&mut self) -> Result<()> {
         let mut total = 0usize;
         for (field, range, at) in std::mem::take(&mut self.data.fields) {
-            let size = match self.module.field_type(field.token()).as_ref().map(TypeSig::unmodified) {
+            let size = match self.module.field_type(field.token()).as_ref().map(TypeSig::unmodified)
+            {
                 Ok(TypeSig::Primitive(primitive)) => primitive.size(),
-                Ok(&TypeSig::ValueType(token)) => self.module.row_about(token).map(|layout: rows::ClassLayout| layout.size),
+                Ok(&TypeSig::ValueType(token)) => {
+                    self.module.row_about(token).map(|layout: rows::ClassLayout| layout.size)
+                }
                 _ => None,
             };
             let size = range.len().max(size.unwrap_or(0) as usize);
             total = total.saturating_add(size);
             self.check_data(total, at)?;
             let declared = self.data.bytes[range.start..].iter().copied();
-            self.module.set_field_data(field, declared.chain(std::iter::repeat(0)).take(size).collect());
+            self.module
+                .set_field_data(field, declared.chain(std::iter::repeat(0)).take(size).collect());
         }
         Ok(())
     }
