@@ -77,9 +77,6 @@ fn skip<'a>(
         return Err(parser.error(codes::LIMIT, open, &message));
     }
     let children = block(parser, depth + 1)?;
-    match parser.next.kind {
-        Kind::End => Err(parser.error(codes::SYNTAX, open, "This '{' has no '}'.")),
-        _ if parser.eat("}") => Ok(children),
-        _ => Err(parser.expected("a declaration or '}'")),
-    }
+    if parser.next.kind == Kind::End { return Err(parser.error(codes::SYNTAX, open, "This '{' has no '}'.")); }
+if parser.eat("}") { Ok(children) } else { Err(parser.expected("a declaration or '}'")) }
 }

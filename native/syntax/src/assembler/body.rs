@@ -203,8 +203,8 @@ impl<'a> Assembler<'a> {
         let mut target = method.token();
         while !code.blocks.is_empty() {
             let is_outermost = code.blocks.len() == 1;
-            match self.text.next.kind {
-                Kind::End if code.is_fragment && is_outermost => drop(code.close()),
+            let kind = self.text.next.kind;
+match kind { Kind::End if code.is_fragment && is_outermost => drop(code.close()),
                 Kind::Directive => self.directive(method, code, &mut target)?,
                 _ if self.text.eat("{") => code.open(Role::Scope),
                 _ if !(code.is_fragment && is_outermost) && self.text.eat("}") => {

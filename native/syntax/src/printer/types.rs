@@ -150,7 +150,7 @@ fn put_shape(out: &mut String, shape: &ArrayShape) -> Result<()> {
     if !(1..=ARRAY_RANK).contains(&shape.rank) {
         return Err(Error::malformed(format!("an array cannot have {} dimensions", shape.rank)));
     }
-    let dimension = |index| match (shape.lower_bounds.get(index), shape.sizes.get(index)) {
+    let dimension = |index: usize| match (shape.lower_bounds.get(index), shape.sizes.get(index)) {
         (Some(&lower), Some(&size)) => {
             format!("{lower}...{}", i64::from(lower) + i64::from(size) - 1)
         }
