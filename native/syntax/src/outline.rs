@@ -77,6 +77,8 @@ fn skip<'a>(
         return Err(parser.error(codes::LIMIT, open, &message));
     }
     let children = block(parser, depth + 1)?;
-    if parser.next.kind == Kind::End { return Err(parser.error(codes::SYNTAX, open, "This '{' has no '}'.")); }
-if parser.eat("}") { Ok(children) } else { Err(parser.expected("a declaration or '}'")) }
+    if parser.next.kind == Kind::End {
+        return Err(parser.error(codes::SYNTAX, open, "This '{' has no '}'."));
+    }
+    if parser.eat("}") { Ok(children) } else { Err(parser.expected("a declaration or '}'")) }
 }

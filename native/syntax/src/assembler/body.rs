@@ -32,14 +32,16 @@ pub struct Code<'a, 'b> {
     handlers: Vec<Handler>,
     blocks: Vec<OpenBlock<'a>>,
     /// The blocks that have named locals, inner ones first.
-    scopes: Vec<(Span, Vec<(Cow<'a, str>, u16)>)>,
+    scopes: Vec<(Span, Vec<NamedSlot<'a>>)>,
     is_fragment: bool,
 }
+
+type NamedSlot<'a> = (Cow<'a, str>, u16);
 
 struct OpenBlock<'a> {
     role: Role,
     start: Label,
-    names: Vec<(Cow<'a, str>, u16)>,
+    names: Vec<NamedSlot<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -204,7 +206,8 @@ impl<'a> Assembler<'a> {
         while !code.blocks.is_empty() {
             let is_outermost = code.blocks.len() == 1;
             let kind = self.text.next.kind;
-match kind { Kind::End if code.is_fragment && is_outermost => drop(code.close()),
+            match kind {
+                Kind::End if code.is_fragment && is_outermost => drop(code.close()),
                 Kind::Directive => self.directive(method, code, &mut target)?,
                 _ if self.text.eat("{") => code.open(Role::Scope),
                 _ if !(code.is_fragment && is_outermost) && self.text.eat("}") => {
