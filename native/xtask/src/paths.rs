@@ -2,10 +2,16 @@
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs, io};
 
+/// Read when xtask runs, because cargo does not compile it again in a checkout that was moved or
+/// copied with its target folder.
 pub fn root() -> &'static Utf8Path {
-    Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is in native/xtask")
+    static XTASK: LazyLock<Utf8PathBuf> = LazyLock::new(|| {
+        env::var("CARGO_MANIFEST_DIR").expect("run xtask as `cargo xtask`").into()
+    });
+    XTASK.ancestors().nth(2).expect("xtask is in native/xtask")
 }
 
 /// A file or folder that xtask generates.
