@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{completions, deobfuscate, enhance, inspect, sign, verify};
+use commands::{asm, completions, dasm, deobfuscate, diff, enhance, inspect, sign, verify};
 use output::Output;
 
 /// Enhances, verifies and signs .NET assemblies.
@@ -18,7 +18,7 @@ use output::Output;
     name = "weft",
     bin_name = "weft",
     version,
-    after_help = "Exit status: 0 done; 1 findings or refused input; 2 wrong usage."
+    after_help = "Exit status: 0 done; 1 findings, differences or refused input; 2 wrong usage."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -33,6 +33,9 @@ enum Command {
     Verify(verify::Verify),
     Sign(sign::Sign),
     Inspect(inspect::Inspect),
+    Dasm(dasm::Dasm),
+    Asm(asm::Asm),
+    Diff(diff::Diff),
     Deobfuscate(deobfuscate::Deobfuscate),
     Completions(completions::Completions),
 }
@@ -45,6 +48,9 @@ fn main() -> ExitCode {
         Command::Verify(command) => output.report(&command.run()),
         Command::Sign(command) => output.report(&command.run()),
         Command::Inspect(command) => command.run(&output),
+        Command::Dasm(command) => command.run(&output),
+        Command::Asm(command) => output.report(&command.run()),
+        Command::Diff(command) => command.run(&output),
         Command::Deobfuscate(command) => command.run(&output),
         Command::Completions(command) => command.run(),
     }

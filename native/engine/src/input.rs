@@ -6,11 +6,29 @@ use weft_image::{ErrorKind, Image, limits};
 use weft_model::Module;
 
 use crate::diagnostics::{self, Entry, Result, detail, error, info, warning};
-use crate::{codes, commit, files};
+use crate::{Report, codes, commit, files};
 
 pub(crate) fn read_module(path: &Utf8Path) -> Result<Module> {
     let bytes = files::read(path, "the assembly", limits::FILE_SIZE)?;
     Module::read(bytes).map_err(|cause| diagnostics::of_image(path, &cause))
+}
+
+/// Reads an assembly that is only looked at, with any usable symbols: `embedded`, or those at a path.
+pub(crate) fn read_to_show(
+    path: &Utf8Path,
+    report: &mut Report,
+) -> Result<(Module, Option<String>)> {
+    let mut module = read_module(path)?;
+    let symbols = match Symbols::load(&mut module.image, path, None) {
+        Symbols::Missing => None,
+        Symbols::Embedded => Some("embedded".to_owned()),
+        Symbols::File { path, .. } => Some(path.into_string()),
+        Symbols::Foreign(entry) | Symbols::Unusable(entry) => {
+            report.add(entry.into_warning());
+            None
+        }
+    };
+    Ok((module, symbols))
 }
 
 /// What the marker records, as "trace (console)"; `None` for an assembly that Weft has not enhanced.

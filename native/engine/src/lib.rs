@@ -6,6 +6,7 @@ mod codes;
 mod commit;
 mod diagnostics;
 mod files;
+mod il;
 mod input;
 mod inspect;
 mod references;
@@ -18,9 +19,12 @@ mod verify;
 mod worker;
 
 pub use diagnostics::{Entry, FindingParts, Level};
-pub use inspect::{Description, extract_win32_resources, inspect};
+pub use il::{AssembleRequest, Difference, DisassembleRequest, assemble, diff, disassemble};
+pub use inspect::{
+    Description, Row, extract_win32_resources, inspect, inspect_table, inspect_token,
+};
 pub use rename_map::deobfuscate;
-pub use report::{Report, Status};
+pub use report::{Content, Report, Status};
 pub use request::{
     FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest, VerifyRequest,
 };

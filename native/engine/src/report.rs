@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostics::{Entry, Level, Result};
-use crate::{Description, FORMAT_VERSION, codes, worker};
+use crate::{Description, Difference, FORMAT_VERSION, Row, codes, worker};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,6 +18,17 @@ pub struct Report {
     /// Only from [`inspect`](crate::inspect).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assembly: Option<Box<Description>>,
+    #[serde(flatten)]
+    pub content: Option<Box<Content>>,
+}
+
+/// What a command that only looks has to show.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Content {
+    Text(String),
+    Rows(Vec<Row>),
+    Differences(Vec<Difference>),
 }
 
 /// In rising order of gravity.
@@ -42,6 +53,7 @@ impl Report {
             written: false,
             diagnostics: Vec::new(),
             assembly: None,
+            content: None,
         }
     }
 

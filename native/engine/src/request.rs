@@ -28,6 +28,7 @@ pub struct Request {
     pub reference_assembly: Option<Utf8PathBuf>,
     pub references: Vec<Utf8PathBuf>,
     pub explicit_references_only: bool,
+    pub patches: Vec<Utf8PathBuf>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,
@@ -35,6 +36,7 @@ pub struct Request {
     pub win32_resources: Option<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub verify: Option<String>,
+    pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,
 }

@@ -1,6 +1,6 @@
 //! IL text, in the syntax of ILAsm: printing a module, and assembling text into one.
 //!
-//! - [`disassemble`] prints a module, [`diff`] compares two, and a [`Printer`] spells single types and instructions.
+//! - [`disassemble`] prints a module, [`Declarations`] compare two, and a [`Printer`] spells single types and instructions.
 //! - [`assemble`] makes a new module.
 //! - A [`Patcher`] applies text to a module that exists: whole classes, members, attributes, or a run of
 //!   instructions within a body.
@@ -15,7 +15,7 @@ mod keywords;
 mod lexer;
 mod limits;
 mod listing;
-mod literal;
+pub mod literal;
 mod marshal;
 mod outline;
 mod parser;
@@ -24,7 +24,8 @@ mod source;
 
 pub use assembler::{Assembled, Files, Names, Patcher, assemble, assembly_references};
 pub use listing::{
-    Change, Difference, Disassembly, Folder, Selection, diff, disassemble, point_symbols_at_il,
+    Change, Declarations, Difference, Disassembly, Folder, Selection, disassemble,
+    point_symbols_at_il,
 };
 pub use printer::Printer;
 use sha2::{Digest, Sha256};
@@ -34,6 +35,6 @@ pub use source::{Result, Source};
 const GLOBAL: weft_model::TypeDefId = weft_model::Id::new(1);
 
 /// The start of the SHA-256 hash in hexadecimal: enough for a person to see that contents differ.
-pub fn fingerprint(data: &[u8]) -> String {
+fn fingerprint(data: &[u8]) -> String {
     literal::hex(&Sha256::digest(data)[..8]).replace(' ', "").to_lowercase()
 }

@@ -54,6 +54,11 @@ impl Source {
         }
     }
 
+    /// Differs for any other text, apart from its line ends.
+    pub fn fingerprint(&self) -> String {
+        crate::fingerprint(self.text.replace("\r\n", "\n").as_bytes())
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

@@ -29,6 +29,12 @@ struct Options {
     /// Look for referenced assemblies here first; repeatable
     #[arg(short, long = "reference", value_name = "FILE|FOLDER")]
     references: Vec<Utf8PathBuf>,
+    /// Apply IL text that adds or replaces types and members; repeatable
+    #[arg(long = "patch", value_name = "FILE.il")]
+    patches: Vec<Utf8PathBuf>,
+    /// Point the PDB at the disassembly instead of the source, to step through injected code
+    #[arg(long)]
+    debug_il: bool,
     /// Replace the Win32 resources
     #[arg(long, value_name = "FILE.res")]
     win32_res: Option<Utf8PathBuf>,
@@ -122,6 +128,8 @@ impl From<Options> for Request {
             },
             win32_resources: options.win32_res,
             verify: options.verify,
+            patches: options.patches,
+            debug_il: options.debug_il,
             rewrite: options.rewrite,
             keep_timestamps: options.keep_timestamps,
             ..Self::default()

@@ -44,12 +44,17 @@ impl Job {
         report.extend(settings.search.missing());
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
+        let (original, mut edits) = (module.clone(), Vec::new());
+        if let Some(patches) = &settings.patches {
+            let applied = enhancers::run(patches, (&mut module, path), &references, report)?;
+            edits.extend(applied.map(|applied| applied.summary));
+        }
         Ok(Self {
             settings,
-            original: module.clone(),
+            original,
             module,
             references,
-            edits: Vec::new(),
+            edits,
             surface_changers: Vec::new(),
             symbols,
             signing,
@@ -79,6 +84,9 @@ impl Job {
         }
         if let Some(path) = win32_resources {
             self.edits.extend(enhancers::replace_win32_resources(&mut self.module, path)?);
+        }
+        if self.settings.debug_il {
+            self.edits.push("pointed the symbols at the IL".to_owned());
         }
         if self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state() {
             return Ok(Some(self.leave_unchanged()));
@@ -128,6 +136,9 @@ impl Job {
         self.update_reference_assembly(&mut draft, report)?;
 
         let key = self.signing.prepare(&mut self.module.image)?;
+        if self.settings.debug_il {
+            self.point_symbols_at_il(&mut draft)?;
+        }
         let Settings { input, output, verify, .. } = &self.settings;
         let pdb_paths = self.pdb_paths();
         let new_pdb_name = pdb_paths.as_ref().map(|(_, target)| files::name_of(target));
@@ -174,10 +185,31 @@ impl Job {
         Ok(draft)
     }
 
+    /// The text goes beside the output, and a debugger finds it by its full path.
+    fn point_symbols_at_il(&mut self, draft: &mut Draft) -> Result<()> {
+        let Settings { input, output, .. } = &self.settings;
+        let path = Utf8PathBuf::from(format!("{}.weft.il", output.as_ref().unwrap_or(input)));
+        let full = camino::absolute_utf8(&path).unwrap_or_else(|_| path.clone());
+        let text =
+            weft_syntax::point_symbols_at_il(&mut self.module, &self.references, full.as_str());
+        draft.add_new(path, text.map_err(|cause| self.refusal(&cause))?);
+        Ok(())
+    }
+
     /// Where a separate PDB came from, and where the new one goes.
     fn pdb_paths(&self) -> Option<(Utf8PathBuf, Utf8PathBuf)> {
-        let Symbols::File { path: source, .. } = &self.symbols else { return None };
-        let target = match &self.settings.output {
+        let Settings { input, output, debug_il, .. } = &self.settings;
+        let source = match &self.symbols {
+            Symbols::File { path, .. } => path,
+            Symbols::Missing | Symbols::Foreign(_) if *debug_il => {
+                return Some((
+                    input.clone(),
+                    output.as_ref().unwrap_or(input).with_extension("pdb"),
+                ));
+            }
+            _ => return None,
+        };
+        let target = match output {
             None => source.clone(),
             Some(output) => pdb_beside(output, source),
         };

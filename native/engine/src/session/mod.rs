@@ -15,6 +15,7 @@ use std::mem;
 use crate::{Report, Request, Status, files};
 use draft::Draft;
 use job::Job;
+pub(crate) use settings::choose;
 
 pub struct Session {
     report: Report,
@@ -46,6 +47,7 @@ impl Session {
         let mut report =
             Report::new(format!("{} was not enhanced", files::name_of(&request.input)));
         let job = report.step(|report| Job::open(request, report).map(Box::new));
+        let job = job.filter(|_| !report.has_failed());
         Self { report, state: job.map_or(State::Failed, State::Open) }
     }
 

@@ -7,6 +7,7 @@ use weft_verify::Extent;
 use super::enhancers::{self, Chain};
 use crate::diagnostics::{Result, invalid_request};
 use crate::files::{self, Base};
+use crate::il::Patches;
 use crate::references::Search;
 
 use crate::{Request, codes};
@@ -22,6 +23,8 @@ pub(super) struct Settings {
     pub pdb: Option<Utf8PathBuf>,
     pub reference_assembly: Option<Utf8PathBuf>,
     pub search: Search,
+    /// They come before all other edits.
+    pub patches: Option<Patches>,
     pub enhancers: Chain,
     /// It runs after the chain, so that the other enhancers see the real names.
     pub obfuscation: Option<Obfuscation>,
@@ -29,6 +32,7 @@ pub(super) struct Settings {
     pub win32_resources: Option<Utf8PathBuf>,
     /// `None` if verification is off.
     pub verify: Option<Extent>,
+    pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,
 }
@@ -73,6 +77,10 @@ impl Settings {
                 request.verify.as_deref().unwrap_or("changed"),
                 &VERIFY_MODES,
             )?,
+            patches: Patches::read(
+                &request.patches.iter().map(|path| base.join(path)).collect::<Vec<_>>(),
+            )?,
+            debug_il: request.debug_il,
             rewrite: request.rewrite,
             keep_timestamps: request.keep_timestamps,
             input,
@@ -82,7 +90,7 @@ impl Settings {
 }
 
 /// Letter case and surrounding space do not matter.
-pub(super) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
+pub(crate) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
     let word = word.trim();
     let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
     chosen.map(|&(_, value)| value).ok_or_else(|| {

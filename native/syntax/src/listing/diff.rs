@@ -36,55 +36,52 @@ pub(super) fn marked_label(label: Label) -> String {
     format!("{MARK}{}{MARK}", label.0)
 }
 
-/// The differences in the order of `after`, then what was removed; and what could not be compared.
-pub fn diff(
-    before: (&Module, &dyn References),
-    after: (&Module, &dyn References),
-) -> Result<(Vec<Difference>, [Vec<Diagnostic>; 2])> {
-    let (before, before_warnings) = declarations(before)?;
-    let (after, after_warnings) = declarations(after)?;
+/// The title and the text of each declaration of a module.
+#[derive(Debug)]
+pub struct Declarations(Vec<(String, String)>);
 
-    // Overloads can share a title. They pair up in order.
-    let mut unpaired: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-    for (index, (title, _)) in before.iter().enumerate().rev() {
-        unpaired.entry(title).or_default().push(index);
+impl Declarations {
+    /// Also returns warnings about what cannot be shown.
+    pub fn of(module: &Module, references: &dyn References) -> Result<(Self, Vec<Diagnostic>)> {
+        let mut listing = Listing::new(module, references, Purpose::Comparing);
+        listing.whole_module()?;
+        let declarations = listing.parts.chunk_by(|a, b| a.0 == b.0).map(|parts| {
+            let text = parts.iter().map(|(_, range)| &listing.out.text[range.clone()]);
+            (listing.title(parts[0].0), text.collect())
+        });
+        Ok((Self(declarations.collect()), listing.out.warnings))
     }
-    let mut differences = Vec::new();
-    let mut add = |change, title: &String, old: &str, new: &str| {
-        let lines = if old == new { Vec::new() } else { compare(old, new) };
-        differences.extend((!lines.is_empty()).then(|| Difference {
-            change,
-            title: title.clone(),
-            lines,
-        }));
-    };
-    for (title, text) in &after {
-        match unpaired.get_mut(title.as_str()).and_then(Vec::pop) {
-            Some(index) => add(Change::Changed, title, &before[index].1, text),
-            None => add(Change::Added, title, "", text),
+
+    /// The differences in the order of `after`, and then what was removed.
+    pub fn diff(&self, after: &Self) -> Vec<Difference> {
+        let before = &self.0;
+        // Overloads can share a title. They pair up in order.
+        let mut unpaired: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (index, (title, _)) in before.iter().enumerate().rev() {
+            unpaired.entry(title).or_default().push(index);
         }
+        let mut differences = Vec::new();
+        let mut add = |change, title: &String, old: &str, new: &str| {
+            let lines = if old == new { Vec::new() } else { compare(old, new) };
+            differences.extend((!lines.is_empty()).then(|| Difference {
+                change,
+                title: title.clone(),
+                lines,
+            }));
+        };
+        for (title, text) in &after.0 {
+            match unpaired.get_mut(title.as_str()).and_then(Vec::pop) {
+                Some(index) => add(Change::Changed, title, &before[index].1, text),
+                None => add(Change::Added, title, "", text),
+            }
+        }
+        let mut removed: Vec<_> = unpaired.into_values().flatten().collect();
+        removed.sort_unstable();
+        removed
+            .into_iter()
+            .for_each(|index| add(Change::Removed, &before[index].0, &before[index].1, ""));
+        differences
     }
-    let mut removed: Vec<_> = unpaired.into_values().flatten().collect();
-    removed.sort_unstable();
-    removed
-        .into_iter()
-        .for_each(|index| add(Change::Removed, &before[index].0, &before[index].1, ""));
-    Ok((differences, [before_warnings, after_warnings]))
-}
-
-/// Titles with their texts.
-type Declarations = Vec<(String, String)>;
-
-fn declarations(
-    (module, references): (&Module, &dyn References),
-) -> Result<(Declarations, Vec<Diagnostic>)> {
-    let mut listing = Listing::new(module, references, Purpose::Comparing);
-    listing.whole_module()?;
-    let declarations = listing.parts.chunk_by(|a, b| a.0 == b.0).map(|parts| {
-        let text = parts.iter().map(|(_, range)| &listing.out.text[range.clone()]);
-        (listing.title(parts[0].0), text.collect())
-    });
-    Ok((declarations.collect(), listing.out.warnings))
 }
 
 /// Empty if the texts differ only in the offsets of their labels.

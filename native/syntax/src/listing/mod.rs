@@ -12,7 +12,7 @@ mod regions;
 use std::ops::Range;
 
 pub use debug_il::point_symbols_at_il;
-pub use diff::{Change, Difference, diff};
+pub use diff::{Change, Declarations, Difference};
 use rustc_hash::FxHashSet;
 use weft_model::il::SourceSpan;
 use weft_model::{

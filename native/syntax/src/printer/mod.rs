@@ -2,6 +2,7 @@
 
 mod instructions;
 mod members;
+mod rows;
 mod types;
 
 use std::cell::RefCell;
@@ -10,7 +11,7 @@ use std::rc::Rc;
 pub use instructions::offset_label;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::signature::TypeSig;
-use weft_model::{AssemblyRefId, Module, Result, Table, Token, rows};
+use weft_model::{AssemblyRefId, Module, Result, Table, Token};
 
 use crate::literal;
 
@@ -36,8 +37,8 @@ pub enum Generics {
 impl<'m> Printer<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut seen = FxHashSet::default();
-        let aliases = module.rows::<rows::AssemblyRef>().filter_map(|(id, row)| {
-            let name = module.string(row.name);
+        let aliases = module.ids().filter_map(|id| {
+            let name = module.referenced_name(id).name;
             (!seen.insert(name.to_lowercase())).then(|| (id, format!("{name}#{}", id.row())))
         });
         Self {

@@ -1,12 +1,17 @@
 //! Reading facts and resources out of an assembly.
 
+mod rows;
+mod structure;
+
 use camino::Utf8Path;
+pub use rows::{Row, inspect_table, inspect_token};
 use serde::Serialize;
+use structure::Structure;
 use weft_model::ModuleId;
 
 use crate::commit::{Commit, Output};
 use crate::diagnostics::{self, count, error};
-use crate::input::{self, Symbols};
+use crate::input;
 use crate::signing::Identity;
 use crate::{Report, codes, files};
 
@@ -22,20 +27,13 @@ pub struct Description {
     pub symbols: Option<String>,
     /// The enhancers that have been applied, with their settings.
     pub enhanced: Option<String>,
+    #[serde(flatten)]
+    pub structure: Structure,
 }
 
 pub fn inspect(path: &Utf8Path) -> Report {
     Report::of(format!("{} was not inspected", files::name_of(path)), |report| {
-        let mut module = input::read_module(path)?;
-        let symbols = match Symbols::load(&mut module.image, path, None) {
-            Symbols::Missing => None,
-            Symbols::Embedded => Some("embedded".to_owned()),
-            Symbols::File { path, .. } => Some(path.into_string()),
-            Symbols::Foreign(entry) | Symbols::Unusable(entry) => {
-                report.add(entry.into_warning());
-                None
-            }
-        };
+        let (module, symbols) = input::read_to_show(path, report)?;
         let identity = match module.assembly_name() {
             Some(name) => name.to_string(),
             None => module.string(module.get(ModuleId::new(1)).name).to_owned(),
@@ -46,6 +44,8 @@ pub fn inspect(path: &Utf8Path) -> Report {
             signing: Identity::of(&module, path).state.to_string(),
             symbols,
             enhanced: input::applied_enhancers(&module),
+            structure: Structure::of(&module)
+                .map_err(|cause| diagnostics::of_image(path, &cause))?,
         }));
         Ok(identity)
     })

@@ -1,0 +1,45 @@
+//! Applying a request's IL patches.
+
+use camino::Utf8PathBuf;
+use weft_enhancers::{Applied, Context, Enhancer, Failure};
+use weft_syntax::{Patcher, Source};
+
+use crate::diagnostics::{Result, count};
+use crate::files;
+
+pub(crate) struct Patches(Vec<(Utf8PathBuf, Source)>);
+
+impl Patches {
+    /// `None` if there are none.
+    pub fn read(paths: &[Utf8PathBuf]) -> Result<Option<Self>> {
+        let patches = paths.iter().map(|path| Ok((path.clone(), super::read_source(path)?)));
+        Ok(Some(Self(patches.collect::<Result<_>>()?)).filter(|_| !paths.is_empty()))
+    }
+}
+
+impl Enhancer for Patches {
+    fn name(&self) -> &'static str {
+        "patch"
+    }
+
+    /// With their contents, so that an edited patch is not taken for the one that was applied.
+    fn settings(&self) -> String {
+        let patches = self
+            .0
+            .iter()
+            .map(|(path, source)| format!("{} {}", files::name_of(path), source.fingerprint()));
+        patches.collect::<Vec<_>>().join(", ")
+    }
+
+    fn apply(&self, context: &mut Context<'_>) -> std::result::Result<Option<Applied>, Failure> {
+        let mut patcher = Patcher::default();
+        for (path, source) in &self.0 {
+            let files = |name: &str| super::read_beside(path, name);
+            patcher
+                .apply(context.module, context.references, source, &files)
+                .map_err(|error| *error)?;
+        }
+        let summary = format!("applied {}", count(self.0.len(), "patch", "patches"));
+        Ok(Some(Applied { summary, changes_surface: true }))
+    }
+}

@@ -1,0 +1,147 @@
+//! What an assembly's file is made of.
+
+use serde::Serialize;
+use weft_image::flags::runtime;
+use weft_model::{Module, Table, Token, rows};
+use weft_syntax::Printer;
+
+const PREFERS_32_BIT: u32 = 0x2_0000;
+const RUNTIME_FLAGS: [(u32, &str); 6] = [
+    (runtime::IL_ONLY, "IL only"),
+    (runtime::REQUIRES_32_BIT, "32-bit"),
+    (runtime::IL_LIBRARY, "IL library"),
+    (runtime::STRONG_NAME_SIGNED, "strong name"),
+    (runtime::NATIVE_ENTRY_POINT, "native entry point"),
+    (PREFERS_32_BIT, "32-bit only preferred"),
+];
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Structure {
+    /// Such as `PE32 library for any CPU`.
+    pub image: String,
+    pub sections: Vec<Section>,
+    pub cli_header: CliHeader,
+    /// Sizes are in bytes.
+    pub streams: Vec<Measured>,
+    /// Those with rows, the PDB's included. Sizes are in rows.
+    pub tables: Vec<Measured>,
+    /// Assemblies by their full names, then modules.
+    pub references: Vec<String>,
+    pub resources: Vec<Resource>,
+    pub win32_resources: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Section {
+    pub name: String,
+    pub address: u32,
+    pub size: u32,
+    pub file_offset: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CliHeader {
+    pub runtime_version: String,
+    pub metadata_version: String,
+    pub flags: Vec<&'static str>,
+    pub entry_point: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Measured {
+    pub name: String,
+    pub size: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Resource {
+    pub name: String,
+    /// In bytes, if it is embedded.
+    pub size: Option<usize>,
+    /// Otherwise, the file or the assembly that has it.
+    pub location: Option<String>,
+}
+
+impl Structure {
+    pub(super) fn of(module: &Module) -> weft_model::Result<Self> {
+        let (layout, printer) = (module.image.layout(), Printer::new(module));
+        let headers = &layout.headers;
+        let section = |it: &weft_image::pe::Section| Section {
+            name: it.name.clone(),
+            address: it.rva,
+            size: it.virtual_size,
+            file_offset: it.file_range.start,
+        };
+        let entry_point =
+            |token: Token| format!("{token} {}", printer.meaning(token).unwrap_or_default());
+        let cli_header = CliHeader {
+            runtime_version: format!("{}.{}", headers.runtime_version.0, headers.runtime_version.1),
+            metadata_version: module.runtime_version.clone(),
+            flags: RUNTIME_FLAGS
+                .iter()
+                .filter(|(bit, _)| headers.runtime_flags & bit != 0)
+                .map(|&(_, word)| word)
+                .collect(),
+            entry_point: (!headers.entry_point.is_null()).then(|| entry_point(headers.entry_point)),
+        };
+        let tables = Table::ALL.iter().map(|&table| Measured {
+            name: format!("{table:?}"),
+            size: printer.row_count(table) as usize,
+        });
+        let assemblies = module.ids().map(|id| module.referenced_name(id).to_string());
+        let modules = module
+            .rows::<rows::ModuleRef>()
+            .map(|(_, row)| format!("module {}", module.string(row.name)));
+        let resources = module.rows::<rows::ManifestResource>().map(|(_, row)| {
+            let data =
+                row.implementation.is_null().then(|| module.image.managed_resource(row.offset));
+            let (name, location) =
+                (module.string(row.name).to_owned(), printer.meaning(row.implementation));
+            Ok(Resource { name, size: data.transpose()?.map(<[u8]>::len), location })
+        });
+        Ok(Self {
+            image: describe_image(module),
+            sections: layout.sections.iter().map(section).collect(),
+            cli_header,
+            streams: module
+                .streams()
+                .iter()
+                .map(|it| Measured { name: it.name.clone(), size: it.data.len() })
+                .collect(),
+            tables: tables.filter(|table| table.size > 0).collect(),
+            references: assemblies.chain(modules).collect(),
+            resources: resources.collect::<weft_model::Result<_>>()?,
+            win32_resources: module.image.win32_resources()?.len(),
+        })
+    }
+}
+
+fn describe_image(module: &Module) -> String {
+    const DLL: u16 = 0x2000;
+    let (layout, il_only) = (module.image.layout(), &module.image.headers);
+    let bitness =
+        il_only.runtime_flags & (runtime::IL_ONLY | runtime::REQUIRES_32_BIT | PREFERS_32_BIT);
+    let machine = match il_only.nt.machine.0 {
+        0x014C if bitness == runtime::IL_ONLY || bitness & PREFERS_32_BIT != 0 => {
+            "any CPU".to_owned()
+        }
+        0x014C => "x86".to_owned(),
+        0x8664 => "x64".to_owned(),
+        0x01C4 => "Arm".to_owned(),
+        0xAA64 => "Arm64".to_owned(),
+        other => format!("machine 0x{other:04X}"),
+    };
+    let format = if layout.headers.is_64_bit { "PE32+" } else { "PE32" };
+    let kind = if layout.headers.nt.characteristics.0 & DLL == 0 { "program" } else { "library" };
+    let native = match layout.ready_to_run {
+        Some(_) => ", with ReadyToRun code",
+        None if layout.check_rewritable().is_err() => ", mixed-mode",
+        None => "",
+    };
+    let authenticode =
+        if layout.has_authenticode() { ", with an Authenticode signature" } else { "" };
+    format!("{format} {kind} for {machine}{native}{authenticode}")
+}
