@@ -11,4 +11,15 @@ public enum TraceSink
 
     /// <summary>Standard error: one line per call, indented by two spaces per level of depth.</summary>
     Console = 1,
+
+    /// <summary>
+    /// One <c>System.Diagnostics.Activity</c> per call, from an <c>ActivitySource</c> named after the assembly.
+    /// </summary>
+    Activity = 2,
+
+    /// <summary>
+    /// A Chrome trace-event file for Perfetto: <c>weft-timeline.json</c>, or what the environment variable
+    /// <c>WEFT_TIMELINE</c> names.
+    /// </summary>
+    Timeline = 3,
 }

@@ -1,5 +1,6 @@
 //! Sets up tools, then tests, packs and demonstrates Weft.
 
+mod bench;
 mod check;
 mod dotnet;
 mod emulate;
@@ -44,6 +45,8 @@ enum Task {
         #[arg(long)]
         next: bool,
     },
+    /// Measure Weft beside Mono.Cecil and the floor (needs Debian or Ubuntu)
+    Bench,
     /// Pack for all platforms, run that under Wine, qemu and musl, and compare the output
     Emulate,
     /// Run a command in the environment that the tests get
@@ -67,6 +70,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Test => step("cargo xtask test", check::everything)?,
         Task::Lint => check::lint(&Dotnet::set_up()?)?,
         Task::Pack { all_platforms, debug, next } => pack(all_platforms, debug, next)?,
+        Task::Bench => bench::everything()?,
         Task::Emulate => step("cargo xtask emulate", emulate::everything)?,
         Task::Run { program, arguments } => return run(&program, &arguments),
     }

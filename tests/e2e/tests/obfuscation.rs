@@ -178,7 +178,7 @@ fn obfuscated_roslyn_compiles_the_same_bytes() {
     let [_, compiler] = roslyn.libraries();
     let flags = ["--obfuscate", "--ignore-friends", "--public-sign"];
     print!("{}", weft().arg("enhance").arg(&compiler).args(flags).run().success().stdout);
-    assert!(!contains(&read(&compiler), "LocalRewriter"));
+    assert!(!contains(&read(&compiler), "SourceMemberContainerTypeSymbol"));
     assert!(roslyn.compile().bytes == expected);
 }
 

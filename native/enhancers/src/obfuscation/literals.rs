@@ -44,14 +44,14 @@ impl Literals {
 
         for attribute in module.ids::<rows::CustomAttribute>() {
             let of = module.attribute_type(attribute);
-            if module.is_type(of, "System.Runtime.CompilerServices", "UnsafeAccessorAttribute") {
-                let own_name = module.string(name_of(module, module.get(attribute).parent));
-                literals.names.insert(own_name.to_owned(), Reason::Accessor);
-            }
             // An attribute that cannot be read is refused when its types are renamed, if it names any.
-            let Ok(arguments) = resolver.attribute_arguments(Home::Own, attribute) else {
-                continue;
-            };
+            let arguments = resolver.attribute_arguments(Home::Own, attribute).ok();
+            if module.is_type(of, "System.Runtime.CompilerServices", "UnsafeAccessorAttribute") {
+                let given = arguments.as_ref().and_then(|it| it.named("Name")?.as_str());
+                let own_name = module.string(name_of(module, module.get(attribute).parent));
+                literals.names.insert(given.unwrap_or(own_name).to_owned(), Reason::Accessor);
+            }
+            let Some(arguments) = arguments else { continue };
             let namespace =
                 module.type_name_parts(of).map_or("", |(namespace, _)| module.string(namespace));
             let may_be_name = !TOOL_NAMESPACES.contains(&namespace)

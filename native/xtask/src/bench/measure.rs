@@ -1,0 +1,40 @@
+//! The time and memory of a whole process.
+
+use crate::process::{Run, command};
+use anyhow::{Context, Result, ensure};
+use std::process::Command;
+use std::time::Instant;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub milliseconds: f64,
+    pub megabytes: f64,
+}
+
+pub fn cost(program: &mut Command, runs: usize) -> Result<Cost> {
+    let milliseconds = median(runs, || time(|| program.read()))?;
+    Ok(Cost { milliseconds, megabytes: peak_megabytes(program)? })
+}
+
+pub fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64() * 1000.0)
+}
+
+pub fn median(runs: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    let mut figures = std::iter::repeat_with(measure).take(runs).collect::<Result<Vec<_>>>()?;
+    figures.sort_by(f64::total_cmp);
+    Ok(figures[runs / 2])
+}
+
+/// The peak of the resident set, as GNU time reports it.
+pub fn peak_megabytes(program: &Command) -> Result<f64> {
+    let mut time = command("/usr/bin/time");
+    time.arg("--format=%M").arg(program.get_program()).args(program.get_args());
+    let output = time.envs(program.get_envs().filter_map(|(name, it)| Some((name, it?)))).output()?;
+    let printed = String::from_utf8(output.stderr)?;
+    ensure!(output.status.success(), "{time:?} failed\n{printed}");
+    let kilobytes: f64 = printed.lines().last().context("time printed nothing")?.parse()?;
+    Ok(kilobytes / 1024.0)
+}
