@@ -1,4 +1,4 @@
-//! The verifier's diagnostics, each with its cure. `docs/diagnostics/verifier.md` lists them.
+//! The verifier's diagnostics, each with its cure. `docs/diagnostics/verify.md` lists them.
 
 use weft_model::{Code, Severity};
 
@@ -19,6 +19,7 @@ macro_rules! codes {
 codes! {
     MISSING_REFERENCE = Code(2001), Warning, "Add the right version of the assembly to the references.";
     TOO_COMPLEX = Code(2002), Warning, "Split it into simpler parts to have it checked.";
+    DANGLING_REFERENCE = Code(2003), Warning, "No code depends on it, but reflection can fail. Build against the assembly that will be there at run time.";
 
     MALFORMED_BODY = Code(2010), Error, "Rebuild the assembly, or fix the tool that wrote the body.";
     BAD_OPERAND = Code(2011), Error, "Give the instruction an operand of the kind that it takes.";
@@ -61,4 +62,9 @@ codes! {
     SYMBOL_SLOT = Code(2061), Error, "Write the PDB anew whenever the locals change.";
 
     UNSAFE_CODE = Code(2090), Warning, "This is legal; check by other means that it is safe.";
+}
+
+/// Whether the rest of a body goes unchecked after such a finding.
+pub fn ends_check(code: Code) -> bool {
+    (MALFORMED_BODY.0..=STACKS_DIFFER.0).contains(&code.0) && code != STACK_NOT_EMPTY
 }

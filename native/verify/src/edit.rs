@@ -2,10 +2,10 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{Id, Module, Row, Table, Token, TypeDefId, flags, rows};
 
-use crate::{Finding, Job};
+use crate::{Finding, Job, codes};
 
 /// The rows of `R` that were added, changed or removed, each with what it was and what it is.
 fn changed_rows<'a, R: Row + PartialEq>(
@@ -88,12 +88,19 @@ fn add_references<R: Row + PartialEq>(
 
 /// Drops the findings that the input had, one for one.
 pub(crate) fn subtract(findings: &mut Vec<Finding>, mut old: Vec<Finding>) {
+    // Whatever lay behind an error that ended a body's check may only now have come to light.
+    let unchecked: FxHashSet<Token> =
+        old.iter().filter(|it| codes::ends_check(it.code)).map(|it| it.subject).collect();
+    findings.retain(|finding| !unchecked.contains(&finding.subject));
+
     let words =
         |it: &Finding| (it.code, it.op, it.text.clone(), it.expected.clone(), it.found.clone());
     cancel(findings, &mut old, |it| (it.subject, words(it)));
-    // Renaming changes the words but not the place; moving a body changes the place but not the words.
+    // Renaming changes the words, wrapping turns a `ret` into a `stloc`, and moving a body changes the method.
     cancel(findings, &mut old, |it| (it.subject, it.code, it.op));
     cancel(findings, &mut old, words);
+    cancel(findings, &mut old, |it| (it.subject, it.code));
+    cancel(findings, &mut old, |it| it.code);
 }
 
 fn cancel<K: Hash + Eq>(

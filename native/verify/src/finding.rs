@@ -64,11 +64,20 @@ impl Finding {
             instruction: None,
             expected,
             found,
-            location: subject.id().and_then(|method| module.location(method, 0)),
+            location: None,
             enhancer: None,
             text: problem.text,
             subject,
             op: None,
+        }
+    }
+
+    /// A runtime resolves a reference only when it is used, and then the finding names the user.
+    pub(crate) fn pardon_if_unused(&mut self) {
+        if self.member.is_none()
+            && [codes::MISSING_TYPE, codes::MISSING_MEMBER].contains(&self.code)
+        {
+            (self.code, self.severity) = (codes::DANGLING_REFERENCE, Severity::Warning);
         }
     }
 

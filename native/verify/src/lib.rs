@@ -8,7 +8,9 @@ mod codes;
 mod edit;
 mod finding;
 mod limits;
+mod metadata;
 mod run;
+mod types;
 
 use weft_model::{MethodId, Module, References, Resolver, Severity};
 
@@ -42,7 +44,9 @@ pub struct Verdict {
 pub fn verify(module: &Module, references: &dyn References, options: Options) -> Verdict {
     let mut jobs = Job::all(module);
     jobs.push(Job::SortOrder);
-    run(Resolver::new(module, references), &jobs, options)
+    let mut verdict = run(Resolver::new(module, references), &jobs, options);
+    verdict.findings.iter_mut().for_each(Finding::pardon_if_unused);
+    verdict
 }
 
 /// Checks some bodies and their symbols.

@@ -2,3 +2,19 @@
 
 /// Try blocks and handlers within each other.
 pub const BLOCK_NESTING: usize = 1024;
+
+/// Parts of one type, and their depth, once type arguments have been put in.
+pub const TYPE_SIZE: u32 = 10_000;
+pub const TYPE_DEPTH: u32 = 300;
+
+/// Base types and interfaces of one type.
+pub const SUPERTYPES: usize = 2048;
+
+/// Steps in deciding whether one type converts to another. With variance that need not end.
+pub const CONVERSION_STEPS: u32 = 256;
+
+/// Unrelated classes that one stack slot is known to hold. Beyond that it counts as any object.
+pub const ALTERNATIVES: usize = 16;
+
+/// Steps of type flow for each byte of a body.
+pub const STEPS_PER_BYTE: usize = 256;

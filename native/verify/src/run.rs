@@ -1,34 +1,137 @@
-//! Runs checks.
+//! Runs checks, on several threads if that pays, and puts their findings in order.
 
-use weft_model::{MethodId, Module, Resolver, Token, TypeDefId};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Options, Verdict, body};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use weft_model::{Code, MethodId, Module, Resolver, Table, Token, TypeDefId};
+
+use crate::finding::{Problem, count};
+use crate::types::{Cause, World};
+use crate::{Finding, Options, Verdict, body, metadata};
+
+/// How many jobs a thread takes at a time.
+const BATCH: usize = 256;
+
+/// Each thread loads types for itself, which only this many jobs make up for.
+const JOBS_PER_THREAD: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Job {
     SortOrder,
+    /// A reference or an attribute.
     Row(Token),
+    /// A type and the declarations of its members.
     Type(TypeDefId),
     Body(MethodId),
 }
 
 impl Job {
     pub fn all(module: &Module) -> Vec<Self> {
-        module.ids().map(Self::Body).collect()
+        use Table::{AssemblyRef, CustomAttribute, MemberRef, MethodSpec, TypeRef, TypeSpec};
+        let rows = [AssemblyRef, TypeRef, TypeSpec, MemberRef, MethodSpec, CustomAttribute]
+            .into_iter()
+            .flat_map(|table| {
+                (1..=module.row_count(table)).map(move |row| Self::Row(Token::new(table, row)))
+            });
+        rows.chain(module.ids().map(Self::Type)).chain(module.ids().map(Self::Body)).collect()
     }
 }
 
-pub(crate) fn run(resolver: Resolver<'_, '_>, jobs: &[Job], _: Options) -> Verdict {
-    let mut verdict = Verdict::default();
-    let mut buffers = body::Buffers::default();
-    for job in jobs {
-        if let Job::Body(method) = *job
-            && resolver.own.contains(method.token())
-            && resolver.own.has_body(method)
-        {
-            verdict.methods += 1;
-            verdict.findings.extend(body::check(resolver.own, method, &mut buffers));
+/// What one thread found.
+#[derive(Default)]
+struct Tally {
+    /// By the number of the batch.
+    findings: Vec<(usize, Vec<Finding>)>,
+    methods: usize,
+    /// How many methods each gap has kept from being checked in full.
+    gaps: BTreeMap<(Code, String), usize>,
+}
+
+pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options) -> Verdict {
+    let next = AtomicUsize::new(0);
+    let work = |_| work(resolver, jobs, &next, options);
+    let tallies: Vec<Tally> = match jobs.len() / JOBS_PER_THREAD {
+        0 | 1 => vec![work(0)],
+        threads => {
+            (0..threads.min(rayon::current_num_threads())).into_par_iter().map(work).collect()
         }
+    };
+
+    let mut all = Tally::default();
+    for tally in tallies {
+        all.findings.extend(tally.findings);
+        all.methods += tally.methods;
+        tally
+            .gaps
+            .into_iter()
+            .for_each(|(gap, methods)| *all.gaps.entry(gap).or_default() += methods);
     }
-    verdict
+    all.findings.sort_by_key(|&(batch, _)| batch);
+    let mut findings: Vec<Finding> =
+        all.findings.into_iter().flat_map(|(_, findings)| findings).collect();
+    drop_repeats(&mut findings);
+    findings.extend(all.gaps.into_iter().map(|((code, cause), methods)| {
+        let unchecked =
+            if methods == 0 { "some declarations".to_owned() } else { count(methods, "method") };
+        Finding::new(
+            resolver.own,
+            Token::NULL,
+            Problem::new(code, format!("{cause}, so {unchecked} could not be checked in full")),
+        )
+    }));
+    Verdict { findings, methods: all.methods }
+}
+
+fn work<'a>(
+    resolver: Resolver<'a, 'a>,
+    jobs: &[Job],
+    next: &AtomicUsize,
+    options: Options,
+) -> Tally {
+    let module = resolver.own;
+    let mut world = World::new(resolver);
+    let (mut bodies, mut declarations) = (body::Checker::default(), metadata::Checker::default());
+    let mut tally = Tally::default();
+    loop {
+        let number = next.fetch_add(1, Ordering::Relaxed);
+        let Some(batch) = jobs.chunks(BATCH).nth(number) else { return tally };
+        let mut findings = Vec::new();
+        for &job in batch {
+            let mut methods = 0;
+            match job {
+                Job::Body(method) if module.contains(method.token()) && module.has_body(method) => {
+                    methods = 1;
+                    bodies.check(&mut world, method, options, &mut findings);
+                }
+                Job::Type(id) if module.contains(id.token()) => {
+                    declarations.check_type(&mut world, id, &mut findings)
+                }
+                Job::Row(token) if module.contains(token) => {
+                    declarations.check_row(&mut world, token, &mut findings)
+                }
+                Job::SortOrder => metadata::check_sort_order(module, &mut findings),
+                _ => {}
+            }
+            tally.methods += methods;
+            while let Some(gap) = world.gaps.pop() {
+                if let Cause::Gap(code, cause) = world.cause(gap) {
+                    *tally.gaps.entry((*code, cause.clone())).or_default() += methods;
+                }
+            }
+        }
+        tally.findings.push((number, findings));
+    }
+}
+
+/// A bad reference is reported where it is used, which has a name and a place, and only otherwise by itself.
+fn drop_repeats(findings: &mut Vec<Finding>) {
+    let key = |finding: &Finding, member: bool| {
+        let place = member.then_some((finding.subject, finding.offset));
+        (place, finding.code, finding.text.clone(), finding.found.clone())
+    };
+    let mut seen: FxHashSet<_> =
+        findings.iter().filter(|it| it.member.is_some()).map(|it| key(it, false)).collect();
+    findings.retain(|finding| seen.insert(key(finding, finding.member.is_some())));
 }

@@ -120,7 +120,14 @@ fn verify_file(path: &Utf8Path, search: &Search, strict: bool) -> Result<Verifie
     entries.extend(Identity::of(&module, path).verify(&module));
     let references = search.library_for(&module, path);
     let checked = weft_verify::verify(&module, &references, Options { strict });
-    entries.extend(checked.findings.into_iter().map(|finding| Entry::of_finding(path, finding)));
+    for finding in checked.findings {
+        let mut entry = Entry::of_finding(path, finding);
+        if entry.line.is_some() {
+            // A source position does not say which of a folder's assemblies is meant.
+            entry.message = format!("[{}] {}", files::name_of(path), entry.message);
+        }
+        entries.push(entry);
+    }
     entries.extend(references.notes().filter(|note| note.severity != Level::Detail));
     Ok(Verified { entries, methods: checked.methods })
 }

@@ -1,84 +1,219 @@
-//! Checks one method body.
+//! Checks one method body: its outline first, then the types that flow through it, then its symbols.
 
+mod calls;
+mod delegates;
+mod flow;
+mod memory;
+mod numbers;
+mod objects;
 mod outline;
 mod regions;
+mod stack;
+mod step;
+mod symbols;
+mod value;
 
-use outline::{Located, Outline, Slots};
-use weft_model::il::{HandlerKind, Op};
-use weft_model::signature::TypeSig;
-use weft_model::{Error, MethodId, Module, flags};
+use flow::{Paths, Walker};
+use outline::{Located, Outline, Slots, check_token};
+use weft_model::flags::method_impl;
+use weft_model::il::{Decoded, Label, Operand, OperandKind, RawBody};
+use weft_model::{Home, MethodId, Module, Table};
 
-use crate::finding::Problem;
-use crate::{Finding, codes};
+use crate::finding::{Problem, member_name};
+use crate::types::{Fault, Kind, List, Scope, Signature, Slot, Ty, World};
+use crate::{Finding, Options, codes};
 
-#[derive(Default)]
-pub(crate) struct Buffers<'a>(Outline<'a>);
-
-pub(crate) fn check<'a>(
-    module: &'a Module,
-    method: MethodId,
-    buffers: &mut Buffers<'a>,
-) -> Option<Finding> {
-    let (offset, problem) = check_depth(module, method, &mut buffers.0).err()?;
-    let location = module.location(method, offset.unwrap_or(0));
-    Some(Finding { offset, location, ..Finding::new(module, method.token(), problem) })
+/// What a body knows of its method.
+#[derive(Debug, Clone, Copy)]
+struct Frame {
+    signature: Signature,
+    this: Option<Ty>,
+    locals: List,
+    /// What `ret` takes.
+    result: Ty,
+    max_stack: u32,
+    constructs_class: bool,
+    is_async: bool,
 }
 
-fn check_depth<'a>(
-    module: &'a Module,
-    method: MethodId,
-    outline: &mut Outline<'a>,
-) -> Result<(), Located> {
-    let malformed = |error: Error| (None, Problem::new(codes::MALFORMED_BODY, error.to_string()));
-    let Some(body) = module.raw_body(method).map_err(malformed)? else { return Ok(()) };
-    let shape = module.call_shape(method.token()).map_err(malformed)?;
-    let locals =
-        TypeSig::decode_locals(module.signature_blob(body.locals)).map_or(0, |locals| locals.len());
-    outline.clear();
-    outline.read(
-        module,
-        &body,
-        Slots { arguments: shape.params as usize + usize::from(shape.has_implicit_this), locals },
-    )?;
-    let is_async = module.get(method).impl_flags & flags::method_impl::ASYNC != 0;
+/// Its buffers serve one body after another.
+#[derive(Default)]
+pub(crate) struct Checker<'a> {
+    outline: Outline<'a>,
+    paths: Paths,
+    problems: Vec<Located>,
+}
 
-    let mut depths = vec![None; outline.instructions.len()];
-    let mut pending = vec![(0, 0)];
-    for handler in &outline.handlers {
-        let depth = matches!(handler.kind, HandlerKind::Catch(_) | HandlerKind::Filter(_)).into();
-        pending.extend(outline.index_of(handler.handler.start).map(|index| (index, depth)));
-        if let HandlerKind::Filter(start) = handler.kind {
-            pending.extend(outline.index_of(start).map(|index| (index, 1)));
+impl<'a> Checker<'a> {
+    pub fn check(
+        &mut self,
+        world: &mut World<'a>,
+        method: MethodId,
+        options: Options,
+        findings: &mut Vec<Finding>,
+    ) {
+        let module = world.own;
+        world.scope = Scope { owner: module.declaring_type(method), method };
+        self.outline.clear();
+        if let Err(problem) = self.find_problems(world, method, options) {
+            self.problems.push(problem);
+        }
+        // A block is followed again whenever its stack changes, and the last time knows the most.
+        self.problems.reverse();
+        self.problems.sort_by_key(|(offset, problem)| (*offset, problem.code));
+        self.problems.dedup_by_key(|(offset, problem)| (*offset, problem.code));
+
+        // Reading the sequence points anew for each finding would take quadratic time.
+        let points = module
+            .symbols()
+            .filter(|_| !self.problems.is_empty())
+            .and_then(|it| it.sequence_points(method).ok());
+        let points: Vec<_> =
+            points.into_iter().flatten().filter(|point| !point.span.is_hidden()).collect();
+        for (offset, problem) in self.problems.drain(..) {
+            let decoded = offset.and_then(|offset| {
+                self.outline.instructions.get(self.outline.index_of(Label(offset))?)
+            });
+            let point = points.get(
+                points.partition_point(|point| Some(point.offset) <= offset).saturating_sub(1),
+            );
+            findings.push(Finding {
+                offset,
+                instruction: decoded.map(|decoded| instruction_text(module, decoded)),
+                op: decoded.map(|decoded| decoded.instruction.op),
+                location: point.and_then(|point| module.location_of_span(point.span)),
+                ..Finding::new(module, method.token(), problem)
+            });
         }
     }
-    while let Some((index, depth)) = pending.pop() {
-        let decoded = &outline.instructions[index];
-        let refuse = |code, text: &str| Err((Some(decoded.offset), Problem::new(code, text)));
-        match depths[index].replace(depth) {
-            Some(known) if known == depth => continue,
-            Some(_) => {
-                return refuse(codes::STACKS_DIFFER, "paths meet with stacks of different depths");
+
+    fn find_problems(
+        &mut self,
+        world: &mut World<'a>,
+        method: MethodId,
+        options: Options,
+    ) -> Result<(), Located> {
+        let module = world.own;
+        let body = module.raw_body(method).map_err(|error| {
+            let text = error.to_string();
+            let text =
+                text.strip_prefix(&format!("{}: ", module.method_name(method))).unwrap_or(&text);
+            (None, Problem::new(codes::MALFORMED_BODY, text))
+        })?;
+        let Some(body) = body else { return Ok(()) };
+        if !body.locals.is_null() {
+            let wrong = |problem| {
+                (None, Problem { text: "the token of the locals is wrong".to_owned(), ..problem })
+            };
+            check_token(module, OperandKind::Signature, body.locals).map_err(wrong)?;
+        }
+        let frame = match self.frame(world, method, &body) {
+            Ok(frame) => frame,
+            Err(fault) => return world.admit(fault).map_or(Ok(()), |problem| Err((None, problem))),
+        };
+        let slots = Slots {
+            arguments: frame.signature.params.len() + usize::from(frame.this.is_some()),
+            locals: frame.locals.len(),
+        };
+        self.outline.read(module, &body, slots)?;
+
+        let (outline, paths, problems) = (&self.outline, &mut self.paths, &mut self.problems);
+        let (index, state, prefixes, steps) = Default::default();
+        // Whatever stopped the walk has been reported.
+        let _ = Walker {
+            world,
+            outline,
+            frame,
+            strict: options.strict,
+            index,
+            state,
+            prefixes,
+            paths,
+            problems,
+            steps,
+        }
+        .run();
+        module
+            .symbols()
+            .map_or(Ok(()), |it| symbols::check(it, method, outline, slots.locals))
+            .map_err(|problem| (None, problem))
+    }
+
+    fn frame(
+        &mut self,
+        world: &mut World<'a>,
+        method: MethodId,
+        body: &RawBody<'_>,
+    ) -> Result<Frame, Fault> {
+        let module = world.own;
+        let (signature, _) = world.signature(Home::Own, method.token())?;
+        let locals = world.locals(body.locals)?;
+        let variables = locals.into_iter().chain(signature.params).map(Some).chain([None]);
+        for at in variables {
+            if let Err(fault) = world.check_type(at.map_or(signature.result, |at| world.item(at))) {
+                self.problems.extend(world.admit(fault).map(|problem| (None, problem)));
             }
-            None => {}
         }
-        let op = decoded.instruction.op;
-        let (mut pops, pushes) = module.stack_effect(decoded.instruction).map_err(malformed)?;
-        if op == Op::Ret {
-            pops = if is_async { depth.min(1) } else { shape.has_result.into() };
-        }
-        if depth < pops {
-            return refuse(codes::STACK_UNDERFLOW, "the stack has too few values");
-        }
-        if op == Op::Ret && depth > pops || outline.regions.starts_try(index) && depth > 0 {
-            return refuse(codes::STACK_NOT_EMPTY, "values are left on the stack");
-        }
-        let depth = if op == Op::Leave { 0 } else { depth - pops + pushes };
-        if depth > body.max_stack.into() {
-            return refuse(codes::STACK_OVERFLOW, "the stack outgrows .maxstack");
-        }
-        pending
-            .extend(decoded.targets().filter_map(|label| Some((outline.index_of(label)?, depth))));
-        pending.extend(op.flow().falls_through().then_some((index + 1, depth)));
+
+        let this = calls::has_implicit_this(signature)
+            .then(|| world.resolve(Home::Own, world.scope.owner.token()))
+            .transpose()?;
+        let this = this.map(|def| {
+            let ty = world.self_type(def);
+            if world.def(def).is_value_type { world.intern(Kind::ByRef(ty)) } else { ty }
+        });
+        let is_async = module.get(method).impl_flags & method_impl::ASYNC != 0;
+        let result =
+            if is_async { awaited(world, method, signature.result)? } else { signature.result };
+        let constructs_class = this
+            .is_some_and(|ty| world.slot(ty) == Slot::Object && ty != Ty::OBJECT)
+            && module.is_instance_constructor(method);
+        Ok(Frame {
+            signature,
+            this,
+            locals,
+            result,
+            max_stack: body.max_stack.into(),
+            constructs_class,
+            is_async,
+        })
     }
-    Ok(())
+}
+
+/// What a runtime-async method returns in place of its task.
+fn awaited(world: &mut World<'_>, method: MethodId, task: Ty) -> Result<Ty, Fault> {
+    world.known(task)?;
+    let is_task =
+        |name: &str| world.info(task).is_some_and(|info| info.is("System.Threading.Tasks", name));
+    let problem = if world.own.get(method).impl_flags & method_impl::SYNCHRONIZED != 0 {
+        Problem::new(codes::BAD_ASYNC, "a runtime-async method cannot be synchronized")
+    } else if ["Task", "Task`1", "ValueTask", "ValueTask`1"].into_iter().any(is_task) {
+        return Ok(world.items(world.arguments(task)).first().copied().unwrap_or(Ty::VOID));
+    } else if world.own.is_core_library() {
+        // The runtime's own helpers are async without returning a task.
+        return Ok(task);
+    } else {
+        Problem::new(codes::BAD_ASYNC, "a runtime-async method has the wrong result")
+            .contrast("Task or ValueTask", world.name(task))
+    };
+    Err(world.broken(problem))
+}
+
+fn instruction_text(module: &Module, decoded: &Decoded<'_>) -> String {
+    let operand = match decoded.instruction.operand {
+        _ if decoded.written.operand() == OperandKind::None => None,
+        Operand::Int(value) => Some(value.to_string()),
+        Operand::Variable(number) => Some(number.to_string()),
+        Operand::Label(label) => Some(format!("IL_{:04x}", label.0)),
+        Operand::Token(token) if !module.contains(token) => Some(token.to_string()),
+        Operand::Token(token) => match token.table() {
+            Some(Table::TypeDef | Table::TypeRef | Table::TypeSpec) => {
+                Some(module.type_name(token))
+            }
+            _ => Some(member_name(module, token)),
+        },
+        _ => None,
+    };
+    let mnemonic = decoded.written.mnemonic();
+    operand.map_or_else(|| mnemonic.to_owned(), |operand| format!("{mnemonic} {operand}"))
 }
