@@ -4,8 +4,10 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use weft_enhancers::{
     Context,
+    obfuscation::Obfuscation,
     trace::{Sink, Trace},
 };
+use weft_image::strong_name::{self, PublicKey};
 use weft_model::{AssemblyName, Bytes, Module, References, Result};
 use weft_verify::{Extent, Options};
 
@@ -41,13 +43,18 @@ impl References for Framework {
     }
 }
 
-/// Opens, verifies, traces and writes. Any step may refuse, which gives an error or `false`.
+/// Opens, verifies, traces, obfuscates and writes. Any step may refuse, which gives an error or `false`.
 ///
 /// # Panics
 /// If Weft does, or if it cannot read what it wrote.
 pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &Framework) -> Result<bool> {
     let original = open(assembly, pdb)?;
     weft_verify::verify(&original, framework, Options { strict: true });
+    if let Some(Ok(key)) = original.assembly_name().map(|name| PublicKey::parse(name.key_or_token))
+    {
+        strong_name::verify(original.image.file(), original.image.layout(), &key);
+    }
+    original.image.win32_resources().map(|resources| resources.to_res()).ok();
 
     let mut module = original.clone();
     let mut context =
@@ -56,12 +63,19 @@ pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &Framework) -> Re
     if context.has_errors() {
         return Ok(false);
     }
-    let output = module.write(None)?;
+    // Obfuscation rebuilds the heaps, so the writer has one path with it and one without.
+    write(&original, context.module, framework)?;
+    context.run(&Obfuscation::default())?;
+    write(&original, context.module, framework)?;
+    Ok(true)
+}
 
+fn write(original: &Module, edited: &Module, framework: &Framework) -> Result<()> {
+    let output = edited.write(None)?;
     let written =
         open(output.assembly.into(), output.pdb.map(Bytes::from)).expect("the output is readable");
-    weft_verify::verify_edit(&original, &written, framework, Extent::Changed);
-    Ok(true)
+    weft_verify::verify_edit(original, &written, framework, Extent::Changed);
+    Ok(())
 }
 
 fn open(assembly: Bytes, pdb: Option<Bytes>) -> Result<Module> {

@@ -49,6 +49,28 @@ internal static class Bodies
         Facts.Compare(was, now, verdict, (_, topic) => topic == Symbols.LocalSignature);
     }
 
+    /// <summary>For renamed methods, whose code must be the same byte for byte.</summary>
+    public static void CompareByToken(Subject before, Subject after, Verdict verdict)
+    {
+        if (!before.MethodsWithIl.SequenceEqual(after.MethodsWithIl))
+        {
+            verdict.Fault("the methods changed their tokens");
+            return;
+        }
+
+        foreach (var method in before.MethodsWithIl)
+        {
+            verdict.Bodies++;
+            if (!Bytes(before, method).SequenceEqual(Bytes(after, method)))
+            {
+                verdict.Fault($"{before.Names.Of(method)}: its code changed");
+            }
+        }
+
+        static byte[] Bytes(Subject subject, MethodDefinitionHandle method) => subject.Image
+            .GetMethodBody(subject.Metadata.GetMethodDefinition(method).RelativeVirtualAddress).GetILBytes()!;
+    }
+
     private static void CompareBranches(Alignment original, Alignment aligned)
     {
         var branches = aligned.Code.Instructions.Where(instruction => instruction.Targets is not null)

@@ -18,7 +18,7 @@ internal sealed class JitJudge : IDisposable
     private Process? worker;
     private int served;
 
-    public void Compare(Subject before, Subject after, string[] probe, Verdict verdict)
+    public void Compare(Subject before, Subject after, Change change, string[] probe, Verdict verdict)
     {
         var methods = after.MethodsWithIl.ToList();
         var (answers, loads) = Compile(after, methods, probe);
@@ -26,9 +26,10 @@ internal sealed class JitJudge : IDisposable
         verdict.NeverCompiled = methods.Count - verdict.Compiled;
         verdict.Obstacle = answers.Where(answer => answer != JitWorker.Compiled).CountBy(answer => answer)
             .OrderByDescending(reason => reason.Value).FirstOrDefault().Key;
-        var failures = methods.Zip(
-            answers, (method, error) => (Method: method, Error: error, Original: Original(before, after, method)))
+        var failures = methods.Zip(answers, (method, error) => (Method: method, Error: error))
             .Where(failure => failure.Error is not (JitWorker.Compiled or JitWorker.NothingToDo))
+            .Select(failure => (failure.Method, failure.Error,
+                Original: change == Change.Rename ? failure.Method : Original(before, after, failure.Method)))
             .ToList();
         if (failures.Count == 0 && loads)
         {
@@ -113,8 +114,8 @@ internal sealed class JitJudge : IDisposable
             Dispose();
         }
 
-        return worker ??= Process.Start(
-            new ProcessStartInfo(Environment.ProcessPath!, [typeof(JitJudge).Assembly.Location, JitWorker.Argument])
+        string[] arguments = [typeof(JitJudge).Assembly.Location, JitWorker.Argument];
+        return worker ??= Process.Start(new ProcessStartInfo(Environment.ProcessPath!, arguments)
         {
             RedirectStandardInput = true,
             RedirectStandardOutput = true,

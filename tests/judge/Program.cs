@@ -12,6 +12,9 @@ internal enum Change
     /// <summary>Bodies may be wrapped in calls to added types, and the trace attributes are gone.</summary>
     Trace,
 
+    /// <summary>Names. Each method keeps its token and its code.</summary>
+    Rename,
+
     /// <summary>Anything. Only the symbols' identity and the JIT are checked.</summary>
     Any,
 }
@@ -41,7 +44,7 @@ internal sealed class Verdict
     }
 }
 
-/// <summary>Reads a JSON array of cases from a file, and prints one line of JSON with the verdict on each.</summary>
+/// <summary>Reads one line of JSON for each case, and answers with one that holds the verdict.</summary>
 internal static class Program
 {
     private static readonly JsonSerializerOptions Json = new()
@@ -59,8 +62,10 @@ internal static class Program
         }
 
         using var jit = new JitJudge();
-        foreach (var item in JsonSerializer.Deserialize<Case[]>(File.ReadAllBytes(args[0]), Json)!)
+        using var cases = new StreamReader(Console.OpenStandardInput());
+        while (cases.ReadLine() is { } line)
         {
+            var item = JsonSerializer.Deserialize<Case>(line, Json)!;
             Console.WriteLine(JsonSerializer.Serialize(Decide(item, jit), Json));
         }
     }
@@ -72,7 +77,11 @@ internal static class Program
         {
             using var before = new Subject(item.Before);
             using var after = new Subject(item.After);
-            if (item.Change != Change.Any)
+            if (item.Change == Change.Rename)
+            {
+                Bodies.CompareByToken(before, after, verdict);
+            }
+            else if (item.Change != Change.Any)
             {
                 Rows.Compare(before, after, item.Change, verdict);
                 Container.Compare(before, after, verdict);
@@ -82,7 +91,7 @@ internal static class Program
             BuildIds.Check(before, after, verdict);
             if (item.Probe is not null)
             {
-                jit.Compare(before, after, item.Probe, verdict);
+                jit.Compare(before, after, item.Change, item.Probe, verdict);
             }
         }
         catch (Exception error)

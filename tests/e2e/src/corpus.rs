@@ -1,19 +1,21 @@
 //! Real assemblies that we did not write: those of the .NET SDK and of Mono.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::judge::Judge;
 use crate::{
-    Case, Change, Run, Scratch, Tool, Verdict, files_under, judge_all, newest_version_in, read,
-    sdk_folder, weft,
+    Case, Change, Run, Scratch, Tool, Verdict, files_under, newest_version_in, read, sdk_folder,
+    weft,
 };
 
-/// Every managed assembly of the .NET 10 SDK and of Mono, copies included.
+/// Every managed assembly of the .NET 10 and .NET 8 SDKs and of Mono, copies included.
 pub fn all() -> Vec<Utf8PathBuf> {
-    let files = [Tool::Dotnet, Tool::Mono]
+    let files = [Tool::Dotnet, Tool::Dotnet8, Tool::Mono]
         .iter()
         .flat_map(|tool| files_under(&tool.folder()))
         .collect::<Vec<_>>();
@@ -93,27 +95,17 @@ pub enum Outcome {
 impl Pass<'_> {
     /// The outcome for each file, in their order.
     pub fn run(self, files: &[Utf8PathBuf]) -> Vec<Outcome> {
-        // Large enough to spread the judge's start-up, small enough to keep the temporary folder small.
-        let batch = files.len().div_ceil(rayon::current_num_threads()).clamp(1, 250);
-        files.par_chunks(batch).flat_map_iter(|files| self.run_batch(files)).collect()
+        let judges = Judges::default();
+        let outcome = |file: &Utf8PathBuf| {
+            let folder = Scratch::new();
+            let case = self.enhance(file, &folder);
+            case.map_or_else(|failure| failure, |case| Outcome::Judged(judges.decide(&case)))
+        };
+        files.par_iter().with_max_len(1).map(outcome).collect()
     }
 
-    fn run_batch(self, files: &[Utf8PathBuf]) -> Vec<Outcome> {
-        let scratch = Scratch::new();
-        let enhanced: Vec<_> = files
-            .iter()
-            .enumerate()
-            .map(|(index, file)| self.enhance(file, &scratch.join(index.to_string())))
-            .collect();
-        let mut verdicts =
-            judge_all(&enhanced.iter().flatten().cloned().collect::<Vec<_>>()).into_iter();
-        let mut next_verdict =
-            || Outcome::Judged(verdicts.next().expect("each case has a verdict"));
-        enhanced.into_iter().map(|result| result.err().unwrap_or_else(&mut next_verdict)).collect()
-    }
-
-    fn enhance(self, file: &Utf8Path, folder: &Utf8Path) -> Result<Case, Outcome> {
-        std::fs::create_dir_all(folder).expect("the temporary folder is writable");
+    /// Enhances one file into an empty folder.
+    pub fn enhance(self, file: &Utf8Path, folder: &Utf8Path) -> Result<Case, Outcome> {
         let output = folder.join(file.file_name().expect("a file has a name"));
         let ran = weft()
             .arg("enhance")
@@ -136,16 +128,43 @@ impl Pass<'_> {
     }
 }
 
+/// As many running judges as there are threads that ask for one.
+#[derive(Debug, Default)]
+pub struct Judges(Mutex<Vec<Judge>>);
+
+impl Judges {
+    pub fn decide(&self, case: &Case) -> Verdict {
+        let idle = || self.0.lock().expect("no thread panics with the lock");
+        let waiting = idle().pop();
+        let mut judge = waiting.unwrap_or_else(Judge::start);
+        let verdict = judge.decide(case);
+        idle().push(judge);
+        verdict
+    }
+
+    /// A digest of all that a verdict depends on: the judge, its settings, and both files with their PDBs.
+    pub fn fingerprint(case: &Case) -> String {
+        let judge = Judge::program().ancestors().nth(2).and_then(Utf8Path::file_name);
+        let mut digest =
+            Sha256::new_with_prefix(format!("{:?}", (judge, case.change, &case.probe)));
+        for assembly in [&case.before, &case.after] {
+            digest.update(read(assembly));
+            digest.update(std::fs::read(assembly.with_extension("pdb")).unwrap_or_default());
+        }
+        digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
 /// The folders that may hold what a file of the corpus refers to, nearest first.
 fn probe(file: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let shared = if file.starts_with(Tool::Dotnet.folder()) {
+    let shared = if file.starts_with(Tool::Mono.folder()) {
+        vec![Tool::Mono.folder().join("4.5")]
+    } else {
         vec![
             versioned("shared/Microsoft.AspNetCore.App"),
             sdk_folder(),
             sdk_folder().join("DotnetTools/dotnet-format"),
         ]
-    } else {
-        vec![Tool::Mono.folder().join("4.5")]
     };
     file.ancestors().skip(1).take(2).map(Utf8Path::to_owned).chain(shared).collect()
 }

@@ -1,13 +1,17 @@
 //! Folders and files, with failures that name the path.
 
-use std::{env, fs, ops::Deref};
+use std::{env, fs, ops::Deref, sync::LazyLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
 /// The root of the checkout.
 pub fn repository() -> &'static Utf8Path {
-    Utf8Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in tests/e2e")
+    // Cargo also says so at run time, which stays true when a built checkout is moved.
+    static CRATE: LazyLock<String> = LazyLock::new(|| {
+        env::var("CARGO_MANIFEST_DIR").unwrap_or_else(|_| env!("CARGO_MANIFEST_DIR").to_owned())
+    });
+    Utf8Path::new(&*CRATE).ancestors().nth(2).expect("the crate is in tests/e2e")
 }
 
 /// Cargo's output folder.

@@ -50,3 +50,17 @@ pub fn debugging_fixture() -> Compile {
         .file("link.json", r#"{"documents":{"/src/*":"https://example.invalid/*"}}"#)
         .flag("-sourcelink:link.json")
 }
+
+/// Small programs from every compiler, which the seeded corruptions and the fuzzers start from.
+pub fn seed_fixtures() -> [Compile; 8] {
+    [
+        debugging_fixture(),
+        debugging_fixture().flag("-debug:embedded").flag("-platform:x64"),
+        Language::Il.tour(Configuration::Release),
+        Compile::fixture("formats/Specimen.cs").library(),
+        Compile::fixture("trace/Members.cs"),
+        Compile::fixture("trace/Steps.cs").release(),
+        Compile::fixture("trace/Basic.vb"),
+        Compile::fixture("trace/TailCalls.fs").release(),
+    ]
+}

@@ -1,11 +1,13 @@
 //! Calling the judge in `tests/judge`, which compares with System.Reflection.Metadata and compiles with the JIT.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
 use std::sync::LazyLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::{Assembly, Compile, Run, Scratch, dotnet, write};
+use crate::{Assembly, Compile, dotnet};
 
 /// What the enhancer was asked to do, and so what may differ.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -14,6 +16,8 @@ pub enum Change {
     None,
     /// Bodies may be wrapped in calls to added `<Weft>` types, and the trace attributes are gone.
     Trace,
+    /// Names. Each method keeps its token and its code.
+    Rename,
     /// Anything. Only the PDB's id and checksum are checked, and that the JIT takes every new method and every method
     /// that it took before.
     Any,
@@ -35,7 +39,7 @@ impl Case {
     }
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Verdict {
     pub faults: Vec<String>,
     /// Method bodies compared.
@@ -82,18 +86,48 @@ pub fn judge(before: &Assembly, after: &Assembly, change: Change) -> Verdict {
 /// Judges many assemblies in one process, which saves a third of a second on each.
 #[must_use]
 pub fn judge_all(cases: &[Case]) -> Vec<Verdict> {
-    static JUDGE: LazyLock<Utf8PathBuf> =
-        LazyLock::new(|| Compile::tool("tests/judge").named("Judge").cached());
+    let mut judge = Judge::start();
+    cases.iter().map(|case| judge.decide(case)).collect()
+}
 
-    let scratch = Scratch::new();
-    let list = scratch.join("cases.json");
-    write(&list, serde_json::to_vec(cases).expect("cases are plain data"));
-    let ran = dotnet().arg(&*JUDGE).arg(list).run().success();
-    let verdicts: Vec<Verdict> = ran
-        .stdout
-        .lines()
-        .map(|line| serde_json::from_str(line).expect("each line is a verdict"))
-        .collect();
-    assert_eq!(verdicts.len(), cases.len(), "{ran}");
-    verdicts
+/// A running judge. Its runtime keeps each file that it has loaded, so a path must not get new contents.
+#[derive(Debug)]
+pub(crate) struct Judge {
+    process: Child,
+    verdicts: BufReader<ChildStdout>,
+}
+
+impl Judge {
+    /// Its folder is named for a hash of its sources.
+    pub fn program() -> &'static Utf8Path {
+        static PROGRAM: LazyLock<Utf8PathBuf> =
+            LazyLock::new(|| Compile::tool("tests/judge").named("Judge").cached());
+        &PROGRAM
+    }
+
+    pub fn start() -> Self {
+        let mut command = dotnet();
+        // Toggling page protection doubles the cost of compiling a small method.
+        command.env("DOTNET_EnableWriteXorExecute", "0").env("DOTNET_gcConcurrent", "0");
+        command.arg(Self::program()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = command.spawn().expect("the judge starts");
+        let verdicts = BufReader::new(process.stdout.take().expect("its output is piped"));
+        Self { process, verdicts }
+    }
+
+    pub fn decide(&mut self, case: &Case) -> Verdict {
+        let cases = self.process.stdin.as_mut().expect("its input is piped");
+        let mut line = String::new();
+        writeln!(cases, "{}", serde_json::to_string(case).expect("a case is plain data"))
+            .and_then(|()| self.verdicts.read_line(&mut line))
+            .and_then(|_| Ok(serde_json::from_str(&line)?))
+            .unwrap_or_else(|error| panic!("no verdict on {}: {error}", case.after))
+    }
+}
+
+impl Drop for Judge {
+    fn drop(&mut self) {
+        // This closes its input first, at which it ends.
+        self.process.wait().ok();
+    }
 }

@@ -25,7 +25,7 @@ mod tools;
 pub use assembly::Assembly;
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
-pub use fixtures::{Language, assert_same_tour, debugging_fixture};
+pub use fixtures::{Language, assert_same_tour, debugging_fixture, seed_fixtures};
 pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};

@@ -6,10 +6,7 @@ mod pipeline;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use weft_e2e::{
-    Compile, Configuration, Framework, Language, debugging_fixture, read, require, target_folder,
-    write,
-};
+use weft_e2e::{Framework, read, require, seed_fixtures, target_folder, write};
 
 const CORRUPTIONS: u64 = 10_000;
 
@@ -50,17 +47,7 @@ impl Random {
 #[test]
 fn ten_thousand_corruptions_are_refused_or_enhanced() {
     require!(Dotnet, Mono);
-    let fixtures = [
-        debugging_fixture(),
-        debugging_fixture().flag("-debug:embedded").flag("-platform:x64"),
-        Language::Il.tour(Configuration::Release),
-        Compile::fixture("formats/Specimen.cs").library(),
-        Compile::fixture("trace/Members.cs"),
-        Compile::fixture("trace/Steps.cs").release(),
-        Compile::fixture("trace/Basic.vb"),
-        Compile::fixture("trace/TailCalls.fs").release(),
-    ];
-    let fixtures = fixtures.map(|compile| {
+    let fixtures = seed_fixtures().map(|compile| {
         let built = compile.build();
         (built.bytes(), built.pdb_path().exists().then(|| read(built.pdb_path())))
     });

@@ -186,7 +186,7 @@ fn obfuscated_roslyn_compiles_the_same_bytes() {
 fn the_sample_verifies_and_passes_the_jit() {
     require!(Dotnet, Mono);
     let sample = corpus::sample();
-    let outcomes = Pass { flags: &["--obfuscate"], change: Change::Any, jit: true }.run(&sample);
+    let outcomes = Pass { flags: &["--obfuscate"], change: Change::Rename, jit: true }.run(&sample);
     let mut compiled = 0;
     for (file, outcome) in sample.iter().zip(outcomes) {
         match outcome {
