@@ -18,9 +18,7 @@ internal sealed class BuildState(string assembly, string prefix)
     /// <summary>The members of the request that come from Weft's own properties and items.</summary>
     public string RequestMembers => File.ReadAllLines(SettingsFile)[0];
 
-    public bool HasStamp => File.Exists(StampFile);
-
-    public bool IsFinished => HasStamp && File.Exists(assembly) && File.ReadAllText(StampFile) == HashAssembly();
+    public bool IsFinished => ReadStamp() is [string hash, ..] && File.Exists(assembly) && hash == HashAssembly();
 
     /// <summary>
     /// Deletes the assembly, which makes the compiler run, unless it was finished with these same settings and inputs.
@@ -40,6 +38,7 @@ internal sealed class BuildState(string assembly, string prefix)
             !File.Exists(SettingsFile) ? "it has not been enhanced yet"
             : File.ReadAllText(SettingsFile) != settings ? "Weft's settings or inputs changed"
             : !IsFinished ? "the last enhancement did not finish, or the file has changed since"
+            : ReadStamp() is [_, string map] && !File.Exists(map) ? "its rename map is gone"
             : null;
         if (reason is not null)
         {
@@ -54,14 +53,20 @@ internal sealed class BuildState(string assembly, string prefix)
 
     public void DeleteStamp() => File.Delete(StampFile);
 
-    public void WriteStamp()
+    /// <summary>Also notes the rename map, if there is one: only a new enhancement can bring it back.</summary>
+    public void WriteStamp(string map) =>
+        File.WriteAllText(StampFile, File.Exists(map) ? HashAssembly() + "\n" + map : HashAssembly());
+
+    public void RenewStamp()
     {
-        string hash = HashAssembly();
-        if (!HasStamp || File.ReadAllText(StampFile) != hash)
+        string[] stamp = ReadStamp();
+        if (stamp.Length > 0 && !IsFinished)
         {
-            File.WriteAllText(StampFile, hash);
+            WriteStamp(stamp is [_, string map] ? map : "");
         }
     }
+
+    private string[] ReadStamp() => File.Exists(StampFile) ? File.ReadAllLines(StampFile) : [];
 
     private string HashAssembly()
     {

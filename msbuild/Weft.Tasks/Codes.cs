@@ -1,8 +1,9 @@
 namespace Weft.Tasks;
 
-/// <summary>The diagnostics of docs/diagnostics/msbuild.md. WEFT8001 is raised by the targets.</summary>
+/// <summary>The diagnostics of docs/diagnostics/msbuild.md.</summary>
 internal static class Codes
 {
+    public const string NeitherTrueNorFalse = "WEFT8001";
     public const string UnsupportedPlatform = "WEFT8002";
     public const string LibraryNotLoaded = "WEFT8003";
     public const string WrongAbiVersion = "WEFT8004";

@@ -22,6 +22,9 @@ public sealed class Enhance : WeftTask
     /// <summary>The assemblies that the compiler was given.</summary>
     public ITaskItem[]? References { get; set; }
 
+    /// <summary>Where an obfuscated build writes its rename map.</summary>
+    public ITaskItem? ObfuscationMap { get; set; }
+
     /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
     public ITaskItem? KeyFile { get; set; }
 
@@ -86,7 +89,7 @@ public sealed class Enhance : WeftTask
 
         if (report.Succeeded && !Log.HasLoggedErrors)
         {
-            state.WriteStamp();
+            state.WriteStamp(FullPath(ObfuscationMap));
             bool isNews = report.Written || !string.IsNullOrEmpty(Remark);
             string line = $"Weft: {report.Summary} {Remark}".Trim();
             Log.LogMessage(isNews ? MessageImportance.High : MessageImportance.Low, "{0}", line);

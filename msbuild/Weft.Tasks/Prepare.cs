@@ -21,6 +21,18 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftTraceExclude</c> property.</summary>
     public string? TraceExclude { get; set; }
 
+    /// <summary>The <c>WeftTraceValues</c> property.</summary>
+    public string? TraceValues { get; set; }
+
+    /// <summary>The <c>WeftObfuscate</c> property.</summary>
+    public string? Obfuscate { get; set; }
+
+    /// <summary>The <c>WeftIgnoreFriends</c> property.</summary>
+    public string? IgnoreFriends { get; set; }
+
+    /// <summary>Where an obfuscated build writes its rename map.</summary>
+    public ITaskItem? ObfuscationMap { get; set; }
+
     /// <summary>The <c>WeftVerify</c> property.</summary>
     public string? Verify { get; set; }
 
@@ -43,8 +55,23 @@ public sealed class Prepare : WeftTask
         Json.Member("trace", Json.Object(
             Json.Member("sink", Json.Text(Trace)),
             Json.Member("include", Patterns(TraceInclude)),
-            Json.Member("exclude", Patterns(TraceExclude)))),
+            Json.Member("exclude", Patterns(TraceExclude)),
+            Json.Member("values", Flag("WeftTraceValues", TraceValues)))),
+        Json.Member("obfuscation", Json.Object(
+            Json.Member("enabled", Flag("WeftObfuscate", Obfuscate)),
+            Json.Member("ignoreFriends", Flag("WeftIgnoreFriends", IgnoreFriends)),
+            Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
         Json.Member("verify", Json.Text(Verify)));
+
+    // MSBuild's own conversion would also take "on" and "!no", and its error would not name the property.
+    private static string Flag(string property, string? value) => value?.Trim().ToLowerInvariant() switch
+    {
+        "true" => Json.Flag(true),
+        "false" or "" or null => Json.Flag(false),
+        _ => throw new WeftException(
+            Codes.NeitherTrueNorFalse,
+            $"{property} is '{value.Trim()}'. The valid values are true and false."),
+    };
 
     private static string Patterns(string? property) =>
         string.IsNullOrWhiteSpace(property) ? Json.Array() : Json.Array(Json.Text(property));

@@ -1,0 +1,98 @@
+//! Whether Weft reaches the consumers of a library is the library's choice.
+
+use weft_e2e::require;
+
+use crate::workspace::{TRACE, Traced, VERSION, WEFT, Workspace};
+
+fn library(workspace: &Workspace, name: &str, items: &str, greeting: &str) {
+    workspace.project(&format!("{name}/{name}.csproj"), "", items);
+    let source =
+        format!("public static class {name} {{ public static string Greet() => {greeting}; }}");
+    workspace.write(&format!("{name}/{name}.cs"), &source);
+}
+
+fn consumer(workspace: &Workspace, name: &str, reference: &str, library: &str) {
+    workspace.app(name, "", reference);
+    workspace.edit(&format!("{name}/Program.cs"), "\"hello\"", &format!("{library}.Greet()"));
+}
+
+fn project_reference(name: &str) -> String {
+    format!(r#"<ProjectReference Include="../{name}/{name}.csproj" />"#)
+}
+
+/// `Flowing` passes Weft on to its consumers, and `Private` keeps it to itself.
+fn two_libraries() -> Workspace {
+    let workspace = Workspace::new().with_own_package_folder("packages");
+    library(&workspace, "Flowing", WEFT, "\"hello\"");
+    let private = format!(
+        r#"<PackageReference Include="Weft.Enhancer" Version="{VERSION}" PrivateAssets="all" />
+           <PackageReference Include="Weft.Runtime" Version="{VERSION}" />"#
+    );
+    library(&workspace, "Private", &private, "\"hello\"");
+    workspace
+}
+
+#[test]
+fn through_packages() {
+    require!(Dotnet, Feed);
+    let workspace = two_libraries();
+    workspace.solution(&["Flowing/Flowing.csproj", "Private/Private.csproj"]);
+    workspace.dotnet(&["pack", "-m:1", TRACE, "-p:PackageOutputPath=../feed"]).success();
+
+    workspace.restore_from(&[&workspace.path("feed")]);
+    let package = |name| format!(r#"<PackageReference Include="{name}" Version="1.0.0" />"#);
+    consumer(&workspace, "Reached", &package("Flowing"), "Flowing");
+    consumer(&workspace, "Spared", &package("Private"), "Private");
+    workspace.solution(&["Reached/Reached.csproj", "Spared/Spared.csproj"]);
+    workspace.build(&["-m:1", TRACE]);
+
+    let calls = ["App.Program.Main", "  App.Program.Greet", "    Flowing.Greet"];
+    workspace.run_app("Reached").prints("hello", &calls);
+    workspace.run_app("Spared").prints("hello", &["Private.Greet"]);
+}
+
+/// Without a PDB, which lists the references, the compiler writes the same bytes again.
+#[test]
+fn a_changed_reference_is_looked_at_even_if_the_assembly_is_the_same() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    library(&workspace, "Library", "", "\"hello\"");
+    let items = project_reference("Library") + WEFT;
+    workspace.app("App", "<DebugType>none</DebugType>", &items);
+    let build = || {
+        let built = workspace.dotnet(&["build", "App", TRACE, "-p:WeftTraceInclude=None.*"]);
+        built.success().says("warning WEFT3004");
+        weft_e2e::read(workspace.path("App/obj/Debug/net10.0/App.dll"))
+    };
+    let first = build();
+    workspace.edit("Library/Library.cs", "{ public", "{ public const int New = 1; public");
+    assert!(build() == first);
+}
+
+#[test]
+fn through_a_chain_of_projects() {
+    require!(Dotnet, Feed);
+    let workspace = two_libraries();
+    library(&workspace, "Open", &project_reference("Flowing"), "Flowing.Greet()");
+    library(&workspace, "Closed", &project_reference("Private"), "Private.Greet()");
+    consumer(&workspace, "Reached", &project_reference("Open"), "Open");
+    consumer(&workspace, "Spared", &project_reference("Closed"), "Closed");
+    let names = ["Flowing", "Private", "Open", "Closed", "Reached", "Spared"];
+    workspace.solution(&names.map(|name| format!("{name}/{name}.csproj")));
+    workspace.build(&["-m:1", TRACE]);
+
+    let calls =
+        ["App.Program.Main", "  App.Program.Greet", "    Open.Greet", "      Flowing.Greet"];
+    workspace.run_app("Reached").prints("hello", &calls);
+    workspace.run_app("Spared").prints("hello", &["Private.Greet"]);
+
+    // A new body leaves the reference assembly, and so the consumers, as they were.
+    workspace.edit("Flowing/Flowing.cs", "hello", "changed");
+    assert_eq!(workspace.build(&["-m:1", "Reached", TRACE]).weft_lines().len(), 1);
+    workspace.run_app("Reached").prints("changed", &calls);
+
+    // A new member has every consumer compiled, and enhanced, again.
+    workspace.edit("Flowing/Flowing.cs", "{ public", "{ public const int New = 1; public");
+    assert_eq!(workspace.build(&["-m:1", "Reached", TRACE]).weft_lines().len(), 3);
+    workspace.run_app("Reached").prints("changed", &calls);
+}

@@ -1,0 +1,103 @@
+//! An obfuscated program leaves the machine, and its rename map does not.
+
+use std::fs;
+
+use weft_e2e::{Run, files_under, mono_tool, read, require, weft};
+
+use crate::workspace::{SINGLE_FILE, Traced, WEFT, Workspace};
+
+const PROGRAM: &str = r#"System.Console.WriteLine(Vault.Secret());
+
+static class Vault
+{
+    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+    internal static string Secret()
+    {
+        var method = new System.Diagnostics.StackFrame().GetMethod();
+        return method.DeclaringType.FullName + "." + method.Name;
+    }
+}
+"#;
+const REAL_NAME: &str = "Vault.Secret";
+
+fn restored(workspace: &Workspace, map: &str, text: &str) -> String {
+    workspace.write("trace.txt", text);
+    let mut weft = workspace.command(weft());
+    weft.stdin(fs::File::open(workspace.path("trace.txt")).unwrap());
+    weft.args(["deobfuscate", "--map", map]).run().success().stdout.trim().to_owned()
+}
+
+fn maps_under(workspace: &Workspace, folder: &str) -> Vec<String> {
+    let files = files_under(&workspace.path(folder)).into_iter();
+    let is_map = |text: &str| text.contains("\"names\"") && text.contains("Vault");
+    let maps = files.filter(|file| str::from_utf8(&read(file)).is_ok_and(is_map));
+    maps.map(|file| file.file_name().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_signed_single_file_is_obfuscated_and_its_map_stays_in_obj() {
+    require!(Dotnet, Feed, Mono);
+    let workspace = Workspace::with_app(
+        "<WeftObfuscate> True </WeftObfuscate>
+         <SignAssembly>true</SignAssembly><AssemblyOriginatorKeyFile>pair.snk</AssemblyOriginatorKeyFile>
+         <AppendRuntimeIdentifierToOutputPath>false</AppendRuntimeIdentifierToOutputPath>",
+    );
+    workspace.write("App/Program.cs", PROGRAM);
+    let sn = |arguments: &[&str]| workspace.command(mono_tool("sn")).args(arguments).run();
+    sn(&["-k", "App/pair.snk"]).success();
+    let publish = || {
+        let publish = [["publish", "App", "-o", "single"].as_slice(), &SINGLE_FILE].concat();
+        workspace.dotnet(&publish).success()
+    };
+    publish();
+
+    let (dll, map) =
+        ("App/obj/Release/net10.0/App.dll", "App/obj/Release/net10.0/App.weft-map.json");
+    let renamed = workspace.run_single_file("single/App").stdout;
+    assert!(!renamed.contains("Vault") && !renamed.contains("Secret"), "{renamed}");
+    assert_eq!(restored(&workspace, map, &renamed), REAL_NAME);
+    sn(&["-v", dll]).success();
+    let (signed, bundle) = (read(workspace.path(dll)), read(workspace.program("single/App")));
+    assert!(bundle.windows(signed.len()).any(|part| part == signed));
+    assert_eq!(maps_under(&workspace, ""), ["App.weft-map.json"]);
+
+    assert_eq!(publish().weft_lines(), [""; 0]);
+    let written = workspace.text(map);
+    fs::remove_file(workspace.path(map)).unwrap();
+    publish();
+    assert_eq!(workspace.text(map), written);
+
+    workspace.dotnet(&["clean", "App", "-c", "Release"]).success();
+    assert_eq!(maps_under(&workspace, ""), [""; 0]);
+}
+
+/// The web SDK takes every .json file in a project's folder for content.
+#[test]
+fn a_map_in_the_projects_folder_is_neither_packed_nor_published() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    workspace.app(
+        "App",
+        "<IsPackable>true</IsPackable><WeftObfuscate>true</WeftObfuscate>
+         <WeftObfuscationMap>$(MSBuildProjectDirectory)\\maps\\names.json</WeftObfuscationMap>",
+        &format!(r#"{WEFT}<InternalsVisibleTo Include="App.Tests" />"#),
+    );
+    workspace.edit("App/App.csproj", "Microsoft.NET.Sdk", "Microsoft.NET.Sdk.Web");
+    workspace.write("App/Program.cs", PROGRAM);
+    workspace.unpack_after_pack("App");
+    workspace.dotnet(&["build", "App", "-c", "Release"]).success();
+    workspace.run("App/bin/Release/net10.0/App.dll").prints(REAL_NAME, &[]);
+
+    // The second command is the first to find this build's map there.
+    let ignore_friends = "-p:WeftIgnoreFriends=true";
+    workspace.dotnet(&["publish", "App", "-o", "published", ignore_friends]).success();
+    workspace
+        .dotnet(&["msbuild", "App", "-t:Pack;Publish", "-p:Configuration=Release", ignore_friends])
+        .success();
+    for program in ["unpacked/lib/net10.0/App.dll", "published/App.dll"] {
+        let renamed = workspace.run(program).stdout;
+        assert!(!renamed.contains("Vault"), "{renamed}");
+        assert_eq!(restored(&workspace, "App/maps/names.json", &renamed), REAL_NAME);
+    }
+    assert_eq!(maps_under(&workspace, ""), ["names.json"]);
+}
