@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use weft_image::symbols::SourceSpan;
+use weft_image::Cursor;
+use weft_image::symbols::{SourceSpan, kind};
 
-use crate::{MethodId, Module};
+use crate::{DocumentId, MethodId, Module, TypeDefId};
 
 /// The number of a diagnostic. The manual lists each under `docs/diagnostics`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +83,20 @@ impl Module {
             let mut machines = self.symbols()?.metadata.rows::<crate::rows::StateMachineMethod>();
             self.location(machines.find(|(_, row)| row.kickoff == method)?.1.move_next, 0)
         })
+    }
+
+    /// A PDB has no line for a type, so this is its first line of code, or else the start of its file.
+    pub fn type_location(&self, id: TypeDefId) -> Option<Location> {
+        let symbols = self.symbols()?;
+        let types = std::iter::once(id).chain(self.nested_types(id).iter().copied());
+        let spans = types.flat_map(|it| self.methods(it)).filter_map(|it| symbols.source_at(it, 0));
+        if let Some(first) = spans.min_by_key(|span| (span.document.row(), span.start_line)) {
+            return self.location_of_span(first);
+        }
+        let mut types = self.nesting(id);
+        let (_, documents) = types.find_map(|it| symbols.custom(it, kind::TYPE_DOCUMENTS))?;
+        let document = DocumentId::new(Cursor::new(documents).compressed().ok()?);
+        Some(Location { file: symbols.document_name(document).ok()?, line: 1, column: 1 })
     }
 
     pub fn location_of_span(&self, span: SourceSpan) -> Option<Location> {

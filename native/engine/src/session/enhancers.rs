@@ -1,6 +1,7 @@
 //! The enhancers that a request selects, and the other edits that it can ask for.
 
 use camino::Utf8Path;
+use weft_enhancers::mixins::Mixins;
 use weft_enhancers::trace::{Sink, Trace};
 use weft_enhancers::{Applied, Context, Enhancer};
 use weft_image::win32::Win32Resources;
@@ -14,7 +15,7 @@ pub(super) type Chain = Vec<Box<dyn Enhancer + Send + Sync>>;
 
 /// In the order in which they run: each sees the work of those before it.
 pub(super) fn chain(request: &Request) -> Result<Chain> {
-    Ok(vec![Box::new(trace(&request.trace)?)])
+    Ok(vec![Box::new(Mixins), Box::new(trace(&request.trace)?)])
 }
 
 fn trace(request: &TraceRequest) -> Result<Trace> {

@@ -1,1 +1,57 @@
-//! Interfaces that a class takes over from another.
+//! Makes a class implement the interfaces of others, by forwarding to private instances of those.
+
+mod access;
+mod catalog;
+mod codes;
+mod describe;
+mod emit;
+mod lookup;
+mod mixin;
+mod order;
+mod plan;
+
+use catalog::{Catalog, Types};
+use weft_model::{Severity, rows};
+
+use crate::enhancer::counted;
+use crate::{Applied, Context, Enhancer, Failure};
+
+const ATTRIBUTE: (&str, &str) = ("Weft", "MixinAttribute");
+
+/// The mixin enhancer, which only `[Mixin]` steers.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Mixins;
+
+impl Enhancer for Mixins {
+    fn name(&self) -> &'static str {
+        "mixins"
+    }
+
+    fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        let attributes = context.module.attributes_of_type(ATTRIBUTE.0, ATTRIBUTE.1);
+        let parents = attributes.into_iter().map(|id| context.module.get(id).parent);
+        let hosts: Vec<_> = parents.filter_map(|parent| parent.id::<rows::TypeDef>()).collect();
+        if hosts.is_empty() {
+            return Ok(None);
+        }
+
+        let hosts = order::dependencies_first(context.resolver(), &hosts)?;
+        let catalog = Catalog::new(context.module);
+        let mut has_failed = false;
+        for &host in &hosts {
+            let mut said = Vec::new();
+            let types = Types { resolver: context.resolver(), catalog: &catalog };
+            let plan = plan::make(types, host, &mut said)?;
+            if said.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                has_failed = true;
+            } else {
+                emit::apply(context.module, context.references, &catalog, host, &plan)?;
+                catalog.forget_members(host);
+            }
+            let location = (!said.is_empty()).then(|| context.module.type_location(host)).flatten();
+            context.diagnostics.extend(said.into_iter().map(|it| it.at(location.clone())));
+        }
+        let summary = format!("added mixins to {}", counted(hosts.len(), "type"));
+        Ok((!has_failed).then_some(Applied { summary, changes_surface: true }))
+    }
+}
