@@ -1,1 +1,3 @@
 //! Advice around methods.
+
+pub mod codes;

@@ -4,9 +4,13 @@
 use rustc_hash::FxHashMap;
 use weft_model::il::{Body, Flow, Instruction, Item, Label, Local, Op, SourceSpan};
 use weft_model::signature::{Primitive, TypeSig};
-use weft_model::{Home, Resolver, Result, Token};
+use weft_model::{Home, MethodId, Module, Resolver, Result, Token};
 
-use super::Hook;
+/// Whether the method leaves by a `tail.` call or a `jmp` anywhere, so that it never sees that call's outcome.
+pub fn has_tail_call(module: &Module, method: MethodId) -> Result<bool> {
+    let Some(body) = module.raw_body(method)? else { return Ok(false) };
+    Ok(body.instructions().flatten().any(|it| matches!(it.instruction.op, Op::Tail | Op::Jmp)))
+}
 
 #[derive(Default)]
 pub(super) struct TailCalls {
@@ -106,10 +110,10 @@ impl TailCalls {
     }
 
     /// Appends the calls, each after `before_call`.
-    pub fn emit(self, body: &mut Body, before_call: Option<Hook<'_>>) {
+    pub fn emit<E>(self, body: &mut Body, mut before_call: impl FnMut(&mut Body) -> Result<(), E>) -> Result<(), E> {
         for call in self.calls {
             body.place(call.label).hide_source();
-            before_call.inspect(|hook| hook(body, ()));
+            before_call(body)?;
             for local in call.arguments {
                 body.emit(Op::Ldloc, local);
             }
@@ -119,6 +123,7 @@ impl TailCalls {
                 body.emit(Op::Ret, ());
             }
         }
+        Ok(())
     }
 }
 
