@@ -25,6 +25,9 @@ public sealed class Enhance : WeftTask
     /// <summary>Where an obfuscated build writes its rename map.</summary>
     public ITaskItem? ObfuscationMap { get; set; }
 
+    /// <summary>The <c>WeftEnhancer</c> items.</summary>
+    public ITaskItem[]? Enhancers { get; set; }
+
     /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
     public ITaskItem? KeyFile { get; set; }
 
@@ -65,7 +68,11 @@ public sealed class Enhance : WeftTask
         string request = Request(state.RequestMembers);
         File.WriteAllText(state.RequestFile, request);
 
-        using var session = new Session(NativeApi.Load(FullPath(NativeFolder)), request);
+        NativeApi api = NativeApi.Load(FullPath(NativeFolder));
+        using var session = new Session(api, request);
+        EnhancerFiles.Clear();
+        var custom = new CustomEnhancers(api, session, Path.GetDirectoryName(FullPath(NativeFolder)), FullPath(StatePrefix));
+        Array.ForEach(FullPaths(Enhancers), custom.Run);
         session.Finish();
 
         // Elsewhere there are no key containers, and committing says so.

@@ -14,6 +14,7 @@ internal sealed class NativeApi
     private static readonly Dictionary<string, NativeApi> Loaded = [];
 
     public readonly Open SessionOpen;
+    public readonly Edit SessionEdit;
     public readonly GetNumber SessionFinish;
     public readonly GetDigest SessionDigest;
     public readonly PutBytes SessionSign;
@@ -38,6 +39,7 @@ internal sealed class NativeApi
         }
 
         SessionOpen = library.Export<Open>("weft_session_open");
+        SessionEdit = library.Export<Edit>("weft_session_edit");
         SessionFinish = library.Export<GetNumber>("weft_session_finish");
         SessionDigest = library.Export<GetDigest>("weft_session_digest");
         SessionSign = library.Export<PutBytes>("weft_session_sign");
@@ -55,6 +57,9 @@ internal sealed class NativeApi
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate uint Open(byte[] request, out IntPtr session);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint Edit(IntPtr session, byte[] request, nint length, out IntPtr reply, out nint replyLength);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate uint GetNumber(IntPtr handle);
@@ -77,22 +82,22 @@ internal sealed class NativeApi
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate void Free(IntPtr handle);
 
-    /// <summary>Where the package has, or would have, the library for this process.</summary>
-    public static string PathIn(string nativeFolder) => Path.Combine(
-        nativeFolder,
-        HostPlatform.Rid,
-        HostPlatform.IsWindows ? "weft_native.dll"
-        : HostPlatform.IsMacOS ? "libweft_native.dylib"
-        : "libweft_native.so");
+    public static string FileName =>
+        HostPlatform.IsWindows ? "weft_native.dll" : HostPlatform.IsMacOS ? "libweft_native.dylib" : "libweft_native.so";
 
-    public static NativeApi Load(string nativeFolder)
+    /// <summary>Where the package has, or would have, the library for this process.</summary>
+    public static string PathIn(string nativeFolder) => Path.Combine(nativeFolder, HostPlatform.Rid, FileName);
+
+    public static NativeApi Load(string nativeFolder) =>
+        File.Exists(PathIn(nativeFolder)) ? LoadFile(PathIn(nativeFolder)) : throw Unsupported(nativeFolder);
+
+    public static NativeApi LoadFile(string path)
     {
-        string path = PathIn(nativeFolder);
         lock (Loaded)
         {
             if (!Loaded.TryGetValue(path, out NativeApi? api))
             {
-                Loaded[path] = api = File.Exists(path) ? new NativeApi(path) : throw Unsupported(nativeFolder);
+                Loaded[path] = api = new NativeApi(path);
             }
 
             return api;

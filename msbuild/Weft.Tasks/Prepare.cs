@@ -12,6 +12,9 @@ public sealed class Prepare : WeftTask
     /// <summary>Files besides the assembly whose contents decide the result.</summary>
     public ITaskItem[]? Inputs { get; set; }
 
+    /// <summary>The <c>WeftEnhancer</c> items.</summary>
+    public ITaskItem[]? Enhancers { get; set; }
+
     /// <summary>The <c>WeftTrace</c> property.</summary>
     public string? Trace { get; set; }
 
@@ -44,6 +47,11 @@ public sealed class Prepare : WeftTask
             inputFiles.Add(FullPath(input));
         }
 
+        if (EnhancerFiles.HaveChanged)
+        {
+            State.DeleteStamp();
+        }
+
         if (State.DiscardUnlessCurrent(RequestMembers(), inputFiles) is string reason)
         {
             Log.LogMessage(MessageImportance.Low, "Weft: {0} must be compiled, because {1}.", AssemblyPath, reason);
@@ -52,6 +60,7 @@ public sealed class Prepare : WeftTask
 
     // The library checks the values, so that a build and the command line accept the same ones.
     private string RequestMembers() => Json.List(
+        Json.Member("customEnhancers", Json.Array(Array.ConvertAll(FullPaths(Enhancers), Json.Text))),
         Json.Member("trace", Json.Object(
             Json.Member("sink", Json.Text(Trace)),
             Json.Member("include", Patterns(TraceInclude)),

@@ -17,6 +17,8 @@ internal sealed class Session : IDisposable
         api.SessionOpen(NativeApi.ToText(request), out handle);
     }
 
+    public IntPtr Handle => handle;
+
     public void Finish() => api.SessionFinish(handle);
 
     /// <summary>The next digest that needs a key from a container, or null if there is none.</summary>

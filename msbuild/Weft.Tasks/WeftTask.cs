@@ -16,6 +16,8 @@ public abstract class WeftTask : Task
 
     private protected string AssemblyPath => FullPath(Assembly);
 
+    private protected EnhancerFiles EnhancerFiles => new(FullPath(StatePrefix));
+
     private protected BuildState State => new(AssemblyPath, FullPath(StatePrefix));
 
     /// <inheritdoc/>
@@ -42,6 +44,9 @@ public abstract class WeftTask : Task
 
     /// <summary>The item's absolute path, or empty text if the project does not set it.</summary>
     private protected static string FullPath(ITaskItem? item) => item is null ? "" : Path.GetFullPath(item.ItemSpec);
+
+    /// <summary>The absolute path of each item, once.</summary>
+    private protected static string[] FullPaths(ITaskItem[]? items) => [.. (items ?? []).Select(FullPath).Distinct()];
 
     private void LogError(string code, string message) =>
         Log.LogError(null, code, null, AssemblyPath, 0, 0, 0, 0, "{0}", message);

@@ -3,6 +3,7 @@
 //!
 //! ```text
 //! weft_session_open      reads the request and the assembly
+//! weft_session_edit      answers one request of a custom enhancer; any number of times
 //! weft_session_finish    runs the enhancers, serialises, verifies, signs with a key file
 //! weft_session_digest    \ repeated until `length` is 0: signs with
 //! weft_session_sign      / a key container, which only the task can reach
@@ -26,6 +27,8 @@ pub struct WeftSession {
     session: Session,
     /// Backs the pointer in the last [`WeftDigest`].
     container: CString,
+    /// Backs the last reply of `weft_session_edit`.
+    reply: Vec<u8>,
 }
 
 /// A digest to sign. The pointers are valid until the next call on the session.
@@ -72,6 +75,35 @@ pub unsafe extern "C" fn weft_session_open(
             session: Request::from_json(json)
                 .map_or_else(Session::failed, |request| Session::open(&request)),
             container: CString::default(),
+            reply: Vec::new(),
+        })
+    }
+}
+
+/// Exchanges messages in the format of `weft_enhancers::custom`. The reply is valid until the next
+/// call on the session, and empty if the session has stopped.
+///
+/// # Safety
+/// `session` is a live session, `request` points to `length` bytes, and both outputs are writable.
+/// The thread has 16 MB of stack.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn weft_session_edit(
+    session: *mut WeftSession,
+    request: *const u8,
+    length: size_t,
+    reply: *mut *const u8,
+    reply_length: *mut size_t,
+) -> WeftStatus {
+    if request.is_null() || reply.is_null() || reply_length.is_null() {
+        return WeftStatus::InvalidArgument;
+    }
+    // SAFETY: promised by the caller.
+    unsafe {
+        reply_length.write(0);
+        step(session, |handle| {
+            handle.reply = handle.session.edit(slice::from_raw_parts(request, length));
+            reply.write(handle.reply.as_ptr());
+            reply_length.write(handle.reply.len());
         })
     }
 }

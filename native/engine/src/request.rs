@@ -29,6 +29,8 @@ pub struct Request {
     pub references: Vec<Utf8PathBuf>,
     pub explicit_references_only: bool,
     pub patches: Vec<Utf8PathBuf>,
+    /// Only the MSBuild task can run these files. They are named so that nothing else leaves them out in silence.
+    pub custom_enhancers: Vec<Utf8PathBuf>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,

@@ -4,12 +4,14 @@
 
 pub mod aspects;
 pub mod codes;
+pub mod custom;
 mod enhancer;
 pub mod mixins;
 pub mod obfuscation;
 pub mod pattern;
 pub mod persistence;
 pub mod source;
+pub mod surface;
 pub mod trace;
 pub mod wrap;
 

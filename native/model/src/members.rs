@@ -79,6 +79,19 @@ impl Module {
         }
     }
 
+    /// The type and the name of a field, a method, a property or an event that this module defines.
+    pub fn declared_member(&self, token: Token) -> Option<(TypeDefId, Str)> {
+        if let Some(id) = token.id::<rows::Property>() {
+            Some((self.get::<rows::PropertyMap>(self.owner(id)).parent, self.get(id).name))
+        } else if let Some(id) = token.id::<rows::Event>() {
+            Some((self.get::<rows::EventMap>(self.owner(id)).parent, self.get(id).name))
+        } else if matches!(token.table()?, Table::Field | Table::MethodDef) {
+            self.member_parts(token).and_then(|(owner, name)| Some((owner.id()?, name)))
+        } else {
+            None
+        }
+    }
+
     pub fn is_static(&self, method: MethodId) -> bool {
         self.get(method).flags & flags::method::STATIC != 0
     }

@@ -11,18 +11,21 @@ use std::fs;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Package {
     Runtime,
+    /// Before `Enhancer`, which holds a copy of its assembly.
+    Authoring,
     Enhancer,
     Tool,
 }
 
 impl Package {
-    pub const ALL: &[Self] = &[Self::Runtime, Self::Enhancer, Self::Tool];
-    /// What a project that references Weft.Enhancer restores.
-    pub const FOR_BUILDS: &[Self] = &[Self::Runtime, Self::Enhancer];
+    pub const ALL: &[Self] = &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Tool];
+    /// What projects restore.
+    pub const FOR_BUILDS: &[Self] = &[Self::Runtime, Self::Authoring, Self::Enhancer];
 
     fn id(self) -> &'static str {
         match self {
             Self::Runtime => "Weft.Runtime",
+            Self::Authoring => "Weft.Authoring",
             Self::Enhancer => "Weft.Enhancer",
             Self::Tool => "Weft.Tool",
         }
@@ -75,10 +78,17 @@ impl Feed {
             (self.staging().join("library"), self.staging().join("program"));
         paths::empty_folder(&libraries)?;
         paths::empty_folder(&programs)?;
+        let runtimes = self.staging().join("runtimes");
+        paths::empty_folder(&runtimes)?;
         for Binaries { platform, folder } in natives {
             for (name, to) in [(platform.library(), &libraries), (platform.program(), &programs)] {
                 paths::copy(&folder.join(name), &to.join(platform.rid).join(name))?;
             }
+            let name = platform.library();
+            paths::copy(
+                &folder.join(name),
+                &runtimes.join(platform.rid).join("native").join(name),
+            )?;
         }
         Ok(fs::write(self.staging().join("THIRD-PARTY-NOTICES.txt"), notices::text()?)?)
     }

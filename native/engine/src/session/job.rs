@@ -2,11 +2,12 @@
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_enhancers::Applied;
+use weft_enhancers::{Applied, surface};
 use weft_image::strong_name::SigningState;
 use weft_model::Module;
 use weft_verify::Extent;
 
+use super::custom::Custom;
 use super::draft::Draft;
 use super::enhancers;
 use super::settings::Settings;
@@ -27,6 +28,9 @@ pub(super) struct Job {
     edits: Vec<String>,
     /// The places in the chain of the enhancers whose edits other assemblies can see.
     surface_changers: Vec<usize>,
+    /// The reference assembly, once it has the declarations of patches and custom enhancers.
+    mirrored: Option<Module>,
+    custom: Custom,
     symbols: Symbols,
     signing: Plan,
 }
@@ -56,9 +60,16 @@ impl Job {
             references,
             edits,
             surface_changers: Vec::new(),
+            mirrored: None,
+            custom: Custom::new(request),
             symbols,
             signing,
         })
+    }
+
+    pub fn edit(&mut self, request: &[u8], report: &mut Report) -> Vec<u8> {
+        let module = (&mut self.module, &*self.settings.input);
+        self.custom.answer(module, &self.references, request, report)
     }
 
     /// `None` if errors were reported.
@@ -69,6 +80,11 @@ impl Job {
     }
 
     fn edit_and_write(&mut self, report: &mut Report) -> Result<Option<Draft>> {
+        if report.has_failed() {
+            return Ok(None);
+        }
+        self.edits.extend(self.custom.summary(&self.settings.input)?);
+        self.mirrored = self.mirror_declarations()?;
         let Settings { enhancers, input, win32_resources, .. } = &self.settings;
         let obfuscation = self.settings.obfuscation.iter().map(|it| it as _);
         for (index, enhancer) in enhancers.iter().map(|it| &**it).chain(obfuscation).enumerate() {
@@ -216,19 +232,34 @@ impl Job {
         Some((source.clone(), target))
     }
 
+    /// The reference assembly with what the edits so far have declared, if other projects can see any of that.
+    fn mirror_declarations(&self) -> Result<Option<Module>> {
+        let path = self.settings.reference_assembly.as_ref();
+        let Some(path) = path.filter(|path| !self.edits.is_empty() && path.exists()) else {
+            return Ok(None);
+        };
+        let mut reference = input::read_module(path)?;
+        let is_changed = surface::mirror(&self.original, &self.module, &mut reference)
+            .map_err(|cause| diagnostics::of_image(path, &cause))?;
+        Ok(is_changed.then_some(reference))
+    }
+
     /// Repeats on the reference assembly whatever other projects can see.
     fn update_reference_assembly(&self, draft: &mut Draft, report: &mut Report) -> Result<()> {
         let Some(path) = self.settings.reference_assembly.as_ref().filter(|path| path.exists())
         else {
             return Ok(());
         };
-        if self.surface_changers.is_empty() && !self.signing.changes_identity() {
+        if self.mirrored.is_none()
+            && self.surface_changers.is_empty()
+            && !self.signing.changes_identity()
+        {
             draft
                 .notes
                 .push(detail(path, "Left as it is: what other projects see has not changed."));
             return Ok(());
         }
-        let mut reference = input::read_module(path)?;
+        let mut reference = self.mirrored.clone().map_or_else(|| input::read_module(path), Ok)?;
         let mut entries = Vec::new();
         for &index in &self.surface_changers {
             let enhancer = &*self.settings.enhancers[index];

@@ -1,8 +1,9 @@
-//! The steps of one enhancement: open, finish, sign, commit.
+//! The steps of one enhancement: open, edit, finish, sign, commit.
 //!
 //! No file changes before the commit. A failure sticks: later steps do nothing, and the commit
 //! yields the report that explains it.
 
+mod custom;
 mod draft;
 mod enhancers;
 mod job;
@@ -12,7 +13,7 @@ mod tests;
 
 use std::mem;
 
-use crate::{Report, Request, Status, files};
+use crate::{Report, Request, Status, files, worker};
 use draft::Draft;
 use job::Job;
 pub(crate) use settings::choose;
@@ -58,6 +59,18 @@ impl Session {
 
     pub fn status(&self) -> Status {
         self.report.status
+    }
+
+    /// Answers one request of a custom enhancer. The reply is empty if the session is not open.
+    ///
+    /// There are too many requests to start threads for each, so the caller provides a stack as large as theirs.
+    pub fn edit(&mut self, request: &[u8]) -> Vec<u8> {
+        let State::Open(job) = &mut self.state else { return Vec::new() };
+        worker::contain(|| Ok(job.edit(request, &mut self.report))).unwrap_or_else(|failure| {
+            self.report.add(failure);
+            self.state = State::Failed;
+            Vec::new()
+        })
     }
 
     /// Runs the enhancers, serialises, verifies, and signs if there is a key file.

@@ -100,7 +100,8 @@ impl<'m> Source<'m> {
         }
     }
 
-    fn nested_in_generated(&self, owner: TypeDefId) -> bool {
+    /// Whether a compiler has made the type, or one around it.
+    pub fn nested_in_generated(&self, owner: TypeDefId) -> bool {
         self.module
             .nesting(owner)
             .filter_map(|token| token.id())

@@ -1,0 +1,27 @@
+using Weft.Tasks;
+
+namespace Weft.Authoring;
+
+/// <summary>What a build would have said.</summary>
+public sealed class EnhancerTestResult
+{
+    private readonly string summary;
+
+    internal EnhancerTestResult(Report report)
+    {
+        (Succeeded, summary) = (report.Succeeded, report.Summary);
+        Diagnostics = [.. report.Diagnostics
+            .Where(diagnostic => diagnostic.Severity >= Severity.Warning)
+            .Select(diagnostic => new EnhancerDiagnostic(diagnostic))];
+    }
+
+    /// <summary>Whether there was no error, and so the output was written.</summary>
+    public bool Succeeded { get; }
+
+    /// <summary>The errors and warnings of the enhancer and of Weft, in the order in which they arose.</summary>
+    public IReadOnlyList<EnhancerDiagnostic> Diagnostics { get; }
+
+    /// <summary>Each diagnostic and then a summary, as a message for a failed assertion.</summary>
+    public override string ToString() =>
+        string.Concat(Diagnostics.Select(diagnostic => diagnostic + Environment.NewLine)) + summary;
+}

@@ -1,0 +1,58 @@
+using System.Reflection;
+using System.Runtime.InteropServices;
+
+namespace Weft.Tasks;
+
+/// <summary>
+/// Runs each file of custom enhancers apart from the build process and from the others, with its own copy of
+/// Weft.Authoring, and unloads it. netstandard2.0 has neither way to do that, hence the reflection.
+/// </summary>
+internal sealed class CustomEnhancers(NativeApi api, Session session, string tasksFolder, string statePrefix)
+{
+    private const string Name = "Weft enhancer";
+    private const string Host = "Weft.Authoring.Hosting.BuildHost";
+
+    // .NET Framework has none, and Mono has one that does nothing; neither has NativeLibrary.
+    private static readonly Type? LoadContext =
+        typeof(object).Assembly.GetType("System.Runtime.InteropServices.NativeLibrary") is null
+            ? null
+            : typeof(object).Assembly.GetType("System.Runtime.Loader.AssemblyLoadContext");
+
+    private readonly string authoring = Path.Combine(tasksFolder, "Weft.Authoring.dll");
+
+    public void Run(string path)
+    {
+        long edit = (long)Marshal.GetFunctionPointerForDelegate(api.SessionEdit);
+        object?[] Arguments(object? context) => [edit, (long)session.Handle, path, statePrefix, context];
+
+        if (LoadContext is not null)
+        {
+            object context = Activator.CreateInstance(LoadContext, Name, /* isCollectible: */ true);
+            try
+            {
+                var assembly = (Assembly)Call(context, "LoadFromAssemblyPath", authoring);
+                Activator.CreateInstance(assembly.GetType(Host), Arguments(context));
+            }
+            finally
+            {
+                Call(context, "Unload");
+            }
+
+            return;
+        }
+
+        AppDomain domain = AppDomain.CreateDomain(Name);
+        try
+        {
+            const BindingFlags Constructor = BindingFlags.Public | BindingFlags.Instance;
+            Call(domain, "CreateInstanceFrom", authoring, Host, false, Constructor, null, Arguments(null), null, null);
+        }
+        finally
+        {
+            AppDomain.Unload(domain);
+        }
+    }
+
+    private static object Call(object target, string method, params object?[] arguments) =>
+        target.GetType().InvokeMember(method, BindingFlags.InvokeMethod, null, target, arguments, null);
+}

@@ -1,0 +1,50 @@
+//! The session's part in running custom enhancers, which only a .NET host can load.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use weft_enhancers::custom::{Editor, Said, codes};
+use weft_model::{Module, References};
+
+use crate::diagnostics::{Entry, Result, error};
+use crate::{Report, Request, files};
+
+pub(super) struct Custom {
+    editor: Editor,
+    /// The first file of those that the request names.
+    expected: Option<Utf8PathBuf>,
+}
+
+impl Custom {
+    pub fn new(request: &Request) -> Self {
+        Self { editor: Editor::default(), expected: request.custom_enhancers.first().cloned() }
+    }
+
+    pub fn answer(
+        &mut self,
+        (module, path): (&mut Module, &Utf8Path),
+        references: &dyn References,
+        request: &[u8],
+        report: &mut Report,
+    ) -> Vec<u8> {
+        let mut said = Vec::new();
+        let reply = self.editor.answer(module, references, request, &mut said);
+        report.extend(said.into_iter().map(|Said { own_code, diagnostic }| {
+            let entry = Entry::about(path, diagnostic);
+            Entry { code: own_code.unwrap_or(entry.code), ..entry }
+        }));
+        reply
+    }
+
+    /// A clause for the summary, if an enhancer made an edit.
+    pub fn summary(&self, input: &Utf8Path) -> Result<Option<String>> {
+        if let Some(file) = self.expected.as_ref().filter(|_| !self.editor.has_run()) {
+            let message = format!(
+                "The request needs the custom enhancers of {}, which only a build can run. Build the project, or \
+                 remove \"customEnhancers\" from the request to go without them.",
+                files::name_of(file)
+            );
+            return Err(error(codes::NOT_RUN, input, message));
+        }
+        let names: Vec<_> = self.editor.applied().collect();
+        Ok((!names.is_empty()).then(|| format!("ran {}", names.join(" and "))))
+    }
+}

@@ -1,0 +1,205 @@
+//! The bodies that an enhancer has looked into, and its edits of them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use weft_model::il::{Body, Flow, Instruction, Item, Label, SourceSpan};
+use weft_model::{MethodId, Module};
+
+use super::hooks::Hook;
+use super::wire::{Handle, Refusal, Reply};
+use super::{Call, codes};
+
+#[derive(Default)]
+pub(super) struct Bodies {
+    /// By the number in the handles of instructions and locals. `None` once the method has been declared anew.
+    open: Vec<Option<OpenBody>>,
+    numbers: FxHashMap<MethodId, u32>,
+}
+
+pub(super) struct OpenBody {
+    pub method: MethodId,
+    /// Its items stay as they were until the enhancer ends.
+    pub body: Body,
+    pub is_edited: bool,
+    pub entry: Vec<Hook>,
+    pub exit: Vec<Hook>,
+    /// Where the encoded body lay, which tells when it has been replaced.
+    address: usize,
+    /// The index in `body.items` of each instruction.
+    positions: Vec<usize>,
+    /// By label, the number of the instruction that follows it.
+    targets: FxHashMap<Label, u32>,
+    edits: BTreeMap<u32, Edit>,
+}
+
+/// What is to stand at one instruction.
+#[derive(Default)]
+pub(super) struct Edit {
+    label: Option<Label>,
+    pub before: Vec<Item>,
+    pub instead: Option<Vec<Item>>,
+    pub after: Vec<Item>,
+}
+
+/// The name by which IL text reaches a local from a hole.
+pub(super) fn local_name(slot: u32) -> String {
+    format!("<local {slot}>")
+}
+
+impl Bodies {
+    /// Returns the number of the method's body.
+    pub fn open(&mut self, module: &Module, method: MethodId) -> Reply<u32> {
+        if let Some(&number) = self.numbers.get(&method) {
+            return Ok(number);
+        }
+        if !module.has_body(method) {
+            let name = module.method_name(method);
+            return Err(Refusal::Operation(format!(
+                "{name} has no body. Pass over methods whose HasBody is false."
+            )));
+        }
+        self.open.push(Some(OpenBody::new(module, method)?));
+        Ok(*self.numbers.entry(method).or_insert(self.open.len() as u32 - 1))
+    }
+
+    pub fn get(&self, part: Handle) -> Reply<&OpenBody> {
+        self.open.get(part.id as usize).and_then(Option::as_ref).ok_or_else(replaced)
+    }
+
+    pub fn get_mut(&mut self, part: Handle) -> Reply<&mut OpenBody> {
+        self.numbered(part.id)
+    }
+
+    pub fn numbered(&mut self, number: u32) -> Reply<&mut OpenBody> {
+        self.open.get_mut(number as usize).and_then(Option::as_mut).ok_or_else(replaced)
+    }
+
+    pub fn method_of(&self, number: u32) -> Option<MethodId> {
+        Some(self.open.get(number as usize)?.as_ref()?.method)
+    }
+
+    pub fn forget_if_replaced(&mut self, module: &Module, method: MethodId) {
+        let open = self.numbers.get(&method).and_then(|&number| self.open.get_mut(number as usize));
+        if open.and_then(|open| open.take_if(|it| it.address != address(module, method))).is_some()
+        {
+            self.numbers.remove(&method);
+        }
+    }
+}
+
+fn address(module: &Module, method: MethodId) -> usize {
+    module.raw_body(method).ok().flatten().map_or(0, |raw| raw.bytes.as_ptr().addr())
+}
+
+fn replaced() -> Refusal {
+    let message = "This is part of a body that Add has since replaced. Ask the method for its instructions again.";
+    Refusal::Operation(message.to_owned())
+}
+
+impl OpenBody {
+    fn new(module: &Module, method: MethodId) -> Reply<Self> {
+        let body = module.body(method)?;
+        let (mut positions, mut targets) = (Vec::new(), FxHashMap::default());
+        for (index, item) in body.items.iter().enumerate() {
+            match item {
+                Item::Instruction(_) => positions.push(index),
+                Item::Label(label) => drop(targets.insert(*label, positions.len() as u32)),
+                Item::Source(_) => {}
+            }
+        }
+        let (entry, exit, edits) = Default::default();
+        let address = address(module, method);
+        Ok(Self { method, body, is_edited: false, entry, exit, address, positions, targets, edits })
+    }
+
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn instruction(&self, number: u32) -> Reply<Instruction> {
+        match self.positions.get(number as usize).map(|&index| self.body.items[index]) {
+            Some(Item::Instruction(instruction)) => Ok(instruction),
+            _ => Err(Refusal::protocol()),
+        }
+    }
+
+    pub fn target_of(&self, label: Label) -> Option<u32> {
+        self.targets.get(&label).copied()
+    }
+
+    /// The last visible source position at or before the instruction.
+    pub fn source_of(&self, number: u32) -> Option<SourceSpan> {
+        let before = &self.body.items[..*self.positions.get(number as usize)?];
+        before.iter().rev().find_map(|item| match item {
+            Item::Source(span) if !span.is_hidden() => Some(*span),
+            _ => None,
+        })
+    }
+
+    fn is_prefix(&self, number: u32) -> bool {
+        self.instruction(number).is_ok_and(|it| it.op.flow() == Flow::Prefix)
+    }
+
+    /// Nothing may stand between an instruction and its prefixes.
+    pub fn first_of_unit(&self, number: u32) -> u32 {
+        (0..number).rev().take_while(|&earlier| self.is_prefix(earlier)).last().unwrap_or(number)
+    }
+
+    pub fn last_of_unit(&self, number: u32) -> u32 {
+        (number..).find(|&later| !self.is_prefix(later)).unwrap_or(number)
+    }
+
+    pub fn edit(&mut self, number: u32) -> Reply<&mut Edit> {
+        self.instruction(number)?;
+        self.is_edited = true;
+        Ok(self.edits.entry(number).or_default())
+    }
+
+    /// A label where the branches to the instruction go.
+    pub fn label_before(&mut self, number: u32) -> Reply<Label> {
+        let new = self.body.new_label();
+        Ok(*self.edit(self.first_of_unit(number))?.label.get_or_insert(new))
+    }
+
+    /// Makes the edits part of the items.
+    fn splice(&mut self) {
+        let original = std::mem::take(&mut self.body.items);
+        let (items, mut copied) = (&mut self.body.items, 0);
+        for (number, edit) in std::mem::take(&mut self.edits) {
+            let index = self.positions[number as usize];
+            items.extend_from_slice(&original[copied..index]);
+            items.extend(edit.label.map(Item::Label).into_iter().chain(edit.before));
+            items.extend(edit.instead.unwrap_or_else(|| vec![original[index]]));
+            items.extend(edit.after);
+            copied = index + 1;
+        }
+        items.extend_from_slice(&original[copied..]);
+    }
+}
+
+impl Call<'_> {
+    /// Entry and exit code goes in last, since it may land in a state machine that has edits of its own.
+    pub(super) fn write_bodies(&mut self) {
+        let open = std::mem::take(&mut self.run.bodies).open;
+        let mut edited: Vec<OpenBody> =
+            open.into_iter().flatten().filter(|it| it.is_edited).collect();
+        edited.iter_mut().for_each(OpenBody::splice);
+        let (machines, plain): (Vec<_>, Vec<_>) =
+            edited.into_iter().partition(|it| self.has_machine_hooks(it));
+        for mut open in plain.into_iter().chain(machines) {
+            if let Err(refusal) = self.write_with_hooks(&mut open) {
+                let (enhancer, method) = (self.run.name, self.module.method_name(open.method));
+                let message = format!(
+                    "The edits of the enhancer {enhancer} do not fit {method}. {}",
+                    refusal.message()
+                );
+                self.fail(
+                    codes::UNFINISHED_EDIT,
+                    message,
+                    self.module.method_location(open.method),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The diagnostics of `docs/diagnostics/custom-enhancers.md`.
+
+use weft_model::Code;
+
+pub const NOT_LOADED: Code = Code(5501);
+pub const THREW: Code = Code(5502);
+pub const UNFINISHED_EDIT: Code = Code(5503);
+pub const NOT_RUN: Code = Code(5504);

@@ -1,0 +1,52 @@
+//! Adds types, members, interfaces and attributes.
+
+use weft_model::{Token, TypeDefId, rows};
+
+use super::Call;
+use super::wire::{Handle, Kind, Refusal, Reply, Value};
+
+impl Call<'_> {
+    pub(super) fn add(&mut self, subject: Handle, text: &[Value]) -> Reply {
+        let text = self.render(text, None)?;
+        let mut target = self.row_of(subject);
+        if let (Kind::Parameter, true, Some(method)) =
+            (subject.kind, target.is_null(), Token(subject.id).id())
+        {
+            target = self.module.add_param(method, subject.index as u16 + 1, "", 0).token();
+        }
+        let declared = self.patcher.apply_to(self.module, self.references, target, &text.source)?;
+        let is_member = |token: &Token| self.module.declared_member(*token).is_some();
+        if subject.kind != Kind::Type && declared.iter().any(is_member) {
+            let message =
+                "A field, method, property or event belongs to a type. Call Add on that type.";
+            return Err(Refusal::Argument(message.to_owned()));
+        }
+        self.forget_replaced_bodies(&declared);
+        Ok(Value::definitions(declared.into_iter()))
+    }
+
+    pub(super) fn add_interface(&mut self, subject: Handle, text: &[Value]) -> Reply {
+        let class: TypeDefId = Token(subject.id).id().ok_or_else(Refusal::protocol)?;
+        let text = self.render(text, None)?;
+        let parsed =
+            self.patcher.parse_type(self.module, self.references, class.token(), &text.source)?;
+        let interface = self.module.type_token(&parsed);
+        let row = rows::InterfaceImpl { class, interface };
+        if !self.module.rows_about::<rows::InterfaceImpl>(class).any(|(_, listed)| listed == row) {
+            self.module.add(row);
+        }
+        Ok(Value::Null)
+    }
+
+    fn forget_replaced_bodies(&mut self, declared: &[Token]) {
+        let mut pending = declared.to_vec();
+        while let Some(token) = pending.pop() {
+            if let Some(id) = token.id() {
+                pending.extend(self.module.methods(id).map(Token::from));
+                pending.extend(self.module.nested_types(id).iter().map(|nested| nested.token()));
+            } else if let Some(method) = token.id() {
+                self.run.bodies.forget_if_replaced(self.module, method);
+            }
+        }
+    }
+}
