@@ -30,7 +30,7 @@ internal sealed class BuildState(string assembly, string prefix)
         var lines = new StringBuilder(requestMembers).Append('\n');
         foreach (string path in inputFiles)
         {
-            lines.Append(File.GetLastWriteTimeUtc(path).Ticks).Append(' ').Append(path).Append('\n');
+            lines.Append(InputLine(path)).Append('\n');
         }
 
         string settings = lines.ToString();
@@ -51,6 +51,14 @@ internal sealed class BuildState(string assembly, string prefix)
         return reason;
     }
 
+    /// <summary>Notes the time of an input that Weft itself may have written, so that the next build is a no-op.</summary>
+    public void AcceptInput(string path)
+    {
+        IEnumerable<string> lines = File.ReadAllLines(SettingsFile)
+            .Select(line => line.Substring(line.IndexOf(' ') + 1) == path ? InputLine(path) : line);
+        File.WriteAllText(SettingsFile, string.Join("\n", lines) + "\n");
+    }
+
     public void DeleteStamp() => File.Delete(StampFile);
 
     /// <summary>Also notes the rename map, if there is one: only a new enhancement can bring it back.</summary>
@@ -67,6 +75,8 @@ internal sealed class BuildState(string assembly, string prefix)
     }
 
     private string[] ReadStamp() => File.Exists(StampFile) ? File.ReadAllLines(StampFile) : [];
+
+    private static string InputLine(string path) => $"{File.GetLastWriteTimeUtc(path).Ticks} {path}";
 
     private string HashAssembly()
     {

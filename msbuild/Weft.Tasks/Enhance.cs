@@ -28,6 +28,9 @@ public sealed class Enhance : WeftTask
     /// <summary>The <c>WeftEnhancer</c> items.</summary>
     public ITaskItem[]? Enhancers { get; set; }
 
+    /// <summary>The persistence mapping, which Weft may create or change.</summary>
+    public ITaskItem? Mapping { get; set; }
+
     /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
     public ITaskItem? KeyFile { get; set; }
 
@@ -96,6 +99,11 @@ public sealed class Enhance : WeftTask
 
         if (report.Succeeded && !Log.HasLoggedErrors)
         {
+            if (FullPath(Mapping) is string mapping)
+            {
+                state.AcceptInput(mapping);
+            }
+
             state.WriteStamp(FullPath(ObfuscationMap));
             bool isNews = report.Written || !string.IsNullOrEmpty(Remark);
             string line = $"Weft: {report.Summary} {Remark}".Trim();
@@ -112,6 +120,7 @@ public sealed class Enhance : WeftTask
             Json.Member("input", Json.Text(AssemblyPath)),
             Json.Member("pdb", Json.Text(FullPath(Symbols))),
             Json.Member("referenceAssembly", Json.Text(FullPath(ReferenceAssembly))),
+            Json.Member("mapping", Json.Text(FullPath(Mapping))),
             settings,
             Json.Member("signing", Json.Object(
                 Json.Member("keyFile", Json.Text(FullPath(KeyFile))),

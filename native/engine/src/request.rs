@@ -31,6 +31,8 @@ pub struct Request {
     pub patches: Vec<Utf8PathBuf>,
     /// Only the MSBuild task can run these files. They are named so that nothing else leaves them out in silence.
     pub custom_enhancers: Vec<Utf8PathBuf>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub mapping: Option<Utf8PathBuf>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,

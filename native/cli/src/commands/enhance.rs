@@ -35,6 +35,9 @@ struct Options {
     /// Point the PDB at the disassembly instead of the source, to step through injected code
     #[arg(long)]
     debug_il: bool,
+    /// Map persistent classes as this file says, and keep it and the SQL scripts beside it up to date
+    #[arg(long, value_name = "FILE.xml")]
+    mapping: Option<Utf8PathBuf>,
     /// Replace the Win32 resources
     #[arg(long, value_name = "FILE.res")]
     win32_res: Option<Utf8PathBuf>,
@@ -114,6 +117,7 @@ impl From<Options> for Request {
             input: options.input.unwrap_or_default(),
             output: options.output,
             references: options.references,
+            mapping: options.mapping,
             trace: TraceRequest { sink, include, exclude, values: options.values },
             obfuscation: ObfuscationRequest {
                 enabled: options.obfuscate,

@@ -7,6 +7,7 @@ use weft_enhancers::{Applied, Context, Enhancer};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
 
+use super::mapping::Mapping;
 use super::settings::choose;
 use crate::diagnostics::{self, Entry, Result, error};
 use crate::{Request, TraceRequest, codes, files};
@@ -14,8 +15,8 @@ use crate::{Request, TraceRequest, codes, files};
 pub(super) type Chain = Vec<Box<dyn Enhancer + Send + Sync>>;
 
 /// In the order in which they run: each sees the work of those before it.
-pub(super) fn chain(request: &Request) -> Result<Chain> {
-    Ok(vec![Box::new(Mixins), Box::new(trace(&request.trace)?)])
+pub(super) fn chain(request: &Request, mapping: &Mapping) -> Result<Chain> {
+    Ok(vec![Box::new(mapping.enhancer()?), Box::new(Mixins), Box::new(trace(&request.trace)?)])
 }
 
 fn trace(request: &TraceRequest) -> Result<Trace> {

@@ -148,6 +148,7 @@ impl Job {
         }
         let mut draft =
             Draft::new(self.summary(), self.signing.signer()?, self.settings.keep_timestamps);
+        self.settings.mapping.add_outputs(&mut draft)?;
         // It goes first: after an interruption, an assembly that is done would keep it from following.
         self.update_reference_assembly(&mut draft, report)?;
 

@@ -7,6 +7,7 @@ mod custom;
 mod draft;
 mod enhancers;
 mod job;
+mod mapping;
 mod settings;
 #[cfg(test)]
 mod tests;

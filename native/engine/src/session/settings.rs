@@ -5,6 +5,7 @@ use weft_enhancers::obfuscation::Obfuscation;
 use weft_verify::Extent;
 
 use super::enhancers::{self, Chain};
+use super::mapping::Mapping;
 use crate::diagnostics::{Result, invalid_request};
 use crate::files::{self, Base};
 use crate::il::Patches;
@@ -26,6 +27,7 @@ pub(super) struct Settings {
     /// They come before all other edits.
     pub patches: Option<Patches>,
     pub enhancers: Chain,
+    pub mapping: Mapping,
     /// It runs after the chain, so that the other enhancers see the real names.
     pub obfuscation: Option<Obfuscation>,
     pub rename_map: Utf8PathBuf,
@@ -58,6 +60,7 @@ impl Settings {
             ));
         }
         let ignore_friends = request.obfuscation.ignore_friends;
+        let mapping = Mapping::new(resolve(&request.mapping));
         Ok(Self {
             obfuscation: request
                 .obfuscation
@@ -70,7 +73,8 @@ impl Settings {
             pdb: resolve(&request.pdb),
             reference_assembly: resolve(&request.reference_assembly),
             search: Search::new(&request.references, request.explicit_references_only, &base),
-            enhancers: enhancers::chain(request)?,
+            enhancers: enhancers::chain(request, &mapping)?,
+            mapping,
             win32_resources: resolve(&request.win32_resources),
             verify: choose(
                 "verify mode",

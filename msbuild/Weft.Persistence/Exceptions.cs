@@ -1,0 +1,20 @@
+namespace Weft.Persistence;
+
+/// <summary>The objects, the mapping and the database do not fit together.</summary>
+public class PersistenceException : Exception
+{
+    internal PersistenceException(string message, Exception? cause = null)
+        : base(message, cause)
+    {
+    }
+}
+
+/// <summary>Someone else changed or deleted an object's row after the object was loaded.</summary>
+public sealed class ConcurrencyException : PersistenceException
+{
+    internal ConcurrencyException(string message, object conflicting)
+        : base(message) => Conflicting = conflicting;
+
+    /// <summary>The object that is out of date. <see cref="PersistenceManager.Refresh"/> loads it again.</summary>
+    public object Conflicting { get; }
+}

@@ -1,0 +1,116 @@
+using System.ComponentModel;
+using System.Runtime.CompilerServices;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Generated;
+
+/// <summary>
+/// For generated code: what a manager knows of one object. The static methods run before each access to a stored field.
+/// They check the target, since a shallow copy of an object starts with the state of the original.
+/// </summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
+public sealed class ObjectState
+{
+    private Slot[]? slots;
+
+    internal ObjectState(Tracker tracker, ClassMap map, IPersistent target)
+    {
+        Tracker = tracker;
+        Class = map;
+        Target = target;
+        target.State = this;
+    }
+
+    internal Tracker Tracker { get; }
+
+    internal ClassMap Class { get; }
+
+    internal IPersistent Target { get; }
+
+    /// <summary>Empty until the object has a row.</summary>
+    internal ObjectId Key { get; set; }
+
+    internal long Version { get; set; }
+
+    /// <summary>Whether no committed save has given the object a row yet.</summary>
+    internal bool IsNew { get; set; }
+
+    internal bool IsDeleted { get; set; }
+
+    internal bool IsQueued { get; set; }
+
+    internal bool IsDetached => Target.State != this;
+
+    /// <summary>Most objects are only read, and never need slots.</summary>
+    internal bool HasSlots => slots is not null;
+
+    internal ref Slot this[Member member] => ref (slots ??= new Slot[Class.Table.SlotCount])[member.Slot];
+
+    /// <summary>Before a relation, or a value that can change in place, is read.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Reading(object target, ObjectState? state, int field) => state?.OnRead(target, field);
+
+    /// <summary>Before a field is written.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Writing(object target, ObjectState? state, int field) => state?.OnWrite(target, field);
+
+    /// <summary>Before a field's address is taken, through which it may be written at any later time.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Addressing(object target, ObjectState? state, int field) => state?.OnAddress(target, field);
+
+    /// <summary>Before <see cref="object.MemberwiseClone"/>, which reads every field.</summary>
+    public static void Cloning(object target)
+    {
+        ObjectState? state = Of(target);
+        for (int field = 0; field < state?.Class.Fields.Count; field++)
+        {
+            state.OnRead(target, field);
+        }
+    }
+
+    internal static ObjectState? Of(object? target) =>
+        (target as IPersistent)?.State is ObjectState state && ReferenceEquals(state.Target, target) ? state : null;
+
+    internal object? Read(Member member) => Target.Read(member.Field);
+
+    internal void Write(Member member, object? value) => Target.Write(member.Field, value);
+
+    internal void MarkChanged(Member member)
+    {
+        this[member].IsChanged = true;
+        Tracker.Enqueue(this);
+    }
+
+    internal string Describe() => Key.IsEmpty ? $"a new {Class.Name}" : $"{Class.Name} {Key}";
+
+    // All of a new object is saved, so nothing about it needs noting.
+    private bool Tracks(object target) => !IsNew && ReferenceEquals(target, Target);
+
+    private void OnRead(object target, int field)
+    {
+        if (Tracks(target))
+        {
+            Class.Fields[field].Expose(this);
+        }
+    }
+
+    private void OnWrite(object target, int field)
+    {
+        if (Tracks(target))
+        {
+            Member member = Class.Fields[field];
+            member.PrepareWrite(this);
+            MarkChanged(member);
+        }
+    }
+
+    private void OnAddress(object target, int field)
+    {
+        if (ReferenceEquals(target, Target))
+        {
+            OnRead(target, field);
+            Tracker.Watch(this, Class.Fields[field]);
+        }
+    }
+}

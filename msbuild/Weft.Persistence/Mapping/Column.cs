@@ -1,0 +1,84 @@
+namespace Weft.Persistence.Mapping;
+
+/// <summary>The types that are stored alike.</summary>
+internal enum ValueKind
+{
+    Integer,
+    Boolean,
+    Single,
+    Double,
+
+    /// <summary>With <see cref="ulong"/>, which neither database has.</summary>
+    Decimal,
+    Text,
+    Char,
+    Guid,
+    DateTime,
+    DateTimeOffset,
+    TimeSpan,
+    Date,
+    Time,
+    Bytes,
+}
+
+internal sealed class Column
+{
+    public Column(string name, Type type, string? cast, string purpose)
+    {
+        (Name, Cast, Purpose) = (name, cast, purpose);
+        Type = Nullable.GetUnderlyingType(type) ?? type;
+        Code = Type.GetTypeCode(Type);
+        IsEnum = Type.IsEnum;
+        Kind = KindOf(Type) ?? throw new NotSupportedException($"A {Type} cannot be sent to the database.");
+    }
+
+    public string Name { get; }
+
+    /// <summary>Never a nullable type.</summary>
+    public Type Type { get; }
+
+    public TypeCode Code { get; }
+
+    public bool IsEnum { get; }
+
+    public ValueKind Kind { get; }
+
+    /// <summary>The PostgreSQL type for parameters, where the mapping's is not the usual one.</summary>
+    public string? Cast { get; }
+
+    /// <summary>What the column stores, for messages.</summary>
+    public string Purpose { get; }
+
+    public SqlTable Table { get; private set; } = null!;
+
+    public int Ordinal { get; private set; }
+
+    public static ValueKind? KindOf(Type type) => Type.GetTypeCode(type) switch
+    {
+        TypeCode.Boolean => ValueKind.Boolean,
+        TypeCode.Char => ValueKind.Char,
+        >= TypeCode.SByte and <= TypeCode.Int64 => ValueKind.Integer,
+        TypeCode.UInt64 or TypeCode.Decimal => ValueKind.Decimal,
+        TypeCode.Single => ValueKind.Single,
+        TypeCode.Double => ValueKind.Double,
+        TypeCode.DateTime => ValueKind.DateTime,
+        TypeCode.String => ValueKind.Text,
+        _ => type.FullName switch
+        {
+            "System.Guid" => ValueKind.Guid,
+            "System.DateTimeOffset" => ValueKind.DateTimeOffset,
+            "System.TimeSpan" => ValueKind.TimeSpan,
+            "System.DateOnly" => ValueKind.Date,
+            "System.TimeOnly" => ValueKind.Time,
+            "System.Byte[]" => ValueKind.Bytes,
+            _ => null,
+        },
+    };
+
+    /// <summary>A column that holds keys of this column's table.</summary>
+    public Column Referring(string name, string purpose) => new(name, Type, Cast, purpose);
+
+    public void Place(SqlTable table, int ordinal) => (Table, Ordinal) = (table, ordinal);
+
+    public string Describe() => $"the column \"{Name}\" of the table \"{Table.Name}\"";
+}

@@ -1,0 +1,82 @@
+using Weft.Persistence.Generated;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Mapping;
+
+/// <summary>A relation to many objects. Once it is loaded, its slot holds the stored entries.</summary>
+internal sealed class ListMember(string names, bool isOwned, ListAccess access, bool isConcrete) : Member(names)
+{
+    public bool IsOwned => isOwned;
+
+    public ClassMap Item { get; set; } = null!;
+
+    /// <summary>The items' reference that stores the list, unless <see cref="Link"/> does.</summary>
+    public Reference? Back { get; private set; }
+
+    public LinkSide? Link { get; set; }
+
+    public void StoreIn(Member inverse)
+    {
+        if (inverse is Reference reference)
+        {
+            Back = reference;
+            reference.Inverse = this;
+        }
+        else
+        {
+            Link = ((ListMember)inverse).Link!.Opposite;
+            Link.List = this;
+        }
+    }
+
+    public List<ListEntry> Stored(ObjectState state) => (List<ListEntry>?)state[this].Stored ?? [];
+
+    public IEnumerable<object?> Current(ObjectState state) => (IEnumerable<object?>?)state.Read(this) ?? [];
+
+    public override void Expose(ObjectState state)
+    {
+        if (!state[this].IsLoaded)
+        {
+            List<ListEntry> entries = state.Tracker.Loader.LoadList(state, this);
+            Empty(state);
+            Fill(state, entries.Select(entry => entry.Item.Target));
+            SetStored(state, entries);
+        }
+    }
+
+    public override void PrepareWrite(ObjectState state)
+    {
+        if (!state.Tracker.IsDisposed)
+        {
+            Expose(state);
+        }
+
+        state[this].IsLoaded = true;
+    }
+
+    public override bool Differs(ObjectState state) => !access.Holds(state.Read(this), Stored(state));
+
+    /// <summary>Notes that the field holds the relation, and that the database holds these entries.</summary>
+    public void SetStored(ObjectState state, List<ListEntry> entries)
+    {
+        state[this].IsLoaded = true;
+        state[this].Stored = entries;
+        if (state.Read(this) is object list && !(list is IReportingList own && own.ReportsTo(state, this)))
+        {
+            state.Tracker.Watch(state, this);
+        }
+    }
+
+    /// <summary>Gives the field a new list without items.</summary>
+    public void Empty(ObjectState state) => state.Write(this, access.Create(state, this, isConcrete));
+
+    /// <summary>Changes the field's list in place if it can, so that whoever holds the list sees the change.</summary>
+    public void Fill(ObjectState state, IEnumerable<object?> items)
+    {
+        if (!access.TryFill(state.Read(this), items))
+        {
+            Empty(state);
+            access.TryFill(state.Read(this), items);
+        }
+    }
+}

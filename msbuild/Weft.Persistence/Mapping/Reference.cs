@@ -1,0 +1,54 @@
+using Weft.Persistence.Generated;
+
+namespace Weft.Persistence.Mapping;
+
+/// <summary>A relation to one object. Its slot holds the stored key.</summary>
+internal sealed class Reference(string names, bool isOwned, string column) : Member(names)
+{
+    public bool IsOwned => isOwned;
+
+    public bool HasField => Field != NoField;
+
+    public ClassMap Target { get; private set; } = null!;
+
+    public Column Column { get; private set; } = null!;
+
+    /// <summary>The target's list of the objects that refer to it in this way.</summary>
+    public ListMember? Inverse { get; set; }
+
+    public void Connect(ClassMap target)
+    {
+        Target = target;
+        Column = Owner.Table.Add(target.Table.Key.Referring(column, HasField ? Path : $"{target.Name}.{Name}"));
+        target.Table.Referrers.Add(this);
+    }
+
+    public ObjectId StoredKey(ObjectState state) => state.HasSlots ? ObjectId.From(state[this].Stored) : default;
+
+    /// <summary>The object that the row refers to, if it has been loaded.</summary>
+    public ObjectState? StoredTarget(ObjectState state) => state.Tracker.Known(Target.Table, StoredKey(state));
+
+    public override void Expose(ObjectState state)
+    {
+        if (!state[this].IsLoaded)
+        {
+            ObjectId key = StoredKey(state);
+            state.Write(this, key.IsEmpty ? null : state.Tracker.Loader.Find(Target, key)?.Target);
+            state[this].IsLoaded = true;
+        }
+    }
+
+    public override void PrepareWrite(ObjectState state)
+    {
+        if (isOwned && !state.Tracker.IsDisposed)
+        {
+            Expose(state);
+        }
+
+        state[this].IsLoaded = true;
+    }
+
+    public override bool Differs(ObjectState state) => state.Read(this) is object target
+        ? ObjectState.Of(target) is not ObjectState known || known != StoredTarget(state)
+        : !StoredKey(state).IsEmpty;
+}

@@ -1,0 +1,172 @@
+using System.Globalization;
+using System.Linq.Expressions;
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Querying;
+
+/// <summary>
+/// Writes a lambda as SQL that is true exactly where the lambda is. Elsewhere it may be false or NULL, so a negation
+/// is IS NOT TRUE, and null behaves as in C#.
+/// </summary>
+internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlText sql)
+{
+    private static readonly Column Text = new("", typeof(string), null, "a query");
+
+    public void Write(Expression condition)
+    {
+        sql.Append("(");
+        switch (condition)
+        {
+            case Expression when operands.IsValue(condition):
+                Constant((bool)Operands.Evaluate(condition)!);
+                break;
+            case BinaryExpression { NodeType: ExpressionType.AndAlso or ExpressionType.OrElse } logic:
+                Logic(logic);
+                break;
+            case UnaryExpression { NodeType: ExpressionType.Not } not:
+                Write(not.Operand);
+                sql.Append(" IS NOT TRUE");
+                break;
+            case BinaryExpression { NodeType: ExpressionType.NotEqual } unequal:
+                sql.Append("(");
+                Comparison(unequal);
+                sql.Append(") IS NOT TRUE");
+                break;
+            case BinaryExpression comparison:
+                Comparison(comparison);
+                break;
+            case MethodCallExpression call when call.Method.DeclaringType == typeof(string):
+                TextSearch(call);
+                break;
+            case MemberExpression { Member.Name: "HasValue", Expression: Expression it } when Operands.IsNullable(it.Type):
+                sql.Append("NOT (");
+                IsNull(it);
+                sql.Append(")");
+                break;
+            default:
+                Column flag = operands.ScalarColumn(condition);
+                sql.Equal(flag, true);
+                break;
+        }
+
+        sql.Append(")");
+    }
+
+    private void Constant(bool value) => sql.Append(value ? "1 = 1" : "1 = 0");
+
+    private void Logic(BinaryExpression logic)
+    {
+        bool isOr = logic.NodeType == ExpressionType.OrElse;
+        if (!operands.IsValue(logic.Left))
+        {
+            Write(logic.Left);
+            sql.Append(isOr ? " OR " : " AND ");
+        }
+        else if ((bool)Operands.Evaluate(logic.Left)! == isOr)
+        {
+            // As in `filter == null || c.Name == filter.Name`, the right side may not be fit to evaluate.
+            Constant(isOr);
+            return;
+        }
+
+        Write(logic.Right);
+    }
+
+    private void Comparison(BinaryExpression comparison)
+    {
+        bool isSwapped = operands.IsValue(comparison.Left);
+        (Expression member, Expression other) = isSwapped ? (comparison.Right, comparison.Left) : (comparison.Left, comparison.Right);
+        string sign = comparison.NodeType switch
+        {
+            ExpressionType.Equal or ExpressionType.NotEqual => " = ",
+            ExpressionType.LessThan => isSwapped ? " > " : " < ",
+            ExpressionType.LessThanOrEqual => isSwapped ? " >= " : " <= ",
+            ExpressionType.GreaterThan => isSwapped ? " < " : " > ",
+            ExpressionType.GreaterThanOrEqual => isSwapped ? " <= " : " >= ",
+            _ => throw operands.Unsupported(comparison, "it is not a comparison"),
+        };
+        bool isEquality = sign == " = ";
+        if (!operands.IsValue(other))
+        {
+            sql.Compared(ColumnOf(member)).Append(isEquality ? sql.Dialect.Same : sign).Compared(ColumnOf(other));
+        }
+        else if (Operands.Evaluate(other) is not object value)
+        {
+            if (isEquality)
+            {
+                IsNull(member);
+            }
+            else
+            {
+                Constant(false);
+            }
+        }
+        else if (operands.MemberOf(member) is Reference reference)
+        {
+            // No row refers to an object that has none.
+            ObjectState? target = tracker.StateOf(value);
+            sql.Equal(reference.Column, target?.Class.Table == reference.Target.Table ? target.Key.Value : null);
+        }
+        else
+        {
+            CompareWithValue(operands.ScalarColumn(member), sign, value);
+        }
+    }
+
+    private void CompareWithValue(Column column, string sign, object value)
+    {
+        // C# widens a char to an int, and a number to the type of the other side.
+        value = column.Kind == ValueKind.Char ? Convert.ToChar(value, CultureInfo.InvariantCulture) : value;
+        Column parameter = Column.KindOf(value.GetType()) == column.Kind ? column : new("", value.GetType(), null, "a query");
+        sql.Compared(column).Append(sign).ComparedParameter(parameter, value);
+    }
+
+    private Column ColumnOf(Expression expression) =>
+        operands.MemberOf(expression) is Reference reference ? reference.Column : operands.ScalarColumn(expression);
+
+    private void IsNull(Expression expression)
+    {
+        IEnumerable<Column> columns = operands.MemberOf(expression) switch
+        {
+            EmbeddedMember { Presence: Column presence } => [presence],
+            EmbeddedMember embedded => operands.Table.Columns.GetRange(embedded.First, embedded.Count),
+            _ => [ColumnOf(expression)],
+        };
+        sql.Each(columns, " AND ", column => sql.Column(column).Append(" IS NULL"));
+    }
+
+    // Unlike LIKE, a position has no wildcards, and minds letter case in both databases.
+    private void TextSearch(MethodCallExpression call)
+    {
+        if (call.Object is null || call.Method.Name is not (nameof(string.StartsWith) or nameof(string.Contains)))
+        {
+            throw operands.Unsupported(call, $"it calls {call.Method.Name}");
+        }
+
+        if (call.Arguments.Skip(1).Any(it => !operands.IsValue(it) || Operands.Evaluate(it) is not StringComparison.Ordinal))
+        {
+            throw operands.Unsupported(call, "only the ordinal comparison of text is the same everywhere");
+        }
+
+        sql.Append(sql.Dialect.Position + "(");
+        TextOperand(call.Object);
+        sql.Append(", ");
+        TextOperand(call.Arguments[0]);
+        sql.Append(call.Method.Name == nameof(string.StartsWith) ? ") = 1" : ") > 0");
+    }
+
+    private void TextOperand(Expression expression)
+    {
+        if (operands.IsValue(expression))
+        {
+            sql.Parameter(Text, Operands.Evaluate(expression)?.ToString());
+        }
+        else
+        {
+            sql.Append("CAST(").Column(operands.ScalarColumn(expression)).Append(" AS text)");
+        }
+    }
+}

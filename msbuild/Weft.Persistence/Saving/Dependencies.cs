@@ -1,0 +1,46 @@
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+
+namespace Weft.Persistence.Saving;
+
+internal static class Dependencies
+{
+    /// <summary>
+    /// The objects in their order, except that each comes after those that it refers to, as far as cycles allow.
+    /// It does not recurse, since a chain of references can be as long as the save.
+    /// </summary>
+    public static List<ObjectState> TargetsFirst(
+        IEnumerable<ObjectState> states, Func<ObjectState, Reference, ObjectState?> follow)
+    {
+        var ordered = new List<ObjectState>();
+        var seen = new HashSet<ObjectState>();
+        var path = new Stack<(ObjectState State, int Next)>();
+        foreach (ObjectState start in states)
+        {
+            Enter(start);
+            while (path.Count > 0)
+            {
+                (ObjectState state, int next) = path.Pop();
+                if (next == state.Class.References.Length)
+                {
+                    ordered.Add(state);
+                    continue;
+                }
+
+                path.Push((state, next + 1));
+                Enter(follow(state, state.Class.References[next]));
+            }
+        }
+
+        return ordered;
+
+        void Enter(ObjectState? state)
+        {
+            // Only an object that can be referred to can be reached twice.
+            if (state is not null && (state.Class.Table.Referrers.Count == 0 || seen.Add(state)))
+            {
+                path.Push((state, 0));
+            }
+        }
+    }
+}

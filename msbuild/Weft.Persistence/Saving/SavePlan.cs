@@ -1,0 +1,233 @@
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Saving;
+
+/// <summary>A list that differs from its stored entries.</summary>
+internal sealed class ListChange(ObjectState owner, ListMember list)
+{
+    public ObjectState Owner => owner;
+
+    public ListMember List => list;
+
+    public List<ListEntry> Kept { get; } = [];
+
+    public List<ListEntry> Removed { get; } = [];
+
+    public List<ListEntry> Added { get; } = [];
+}
+
+/// <summary>
+/// Works out what a save must do to relations: which objects they bring in, where each reference is to point, and what
+/// is to be deleted. It changes no field, and <see cref="Abandon"/> undoes the little else that it does.
+/// </summary>
+internal sealed class SavePlan(Tracker tracker)
+{
+    private readonly List<ObjectState> discovered = [];
+    private readonly List<ObjectState> orphans = [];
+    private readonly Dictionary<ObjectState, ObjectState> adopters = [];
+
+    /// <summary>The references that change, whichever side of the relation was edited.</summary>
+    public Dictionary<(ObjectState Source, Reference Reference), ObjectState?> Targets { get; } = [];
+
+    public List<ListChange> Lists { get; } = [];
+
+    public HashSet<ObjectState> Doomed { get; } = [];
+
+    public void Make()
+    {
+        // The queue grows as relations lead to further objects.
+        for (int index = 0; index < tracker.Queue.Count; index++)
+        {
+            ObjectState state = tracker.Queue[index];
+            if (!state.IsDeleted && (state.IsNew || state.HasSlots))
+            {
+                Collect(state);
+            }
+        }
+
+        foreach (KeyValuePair<(ObjectState Source, Reference Reference), ObjectState?> change in Targets)
+        {
+            (ObjectState source, Reference reference) = change.Key;
+            if (reference.IsOwned)
+            {
+                Move(reference.StoredTarget(source), null);
+                Move(change.Value, source);
+            }
+
+            if (reference.Inverse is { IsOwned: true })
+            {
+                Move(source, change.Value);
+            }
+        }
+
+        Cascade();
+    }
+
+    /// <summary>Where a changed reference ends up: nowhere, if its target is deleted.</summary>
+    public ObjectState? TargetOf(ObjectState source, Reference reference) =>
+        Targets.TryGetValue((source, reference), out ObjectState? target) && Survives(target) ? target : null;
+
+    public bool Survives(ObjectState? state) => state is not null && (Doomed.Count == 0 || !Doomed.Contains(state));
+
+    public void Abandon()
+    {
+        discovered.ForEach(tracker.Detach);
+        tracker.Queue.RemoveAll(state => state.IsDetached);
+        foreach (ObjectState state in tracker.Queue.Where(state => state.IsNew))
+        {
+            state.Key = default;
+        }
+    }
+
+    private void Collect(ObjectState state)
+    {
+        foreach (Reference reference in state.Class.References)
+        {
+            if (reference.HasField && (state.IsNew || state[reference].MayDiffer) && reference.Differs(state))
+            {
+                Point(state, reference, state.Read(reference) is object target ? Reach(target) : null);
+            }
+        }
+
+        foreach (ListMember list in state.Class.Lists)
+        {
+            if (state.IsNew || state[list].IsChanged || (state[list].IsWatched && list.Differs(state)))
+            {
+                Collect(state, list);
+            }
+        }
+    }
+
+    private void Collect(ObjectState state, ListMember list)
+    {
+        List<ObjectState> items = [.. list.Current(state).Select(item => Reach(item ?? throw new PersistenceException(
+            $"The list {list.Name} of {state.Describe()} holds a null. Remove it.")))];
+        var change = new ListChange(state, list);
+        if (list.Link?.Position is null)
+        {
+            CompareAsSets(list.Stored(state), items, change);
+        }
+        else
+        {
+            CompareInOrder(list.Stored(state), items, change);
+        }
+
+        Lists.Add(change);
+        if (list.Back is Reference back)
+        {
+            foreach (ListEntry entry in change.Removed.Where(entry => back.StoredKey(entry.Item) == state.Key))
+            {
+                Point(entry.Item, back, null);
+            }
+
+            change.Added.ForEach(entry => Point(entry.Item, back, state));
+        }
+        else if (list.IsOwned)
+        {
+            orphans.AddRange(change.Removed.Select(entry => entry.Item).Except(items));
+            change.Added.ForEach(entry => Move(entry.Item, state));
+        }
+    }
+
+    private static void CompareAsSets(List<ListEntry> stored, List<ObjectState> items, ListChange change)
+    {
+        var unmatched = new HashSet<ObjectState>(items);
+        var known = new HashSet<ObjectState>(stored.Select(entry => entry.Item));
+        change.Removed.AddRange(stored.Where(entry => !unmatched.Contains(entry.Item)));
+        foreach (ObjectState item in items.Where(unmatched.Remove))
+        {
+            (known.Contains(item) ? change.Kept : change.Added).Add(new ListEntry(item, 0));
+        }
+    }
+
+    /// <summary>Keeps the rows that still start the list, so that removing and appending touch no others.</summary>
+    private static void CompareInOrder(List<ListEntry> stored, List<ObjectState> items, ListChange change)
+    {
+        foreach (ListEntry entry in stored)
+        {
+            bool isNext = change.Kept.Count < items.Count && items[change.Kept.Count] == entry.Item;
+            (isNext ? change.Kept : change.Removed).Add(entry);
+        }
+
+        long position = change.Kept.Count == 0 ? 0 : change.Kept[change.Kept.Count - 1].Position + 1;
+        change.Added.AddRange(items.Skip(change.Kept.Count).Select(item => new ListEntry(item, position++)));
+    }
+
+    private ObjectState Reach(object target)
+    {
+        ObjectState? state = tracker.StateOf(target);
+        if (state is null)
+        {
+            discovered.Add(state = tracker.AddNew(target));
+        }
+
+        return state;
+    }
+
+    private void Point(ObjectState source, Reference reference, ObjectState? target)
+    {
+        Targets.TryGetValue((source, reference), out ObjectState? earlier);
+        if (earlier is not null && target is not null && earlier != target)
+        {
+            throw new PersistenceException(
+                $"Through {reference.Inverse?.Path}, {source.Describe()} is to belong both to {earlier.Describe()} " +
+                $"and to {target.Describe()}. Give it to one of them.");
+        }
+
+        Targets[(source, reference)] = target ?? earlier;
+        tracker.Enqueue(source);
+    }
+
+    private void Move(ObjectState? child, ObjectState? owner)
+    {
+        if (child is null)
+        {
+            return;
+        }
+
+        if (owner is null)
+        {
+            orphans.Add(child);
+        }
+        else
+        {
+            adopters[child] = owner;
+        }
+    }
+
+    private void Cascade()
+    {
+        var pending = new Stack<ObjectState>(
+            tracker.Queue.Where(state => state.IsDeleted).Concat(orphans.Where(it => !adopters.ContainsKey(it))));
+        ILookup<ObjectState, ObjectState>? adopted = null;
+        while (pending.Count > 0)
+        {
+            ObjectState owner = pending.Pop();
+            if (Doomed.Add(owner))
+            {
+                adopted ??= adopters.ToLookup(entry => entry.Value, entry => entry.Key);
+                foreach (ObjectState child in Children(owner).Where(it => !adopters.ContainsKey(it)).Concat(adopted[owner]))
+                {
+                    pending.Push(child);
+                }
+            }
+        }
+    }
+
+    /// <summary>What an object owns now, and what it owned when it was last saved.</summary>
+    private IEnumerable<ObjectState> Children(ObjectState owner)
+    {
+        var children = new List<object?>();
+        foreach (Member member in owner.Class.Fields.Where(it => it is Reference { IsOwned: true } or ListMember { IsOwned: true }))
+        {
+            ObjectState.Reading(owner.Target, owner, member.Field);
+            children.AddRange(member is ListMember list
+                ? list.Current(owner).Concat(list.Stored(owner).Select(entry => entry.Item.Target))
+                : [owner.Read(member), ((Reference)member).StoredTarget(owner)?.Target]);
+        }
+
+        return children.OfType<object>().Select(tracker.StateOf).OfType<ObjectState>();
+    }
+}

@@ -1,0 +1,79 @@
+using System.Text;
+using Weft.Persistence.Mapping;
+
+namespace Weft.Persistence.Sql;
+
+/// <summary>A statement being written. Names get in only quoted, and values only as parameters.</summary>
+internal sealed class SqlText(Dialect dialect, bool isPositional)
+{
+    private readonly StringBuilder text = new();
+
+    public Dialect Dialect => dialect;
+
+    public List<Column> Parameters { get; } = [];
+
+    public List<object?> Arguments { get; } = [];
+
+    public static string ParameterName(int index) => "@p" + index;
+
+    public SqlText Append(string sql)
+    {
+        text.Append(sql);
+        return this;
+    }
+
+    public SqlText Name(string name) => Append(Dialect.Quote(name));
+
+    public SqlText Table(SqlTable table) => Name(table.Name);
+
+    public SqlText Column(Column column) => Append(Qualified(column));
+
+    public SqlText Selected(Column column) => Append(dialect.Selected(column, Qualified(column)));
+
+    public SqlText Compared(Column column) => Append(dialect.Compared(column, Qualified(column)));
+
+    public SqlText Parameter(Column column, object? value = null) => Append(Bind(column, value));
+
+    public SqlText ComparedParameter(Column column, object? value) =>
+        Append(dialect.Compared(column, Bind(column, value)));
+
+    public SqlText Equal(Column column, object? value) => Column(column).Append(" = ").Parameter(column, value);
+
+    public SqlText Each<T>(IEnumerable<T> items, string separator, Action<T> write)
+    {
+        string before = "";
+        foreach (T item in items)
+        {
+            Append(before);
+            write(item);
+            before = separator;
+        }
+
+        return this;
+    }
+
+    /// <summary>Selects whole rows, and after them one more column if it is given.</summary>
+    public SqlText Select(Table table, Column? extra = null) => Append("SELECT ")
+        .Each(extra is null ? table.Columns : [.. table.Columns, extra], ", ", column => Selected(column))
+        .Append(" FROM ").Table(table);
+
+    /// <summary>An insert whose arguments are given when it runs.</summary>
+    public SqlText Insert(SqlTable table, IReadOnlyList<Column> columns) => columns.Count == 0
+        ? Append("INSERT INTO ").Table(table).Append(" DEFAULT VALUES")
+        : Append("INSERT INTO ").Table(table).Append(" (").Each(columns, ", ", column => Name(column.Name))
+            .Append(") VALUES (").Each(columns, ", ", column => Parameter(column)).Append(")");
+
+    public SqlText Returning(Column column) => Append(" RETURNING ").Selected(column);
+
+    public override string ToString() => text.ToString();
+
+    // SQLite would take a lone quoted name that is no column for a string.
+    private static string Qualified(Column column) => Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
+
+    private string Bind(Column column, object? value)
+    {
+        Parameters.Add(column);
+        Arguments.Add(value);
+        return dialect.Parameter(column, isPositional ? "?" : ParameterName(Parameters.Count - 1));
+    }
+}

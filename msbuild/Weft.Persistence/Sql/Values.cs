@@ -1,0 +1,99 @@
+using System.Data.Common;
+using System.Globalization;
+using Weft.Persistence.Mapping;
+
+namespace Weft.Persistence.Sql;
+
+/// <summary>
+/// Between .NET values and the four types that every provider passes on unchanged: long, double, string and byte[].
+/// The text forms are those that both databases' own date functions read.
+/// </summary>
+internal static class Values
+{
+    private const string DateAndTime = "yyyy-MM-dd HH:mm:ss.FFFFFFF";
+
+    private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
+
+    public static object ToDatabase(Column column, object value) => column.Kind switch
+    {
+        ValueKind.Integer or ValueKind.Boolean => value is long ? value : Convert.ToInt64(value, Invariant),
+        ValueKind.Single or ValueKind.Double => Convert.ToDouble(value, Invariant) is double.NaN
+            ? "NaN"
+            : value is double ? value : Convert.ToDouble(value, Invariant),
+        ValueKind.Decimal => Convert.ToDecimal(value, Invariant).ToString(Invariant),
+        ValueKind.Text => ((string)value).IndexOf('\0') < 0
+            ? value
+            : throw new PersistenceException(
+                $"The text for {column.Purpose} has a NUL character, which SQL text cannot hold. Remove it, or use bytes."),
+        ValueKind.Char => (char)value == '\0' ? "" : value.ToString(),
+        ValueKind.Guid => value.ToString().ToUpperInvariant(),
+        ValueKind.DateTime => ((DateTime)value).ToString(DateAndTime, Invariant),
+        ValueKind.DateTimeOffset => ((DateTimeOffset)value).ToUniversalTime().ToString(DateAndTime + "zzz", Invariant),
+        ValueKind.TimeSpan => ((TimeSpan)value).Ticks,
+        ValueKind.Date => ((IFormattable)value).ToString("yyyy-MM-dd", Invariant),
+        ValueKind.Time => ((IFormattable)value).ToString("HH:mm:ss.FFFFFFF", Invariant),
+        _ => value,
+    };
+
+    public static object? Read(Column column, DbDataReader reader, int ordinal)
+    {
+        object value = reader.GetValue(ordinal);
+        try
+        {
+            return value is DBNull ? null : FromDatabase(column, value);
+        }
+        catch (Exception cause) when (cause is FormatException or OverflowException or InvalidCastException or ArgumentException)
+        {
+            throw new PersistenceException(
+                $"The value '{value}' in {column.Describe()} is not a {column.Type}, as {column.Purpose} is. " +
+                "Correct the row, or the type of the member.",
+                cause);
+        }
+    }
+
+    private static object FromDatabase(Column column, object value) => column.Kind switch
+    {
+        ValueKind.Integer => Integer(column, value),
+        ValueKind.Text => value as string ?? ((IFormattable)value).ToString(null, Invariant),
+        ValueKind.Double => value is double ? value : Convert.ToDouble(value, Invariant),
+        ValueKind.Single => Convert.ToSingle(value, Invariant),
+        ValueKind.Boolean => value is "true" || (value is not "false" && Convert.ToInt64(value, Invariant) != 0),
+        ValueKind.Decimal when column.Code == TypeCode.Decimal => Decimal(value),
+        ValueKind.Decimal => Integer(column, Decimal(value)),
+        ValueKind.Char => value is "" ? '\0' : char.Parse((string)value),
+        ValueKind.Guid => value is byte[] bytes ? new Guid(bytes) : Guid.Parse((string)value),
+        ValueKind.DateTime => Moment(value).DateTime,
+        ValueKind.DateTimeOffset => Moment(value).ToUniversalTime(),
+        ValueKind.TimeSpan => new TimeSpan(Convert.ToInt64(value, Invariant)),
+
+        // .NET Standard 2.0 has neither DateOnly nor TimeOnly.
+        ValueKind.Date when Moment(value) is var day => Activator.CreateInstance(column.Type, day.Year, day.Month, day.Day),
+        ValueKind.Time => Activator.CreateInstance(column.Type, TimeSpan.Parse(Unquoted(value), Invariant).Ticks),
+        _ => (byte[])value,
+    };
+
+    private static object Integer(Column column, object value)
+    {
+        if (value is double fraction && fraction != Math.Floor(fraction))
+        {
+            throw new FormatException("It is not a whole number.");
+        }
+
+        object number = (column.Code, value) switch
+        {
+            (TypeCode.Int64, long) => value,
+            (TypeCode.Int32, long wide) => checked((int)wide),
+            _ => Convert.ChangeType(value, column.Code, Invariant),
+        };
+        return column.IsEnum ? Enum.ToObject(column.Type, number) : number;
+    }
+
+    private static decimal Decimal(object value) =>
+        value is string text ? decimal.Parse(text, NumberStyles.Float, Invariant) : Convert.ToDecimal(value, Invariant);
+
+    private static DateTimeOffset Moment(object value) =>
+        DateTimeOffset.Parse(Unquoted(value), Invariant, DateTimeStyles.AssumeUniversal);
+
+    // PostgreSQL sends dates and times as JSON, the one form that its DateStyle setting leaves alone.
+    private static string Unquoted(object value) => ((string)value).Trim('"');
+}

@@ -1,0 +1,131 @@
+//! A type's fields as their author wrote them: under what name, with which attributes, and where.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::{access, field, semantics, type_def};
+use weft_model::il::Op;
+use weft_model::{
+    CustomAttributeId, FieldId, Location, MethodId, Module, PropertyId, Token, TypeDefId, rows,
+};
+
+use crate::persistence::LIBRARY;
+
+pub(super) struct Declaration<'m> {
+    pub field: FieldId,
+    pub name: &'m str,
+    /// The auto-property that the field backs, and the properties that only return it.
+    pub properties: Vec<PropertyId>,
+}
+
+impl Declaration<'_> {
+    pub fn attribute(&self, module: &Module, name: &str) -> Option<CustomAttributeId> {
+        let properties = self.properties.iter().map(|property| property.token());
+        let mut parents = properties.chain([self.field.token()]);
+        parents.find_map(|parent| module.find_attribute(parent, LIBRARY, name))
+    }
+}
+
+/// The instance fields, without those behind events.
+pub(super) fn of_type(module: &Module, id: TypeDefId) -> Vec<Declaration<'_>> {
+    let events: FxHashSet<&str> =
+        module.events(id).map(|event| module.string(module.get(event).name)).collect();
+    let mut by_name = FxHashMap::default();
+    let mut by_field: FxHashMap<Token, Vec<PropertyId>> = FxHashMap::default();
+    for property in module.properties(id) {
+        by_name.insert(module.string(module.get(property).name), property);
+        if let Some(field) = getter(module, property).and_then(|it| returned_field(module, it)) {
+            by_field.entry(field).or_default().push(property);
+        }
+    }
+    let declare = |field: FieldId| {
+        let own_name = module.string(module.get(field).name);
+        // Visual Basic adds a word to the event's name.
+        let event = own_name.strip_suffix("Event").filter(|_| is_generated(module, field));
+        if events.contains(own_name) || event.is_some_and(|event| events.contains(event)) {
+            return None;
+        }
+        let name = source_name(module, field);
+        let mut properties = by_field.remove(&field.token()).unwrap_or_default();
+        properties.extend(by_name.get(name).filter(|it| !properties.contains(it)).copied());
+        Some(Declaration { field, name, properties })
+    };
+    let is_instance = |&it: &FieldId| module.get(it).flags & field::STATIC == 0;
+    module.fields(id).filter(is_instance).filter_map(declare).collect()
+}
+
+fn is_generated(module: &Module, field: FieldId) -> bool {
+    let namespace = "System.Runtime.CompilerServices";
+    module.find_attribute(field, namespace, "CompilerGeneratedAttribute").is_some()
+}
+
+/// `Name` for C#'s `<Name>k__BackingField` and `<Name>P`, F#'s `Name@` and Visual Basic's `_Name`.
+fn source_name(module: &Module, field: FieldId) -> &str {
+    let name = module.string(module.get(field).name);
+    let csharp = name.strip_prefix('<').and_then(|rest| rest.rsplit_once('>'));
+    let basic = || name.strip_prefix('_').filter(|_| is_generated(module, field));
+    csharp.map(|(name, _)| name).or(name.strip_suffix('@')).or_else(basic).unwrap_or(name)
+}
+
+fn getter(module: &Module, property: PropertyId) -> Option<MethodId> {
+    module.accessors(property).find(|&(kind, _)| kind == semantics::GETTER).map(|(_, it)| it)
+}
+
+fn returned_field(module: &Module, getter: MethodId) -> Option<Token> {
+    // Unoptimised code returns through a local.
+    let is_detour = |op| matches!(op, Op::Nop | Op::Stloc | Op::Br | Op::Ldloc | Op::Volatile);
+    let body = module.raw_body(getter).ok()??;
+    let instructions = body.instructions().flatten().map(|decoded| decoded.instruction);
+    match instructions.filter(|it| !is_detour(it.op)).take(4).collect::<Vec<_>>()[..] {
+        [this, load, end] if [this.op, load.op, end.op] == [Op::Ldarg, Op::Ldfld, Op::Ret] => {
+            Some(load.token())
+        }
+        _ => None,
+    }
+}
+
+/// Symbols place only code, so a member is where its getter, its initialiser or its first use is.
+pub(super) fn location(module: &Module, member: Token) -> Option<Location> {
+    let Some(field) = member.id::<rows::Field>() else {
+        return module.method_location(getter(module, member.id()?)?);
+    };
+    let (owner, name) = (module.declaring_type(field), source_name(module, field));
+    let property = module.properties(owner).find(|&it| module.string_is(module.get(it).name, name));
+    let first_use = |method| {
+        let mut instructions = module.raw_body(method).ok()??.instructions().flatten();
+        module.location(method, instructions.find(|it| it.instruction.token() == member)?.offset)
+    };
+    property
+        .and_then(|property| location(module, property.token()))
+        .or_else(|| module.methods(owner).find_map(first_use))
+        .or_else(|| type_location(module, owner))
+}
+
+pub(super) fn type_location(module: &Module, id: TypeDefId) -> Option<Location> {
+    module.methods(id).find_map(|method| module.method_location(method))
+}
+
+/// `Namespace.Outer.Inner`.
+pub(super) fn type_name(module: &Module, id: TypeDefId) -> String {
+    module.type_name(id).replace('+', ".")
+}
+
+/// Whether code in another assembly can name the field.
+pub(super) fn is_visible(module: &Module, field: FieldId, has_friends: bool) -> bool {
+    let owner = module.declaring_type(field);
+    let is_type_visible = |id: TypeDefId| match module.get(id).flags & type_def::VISIBILITY {
+        type_def::NESTED_PRIVATE => false,
+        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
+            has_friends
+        }
+        _ => true,
+    };
+    let is_open = module.get(owner).flags & type_def::SEALED == 0;
+    module.nesting(owner).filter_map(Token::id).all(is_type_visible)
+        && match module.get(field).flags & access::MASK {
+            access::PUBLIC => true,
+            access::FAMILY => is_open,
+            access::FAMILY_OR_ASSEMBLY => is_open || has_friends,
+            access::ASSEMBLY => has_friends,
+            access::FAMILY_AND_ASSEMBLY => is_open && has_friends,
+            _ => false,
+        }
+}

@@ -1,0 +1,146 @@
+//! Finds the persistent classes, and how they derive from each other.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::{field, semantics, type_def};
+use weft_model::{Definition, Home, Module, Resolver, TypeDefId, limits, rows};
+
+use super::declarations::{location, type_location, type_name};
+use super::members::Reader;
+use super::{Class, Model, inverses};
+use crate::persistence::{LIBRARY, codes};
+use crate::{Context, Failure};
+
+const MARK: &str = "PersistentAttribute";
+
+/// Reports what cannot be stored. The model is whole only if there was no error.
+pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, Failure> {
+    let resolver = Resolver::new(context.module, context.references);
+    let module = resolver.own;
+    let namespace = "System.Runtime.CompilerServices";
+    let has = |name| module.assembly_id().and_then(|it| module.find_attribute(it, namespace, name));
+    if has("ReferenceAssemblyAttribute").is_some() {
+        return Ok(Model::default());
+    }
+
+    let mut ids = persistent_classes(module);
+    let refusals: Vec<_> =
+        ids.iter().filter_map(|&id| Some((id, refusal(resolver, id)?))).collect();
+    if !refusals.is_empty() {
+        context.diagnostics.extend(refusals.into_iter().map(|(id, reason)| {
+            let message =
+                format!("{} cannot be persistent, because {reason}.", type_name(module, id));
+            codes::UNSUPPORTED_CLASS.error(message).at(type_location(module, id))
+        }));
+        return Ok(Model::default());
+    }
+    // By name, so that moving a class to another file changes neither mapping nor scripts.
+    ids.sort_by_cached_key(|&id| (own_bases(module, id).count(), type_name(module, id)));
+    let numbers: FxHashMap<_, _> = ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
+
+    let mut reader = Reader::new(resolver, &numbers, has("InternalsVisibleToAttribute").is_some());
+    let mut classes: Vec<Class> = Vec::new();
+    for (index, &id) in ids.iter().enumerate() {
+        let parent = own_bases(module, id).nth(1).and_then(|base| numbers.get(&base).copied());
+        let lineage: Vec<_> = own_bases(module, id).collect();
+        let (mut base, mut members) = (None, Vec::new());
+        for &part in lineage.iter().rev() {
+            let holder = reader.class_holder(part, base)?;
+            if parent.is_none() || part == id {
+                members.extend_from_slice(&reader.holders[holder].members);
+            }
+            base = Some(holder);
+        }
+        if let Some(&top) = lineage.last().filter(|_| parent.is_none()) {
+            reader.diagnostics.extend(unstored_base(resolver, top).map(|base| {
+                let message = format!(
+                    "The state that {} inherits from {base} is not stored, because that class is generic or in \
+                     another assembly. Move the members that must be stored to a plain class of this project.",
+                    type_name(module, id)
+                );
+                codes::UNSTORED_BASE.warning(message).at(type_location(module, id))
+            }));
+        }
+        let root = parent.map_or(index, |parent| classes[parent].root);
+        classes.push(Class { id, name: type_name(module, id), parent, root, members });
+    }
+
+    let Reader { holders, mut diagnostics, relations, .. } = reader;
+    let all_relations = module.attributes_of_type(LIBRARY, "RelationAttribute");
+    diagnostics.extend(all_relations.into_iter().filter(|it| !relations.contains(it)).map(|it| {
+        let member = module.get(it).parent;
+        let name = member.id::<rows::Property>().map(|id| module.get(id).name);
+        let name = name.or(member.id::<rows::Field>().map(|id| module.get(id).name));
+        let message = format!(
+            "[Relation] has no effect on {}. Put it on an instance field or an auto-property of a \
+             [Persistent] class.",
+            module.string(name.unwrap_or_default())
+        );
+        codes::INVALID_RELATION.error(message).at(location(module, member))
+    }));
+    inverses::pair(module, &mut classes, &mut diagnostics);
+    context.diagnostics.extend(diagnostics);
+    Ok(Model { classes, holders })
+}
+
+fn persistent_classes(module: &Module) -> Vec<TypeDefId> {
+    let marks = module.attributes_of_type(LIBRARY, MARK).into_iter();
+    let marked: FxHashSet<TypeDefId> = marks.filter_map(|it| module.get(it).parent.id()).collect();
+    if marked.is_empty() {
+        return Vec::new();
+    }
+    let base = |&id: &TypeDefId| module.generic_definition(module.get(id).extends).id();
+    let is_persistent = |&id: &TypeDefId| {
+        let mut lineage = std::iter::successors(Some(id), base).take(limits::TYPE_NESTING);
+        lineage.any(|part| marked.contains(&part))
+    };
+    module.ids().filter(is_persistent).collect()
+}
+
+/// A class and then its base classes, as far as they are in this module and not generic.
+fn own_bases(module: &Module, id: TypeDefId) -> impl Iterator<Item = TypeDefId> {
+    std::iter::successors(Some(id), |&id| module.get(id).extends.id()).take(limits::TYPE_NESTING)
+}
+
+/// The cause and the cure.
+fn refusal(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<&'static str> {
+    let module = resolver.own;
+    let has = |id: TypeDefId, bits| module.get(id).flags & bits == bits;
+    let is_foreign_and_marked = |base: Definition<'_, rows::TypeDef>| {
+        base.home != Home::Own
+            && resolver.module(base.home).find_attribute(base.id, LIBRARY, MARK).is_some()
+    };
+    Some(if module.assembly_id().is_none() {
+        "it is in a netmodule. Build it into an assembly"
+    } else if module.generic_params(id).next().is_some() {
+        "it is generic, or nested in a generic type. Use a class without type parameters"
+    } else if has(id, type_def::ABSTRACT | type_def::SEALED) {
+        "it is static. Remove that modifier or the attribute"
+    } else if own_bases(module, id).any(|part| has(part, type_def::EXPLICIT_LAYOUT)) {
+        "it has an explicit layout, which leaves no room for its state. Remove [StructLayout]"
+    } else if module.find_nested_type(id, "", "QueryHelper").is_some() {
+        "Weft needs the name QueryHelper for a nested class. Rename yours"
+    } else if resolver
+        .ancestry(Definition { home: Home::Own, id })
+        .flatten()
+        .any(is_foreign_and_marked)
+    {
+        "its persistent base class is in another assembly. Keep a hierarchy in one project"
+    } else {
+        return None;
+    })
+}
+
+/// The first base class beyond `top` that has state. Reference assemblies show that only as setters.
+fn unstored_base(resolver: Resolver<'_, '_>, top: TypeDefId) -> Option<String> {
+    resolver.ancestry(Definition { home: Home::Own, id: top }).flatten().skip(1).find_map(|base| {
+        let module = resolver.module(base.home);
+        let mut accessors = module.properties(base.id).flat_map(|it| module.accessors(it));
+        let has_setter =
+            accessors.any(|(kind, method)| kind == semantics::SETTER && !module.is_static(method));
+        let has_field = || {
+            let declarations = super::declarations::of_type(module, base.id);
+            declarations.iter().any(|it| module.get(it.field).flags & field::NOT_SERIALIZED == 0)
+        };
+        (has_setter || base.home == Home::Own && has_field()).then(|| type_name(module, base.id))
+    })
+}

@@ -1,0 +1,72 @@
+//! The mapping file, whose format is public: see `docs/persistence.md` and `mapping.xsd`.
+
+mod bind;
+mod complete;
+mod defaults;
+mod element;
+mod read;
+mod schema;
+mod write;
+
+pub(super) use defaults::Names;
+use element::Element;
+pub(super) use schema::{Column, Index, Schema, Storage, Table};
+use weft_model::{Code, Diagnostic, Location};
+
+use super::classes::Model;
+use super::{MappingFile, codes};
+
+pub(super) const XSD: &str = include_str!("mapping.xsd");
+
+const VERSION: &str = "1";
+
+/// A sentence about a place in the file.
+struct Remark {
+    code: Code,
+    offset: Option<usize>,
+    message: String,
+}
+
+impl Remark {
+    fn at(offset: usize, message: impl Into<String>) -> Self {
+        Self { code: codes::INVALID_MAPPING, offset: Some(offset), message: message.into() }
+    }
+
+    fn about(element: &Element, message: impl Into<String>) -> Self {
+        Self { offset: element.place.map(|place| place.start), ..Self::at(0, message) }
+    }
+}
+
+pub(super) fn schema_name(stem: &str) -> String {
+    format!("{stem}.mapping.xsd")
+}
+
+/// The tables for the model, and the file's new text if it must change.
+pub(super) fn update(
+    file: Option<&MappingFile>,
+    model: &Model,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<(Schema, Option<String>), Diagnostic> {
+    let empty = write::empty_file(&schema_name(file.map_or("", |file| &file.stem)));
+    let contents = file.and_then(|file| file.contents.as_deref());
+    let bytes = contents.unwrap_or(empty.as_bytes());
+    let line_starts: Vec<usize> =
+        (1..=bytes.len()).filter(|&next| bytes[next - 1] == b'\n').collect();
+    let locate = |offset: Option<usize>| {
+        let (file, offset) = (file?.path.clone(), offset.filter(|_| contents.is_some())?);
+        let line = line_starts.partition_point(|&start| start <= offset);
+        let column = offset - line.checked_sub(1).map_or(0, |above| line_starts[above]);
+        Some(Location { file, line: line as u32 + 1, column: column as u32 + 1 })
+    };
+    let refuse = |remark: Remark| remark.code.error(remark.message).at(locate(remark.offset));
+
+    let text = str::from_utf8(bytes).map_err(|cause| {
+        refuse(Remark::at(cause.valid_up_to(), "The mapping is not UTF-8 text. Save it as UTF-8."))
+    })?;
+    let mut root = read::parse(text).map_err(refuse)?;
+    let unused = complete::complete(&mut root, model).map_err(refuse)?;
+    diagnostics
+        .extend(unused.into_iter().map(|it| it.code.warning(it.message).at(locate(it.offset))));
+    let schema = bind::bind(&root, model).map_err(refuse)?;
+    Ok((schema, write::edited(text, &root)))
+}
