@@ -231,7 +231,8 @@ impl Step<'_, '_> {
         self.phase.set(site.body, Phase::Ended);
         if self.layer.has(Point::Exception) || self.layer.has(Point::Exit) {
             let (try_start, thrown) = (site.body.here(), self.thrown);
-            self.layer.then_exit(site, report_failure, |it, site| it.emit_exception(site, thrown))?;
+            self.layer
+                .then_exit(site, report_failure, |it, site| it.emit_exception(site, thrown))?;
             self.layer.catch(site, try_start, thrown, report_failure)?;
         }
         site.body.place(report_failure);

@@ -247,7 +247,8 @@ impl<'a> Layer<'a> {
         thrown: Local,
         failed: Label,
     ) -> Result<(), Failure> {
-        let (kind, start) = (HandlerKind::Catch(self.exception_type(site.module)?), site.body.here());
+        let (kind, start) =
+            (HandlerKind::Catch(self.exception_type(site.module)?), site.body.here());
         site.body.emit(Op::Stloc, thrown).emit(Op::Leave, failed);
         end_handler(site.body, kind, try_start, start);
         Ok(())

@@ -45,8 +45,11 @@ impl Steps<'_, '_> {
     ) -> Result<(), Failure> {
         let mut body = module.body(method)?;
         let is_active = body.add_local(TypeSig::BOOLEAN);
-        let enclosure =
-            Enclosure { success: is_move_next, exit: true, ..self.layer.enclosure(module, method)? };
+        let enclosure = Enclosure {
+            success: is_move_next,
+            exit: true,
+            ..self.layer.enclosure(module, method)?
+        };
         enclosure.apply(module, &mut body, |module: &mut Module, body, stage| {
             let site = &mut Site::new(module, body, frame);
             let done = site.body.new_label();

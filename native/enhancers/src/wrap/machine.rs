@@ -94,9 +94,9 @@ impl Machine {
             iteration = Some(dispose.zip(current).ok_or_else(unknown)?);
             let creates = |it: &Instruction| it.op == Op::Newobj && is_of(module, type_id, it);
             cloners.extend(
-                module.methods(type_id).filter(|&it| {
-                    it != move_next && instructions(module, it).iter().any(creates)
-                }),
+                module
+                    .methods(type_id)
+                    .filter(|&it| it != move_next && instructions(module, it).iter().any(creates)),
             );
         }
         let arguments = argument_fields(module, type_id, kickoff, &cloners);
@@ -250,9 +250,13 @@ fn argument_fields(
 fn stores(module: &Module, machine: TypeDefId, method: MethodId) -> Vec<(Instruction, FieldId)> {
     let mut code = instructions(module, method);
     // These pass a value on as it is; the call is how Visual Basic copies an `Object`.
-    code.retain(|it| !matches!(it.op, Op::Nop | Op::Ldobj) && !is_named(module, it, "GetObjectValue"));
+    code.retain(|it| {
+        !matches!(it.op, Op::Nop | Op::Ldobj) && !is_named(module, it, "GetObjectValue")
+    });
     let stores = code.array_windows().filter(|[_, store]| store.op == Op::Stfld);
-    stores.filter_map(|[source, store]| Some((*source, field_of(module, machine, store)?))).collect()
+    stores
+        .filter_map(|[source, store]| Some((*source, field_of(module, machine, store)?)))
+        .collect()
 }
 
 /// A body that cannot be read is reported by whoever edits it.

@@ -110,7 +110,11 @@ impl TailCalls {
     }
 
     /// Appends the calls, each after `before_call`.
-    pub fn emit<E>(self, body: &mut Body, mut before_call: impl FnMut(&mut Body) -> Result<(), E>) -> Result<(), E> {
+    pub fn emit<E>(
+        self,
+        body: &mut Body,
+        mut before_call: impl FnMut(&mut Body) -> Result<(), E>,
+    ) -> Result<(), E> {
         for call in self.calls {
             body.place(call.label).hide_source();
             before_call(body)?;

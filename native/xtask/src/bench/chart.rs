@@ -23,7 +23,8 @@ pub fn svg(rows: &[(&str, Cost)]) -> String {
         shapes.push(format!(r#"<text x="{x}" y="22" font-weight="bold">{title}</text>"#));
         for (row, figure) in figures.into_iter().enumerate() {
             let (y, width) = (baseline(row), (figure * scale).ceil() as usize);
-            let (top, end, fill) = (y - 14, x + width + 6, if row == 0 { "#999" } else { "#1b6ac9" });
+            let (top, end, fill) =
+                (y - 14, x + width + 6, if row == 0 { "#999" } else { "#1b6ac9" });
             shapes.push(format!(
                 r#"<rect x="{x}" y="{top}" width="{width}" height="18" fill="{fill}"/>"#
             ));

@@ -32,7 +32,8 @@ pub fn median(runs: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> 
 pub fn peak_megabytes(program: &Command) -> Result<f64> {
     let mut time = command("/usr/bin/time");
     time.arg("--format=%M").arg(program.get_program()).args(program.get_args());
-    let output = time.envs(program.get_envs().filter_map(|(name, it)| Some((name, it?)))).output()?;
+    let output =
+        time.envs(program.get_envs().filter_map(|(name, it)| Some((name, it?)))).output()?;
     let printed = String::from_utf8(output.stderr)?;
     ensure!(output.status.success(), "{time:?} failed\n{printed}");
     let kilobytes: f64 = printed.lines().last().context("time printed nothing")?.parse()?;

@@ -38,9 +38,10 @@ pub fn compare(bench: &Bench) -> Result<String> {
     })?;
     fs::write(bench.folder.join("performance.svg"), chart::svg(&all))?;
 
-    let mut table = "| Tracing every method | Time | Faster than Cecil | Peak memory | Less than Cecil |\n\
+    let mut table =
+        "| Tracing every method | Time | Faster than Cecil | Peak memory | Less than Cecil |\n\
                      |---|--:|--:|--:|--:|\n"
-        .to_owned();
+            .to_owned();
     for (name, Cost { milliseconds, megabytes }) in all {
         let (faster, less) = (cecil.milliseconds / milliseconds, cecil.megabytes / megabytes);
         writeln!(

@@ -74,9 +74,10 @@ const WORK: [Work; 7] = [
 
 pub fn compare(bench: &Bench) -> Result<String> {
     Feed::current().pack(&bench.dotnet, Package::ALL, slice::from_ref(&bench.native))?;
-    let mut table = "| Work | Time | Ten times the input | Growth | Memory | Ten times the input | Growth |\n\
+    let mut table =
+        "| Work | Time | Ten times the input | Growth | Memory | Ten times the input | Growth |\n\
                      |---|--:|--:|--:|--:|--:|--:|\n"
-        .to_owned();
+            .to_owned();
     for work in &WORK {
         let (small, large) = (cost(bench, work, work.count)?, cost(bench, work, 10 * work.count)?);
         write!(table, "| {} |", work.name)?;
@@ -106,7 +107,8 @@ fn compile(bench: &Bench, work: &Work, count: usize) -> Result<Utf8PathBuf> {
     crate::paths::empty_folder(&folder)?;
     let parts = (0..count).map(|number| work.repeated.replace('#', &number.to_string()));
     let [before, after] = work.frame;
-    let source = format!("using Weft;\n{before}\n{}\n{after}\n", parts.collect::<Vec<_>>().join("\n"));
+    let source =
+        format!("using Weft;\n{before}\n{}\n{after}\n", parts.collect::<Vec<_>>().join("\n"));
     fs::write(folder.join("Input.cs"), source)?;
     fs::write(folder.join("Input.csproj"), PROJECT)?;
 
