@@ -26,7 +26,8 @@ pub use inspect::{
 pub use rename_map::deobfuscate;
 pub use report::{Content, Report, Status};
 pub use request::{
-    FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest, VerifyRequest,
+    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest,
+    VerifyRequest,
 };
 pub use session::{PendingSignature, Session, enhance};
 pub use signing::sign;

@@ -33,6 +33,7 @@ pub struct Request {
     pub custom_enhancers: Vec<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub mapping: Option<Utf8PathBuf>,
+    pub aspects: Vec<AspectRequest>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,
@@ -43,6 +44,13 @@ pub struct Request {
     pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct AspectRequest {
+    pub r#type: String,
+    pub methods: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -13,6 +13,7 @@ pub mod persistence;
 pub mod source;
 pub mod surface;
 pub mod trace;
+mod types;
 pub mod wrap;
 
 pub use enhancer::{Applied, Context, Enhancer, Failure};

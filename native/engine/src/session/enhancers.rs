@@ -1,6 +1,7 @@
 //! The enhancers that a request selects, and the other edits that it can ask for.
 
 use camino::Utf8Path;
+use weft_enhancers::aspects::{Aspects, Item};
 use weft_enhancers::mixins::Mixins;
 use weft_enhancers::trace::{Sink, Trace};
 use weft_enhancers::{Applied, Context, Enhancer};
@@ -16,7 +17,16 @@ pub(super) type Chain = Vec<Box<dyn Enhancer + Send + Sync>>;
 
 /// In the order in which they run: each sees the work of those before it.
 pub(super) fn chain(request: &Request, mapping: &Mapping) -> Result<Chain> {
-    Ok(vec![Box::new(mapping.enhancer()?), Box::new(Mixins), Box::new(trace(&request.trace)?)])
+    let items = request
+        .aspects
+        .iter()
+        .map(|it| Item { type_name: it.r#type.clone(), methods: it.methods.clone() });
+    Ok(vec![
+        Box::new(mapping.enhancer()?),
+        Box::new(Mixins),
+        Box::new(Aspects { items: items.collect() }),
+        Box::new(trace(&request.trace)?),
+    ])
 }
 
 fn trace(request: &TraceRequest) -> Result<Trace> {

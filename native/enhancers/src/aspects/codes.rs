@@ -2,4 +2,11 @@
 
 use weft_model::Code;
 
+pub const NO_ADVICE: Code = Code(4001);
+pub const NOT_PUBLIC: Code = Code(4002);
+pub const WRONG_SIGNATURE: Code = Code(4003);
+pub const CANNOT_APPLY: Code = Code(4004);
+pub const SKIPPED: Code = Code(4005);
+pub const UNKNOWN_ASPECT: Code = Code(4006);
+pub const UNUSED_PATTERN: Code = Code(4007);
 pub const UNKNOWN_MACHINE: Code = Code(4010);

@@ -1,3 +1,95 @@
-//! Advice around methods.
+//! Calls the advice of aspects from the methods that they are applied to.
+//!
+//! [`targets`] chooses each method's aspects, [`plan`] fits their advice to it, and [`weave`] writes the calls.
 
+mod advice;
+mod application;
+mod around;
+mod aspect;
+mod binder;
 pub mod codes;
+mod host;
+mod inheritance;
+mod invoke;
+mod items;
+mod literal;
+mod member;
+mod mistakes;
+mod plan;
+mod statics;
+mod targets;
+mod weave;
+
+use application::Application;
+pub use items::Item;
+use targets::Written;
+use weave::Weaver;
+use weft_model::{Diagnostic, Home, Module};
+
+use crate::enhancer::counted;
+use crate::types::{Catalog, Importer};
+use crate::{Applied, Context, Enhancer, Failure};
+
+/// A detailed log has the rest.
+const SKIPPED_IN_WARNING: usize = 10;
+
+/// The aspect enhancer. With no items it applies what attributes ask for.
+#[derive(Debug, Clone, Default)]
+pub struct Aspects {
+    pub items: Vec<Item>,
+}
+
+impl Enhancer for Aspects {
+    fn name(&self) -> &'static str {
+        "aspects"
+    }
+
+    fn settings(&self) -> String {
+        let items =
+            self.items.iter().map(|it| format!("{} {}", it.type_name.trim(), it.methods.trim()));
+        items.collect::<Vec<_>>().join(", ")
+    }
+
+    fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        if self.items.is_empty() && !targets::may_have_aspects(context.module) {
+            return Ok(None);
+        }
+        let catalog = Catalog::new(context.module);
+        let importer = Importer { references: context.references, catalog: &catalog };
+        let mut written = Written::new(importer.types(context.module));
+        let targets = targets::select(&mut written, &self.items)?;
+        let Written { all: applications, mut said, .. } = written;
+        context.diagnostics.append(&mut said);
+        if catalog.is_reference_assembly {
+            return Ok(None);
+        }
+
+        let mut advised = 0;
+        for target in &targets {
+            advised +=
+                usize::from(Weaver::weave(importer, context.module, target, context.diagnostics)?);
+        }
+        context
+            .diagnostics
+            .extend(applications.iter().flat_map(|it| report_skipped(context.module, it)));
+        let summary = format!("advised {}", counted(advised, "method"));
+        Ok((advised > 0).then_some(Applied { summary, changes_surface: false }))
+    }
+}
+
+fn report_skipped(module: &Module, application: &Application<'_>) -> Vec<Diagnostic> {
+    let (name, skipped) = (&application.aspect.name, application.skipped.take());
+    let Some(&(first, _)) = skipped.first() else { return Vec::new() };
+    let (shown, rest) = skipped.split_at(skipped.len().min(SKIPPED_IN_WARNING));
+    let list: String = shown.iter().map(|(_, reason)| format!(" {reason}.")).collect();
+    let more = if rest.is_empty() { "" } else { " A detailed log names the others." };
+    let warning = codes::SKIPPED.warning(format!(
+        "[{name}] skipped {}.{list}{more} To leave them out on purpose, use Exclude, Members or [NoAspects].",
+        counted(skipped.len(), "method")
+    ));
+    let written_at =
+        targets::location(module, application.parent).filter(|_| application.home == Home::Own);
+    let details =
+        rest.iter().map(|(_, reason)| codes::SKIPPED.detail(format!("[{name}] skipped {reason}.")));
+    [warning.at(module.method_location(first).or(written_at))].into_iter().chain(details).collect()
+}

@@ -9,11 +9,11 @@ use weft_model::{
     Unresolved, rows,
 };
 
-use super::catalog::{Catalog, Method};
 use super::lookup::Slot;
 use super::mixin::Constructor;
 use super::plan::{Group, GroupKind, Interface, Mixin, Plan, Target};
 use crate::Failure;
+use crate::types::{Catalog, Method};
 
 const INTERLOCKED: FrameworkType = FrameworkType {
     namespace: "System.Threading",
@@ -79,7 +79,9 @@ impl<'r> Emitter<'_, 'r> {
             false => method::STATIC,
         };
         let flags = access::PRIVATE | method::HIDE_BY_SIG | kind | special_name;
-        let signature = slot.signature.try_map_tokens(&mut |token| self.import(token))?;
+        let signature = slot.signature.try_map_tokens(&mut |token| {
+            self.catalog.import_token(self.module, self.references, token)
+        })?;
         let id = self.module.add_method(self.host, name, flags, &signature);
         for (sequence, name, flags) in params {
             self.module.add_param(id, sequence, &name, flags & (param::IN | param::OUT));
@@ -200,7 +202,9 @@ impl<'r> Emitter<'_, 'r> {
         let name = format!("{interface}.{}", group.name);
         let association = match &group.kind {
             GroupKind::Property(signature) => {
-                let signature = signature.try_map_tokens(&mut |token| self.import(token))?;
+                let signature = signature.try_map_tokens(&mut |token| {
+                    self.catalog.import_token(self.module, self.references, token)
+                })?;
                 self.module.add_property(self.host, &name, &signature).token()
             }
             GroupKind::Event(handler) => {
@@ -218,12 +222,8 @@ impl<'r> Emitter<'_, 'r> {
         Ok(())
     }
 
-    fn import(&mut self, catalogued: Token) -> Result<Token, Unresolved> {
-        self.module.import_type(self.references, self.catalog.definition(catalogued))
-    }
-
     fn type_sig(&mut self, catalogued: &TypeSig) -> Result<TypeSig, Unresolved> {
-        catalogued.try_map_tokens(&mut |token| self.import(token))
+        self.catalog.import(self.module, self.references, catalogued)
     }
 
     fn type_token(&mut self, catalogued: &TypeSig) -> Result<Token, Unresolved> {
@@ -236,8 +236,7 @@ impl<'r> Emitter<'_, 'r> {
         method: Method<'r>,
         type_arguments: &[TypeSig],
     ) -> Result<Token, Unresolved> {
-        let arguments = type_arguments.iter().map(|it| self.type_sig(it));
-        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+        let arguments = self.catalog.import_all(self.module, self.references, type_arguments)?;
         self.module.import_method(self.references, method, &arguments)
     }
 }

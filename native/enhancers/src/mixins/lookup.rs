@@ -1,44 +1,11 @@
 //! Which member of a class stands for an interface's method, by the rules of C#.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::{access, generic_param, param};
+use rustc_hash::FxHashSet;
+use weft_model::flags::{generic_param, param};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{Definition, MethodId, Module, Token, TypeDefId, Unresolved, rows};
+use weft_model::{Definition, MethodId, Token, Unresolved};
 
-use super::catalog::{Instance, Method, Parameter, Types};
-
-/// The members of one class that can implement an interface, by the name that they would implement.
-#[derive(Default)]
-pub(super) struct Members(FxHashMap<String, Candidates>);
-
-#[derive(Default)]
-struct Candidates {
-    /// The declarations that the class implements explicitly.
-    explicit: Vec<Token>,
-    public: Vec<MethodId>,
-}
-
-impl Members {
-    pub fn of(module: &Module, class: TypeDefId) -> Self {
-        let mut members = Self::default();
-        for (_, row) in module.rows_about::<rows::MethodImpl>(class) {
-            if let Some((_, name)) = module.member_parts(row.declaration) {
-                members.named(module.string(name)).explicit.push(row.declaration);
-            }
-        }
-        for id in module.methods(class) {
-            let row = module.get(id);
-            if row.flags & access::MASK == access::PUBLIC {
-                members.named(module.string(row.name)).public.push(id);
-            }
-        }
-        members
-    }
-
-    fn named(&mut self, name: &str) -> &mut Candidates {
-        self.0.entry(name.to_owned()).or_default()
-    }
-}
+use crate::types::{Instance, Method, Parameter, Types};
 
 /// A method of an interface, which a class can implement.
 pub(super) struct Slot<'r> {

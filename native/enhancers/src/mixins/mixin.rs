@@ -4,13 +4,13 @@ use rustc_hash::FxHashSet;
 use weft_model::attribute::TypeName;
 use weft_model::flags::{generic_param, type_def};
 use weft_model::signature::TypeSig;
-use weft_model::{Definition, Module, TypeDefId, Unresolved};
+use weft_model::{Definition, Home, Module, TypeDefId, Unresolved};
 
-use super::access::Access;
-use super::catalog::{Instance, Method, Parameter, Types};
-use super::describe::Names;
 use super::{ATTRIBUTE, codes};
 use crate::Failure;
+use crate::types::Access;
+use crate::types::Names;
+use crate::types::{Instance, Method, Parameter, Types};
 
 /// What each `[Mixin]` on the type names; `None` for a null.
 pub(super) fn names(module: &Module, host: TypeDefId) -> impl Iterator<Item = Option<TypeName>> {
@@ -33,7 +33,7 @@ pub(super) fn resolve<'r>(
         );
         Failure::from(codes::UNFIT_MIXIN.error(message))
     };
-    let named = types.named(name.ok_or_else(|| refuse("is null"))?)?;
+    let named = types.named(Home::Own, name.ok_or_else(|| refuse("is null"))?)?;
     let refuse_as = |what: &str| refuse(&format!("is {}, {what}", names.signature(&named)));
     let mut mixin = types.instance(&named).ok_or_else(|| refuse_as("a built-in type"))?;
 

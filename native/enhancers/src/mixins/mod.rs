@@ -1,16 +1,13 @@
 //! Makes a class implement the interfaces of others, by forwarding to private instances of those.
 
-mod access;
-mod catalog;
 mod codes;
-mod describe;
 mod emit;
 mod lookup;
 mod mixin;
 mod order;
 mod plan;
 
-use catalog::{Catalog, Types};
+use crate::types::{Catalog, Types};
 use weft_model::{Severity, rows};
 
 use crate::enhancer::counted;

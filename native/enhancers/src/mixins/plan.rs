@@ -5,13 +5,13 @@ use weft_model::flags::{method, type_def};
 use weft_model::signature::{MethodSig, TypeSig, convention};
 use weft_model::{Code, Definition, Diagnostic, Home, MethodId, TypeDefId, rows};
 
-use super::access::Access;
-use super::catalog::{Instance, Method, Types};
 use super::codes;
-use super::describe::Names;
 use super::lookup::{Found, Lineage, Slot};
 use super::mixin::{self, Constructor};
 use crate::Failure;
+use crate::types::Access;
+use crate::types::Names;
+use crate::types::{Instance, Method, Types};
 
 #[derive(Default)]
 pub(super) struct Plan<'r> {

@@ -27,6 +27,11 @@ pub enum Role {
     Plumbing,
 }
 
+/// The name of the method that the compiler's body moves to, where around advice takes its place.
+pub(crate) fn moved_body_name(module: &Module, method: MethodId) -> String {
+    format!("{INJECTED_PREFIX}{}", module.string(module.get(method).name))
+}
+
 /// Answers questions about one module's methods, and remembers what took a search.
 pub struct Source<'m> {
     module: &'m Module,
@@ -56,6 +61,11 @@ impl<'m> Source<'m> {
     /// The state machine that a method's attribute names. F# marks none.
     pub fn state_machine(&self, kickoff: MethodId) -> Option<StateMachine> {
         self.machines.get(&kickoff).copied()
+    }
+
+    /// The method that starts the state machine whose step this is.
+    pub fn kickoff_of(&self, step: MethodId) -> Option<MethodId> {
+        self.kickoffs.get(&self.module.declaring_type(step)).copied()
     }
 
     pub fn role(&self, method: MethodId) -> Role {
@@ -123,10 +133,8 @@ impl<'m> Source<'m> {
         if self.role(method) == Role::Member {
             return None;
         }
-        let kickoff = self.kickoffs.get(&self.module.declaring_type(method));
-        kickoff
-            .or_else(|| self.referrers.get_or_init(|| referrers::find(self)).get(&method))
-            .copied()
+        self.kickoff_of(method)
+            .or_else(|| self.referrers.get_or_init(|| referrers::find(self)).get(&method).copied())
     }
 
     fn method_text(&self, method: MethodId) -> &'m str {

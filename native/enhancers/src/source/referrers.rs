@@ -4,7 +4,7 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::{MethodId, Token, TypeDefId, rows};
+use weft_model::{INJECTED_PREFIX, MethodId, Token, TypeDefId, rows};
 
 use super::generated::is_fsharp_closure;
 use super::{Role, Source};
@@ -13,13 +13,18 @@ use super::{Role, Source};
 pub(super) fn find(source: &Source<'_>) -> FxHashMap<MethodId, MethodId> {
     let module = source.module;
     let mut generated = GeneratedCode::default();
-    let mut members = Vec::new();
+    let (mut members, mut moved) = (Vec::new(), FxHashMap::default());
+    let key = |method: MethodId, name| {
+        (module.declaring_type(method), name, module.signature_blob(method.token()))
+    };
     for method in module.ids::<rows::MethodDef>() {
         let owner = module.declaring_type(method);
         let name = source.method_text(method);
         match source.role(method) {
             Role::Member => members.push(method),
-            Role::Plumbing => {}
+            Role::Plumbing => {
+                moved.extend(name.strip_prefix(INJECTED_PREFIX).map(|it| (key(method, it), method)))
+            }
             role if role == Role::Step || is_fsharp_closure(source.type_text(owner)) => {
                 generated.by_type.entry(owner).or_default().push(method);
             }
@@ -33,8 +38,9 @@ pub(super) fn find(source: &Source<'_>) -> FxHashMap<MethodId, MethodId> {
     for member in members {
         let mut pending = vec![member];
         while let Some(method) = pending.pop() {
+            let code = moved.get(&key(method, source.method_text(method))).copied();
             // A body that cannot be read is reported by whoever edits it.
-            let Ok(Some(body)) = module.raw_body(method) else { continue };
+            let Ok(Some(body)) = module.raw_body(code.unwrap_or(method)) else { continue };
             let tokens = body.instructions().flatten().map(|decoded| decoded.instruction.token());
             for token in tokens.filter(|&token| !token.is_null() && seen_tokens.insert(token)) {
                 for &target in generated.reached_by(source, token) {

@@ -94,6 +94,15 @@ impl Companion {
         module.member_on(member, &self.inside)
     }
 
+    /// How code inside names the method that it serves, or a sibling with the same generic parameters.
+    pub fn method_from_inside(&self, module: &mut Module, method: MethodId) -> Token {
+        let token = module.member_on(method, &self.inside[..self.of_type]);
+        match self.method_arguments() {
+            [] => token,
+            arguments => module.method_spec(token, arguments).token(),
+        }
+    }
+
     /// `of` is in the method's terms. A number keeps the name apart from those of earlier edits.
     pub fn add_field(&self, module: &mut Module, purpose: &str, of: &TypeSig) -> FieldId {
         let name = format!("{INJECTED_PREFIX}{purpose}{}", module.fields(self.id).count());

@@ -5,12 +5,12 @@
 
 use weft_model::il::{Body, Instruction, Item, Label, Local, Op, Operand};
 use weft_model::signature::TypeSig;
-use weft_model::{FieldId, INJECTED_PREFIX, MethodId, Module, Token, TypeDefId, rows};
+use weft_model::{FieldId, MethodId, Module, Token, TypeDefId, rows};
 
 use super::asynchronous::Completion;
 use super::site::Frame;
 use super::{Companion, Place, Point, Site};
-use crate::source::{MachineKind, StateMachine};
+use crate::source::{MachineKind, StateMachine, moved_body_name};
 use crate::{Failure, aspects};
 
 /// How far one layer of hooks has come.
@@ -54,11 +54,6 @@ pub(super) struct Machine {
     /// The `GetEnumerator` methods, which may hand out a copy.
     cloners: Vec<MethodId>,
     arguments: Vec<Option<FieldId>>,
-}
-
-/// The name of the method that the compiler's body moves to, where something else takes its place.
-pub(crate) fn moved_body_name(module: &Module, method: MethodId) -> String {
-    format!("{INJECTED_PREFIX}{}", module.string(module.get(method).name))
 }
 
 impl Machine {

@@ -16,12 +16,13 @@ mod tail_call;
 mod task;
 
 pub use call::{Call, Point, Shape, Variable};
-pub(crate) use companion::Companion;
+pub(crate) use companion::{Companion, copy_generic_params};
 pub(crate) use enclose::add_handler;
 use enclose::{Enclosure, Stage};
+pub(crate) use site::Frame;
 pub use site::{Place, Site};
 pub use tail_call::has_tail_call;
-pub(crate) use task::TaskType;
+pub(crate) use task::{TaskType, runtime_method, runtime_type};
 use weft_model::il::{Body, Local};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{MethodId, Module, Resolver, Result, Token, flags};

@@ -184,6 +184,21 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// The place, or a copy of what lies behind a `ref`. That can be null, which reads as the type's default.
+    pub fn readable(&mut self, place: Place) -> Place {
+        if !place.is_reference {
+            return place;
+        }
+        let (copy, done) = (self.temporary(&place.of), self.body.new_label());
+        self.clear(&copy);
+        self.access(place.root, [Op::Ldarg, Op::Ldloc, Op::Ldfld]);
+        self.body.emit(Op::Brfalse, done);
+        self.load(&place);
+        self.store(&copy);
+        self.body.place(done);
+        copy
+    }
+
     /// Pushes a managed pointer to the value.
     pub fn address(&mut self, place: &Place) {
         self.frame.may_change_result |= self.value.as_ref() == Some(place);

@@ -6,7 +6,7 @@ use weft_model::{Definition, Home, TypeDefId};
 use super::catalog::{Instance, Method, Type, Types};
 
 #[derive(Clone, Copy)]
-pub(super) struct Access<'m, 'r> {
+pub(crate) struct Access<'m, 'r> {
     pub types: Types<'m, 'r>,
     pub host: TypeDefId,
 }

@@ -1,22 +1,20 @@
 //! Catalogued types as C# spells them, for messages and for the names of explicit implementations.
 
+use weft_model::TypeDefId;
 use weft_model::signature::TypeSig;
-use weft_model::{Definition, Home, TypeDefId};
 
 use super::catalog::{Instance, Type, Types};
 
 /// Spells types in the scope of one host, whose generic parameters they can mention.
 #[derive(Clone, Copy)]
-pub(super) struct Names<'m, 'r> {
+pub(crate) struct Names<'m, 'r> {
     pub types: Types<'m, 'r>,
     pub host: TypeDefId,
 }
 
 impl<'m, 'r: 'm> Names<'m, 'r> {
     pub fn host(self) -> String {
-        let definition = Definition { home: Home::Own, id: self.host };
-        let arguments = self.types.resolver.own.own_type_arguments(self.host);
-        self.instance(&Instance { definition, arguments })
+        self.instance(&self.types.own(self.host))
     }
 
     pub fn instance(self, of: &Instance<'r>) -> String {

@@ -10,18 +10,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::{TypeName, TypeSuffix};
 use weft_model::signature::{ArrayShape, MethodSig, Primitive, TypeSig};
 use weft_model::{
-    Definition, Error, GenericParamId, Home, Module, Resolver, Token, TypeDefId, Unresolved,
-    limits, rows,
+    Definition, Error, GenericParamId, Home, Module, References, Resolver, Token, TypeDefId,
+    Unresolved, limits, rows,
 };
 
-use super::lookup::Members;
+use super::members::Members;
 
-pub(super) type Type<'r> = Definition<'r, rows::TypeDef>;
-pub(super) type Method<'r> = Definition<'r, rows::MethodDef>;
+pub(crate) type Type<'r> = Definition<'r, rows::TypeDef>;
+pub(crate) type Method<'r> = Definition<'r, rows::MethodDef>;
 
-pub(super) struct Catalog<'r> {
+pub(crate) struct Catalog<'r> {
     definitions: RefCell<Vec<Type<'r>>>,
     tokens: RefCell<FxHashMap<Type<'r>, Token>>,
+    resolved: RefCell<FxHashMap<(Home<'r>, Token), Token>>,
+    /// How the edited module names a catalogued type, as far as that is known.
+    imported: RefCell<FxHashMap<Token, Token>>,
     members: RefCell<FxHashMap<Type<'r>, Rc<Members>>>,
     /// Such a module lacks what only its own code may use, and none of its code runs.
     pub is_reference_assembly: bool,
@@ -39,6 +42,8 @@ impl<'r> Catalog<'r> {
         Self {
             definitions: RefCell::default(),
             tokens: RefCell::default(),
+            resolved: RefCell::default(),
+            imported: RefCell::default(),
             members: RefCell::default(),
             is_reference_assembly: module.assembly_id().and_then(marker).is_some(),
         }
@@ -56,6 +61,39 @@ impl<'r> Catalog<'r> {
         self.definitions.borrow()[token.row() as usize - 1]
     }
 
+    pub fn import_token(
+        &self,
+        module: &mut Module,
+        references: &dyn References,
+        catalogued: Token,
+    ) -> Result<Token, Unresolved> {
+        if let Some(&known) = self.imported.borrow().get(&catalogued) {
+            return Ok(known);
+        }
+        let token = module.import_type(references, self.definition(catalogued))?;
+        self.imported.borrow_mut().insert(catalogued, token);
+        Ok(token)
+    }
+
+    /// A catalogued type in the edited module's terms.
+    pub fn import(
+        &self,
+        module: &mut Module,
+        references: &dyn References,
+        catalogued: &TypeSig,
+    ) -> Result<TypeSig, Unresolved> {
+        catalogued.try_map_tokens(&mut |token| self.import_token(module, references, token))
+    }
+
+    pub fn import_all(
+        &self,
+        module: &mut Module,
+        references: &dyn References,
+        catalogued: &[TypeSig],
+    ) -> Result<Vec<TypeSig>, Unresolved> {
+        catalogued.iter().map(|it| self.import(module, references, it)).collect()
+    }
+
     pub fn forget_members(&self, edited: TypeDefId) {
         self.members.borrow_mut().remove(&Definition { home: Home::Own, id: edited });
     }
@@ -63,20 +101,20 @@ impl<'r> Catalog<'r> {
 
 /// A class or an interface, with catalogued type arguments.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct Instance<'r> {
+pub(crate) struct Instance<'r> {
     pub definition: Type<'r>,
     pub arguments: Vec<TypeSig>,
 }
 
 /// A generic parameter, with catalogued constraints.
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     pub name: String,
     pub flags: u16,
     pub constraints: Vec<TypeSig>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Types<'m, 'r> {
+pub(crate) struct Types<'m, 'r> {
     pub resolver: Resolver<'m, 'r>,
     pub catalog: &'m Catalog<'r>,
 }
@@ -110,15 +148,52 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
     }
 
     fn catalogued(self, home: Home<'r>, token: Token) -> Result<Token, Unresolved> {
-        Ok(self.catalog.token(self.resolver.resolve_type(home, token)?))
+        if let Some(&known) = self.catalog.resolved.borrow().get(&(home, token)) {
+            return Ok(known);
+        }
+        let catalogued = self.catalog.token(self.resolver.resolve_type(home, token)?);
+        self.catalog.resolved.borrow_mut().insert((home, token), catalogued);
+        if home == Home::Own && token.id::<rows::TypeSpec>().is_none() {
+            self.catalog.imported.borrow_mut().entry(catalogued).or_insert(token);
+        }
+        Ok(catalogued)
+    }
+
+    /// A type from a signature of `home`.
+    pub fn of(self, home: Home<'r>, declared: &TypeSig) -> Result<TypeSig, Unresolved> {
+        declared.try_map_tokens(&mut |token| self.catalogued(home, token))
+    }
+
+    /// A type of the edited module, as its own code sees it.
+    pub fn own(self, id: TypeDefId) -> Instance<'r> {
+        let arguments = self.resolver.own.own_type_arguments(id);
+        Instance { definition: Definition { home: Home::Own, id }, arguments }
+    }
+
+    /// A type of the edited module's core library.
+    pub fn core(
+        self,
+        namespace: &str,
+        name: &str,
+        arguments: Vec<TypeSig>,
+    ) -> Result<Instance<'r>, Unresolved> {
+        let own = self.resolver.own;
+        let core = own.core_reference().map(|id| self.resolver.assembly(&own.referenced_name(id)));
+        let definition =
+            self.resolver.find_type(core.unwrap_or(Ok(Home::Own))?, namespace, name)?;
+        Ok(Instance { definition, arguments })
+    }
+
+    /// Whether the type is the one of that name, or an instance of it.
+    pub fn is(self, of: &TypeSig, namespace: &str, name: &str) -> bool {
+        let definition = of.token().map(|token| self.catalog.definition(token));
+        definition.is_some_and(|it| self.module(it.home).is_type(it.id, namespace, name))
     }
 
     /// The type that a token names in the definition of `owner`.
     pub fn type_in(self, owner: &Instance<'r>, token: Token) -> Result<TypeSig, Unresolved> {
         let home = owner.definition.home;
-        let declared = self.module(home).type_of(token)?;
-        let catalogued = declared.try_map_tokens(&mut |token| self.catalogued(home, token))?;
-        Ok(catalogued.substitute(&owner.arguments, &[]))
+        Ok(self.of(home, &self.module(home).type_of(token)?)?.substitute(&owner.arguments, &[]))
     }
 
     /// The signature of a method or a property of `owner`.
@@ -155,10 +230,11 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
         module.generic_params(of).map(parameter).collect()
     }
 
-    /// The type that a `typeof` in the edited module names.
-    pub fn named(self, name: &TypeName) -> Result<TypeSig, Unresolved> {
-        let definition = self.resolver.resolve_type_name(Home::Own, name)?;
-        let arguments = name.arguments.iter().map(|it| self.named(it)).collect::<Result<_, _>>()?;
+    /// The type that a `typeof` in an attribute of `home` names.
+    pub fn named(self, home: Home<'r>, name: &TypeName) -> Result<TypeSig, Unresolved> {
+        let definition = self.resolver.resolve_type_name(home, name)?;
+        let arguments =
+            name.arguments.iter().map(|it| self.named(home, it)).collect::<Result<_, _>>()?;
         let element = self.signature(&Instance { definition, arguments });
         Ok(name.suffixes.iter().fold(element, |inner, suffix| match *suffix {
             TypeSuffix::Pointer => TypeSig::Pointer(inner.into()),

@@ -1,0 +1,239 @@
+//! One method of an aspect: when it runs, and what its parameters ask for.
+
+use std::cell::OnceCell;
+
+use weft_model::attribute::Value;
+use weft_model::flags::{method, param};
+use weft_model::signature::{MethodSig, TypeSig};
+use weft_model::{Definition, Module, ParamId, Token, Unresolved, rows};
+
+use super::literal::Literal;
+use crate::types::{Instance, Method, Parameter, Types};
+use crate::wrap::Point;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    OnEntry,
+    OnArgument,
+    OnSuccess,
+    OnException,
+    OnYield,
+    OnExit,
+    Around,
+}
+
+impl Kind {
+    const ALL: [Self; 7] = [
+        Self::OnEntry,
+        Self::OnArgument,
+        Self::OnSuccess,
+        Self::OnException,
+        Self::OnYield,
+        Self::OnExit,
+        Self::Around,
+    ];
+
+    /// The kinds that a method's attributes name.
+    pub fn all_of(module: &Module, method: Token) -> impl Iterator<Item = Self> {
+        module.attributes(method).filter_map(|attribute| {
+            let name = weft_attribute_name(module, module.attribute_type(attribute))?;
+            Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name)
+        })
+    }
+
+    pub fn point(self) -> Option<Point> {
+        match self {
+            Self::OnEntry | Self::OnArgument => Some(Point::Entry),
+            Self::OnSuccess => Some(Point::Success),
+            Self::OnException => Some(Point::Exception),
+            Self::OnYield => Some(Point::Yield),
+            Self::OnExit => Some(Point::Exit),
+            Self::Around => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Binding {
+    MethodName,
+    Method,
+    This,
+    Member(Option<String>),
+    /// By type or, in `[OnArgument]`, each in turn.
+    Argument,
+    ArgumentNamed(String),
+    ArgumentAt(i64),
+    ArgumentName,
+    Arguments,
+    Result,
+    Thrown,
+    State,
+    /// No attribute, which is right only for the call that around advice takes.
+    Unmarked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Passing {
+    Value,
+    In,
+    /// `ref` or `out`.
+    Ref,
+}
+
+pub(super) struct Input {
+    pub name: String,
+    pub binding: Binding,
+    /// Catalogued and without `ref`. Its `!!n` are the advice's own.
+    pub of: TypeSig,
+    pub passing: Passing,
+    /// What it gets where the binding has no match.
+    pub default: Option<Literal>,
+}
+
+/// What the `TCall` of around advice must implement.
+pub(super) struct CallParameter {
+    pub input: usize,
+    pub number: u32,
+    pub is_async: bool,
+    /// The `T` of `ICall<T>`.
+    pub result: TypeSig,
+}
+
+pub(super) struct Advice<'r> {
+    pub kind: Kind,
+    pub name: String,
+    pub owner: Instance<'r>,
+    pub method: Method<'r>,
+    pub is_static: bool,
+    pub signature: MethodSig,
+    pub type_parameters: Vec<Parameter>,
+    pub inputs: Vec<Input>,
+    pub call: Option<CallParameter>,
+    /// How the edited module calls it.
+    pub token: OnceCell<Token>,
+}
+
+impl<'r> Advice<'r> {
+    pub fn read(
+        types: Types<'_, 'r>,
+        owner: &Instance<'r>,
+        method: Method<'r>,
+        kind: Kind,
+    ) -> Result<Self, Unresolved> {
+        let module = types.module(method.home);
+        let signature = types.member_in(owner, method.id.token())?;
+        let type_parameters = types.parameters_in(owner, method.id.token())?;
+        let mut inputs = Vec::new();
+        for (sequence, declared) in (1..).zip(&signature.params) {
+            let id = module.params(method.id).find(|&id| module.get(id).sequence == sequence);
+            inputs.push(Input::read(
+                types,
+                Definition { home: method.home, id: id.unwrap_or_default() },
+                declared,
+            )?);
+        }
+        let call = inputs.iter().enumerate().find_map(|(index, input)| {
+            let (Binding::Unmarked, &TypeSig::MethodParam(number)) = (&input.binding, &input.of)
+            else {
+                return None;
+            };
+            type_parameters.get(number as usize)?.constraints.iter().find_map(|constraint| {
+                let is_async = types.is(constraint, "Weft", "IAsyncCall`1");
+                let result = constraint.arguments().first()?.clone();
+                (is_async || types.is(constraint, "Weft", "ICall`1")).then_some(CallParameter {
+                    input: index,
+                    number,
+                    is_async,
+                    result,
+                })
+            })
+        });
+        let row = module.get(method.id);
+        Ok(Self {
+            kind,
+            name: module.string(row.name).to_owned(),
+            owner: owner.clone(),
+            method,
+            is_static: row.flags & method::STATIC != 0,
+            signature,
+            type_parameters,
+            inputs,
+            call: call.filter(|_| kind == Kind::Around),
+            token: OnceCell::new(),
+        })
+    }
+
+    pub fn input(&self, binding: &Binding) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.binding == *binding)
+    }
+}
+
+impl Input {
+    fn read<'r>(
+        types: Types<'_, 'r>,
+        parameter: Definition<'r, rows::Param>,
+        declared: &TypeSig,
+    ) -> Result<Self, Unresolved> {
+        let (module, id) = (types.module(parameter.home), parameter.id);
+        let (of, passing) = passing(module, id, declared);
+        let mut binding = Binding::Unmarked;
+        for attribute in module.attributes(id) {
+            let Some(name) = weft_attribute_name(module, module.attribute_type(attribute)) else {
+                continue;
+            };
+            let arguments = types.resolver.attribute_arguments(parameter.home, attribute)?;
+            let text = arguments.fixed.first().and_then(Value::as_str).map(str::to_owned);
+            let position = arguments.fixed.first().and_then(Value::as_integer);
+            binding = match name {
+                "MethodName" => Binding::MethodName,
+                "Method" => Binding::Method,
+                "This" => Binding::This,
+                "Member" => Binding::Member(text),
+                "Argument" => text
+                    .map(Binding::ArgumentNamed)
+                    .or(position.map(Binding::ArgumentAt))
+                    .unwrap_or(Binding::Argument),
+                "ArgumentName" => Binding::ArgumentName,
+                "Arguments" => Binding::Arguments,
+                "Result" => Binding::Result,
+                "Thrown" => Binding::Thrown,
+                "State" => Binding::State,
+                _ => continue,
+            };
+        }
+        let constant = module.row_about::<rows::Constant>(id);
+        let default = constant.and_then(|row| {
+            Literal::of_constant(module.blob(row.value), row.element_type as u8, &of)
+        });
+        Ok(Self {
+            name: module.string(module.get(id).name).to_owned(),
+            binding,
+            of,
+            passing,
+            default,
+        })
+    }
+}
+
+/// A parameter's type without `ref`, and how it is passed.
+pub(super) fn passing(
+    module: &Module,
+    parameter: ParamId,
+    declared: &TypeSig,
+) -> (TypeSig, Passing) {
+    let TypeSig::ByRef(of) = declared.unmodified() else {
+        return (declared.unmodified().clone(), Passing::Value);
+    };
+    let is_marked =
+        |name| module.find_attribute(parameter, "System.Runtime.CompilerServices", name).is_some();
+    let is_read_only = !parameter.token().is_null()
+        && (module.get(parameter).flags & (param::IN | param::OUT) == param::IN
+            || is_marked("IsReadOnlyAttribute"));
+    (of.unmodified().clone(), if is_read_only { Passing::In } else { Passing::Ref })
+}
+
+/// `This` for `Weft.ThisAttribute`.
+fn weft_attribute_name(module: &Module, of: Token) -> Option<&str> {
+    let (namespace, name) = module.type_name_parts(of)?;
+    module.string(name).strip_suffix("Attribute").filter(|_| module.string_is(namespace, "Weft"))
+}

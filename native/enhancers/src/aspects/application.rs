@@ -1,0 +1,112 @@
+//! One use of an aspect: an attribute, or an item of the project.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use weft_model::attribute::{Arguments, Value};
+use weft_model::flags::{access, method, semantics};
+use weft_model::{Definition, Home, MethodId, Module, Token, Unresolved};
+
+use super::aspect::Aspect;
+use crate::pattern::Patterns;
+use crate::source::MethodName;
+use crate::types::{Method, Types};
+
+/// The flags of `Weft.Members`.
+mod members {
+    pub const METHODS: u32 = 0x1;
+    pub const CONSTRUCTORS: u32 = 0x2;
+    pub const GETTERS: u32 = 0x4;
+    pub const SETTERS: u32 = 0x8;
+    pub const EVENTS: u32 = 0x10;
+    pub const OPERATORS: u32 = 0x20;
+    pub const PUBLIC: u32 = 0x100;
+    pub const PROTECTED: u32 = 0x200;
+    pub const INTERNAL: u32 = 0x400;
+    pub const PRIVATE: u32 = 0x800;
+    pub const STATIC: u32 = 0x1_0000;
+    pub const INSTANCE: u32 = 0x2_0000;
+    pub const GROUPS: [u32; 3] = [0xFF, 0xFF00, 0xFF_0000];
+}
+
+pub(super) struct Application<'r> {
+    pub aspect: Rc<Aspect<'r>>,
+    /// Where `arguments` were written, and on what; null for an item.
+    pub home: Home<'r>,
+    pub parent: Token,
+    /// `None` for an item whose aspect has no constructor without parameters.
+    pub constructor: Option<Method<'r>>,
+    pub arguments: Arguments,
+    pub include: Patterns,
+    pub exclude: Patterns,
+    /// The methods to which it could not apply, each with the reason.
+    pub skipped: RefCell<Vec<(MethodId, String)>>,
+}
+
+impl<'r> Application<'r> {
+    pub fn of_attribute(
+        types: Types<'_, 'r>,
+        aspect: Rc<Aspect<'r>>,
+        Definition { home, id }: Definition<'r, weft_model::rows::CustomAttribute>,
+    ) -> Result<Self, Unresolved> {
+        let row = types.module(home).get(id);
+        let arguments = types.resolver.attribute_arguments(home, id)?;
+        let patterns = |name| Patterns::new(arguments.named(name).and_then(Value::as_str));
+        Ok(Self {
+            aspect,
+            home,
+            parent: row.parent,
+            constructor: Some(types.resolver.resolve_method(home, row.constructor)?),
+            include: patterns("Include"),
+            exclude: patterns("Exclude"),
+            arguments,
+            skipped: RefCell::default(),
+        })
+    }
+
+    fn number(&self, property: &str) -> i64 {
+        self.arguments.named(property).and_then(Value::as_integer).unwrap_or(0)
+    }
+
+    pub fn order(&self) -> i64 {
+        self.number("Order")
+    }
+
+    pub fn is_inherited(&self) -> bool {
+        self.number("Inherit") != 0
+    }
+
+    /// `traits` is what [`traits`] says of the method.
+    pub fn selects(&self, name: &MethodName<'_>, traits: u32) -> bool {
+        let wanted = self.number("Members") as u32;
+        let (is_included, is_excluded) =
+            (self.include.is_empty() || self.include.matches(name), self.exclude.matches(name));
+        is_included
+            && !is_excluded
+            && members::GROUPS
+                .iter()
+                .all(|group| wanted & group == 0 || wanted & group & traits != 0)
+    }
+}
+
+/// The flags of `Weft.Members` that describe a method. `role` is its [`semantics`] if it is an accessor.
+pub(super) fn traits(module: &Module, id: MethodId, role: u16) -> u32 {
+    let row = module.get(id);
+    let name = module.string(row.name);
+    let kind = match role {
+        semantics::GETTER => members::GETTERS,
+        semantics::SETTER => members::SETTERS,
+        semantics::ADD_ON | semantics::REMOVE_ON | semantics::FIRE => members::EVENTS,
+        _ if matches!(name, ".ctor" | ".cctor") => members::CONSTRUCTORS,
+        _ if row.flags & method::SPECIAL_NAME != 0 && name.starts_with("op_") => members::OPERATORS,
+        _ => members::METHODS,
+    };
+    let visibility = match row.flags & access::MASK {
+        access::PUBLIC => members::PUBLIC,
+        access::FAMILY | access::FAMILY_AND_ASSEMBLY => members::PROTECTED,
+        access::FAMILY_OR_ASSEMBLY => members::PROTECTED | members::INTERNAL,
+        access::ASSEMBLY => members::INTERNAL,
+        _ => members::PRIVATE,
+    };
+    kind | visibility | if module.is_static(id) { members::STATIC } else { members::INSTANCE }
+}

@@ -1,0 +1,179 @@
+//! Moves a method's body aside, and builds the struct through which around advice calls it.
+
+use weft_model::attribute::NO_ARGUMENTS;
+use weft_model::flags::{access, method, method_impl, param};
+use weft_model::il::{Body, Op};
+use weft_model::signature::{MethodSig, TypeSig};
+use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References, rows};
+
+use crate::Failure;
+use crate::source::moved_body_name;
+use crate::wrap::{
+    Companion, Frame, Place, Site, TaskType, copy_generic_params, runtime_method, runtime_type,
+};
+
+/// The attributes that tell debuggers and coverage tools how to treat a body.
+const ABOUT_THE_BODY: [(&str, &str); 7] = [
+    ("System.CodeDom.Compiler", "GeneratedCodeAttribute"),
+    ("System.Diagnostics", "DebuggerHiddenAttribute"),
+    ("System.Diagnostics", "DebuggerNonUserCodeAttribute"),
+    ("System.Diagnostics", "DebuggerStepThroughAttribute"),
+    ("System.Diagnostics", "StackTraceHiddenAttribute"),
+    ("System.Diagnostics.CodeAnalysis", "ExcludeFromCodeCoverageAttribute"),
+    ("System.Runtime.CompilerServices", "CompilerGeneratedAttribute"),
+];
+
+/// One layer of around advice.
+pub(super) struct Enclosing<'r> {
+    pub references: &'r dyn References,
+    /// Weft.Runtime.
+    pub runtime: Home<'r>,
+    pub method: MethodId,
+    /// How many such layers the method has already.
+    pub depth: usize,
+    pub is_ref_struct: bool,
+}
+
+/// What the method's new body has to hand to advice.
+pub(super) struct Proceeding {
+    pub call: Place,
+    pub arguments: Vec<Place>,
+    /// The `T` of the call's interface.
+    pub result: TypeSig,
+}
+
+impl Enclosing<'_> {
+    /// `advise` must push the call's result, or a `Task` of it.
+    pub fn apply(
+        &self,
+        module: &mut Module,
+        advise: impl FnOnce(&mut Site<'_>, Proceeding) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut frame = Frame::new(module, self.method)?;
+        let (held, has_this) = (frame.arguments.clone(), frame.has_this);
+        let task = TaskType::returned_by(module, self.method)?;
+        let declared = MethodSig::decode_result(module.signature_blob(self.method.token()))?;
+        let result = task.as_ref().map_or_else(
+            || (!declared.is_void()).then(|| declared.unmodified().clone()),
+            |task| task.result.clone(),
+        );
+        let has_result = result.is_some();
+        let result = result.map_or_else(
+            || runtime_type(module, self.references, self.runtime, ("Weft", "NoResult")),
+            Ok,
+        )?;
+
+        let moved = self.move_body(module)?;
+        let holder = Companion::add_struct(module, self.references, self.method, "Call")?;
+        let fields: Vec<_> =
+            held.iter().map(|of| holder.add_field(module, "argument", of.unmodified())).collect();
+        holder.give_size_if_empty(module);
+        if self.is_ref_struct {
+            let marker = module.framework_type(
+                self.references,
+                FrameworkType::core("System.Runtime.CompilerServices", "IsByRefLikeAttribute"),
+            )?;
+            let constructor =
+                module.method_ref(marker, ".ctor", &MethodSig::new_instance(TypeSig::VOID, []));
+            module.add_attribute(holder.id, constructor, NO_ARGUMENTS);
+        }
+        self.add_proceed(module, (&holder, &fields, moved), task.as_ref(), (&result, has_result))?;
+
+        let mut body = Body::default();
+        let of = holder.type_from_outside(module);
+        let (local, mut arguments) = (body.add_local(of.clone()), Vec::new());
+        for (number, (&field, declared)) in (0..).zip(fields.iter().zip(&held)) {
+            let field = holder.member_from_outside(module, field);
+            body.emit(Op::Ldloca, local).load_argument(number).emit(Op::Stfld, field);
+            arguments.push(Place::field_of_local(local, field, declared));
+        }
+        arguments.drain(..usize::from(has_this));
+        advise(
+            &mut Site::new(module, &mut body, &mut frame),
+            Proceeding { call: Place::local(local, &of), arguments, result },
+        )?;
+        match task {
+            Some(task) => task.wrap_task(module, self.references, &mut body)?,
+            None if !has_result => _ = body.emit(Op::Pop, ()),
+            None => {}
+        }
+        Ok(module.set_body(self.method, body.emit(Op::Ret, ()))?)
+    }
+
+    /// The user's method keeps its attributes, so reflection and the stack trace of a state machine see no change.
+    fn move_body(&self, module: &mut Module) -> Result<MethodId, Failure> {
+        let (row, body) = (module.get(self.method), module.body(self.method)?);
+        let name = moved_body_name(module, self.method) + &"+".repeat(self.depth);
+        let flags = access::PRIVATE | row.flags & (method::STATIC | method::HIDE_BY_SIG);
+        let signature = module.method_sig(self.method.token())?;
+        let moved = module.add_method(module.declaring_type(self.method), &name, flags, &signature);
+        let inlining = if self.depth > 0 { method_impl::AGGRESSIVE_INLINING } else { 0 };
+        module.update(moved, |it| {
+            it.impl_flags = row.impl_flags & !method_impl::SYNCHRONIZED | inlining
+        });
+        module.update(self.method, |it| it.impl_flags &= !method_impl::ASYNC);
+
+        let method_arguments: Vec<_> =
+            (0..signature.generic_count).map(TypeSig::MethodParam).collect();
+        copy_generic_params(module, self.method.token(), moved.token(), &method_arguments)?;
+        for parameter in module.params(self.method).map(|id| module.get(id)).collect::<Vec<_>>() {
+            module.add_child(
+                moved,
+                rows::Param { flags: parameter.flags & (param::IN | param::OUT), ..parameter },
+            );
+        }
+        for (namespace, name) in ABOUT_THE_BODY {
+            if let Some(attribute) = module.find_attribute(self.method, namespace, name) {
+                let copy = rows::CustomAttribute { parent: moved.token(), ..module.get(attribute) };
+                module.add(copy);
+            }
+        }
+        module.set_body(moved, &body)?;
+        Ok(moved)
+    }
+
+    fn add_proceed(
+        &self,
+        module: &mut Module,
+        (holder, fields, moved): (&Companion, &[FieldId], MethodId),
+        task: Option<&TaskType>,
+        (result, has_result): (&TypeSig, bool),
+    ) -> Result<(), Failure> {
+        let (references, result) = (self.references, holder.map(result));
+        let mut body = Body::default();
+        for &field in fields {
+            body.load_argument(0).emit(Op::Ldfld, holder.member_from_inside(module, field));
+        }
+        body.emit(Op::Call, holder.method_from_inside(module, moved));
+        let (interface, name, returned) = match task {
+            Some(task) => {
+                task.map(|of| holder.map(of)).unwrap_task(module, references, &mut body)?;
+                if !has_result {
+                    body.emit(
+                        Op::Call,
+                        runtime_method(module, references, self.runtime, "WithNoResult", &[])?,
+                    );
+                }
+                (
+                    "IAsyncCall`1",
+                    "ProceedAsync",
+                    TaskType::task_of(module, references, Some(result.clone()))?,
+                )
+            }
+            None => {
+                if !has_result {
+                    let nothing = body.add_local(result.clone());
+                    body.emit(Op::Ldloc, nothing);
+                }
+                ("ICall`1", "Proceed", result.clone())
+            }
+        };
+        let interface = runtime_type(module, references, self.runtime, ("Weft", interface))?
+            .with_arguments(vec![result]);
+        let proceed =
+            holder.implement(module, &interface, name, &MethodSig::new_instance(returned, []));
+        // This also keeps it out of stack traces.
+        module.update(proceed, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
+        Ok(module.set_body(proceed, body.emit(Op::Ret, ()))?)
+    }
+}

@@ -1,0 +1,425 @@
+//! Fits the parameters of one advice method to one advised method.
+
+use std::cell::OnceCell;
+
+use weft_model::signature::TypeSig;
+use weft_model::{Definition, Home, Unresolved};
+
+use super::advice::{Advice, Binding, Input, Kind, Passing};
+use super::host::{Host, Offer};
+use super::literal::Literal;
+use super::member::{self, Member, Reach};
+use super::mistakes::mentions;
+use crate::types::{Names, Storage};
+
+/// Why advice cannot be called from a method.
+pub(super) enum Unfit {
+    /// A clause that says so, and what would help.
+    Because(String),
+    /// The method is the getter through which the advice would get its `[Member]`.
+    Circular,
+    Unresolved(Unresolved),
+}
+
+impl From<Unresolved> for Unfit {
+    fn from(cause: Unresolved) -> Self {
+        Self::Unresolved(cause)
+    }
+}
+
+/// Where a parameter's value comes from.
+pub(super) enum Origin<'r> {
+    Literal(Literal),
+    Method,
+    This,
+    Member(Member<'r>),
+    Argument(usize),
+    /// The tuple's type, and the arguments in it.
+    Tuple(TypeSig, Vec<usize>),
+    /// For each argument, whether it needs a `box`; `None` if it can have none.
+    Array(Vec<Option<bool>>),
+    Result,
+    Thrown,
+    State,
+    Call,
+}
+
+pub(super) struct Feed<'r> {
+    pub origin: Origin<'r>,
+    pub is_boxed: bool,
+}
+
+/// A call of advice that is known to be valid.
+pub(super) struct Invocation<'a, 'r> {
+    pub advice: &'a Advice<'r>,
+    /// Catalogued. That of the call is `object`, since its struct is not there yet.
+    pub type_arguments: Vec<TypeSig>,
+    pub feeds: Vec<Feed<'r>>,
+}
+
+pub(super) struct Binder<'a, 'm, 'r> {
+    pub host: &'a Host<'m, 'r>,
+    /// `Weft.NoResult`.
+    pub no_result: TypeSig,
+    pub members: OnceCell<Result<Vec<Member<'r>>, Unresolved>>,
+}
+
+/// The advice's type arguments, as far as they are known.
+type Inferred = Vec<Option<TypeSig>>;
+
+impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
+    /// `current` is the argument that `[OnArgument]` advice is to get. `None` if it passes over that one.
+    pub fn bind<'a>(
+        &self,
+        advice: &'a Advice<'r>,
+        current: Option<usize>,
+    ) -> Result<Option<Invocation<'a, 'r>>, Unfit> {
+        let mut inferred = vec![None; advice.type_parameters.len()];
+        if let Some((current, input)) = current.zip(advice.input(&Binding::Argument))
+            && self.offer(advice, input, &self.host.arguments[current], &mut inferred).is_err()
+        {
+            return Ok(None);
+        }
+        if let Some(call) = &advice.call {
+            let result = self.host.result.as_ref().map_or(&self.no_result, |it| &it.of);
+            inferred[call.number as usize] = Some(TypeSig::OBJECT);
+            if !unify(&call.result, result, &mut inferred) {
+                let (name, result) = (&advice.name, self.name(result));
+                return Err(Unfit::Because(format!(
+                    "its result is a {result}, which {name} does not return; give that a type parameter T for the result"
+                )));
+            }
+        }
+        let mut feeds = Vec::new();
+        for input in &advice.inputs {
+            let feed = match (self.feed(advice, input, current, &mut inferred), &input.default) {
+                (Err(Unfit::Because(_)), Some(default)) => {
+                    Feed { origin: Origin::Literal(default.clone()), is_boxed: false }
+                }
+                (feed, _) => feed?,
+            };
+            feeds.push(feed);
+        }
+
+        let type_arguments: Vec<_> =
+            inferred.into_iter().map(|it| it.unwrap_or(self.no_result.clone())).collect();
+        for (number, (argument, parameter)) in
+            (0..).zip(type_arguments.iter().zip(&advice.type_parameters))
+        {
+            let is_call = advice.call.as_ref().is_some_and(|call| call.number == number);
+            if is_call || self.host.scope.satisfies(argument, parameter, &type_arguments)? {
+                continue;
+            }
+            if current.is_some()
+                && advice.input(&Binding::Argument).is_some_and(|it| mentions(&it.of, Some(number)))
+            {
+                return Ok(None);
+            }
+            let (of, name) = (self.name(argument), &parameter.name);
+            return Err(Unfit::Because(match self.host.scope.storage(argument) {
+                Storage::Stack => format!(
+                    "{of} is a ref struct; add 'where {name} : allows ref struct' to {}",
+                    advice.name
+                ),
+                _ => format!(
+                    "{of} cannot stand for the type parameter {name} of {}; loosen its constraints",
+                    advice.name
+                ),
+            }));
+        }
+        Ok(Some(Invocation { advice, type_arguments, feeds }))
+    }
+
+    fn feed(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input,
+        current: Option<usize>,
+        inferred: &mut Inferred,
+    ) -> Result<Feed<'r>, Unfit> {
+        let host = self.host;
+        let plain = |origin| Ok(Feed { origin, is_boxed: false });
+        let text = |text: &str| plain(Origin::Literal(Literal::Text(text.to_owned())));
+        let lacks = |what: String| {
+            Unfit::Because(format!(
+                "it has {what} for the parameter '{}' of {}",
+                input.name, advice.name
+            ))
+        };
+        let made = |name: &str, of| Offer {
+            name: name.to_owned(),
+            of,
+            passing: Passing::Value,
+            is_incoming: false,
+        };
+        let argument = |index: Option<usize>, what: String| {
+            let index = index.filter(|&it| it < host.arguments.len()).ok_or_else(|| lacks(what))?;
+            Ok::<_, Unfit>((Origin::Argument(index), host.arguments[index].clone()))
+        };
+        let (origin, offer) = match &input.binding {
+            Binding::MethodName => return text(host.name),
+            Binding::ArgumentName => {
+                return text(current.map_or("", |it| &host.arguments[it].name));
+            }
+            Binding::Method => return plain(Origin::Method),
+            Binding::Thrown => return plain(Origin::Thrown),
+            Binding::Unmarked => return plain(Origin::Call),
+            Binding::State => (Origin::State, made("the state", input.of.clone())),
+            Binding::This => {
+                (Origin::This, host.this().ok_or_else(|| lacks("no instance".to_owned()))?.clone())
+            }
+            Binding::ArgumentNamed(name) => argument(
+                host.arguments.iter().position(|it| it.name == *name),
+                format!("no argument '{name}'"),
+            )?,
+            &Binding::ArgumentAt(index) => {
+                argument(usize::try_from(index).ok(), format!("no argument {index}"))?
+            }
+            Binding::Argument if current.is_some() => argument(current, String::new())?,
+            Binding::Argument => {
+                let index = self.only(
+                    advice,
+                    input,
+                    host.arguments.iter().cloned().enumerate(),
+                    inferred,
+                    "[Argument(\"name\")]",
+                )?;
+                argument(index, format!("no argument of type {}", self.name(&input.of)))?
+            }
+            Binding::Member(name) => {
+                let member = self.member(advice, input, name.as_deref(), inferred)?;
+                (Origin::Member(member.clone()), made(&member.name, member.of.clone()))
+            }
+            Binding::Arguments if input.of == TypeSig::OBJECT.vector() => {
+                let boxes = |it: &Offer| {
+                    (host.scope.storage(&it.of) == Storage::Anywhere)
+                        .then(|| host.scope.needs_box(&it.of))
+                };
+                return plain(Origin::Array(host.arguments.iter().map(boxes).collect()));
+            }
+            Binding::Arguments => {
+                let (of, indexes) = self.tuple()?;
+                (Origin::Tuple(of.clone(), indexes), made("the tuple of its arguments", of))
+            }
+            Binding::Result => {
+                match if advice.kind == Kind::OnYield { &host.item } else { &host.result } {
+                    Some(result) => (Origin::Result, result.clone()),
+                    None if input.of == TypeSig::OBJECT => {
+                        return plain(Origin::Literal(Literal::Default));
+                    }
+                    None => (
+                        Origin::Literal(Literal::Default),
+                        made("its result", self.no_result.clone()),
+                    ),
+                }
+            }
+        };
+        let is_late = host.outlives_frame
+            && !matches!(advice.kind, Kind::OnEntry | Kind::OnArgument | Kind::Around);
+        let is_on_stack =
+            |of| matches!(host.scope.storage(of), Storage::Stack | Storage::Restricted);
+        let needs_this = matches!(&origin, Origin::Member(it) if !it.is_static);
+        if is_on_stack(&offer.of)
+            && (is_late || host.outlives_frame && input.binding == Binding::State)
+            || is_late && needs_this && host.this().is_some_and(|it| is_on_stack(&it.of))
+        {
+            return Err(Unfit::Because(format!(
+                "{} is in a ref struct, which does not last until {} runs; keep what you need in [State]",
+                offer.name, advice.name
+            )));
+        }
+        Ok(Feed { origin, is_boxed: self.offer(advice, input, &offer, inferred)? })
+    }
+
+    /// Returns whether the value must be boxed. `inferred` changes only if the offer fits.
+    fn offer(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input,
+        offer: &Offer,
+        inferred: &mut Inferred,
+    ) -> Result<bool, Unfit> {
+        let scope = &self.host.scope;
+        let is_this = input.binding == Binding::This;
+        if input.passing == Passing::Ref
+            && (offer.passing == Passing::In || is_this && offer.passing == Passing::Value)
+        {
+            return Err(Unfit::Because(format!(
+                "{} is read-only; take '{}' of {} without ref",
+                offer.name, input.name, advice.name
+            )));
+        }
+        let mut attempt = |of: &TypeSig| {
+            let mut trial = inferred.clone();
+            unify(&input.of, of, &mut trial).then(|| *inferred = trial).is_some()
+        };
+        if attempt(&offer.of) {
+            return Ok(false);
+        }
+        if input.passing == Passing::Value && scope.storage(&offer.of) == Storage::Anywhere {
+            let converts = match &input.of {
+                TypeSig::Instance { is_value_type: false, .. } if mentions(&input.of, None) => {
+                    scope
+                        .supertypes(&offer.of)?
+                        .iter()
+                        .any(|it| attempt(&scope.types.signature(it)))
+                }
+                of => !mentions(of, None) && scope.converts(&offer.of, of)?,
+            };
+            if converts {
+                return Ok(scope.needs_box(&offer.of));
+            }
+        }
+        let (of, name) = (self.name(&offer.of), &input.name);
+        Err(Unfit::Because(format!(
+            "{} is a {of}, which does not fit the parameter '{name}' of {}; declare that as '{of} {name}', or with a type parameter",
+            offer.name, advice.name
+        )))
+    }
+
+    /// The one offer of the parameter's type or, failing that, the one that converts to it.
+    fn only(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input,
+        offers: impl Iterator<Item = (usize, Offer)>,
+        inferred: &Inferred,
+        cure: &str,
+    ) -> Result<Option<usize>, Unfit> {
+        let mut fitting: Vec<_> = offers
+            .filter(|(_, it)| self.offer(advice, input, it, &mut inferred.clone()).is_ok())
+            .collect();
+        if fitting.iter().any(|(_, it)| it.of == input.of) {
+            fitting.retain(|(_, it)| it.of == input.of);
+        }
+        if fitting.len() > 1 {
+            let names: Vec<_> = fitting.iter().map(|(_, it)| it.name.as_str()).collect();
+            return Err(Unfit::Because(format!(
+                "{} all fit the parameter '{}' of {}; choose one with {cure}",
+                names.join(", "),
+                input.name,
+                advice.name
+            )));
+        }
+        Ok(fitting.pop().map(|(index, _)| index))
+    }
+
+    fn member(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input,
+        name: Option<&str>,
+        inferred: &Inferred,
+    ) -> Result<&Member<'r>, Unfit> {
+        let (types, owner) = (self.host.scope.types, self.host.scope.host);
+        let members = self
+            .members
+            .get_or_init(|| member::all(types, &types.own(owner)))
+            .as_ref()
+            .map_err(Clone::clone)?;
+        let usable =
+            members.iter().enumerate().filter(|(_, it)| name.is_none_or(|name| it.name == name));
+        let offers = usable.map(|(index, it)| {
+            (
+                index,
+                Offer {
+                    name: it.name.clone(),
+                    of: it.of.clone(),
+                    passing: Passing::Value,
+                    is_incoming: false,
+                },
+            )
+        });
+        let index = match name {
+            Some(_) => offers.map(|(index, _)| index).next(),
+            None => self.only(advice, input, offers, inferred, "[Member(\"name\")]")?,
+        };
+        let Some(member) = index.map(|it| &members[it]) else {
+            let wanted = name.map_or_else(
+                || format!("of type {}", self.name(&input.of)),
+                |name| format!("named '{name}'"),
+            );
+            return Err(Unfit::Because(format!(
+                "its type can see no field or property {wanted} for the parameter '{}' of {}; add one. A \
+                 primary-constructor parameter has no field unless a member uses it",
+                input.name, advice.name
+            )));
+        };
+        if member.access == Reach::Getter(Definition { home: Home::Own, id: self.host.method }) {
+            return Err(Unfit::Circular);
+        }
+        if !member.is_static && self.host.this().is_none() {
+            return Err(Unfit::Because(format!(
+                "it has no instance whose '{}' {} could get; narrow the aspect with Members.Instance",
+                member.name, advice.name
+            )));
+        }
+        Ok(member)
+    }
+
+    fn tuple(&self) -> Result<(TypeSig, Vec<usize>), Unfit> {
+        let (scope, arguments) = (&self.host.scope, &self.host.arguments);
+        let is_key = |it: &Offer| {
+            it.is_incoming && !scope.types.is(&it.of, "System.Threading", "CancellationToken")
+        };
+        let indexes: Vec<_> = (0..arguments.len()).filter(|&it| is_key(&arguments[it])).collect();
+        if let Some(odd) = indexes
+            .iter()
+            .map(|&it| &arguments[it])
+            .find(|it| scope.storage(&it.of) != Storage::Anywhere)
+        {
+            return Err(Unfit::Because(format!(
+                "{} is a {}, which a tuple cannot hold; use [OnArgument]",
+                odd.name,
+                self.name(&odd.of)
+            )));
+        }
+        let mut tuple = None;
+        for chunk in indexes.chunks(TUPLE_ITEMS).rev() {
+            let items: Vec<_> =
+                chunk.iter().map(|&it| arguments[it].of.clone()).chain(tuple).collect();
+            tuple = Some(scope.types.signature(&scope.types.core(
+                "System",
+                &format!("ValueTuple`{}", items.len()),
+                items,
+            )?));
+        }
+        let empty = || {
+            scope
+                .types
+                .core("System", "ValueTuple", Vec::new())
+                .map(|it| scope.types.signature(&it))
+        };
+        Ok((tuple.map_or_else(empty, Ok)?, indexes))
+    }
+
+    fn name(&self, of: &TypeSig) -> String {
+        Names { types: self.host.scope.types, host: self.host.scope.host }.signature(of)
+    }
+}
+
+/// Further items go into a nested tuple.
+pub(super) const TUPLE_ITEMS: usize = 7;
+
+/// Whether `actual` is `pattern` for some values of the advice's type parameters.
+fn unify(pattern: &TypeSig, actual: &TypeSig, inferred: &mut Inferred) -> bool {
+    match (pattern, actual) {
+        (&TypeSig::MethodParam(number), _) => inferred
+            .get_mut(number as usize)
+            .is_some_and(|known| known.get_or_insert_with(|| actual.clone()) == actual),
+        (TypeSig::Vector(pattern), TypeSig::Vector(actual))
+        | (TypeSig::Pointer(pattern), TypeSig::Pointer(actual)) => unify(pattern, actual, inferred),
+        (TypeSig::Array(pattern, shape), TypeSig::Array(actual, other)) => {
+            shape == other && unify(pattern, actual, inferred)
+        }
+        (TypeSig::Instance { .. }, TypeSig::Instance { .. }) => {
+            pattern.token() == actual.token()
+                && pattern
+                    .arguments()
+                    .iter()
+                    .zip(actual.arguments())
+                    .all(|(pattern, actual)| unify(pattern, actual, inferred))
+        }
+        _ => pattern == actual,
+    }
+}

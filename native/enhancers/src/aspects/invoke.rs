@@ -1,0 +1,210 @@
+//! The code that calls advice.
+
+use weft_model::il::Op;
+use weft_model::signature::{MethodSig, TypeSig};
+use weft_model::{FrameworkType, MethodId};
+
+use super::advice::{Binding, Input, Passing};
+use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
+use super::literal::Literal;
+use super::member::{Member, Reach};
+use super::statics::Statics;
+use crate::Failure;
+use crate::types::Importer;
+use crate::wrap::{Place, Site};
+
+pub(super) struct Invoker<'a, 'r> {
+    pub importer: Importer<'a, 'r>,
+    pub method: MethodId,
+    pub statics: Statics,
+    pub state: Option<Place>,
+    /// For around advice: the call, and the arguments in it.
+    pub call: Option<(Place, Vec<Place>)>,
+}
+
+impl<'r> Invoker<'_, 'r> {
+    /// Leaves the advice's result on the stack, if it has one.
+    pub fn invoke(
+        &self,
+        site: &mut Site<'_>,
+        invocation: &Invocation<'_, 'r>,
+    ) -> Result<(), Failure> {
+        let (importer, advice) = (self.importer, invocation.advice);
+        let skip = site.body.new_label();
+        if let Some((input, thrown)) = advice.input(&Binding::Thrown).zip(site.value()) {
+            site.load(&thrown);
+            site.body
+                .emit(Op::Isinst, importer.token(site.module, &input.of)?)
+                .emit(Op::Brfalse, skip);
+        }
+        if !advice.is_static {
+            Statics::load(site, self.method, self.statics.aspect);
+        }
+        for (input, feed) in advice.inputs.iter().zip(&invocation.feeds) {
+            self.push(site, input, feed, &invocation.type_arguments)?;
+        }
+
+        let mut callee = match advice.token.get() {
+            Some(&known) => known,
+            None => importer.method(site.module, advice.method, &advice.owner)?,
+        };
+        advice.token.get_or_init(|| callee);
+        if !invocation.type_arguments.is_empty() {
+            let arguments = invocation.type_arguments.iter().map(|it| self.in_terms_of(site, it));
+            let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+            if let Some((parameter, (call, _))) = advice.call.as_ref().zip(self.call.as_ref()) {
+                arguments[parameter.number as usize] = call.of.clone();
+            }
+            callee = site.module.method_spec(callee, &arguments).token();
+        }
+        site.body.emit(if advice.is_static { Op::Call } else { Op::Callvirt }, callee).place(skip);
+        Ok(())
+    }
+
+    fn in_terms_of(&self, site: &mut Site<'_>, catalogued: &TypeSig) -> Result<TypeSig, Failure> {
+        let imported = self.importer.signature(site.module, catalogued)?;
+        Ok(site.map(&imported))
+    }
+
+    fn push(
+        &self,
+        site: &mut Site<'_>,
+        input: &Input,
+        feed: &Feed<'r>,
+        type_arguments: &[TypeSig],
+    ) -> Result<(), Failure> {
+        let place = match &feed.origin {
+            Origin::Literal(Literal::Default) => {
+                let of = self.in_terms_of(site, &input.of.substitute(&[], type_arguments))?;
+                let default = site.temporary(&of);
+                site.clear(&default);
+                pass(site, default, input.passing, false);
+                return Ok(());
+            }
+            Origin::Literal(literal) => {
+                literal.emit(self.importer, site.module, site.body)?;
+                if input.passing == Passing::Value {
+                    return Ok(());
+                }
+                let of = self.in_terms_of(site, &input.of)?;
+                Some(keep(site, &of))
+            }
+            Origin::Method => {
+                Statics::load(site, self.method, self.statics.method);
+                return Ok(());
+            }
+            Origin::Array(boxes) => return self.push_array(site, boxes),
+            Origin::Thrown => {
+                site.value().inspect(|thrown| site.load(thrown));
+                site.body.emit(Op::Castclass, self.importer.token(site.module, &input.of)?);
+                return Ok(());
+            }
+            Origin::Member(member) => {
+                self.push_member(site, member)?;
+                let of = self.in_terms_of(site, &member.of)?;
+                Some(keep(site, &of))
+            }
+            Origin::Tuple(of, indexes) => {
+                let of = self.in_terms_of(site, of)?;
+                self.push_tuple(site, &of, indexes);
+                Some(keep(site, &of))
+            }
+            Origin::This => site.this(),
+            &Origin::Argument(index) => self.argument(site, index),
+            Origin::Result => site.value(),
+            Origin::State => self.state.clone(),
+            Origin::Call => self.call.as_ref().map(|(call, _)| call.clone()),
+        };
+        place.into_iter().for_each(|place| pass(site, place, input.passing, feed.is_boxed));
+        Ok(())
+    }
+
+    fn argument(&self, site: &mut Site<'_>, index: usize) -> Option<Place> {
+        match &self.call {
+            Some((_, arguments)) => arguments.get(index).cloned(),
+            None => site.argument(index),
+        }
+    }
+
+    fn push_member(&self, site: &mut Site<'_>, member: &Member<'r>) -> Result<(), Failure> {
+        let is_of_struct = site.module.is_value_type(site.module.declaring_type(self.method));
+        match if member.is_static { None } else { site.this() } {
+            Some(this) if is_of_struct => site.address(&this),
+            Some(this) => site.load(&this),
+            None => {}
+        }
+        let (op, token) = match member.access {
+            Reach::Field(field) => (
+                if member.is_static { Op::Ldsfld } else { Op::Ldfld },
+                self.importer.field(site.module, field, &member.owner)?,
+            ),
+            Reach::Getter(getter) => (
+                if member.is_static || is_of_struct { Op::Call } else { Op::Callvirt },
+                self.importer.method(site.module, getter, &member.owner)?,
+            ),
+        };
+        site.body.emit(op, token);
+        Ok(())
+    }
+
+    fn push_array(&self, site: &mut Site<'_>, boxes: &[Option<bool>]) -> Result<(), Failure> {
+        let object = self.importer.core(site.module, FrameworkType::OBJECT)?;
+        site.body.emit(Op::LdcI4, boxes.len() as i32).emit(Op::Newarr, object);
+        for (index, is_boxed) in
+            boxes.iter().enumerate().filter_map(|(index, it)| Some((index, (*it)?)))
+        {
+            let Some(argument) = self.argument(site, index) else { continue };
+            site.body.emit(Op::Dup, ()).emit(Op::LdcI4, index as i32);
+            pass(site, argument, Passing::Value, is_boxed);
+            site.body.emit(Op::StelemRef, ());
+        }
+        Ok(())
+    }
+
+    /// `of` is in the site's terms.
+    fn push_tuple(&self, site: &mut Site<'_>, of: &TypeSig, indexes: &[usize]) {
+        if indexes.is_empty() {
+            let empty = site.temporary(of);
+            site.clear(&empty);
+            return site.load(&empty);
+        }
+        for &index in indexes {
+            self.argument(site, index)
+                .into_iter()
+                .for_each(|it| pass(site, it, Passing::Value, false));
+        }
+        let nested: Vec<_> =
+            std::iter::successors(Some(of), |it| it.arguments().get(TUPLE_ITEMS)).collect();
+        for tuple in nested.into_iter().rev() {
+            let items: Vec<_> =
+                (0..tuple.arguments().len() as u32).map(TypeSig::TypeParam).collect();
+            let parent = site.module.type_token(tuple);
+            site.body.emit(
+                Op::Newobj,
+                site.module.method_ref(
+                    parent,
+                    ".ctor",
+                    &MethodSig::new_instance(TypeSig::VOID, items),
+                ),
+            );
+        }
+    }
+}
+
+/// Pops a value into a new local.
+fn keep(site: &mut Site<'_>, of: &TypeSig) -> Place {
+    let place = site.temporary(of);
+    site.store(&place);
+    place
+}
+
+fn pass(site: &mut Site<'_>, place: Place, passing: Passing, is_boxed: bool) {
+    if passing != Passing::Value {
+        return site.address(&place);
+    }
+    let place = site.readable(place);
+    site.load(&place);
+    if is_boxed {
+        site.emit_typed(Op::Box, &place.of);
+    }
+}

@@ -1,0 +1,130 @@
+//! Values that are known during the build, and the code that makes them at run time.
+
+use weft_model::attribute::{ArgumentType, TypeName, Value};
+use weft_model::il::{Body, Op, Operand};
+use weft_model::signature::{MethodSig, Primitive, TypeSig};
+use weft_model::{FrameworkType, Home, Module, Unresolved};
+
+use crate::Failure;
+use crate::types::Importer;
+use crate::types::Types;
+
+/// Its types are catalogued.
+#[derive(Debug, Clone)]
+pub(super) enum Literal {
+    Null,
+    /// The default of the parameter's type.
+    Default,
+    Scalar(Primitive, u64),
+    Text(String),
+    Type(TypeSig),
+    Array(TypeSig, Vec<Literal>),
+    Boxed(TypeSig, Box<Literal>),
+}
+
+impl Literal {
+    /// The default value of a parameter of type `of`, from its `Constant` row.
+    pub fn of_constant(blob: &[u8], element_type: u8, of: &TypeSig) -> Option<Self> {
+        let Some(primitive) = Primitive::from_code(element_type) else {
+            return Some(Self::Default);
+        };
+        if primitive == Primitive::String {
+            let units: Vec<_> =
+                blob.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect();
+            return Some(Self::Text(String::from_utf16_lossy(&units)));
+        }
+        let bits =
+            blob.iter().rev().fold(0, |bits: u64, &byte| bits.wrapping_shl(8) | u64::from(byte));
+        // A value type here is an enum.
+        matches!(of, TypeSig::Primitive(_) | TypeSig::ValueType(_))
+            .then_some(Self::Scalar(primitive, bits))
+    }
+
+    /// An argument of type `of` in an attribute of `home`.
+    pub fn of_argument<'r>(
+        types: Types<'_, 'r>,
+        home: Home<'r>,
+        value: &Value,
+        of: &TypeSig,
+    ) -> Result<Self, Unresolved> {
+        Ok(match (value, of) {
+            (&Value::Scalar(primitive, bits), _) => Self::Scalar(primitive, bits),
+            (Value::String(Some(text)), _) => {
+                Self::Text(String::from_utf8_lossy(text).into_owned())
+            }
+            (Value::Type(Some(name)), _) => Self::Type(types.named(home, &TypeName::parse(name)?)?),
+            (Value::Vector(Some(items)), TypeSig::Vector(element)) => {
+                let items = items.iter().map(|item| Self::of_argument(types, home, item, element));
+                Self::Array((**element).clone(), items.collect::<Result<_, _>>()?)
+            }
+            (Value::Boxed(of, value), _) => {
+                let of = argument_type(types, home, of)?;
+                match Self::of_argument(types, home, value, &of)? {
+                    scalar @ Self::Scalar(..) => Self::Boxed(of, scalar.into()),
+                    reference => reference,
+                }
+            }
+            _ => Self::Null,
+        })
+    }
+
+    /// Pushes the value. [`Self::Default`] is left to the caller, who knows the type.
+    pub fn emit(
+        &self,
+        importer: Importer<'_, '_>,
+        module: &mut Module,
+        body: &mut Body,
+    ) -> Result<(), Failure> {
+        match self {
+            Self::Null | Self::Default => body.emit(Op::Ldnull, ()),
+            &Self::Scalar(primitive, bits) => match primitive {
+                Primitive::Single => body.emit(Op::LdcR4, Operand::Single(bits as u32)),
+                Primitive::Double => body.emit(Op::LdcR8, Operand::Double(bits)),
+                Primitive::Int64 | Primitive::UInt64 => {
+                    body.emit(Op::LdcI8, Operand::Long(bits as i64))
+                }
+                Primitive::SByte => body.emit(Op::LdcI4, i32::from(bits as i8)),
+                Primitive::Int16 => body.emit(Op::LdcI4, i32::from(bits as i16)),
+                _ => body.emit(Op::LdcI4, bits as i32),
+            },
+            Self::Text(text) => body.emit(Op::Ldstr, module.literal(text)?),
+            Self::Type(of) => {
+                let class = importer.core(module, FrameworkType::core("System", "Type"))?;
+                let handle =
+                    importer.core(module, FrameworkType::core("System", "RuntimeTypeHandle"))?;
+                let signature =
+                    MethodSig::new_static(TypeSig::Class(class), [TypeSig::ValueType(handle)]);
+                body.emit(Op::Ldtoken, importer.token(module, of)?);
+                body.emit(Op::Call, module.method_ref(class, "GetTypeFromHandle", &signature))
+            }
+            Self::Array(element, items) => {
+                let element = importer.token(module, element)?;
+                body.emit(Op::LdcI4, items.len() as i32).emit(Op::Newarr, element);
+                for (index, item) in (0..).zip(items) {
+                    item.emit(importer, module, body.emit(Op::Dup, ()).emit(Op::LdcI4, index))?;
+                    body.emit(Op::Stelem, element);
+                }
+                body
+            }
+            Self::Boxed(of, value) => {
+                value.emit(importer, module, body)?;
+                body.emit(Op::Box, importer.token(module, of)?)
+            }
+        };
+        Ok(())
+    }
+}
+
+pub(super) fn argument_type<'r>(
+    types: Types<'_, 'r>,
+    home: Home<'r>,
+    of: &ArgumentType,
+) -> Result<TypeSig, Unresolved> {
+    Ok(match of {
+        &ArgumentType::Primitive(primitive) => TypeSig::Primitive(primitive),
+        ArgumentType::Type => types.signature(&types.core("System", "Type", Vec::new())?),
+        ArgumentType::Object => TypeSig::OBJECT,
+        ArgumentType::Enum { name, .. } => types.named(home, &TypeName::parse(name)?)?,
+        ArgumentType::Vector(element) => argument_type(types, home, element)?.vector(),
+    })
+}

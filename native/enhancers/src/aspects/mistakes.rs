@@ -1,0 +1,178 @@
+//! What can be wrong with advice whatever it is applied to, each with a signature that works.
+
+use weft_model::Diagnostic;
+use weft_model::flags::access;
+use weft_model::signature::TypeSig;
+
+use super::advice::{Advice, Binding, Input, Kind, Passing};
+use super::codes;
+use crate::types::Types;
+
+const AROUND: &str = "public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>";
+const AROUND_ASYNC: &str =
+    "public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>";
+
+/// `earlier` is the aspect's advice so far.
+pub(super) fn find<'r>(
+    types: Types<'_, 'r>,
+    aspect: &str,
+    advice: &Advice<'r>,
+    earlier: &[Advice<'r>],
+) -> Option<Diagnostic> {
+    let Advice { kind, name, method, .. } = advice;
+    let module = types.module(method.home);
+    let subject = format!("The [{kind:?}] advice {aspect}.{name}");
+    if module.get(method.id).flags & access::MASK != access::PUBLIC {
+        let example = example(*kind);
+        return Some(codes::NOT_PUBLIC.error(format!(
+            "{subject} is not public, so the advised methods cannot call it. Declare it as in: {example}"
+        )));
+    }
+    let is_async = module
+        .find_attribute(method.id, "System.Runtime.CompilerServices", "AsyncStateMachineAttribute")
+        .is_some();
+    let wrong_input = || {
+        advice.inputs.iter().enumerate().find_map(|(index, input)| {
+            let (problem, example) = wrong_input(types, advice, (index, input), earlier)?;
+            Some((format!("has a parameter '{}' that {problem}", input.name), example))
+        })
+    };
+    let (problem, example) = wrong_form(types, advice, is_async)
+        .or_else(wrong_input)
+        .or_else(|| unbound_type(advice))?;
+    Some(codes::WRONG_SIGNATURE.error(format!("{subject} {problem}. This would work: {example}")))
+}
+
+fn example(kind: Kind) -> &'static str {
+    match kind {
+        Kind::OnEntry => "public static void Enter([MethodName] string name)",
+        Kind::OnArgument => {
+            "public static void Check<T>([Argument] T value, [ArgumentName] string name)"
+        }
+        Kind::OnSuccess => "public static void Succeed<T>([Result] T result)",
+        Kind::OnException => "public static void Fail([Thrown] Exception exception)",
+        Kind::OnYield => "public static void Yield<T>([Result] T item)",
+        Kind::OnExit => "public static void Exit([MethodName] string name)",
+        Kind::Around => AROUND,
+    }
+}
+
+fn wrong_form(
+    types: Types<'_, '_>,
+    advice: &Advice<'_>,
+    is_async: bool,
+) -> Option<(String, &'static str)> {
+    let result = advice.signature.result.unmodified();
+    let (problem, example) = match (&advice.call, advice.kind) {
+        (None, Kind::Around) => ("takes no call", AROUND),
+        (Some(call), _) if !call.is_async && *result != call.result => {
+            ("does not return the call's result", AROUND)
+        }
+        (Some(call), _)
+            if call.is_async
+                && !(types.is(result, "System.Threading.Tasks", "Task`1")
+                    && result.arguments() == [call.result.clone()]) =>
+        {
+            ("does not return a Task of the call's result", AROUND_ASYNC)
+        }
+        (Some(_), _) => return None,
+        (None, _) if is_async => ("is async, which only around advice can be", AROUND_ASYNC),
+        (None, kind) if !result.is_void() => {
+            ("returns a value, which nothing would use", example(kind))
+        }
+        (None, kind @ Kind::OnArgument) if advice.input(&Binding::Argument).is_none() => {
+            ("takes no [Argument]", example(kind))
+        }
+        (None, _) => return None,
+    };
+    Some((problem.to_owned(), example))
+}
+
+fn wrong_input(
+    types: Types<'_, '_>,
+    advice: &Advice<'_>,
+    (index, input): (usize, &Input),
+    earlier: &[Advice<'_>],
+) -> Option<(&'static str, &'static str)> {
+    let (kind, of) = (advice.kind, &input.of);
+    let by_value = input.passing == Passing::Value;
+    let call_is_copied =
+        advice.call.as_ref().is_some_and(|it| advice.inputs[it.input].passing == Passing::Value);
+    let mut states = earlier.iter().chain([advice]).filter_map(|it| it.input(&Binding::State));
+    Some(match input.binding {
+        Binding::Unmarked if advice.call.as_ref().is_none_or(|call| call.input != index) => {
+            ("says by no attribute what it wants", example(kind))
+        }
+        Binding::MethodName if !by_value || *of != TypeSig::STRING => {
+            ("is not a string", "[MethodName] string name")
+        }
+        Binding::ArgumentName if kind != Kind::OnArgument => {
+            ("only [OnArgument] advice can have", example(Kind::OnArgument))
+        }
+        Binding::ArgumentName if !by_value || *of != TypeSig::STRING => {
+            ("is not a string", "[ArgumentName] string name")
+        }
+        Binding::Method if !by_value || !types.is(of, "System.Reflection", "MethodBase") => {
+            ("is not a MethodBase", "[Method] MethodBase method")
+        }
+        Binding::Member(_) if !by_value => {
+            ("takes a member by reference", "[Member] ILogger logger")
+        }
+        Binding::Arguments if !by_value => {
+            ("takes all arguments by reference", "[Arguments] TArgs arguments")
+        }
+        Binding::Result if !matches!(kind, Kind::OnSuccess | Kind::OnYield) => (
+            "only [OnSuccess] and [OnYield] advice can have",
+            "[OnSuccess] public static void Succeed<T>([Result] T result)",
+        ),
+        Binding::Thrown if kind != Kind::OnException => (
+            "only [OnException] advice can have",
+            "[OnException] public static void Fail([Thrown] Exception exception)",
+        ),
+        Binding::Thrown if !by_value || !is_exception(types, of) => {
+            ("is not an exception", "[Thrown] Exception exception")
+        }
+        Binding::State if mentions(of, None) => {
+            ("has a type parameter in its type", "[State] out long state")
+        }
+        Binding::State if states.any(|other| other.of != *of) => (
+            "differs in type from the aspect's other [State]",
+            "[State] out long state on entry, and [State] long state later",
+        ),
+        Binding::Argument | Binding::ArgumentNamed(_) | Binding::ArgumentAt(_)
+            if input.passing == Passing::Ref && call_is_copied =>
+        {
+            ("would change an argument that the call has already copied", AROUND)
+        }
+        _ => return None,
+    })
+}
+
+fn is_exception(types: Types<'_, '_>, of: &TypeSig) -> bool {
+    let lineage = types.instance(of).and_then(|it| types.lineage(&it).ok()).unwrap_or_default();
+    !mentions(of, None)
+        && lineage.iter().any(|it| types.is(&types.signature(it), "System", "Exception"))
+}
+
+fn unbound_type(advice: &Advice<'_>) -> Option<(String, &'static str)> {
+    let bound =
+        || advice.inputs.iter().map(|it| &it.of).chain(advice.call.iter().map(|it| &it.result));
+    let (_, unbound) = (0..)
+        .zip(&advice.type_parameters)
+        .find(|(number, _)| !bound().any(|of| mentions(of, Some(*number))))?;
+    Some((
+        format!("has a type parameter {} that no parameter determines", unbound.name),
+        example(advice.kind),
+    ))
+}
+
+/// Whether the type has that type parameter of the advice in it, or any.
+pub(super) fn mentions(of: &TypeSig, number: Option<u32>) -> bool {
+    match of {
+        TypeSig::MethodParam(it) => number.is_none_or(|number| number == *it),
+        TypeSig::Vector(inner) | TypeSig::Array(inner, _) | TypeSig::Pointer(inner) => {
+            mentions(inner, number)
+        }
+        other => other.arguments().iter().any(|argument| mentions(argument, number)),
+    }
+}

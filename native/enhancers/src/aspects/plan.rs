@@ -1,0 +1,172 @@
+//! All the calls of one aspect's advice from one method, worked out before anything is changed.
+
+use std::cell::OnceCell;
+
+use weft_model::flags::generic_param;
+
+use super::advice::Kind;
+use super::application::Application;
+use super::binder::{Binder, Invocation, Origin, Unfit};
+use super::host::{Host, TAIL_CALL};
+use crate::Failure;
+use crate::types::{Access, Instance};
+use crate::wrap::{self, Point};
+
+#[derive(Default)]
+pub(super) struct Plan<'a, 'r> {
+    /// Entry advice stands before argument advice.
+    pub boundary: Vec<Invocation<'a, 'r>>,
+    pub around: Option<Invocation<'a, 'r>>,
+    pub call_is_ref_struct: bool,
+}
+
+impl<'a, 'r> Plan<'a, 'r> {
+    /// `is_direct` if the attribute stands on the method itself.
+    pub fn new<'m>(
+        host: &Host<'m, 'r>,
+        application: &'a Application<'r>,
+        is_direct: bool,
+    ) -> Result<Result<Self, Unfit>, Failure>
+    where
+        'r: 'm,
+    {
+        let module = host.scope.types.resolver.own;
+        let obstacle = match module.string(module.get(host.method).name) {
+            _ if !application.aspect.advice.iter().any(|it| it.kind == Kind::Around) => {
+                Around::Omit
+            }
+            ".ctor" | ".cctor" if is_direct => Around::Refuse(
+                "around advice cannot enclose a constructor; use [OnEntry] and [OnExit]",
+            ),
+            ".ctor" | ".cctor" => Around::Omit,
+            _ => host.obstacle_to_around()?.map_or(Around::Apply, Around::Refuse),
+        };
+        let has_tail_call = wrap::has_tail_call(module, host.method)?;
+        Ok(Self::bind(host, application, obstacle).and_then(|plan| {
+            let goes_past_entry = plan.points().any(|it| it != Point::Entry);
+            match goes_past_entry {
+                true if has_tail_call => Err(Unfit::Because(TAIL_CALL.to_owned())),
+                _ => Ok(plan),
+            }
+        }))
+    }
+
+    fn bind<'m>(
+        host: &Host<'m, 'r>,
+        application: &'a Application<'r>,
+        around: Around,
+    ) -> Result<Self, Unfit>
+    where
+        'r: 'm,
+    {
+        let (aspect, types) = (&*application.aspect, host.scope.types);
+        let because = |reason: &str| Err(Unfit::Because(reason.to_owned()));
+        if !(Access { types, host: host.scope.host }).to_instance(&aspect.class) {
+            return because("its type cannot see the aspect's class; make that public");
+        }
+        let definition = types.resolver.find_type(aspect.runtime, "Weft", "NoResult")?;
+        let no_result = types.signature(&Instance { definition, arguments: Vec::new() });
+        let binder = Binder { host, no_result, members: OnceCell::new() };
+        let of_kind = |kind| aspect.advice.iter().filter(move |it| it.kind == kind);
+
+        let mut plan = Self { call_is_ref_struct: host.call_is_ref_struct(), ..Self::default() };
+        match around {
+            Around::Omit => {}
+            Around::Refuse(reason) => return because(reason),
+            Around::Apply => {
+                let forms = of_kind(Kind::Around).filter(|it| {
+                    it.call.as_ref().is_some_and(|it| it.is_async == host.returns_task)
+                });
+                let attempts: Vec<_> =
+                    forms.map(|advice| plan.check_call(binder.bind(advice, None)?)).collect();
+                // The first form that fits, or else what is wrong with the first.
+                let Some(chosen) = attempts.into_iter().min_by_key(Result::is_err) else {
+                    return because(match host.returns_task {
+                        true => {
+                            "it returns a task, so it needs around advice such as 'public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>'"
+                        }
+                        false => {
+                            "it returns no task, so it needs around advice such as 'public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>'"
+                        }
+                    });
+                };
+                plan.around = chosen?;
+            }
+        }
+        let is_due = |kind| {
+            !matches!(kind, Kind::Around | Kind::OnArgument)
+                && (kind != Kind::OnYield || host.item.is_some())
+        };
+        for advice in aspect.advice.iter().filter(|it| is_due(it.kind)) {
+            plan.boundary.extend(binder.bind(advice, None)?);
+        }
+        for index in (0..host.arguments.len()).filter(|&it| host.arguments[it].is_incoming) {
+            for advice in of_kind(Kind::OnArgument) {
+                plan.boundary.extend(binder.bind(advice, Some(index))?);
+            }
+        }
+        if plan.needs_instance() && application.constructor.is_none() {
+            return because(
+                "a WeftAspect item has no arguments for the aspect's constructor; give the aspect one without parameters",
+            );
+        }
+        Ok(plan)
+    }
+
+    fn check_call(
+        &self,
+        invocation: Option<Invocation<'a, 'r>>,
+    ) -> Result<Option<Invocation<'a, 'r>>, Unfit> {
+        let Some((advice, call)) =
+            invocation.as_ref().and_then(|it| Some((it.advice, it.advice.call.as_ref()?)))
+        else {
+            return Ok(None);
+        };
+        let parameter = &advice.type_parameters[call.number as usize];
+        if parameter.flags & generic_param::REFERENCE_TYPE != 0
+            || parameter.constraints.len()
+                > 1 + usize::from(parameter.flags & generic_param::VALUE_TYPE != 0)
+        {
+            return Err(Unfit::Because(format!(
+                "its call is a struct with one interface; take the other constraints off {}",
+                parameter.name
+            )));
+        }
+        if self.call_is_ref_struct && parameter.flags & generic_param::ALLOWS_REF_STRUCT == 0 {
+            return Err(Unfit::Because(format!(
+                "its call holds a reference or a ref struct; add 'allows ref struct' to the constraints of {} in {}, \
+                 which needs .NET 9 or later and advice that is not async",
+                parameter.name, advice.name
+            )));
+        }
+        Ok(invocation)
+    }
+
+    fn invocations(&self) -> impl Iterator<Item = &Invocation<'a, 'r>> {
+        self.boundary.iter().chain(&self.around)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.invocations().next().is_none()
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        self.boundary.iter().filter_map(|it| it.advice.kind.point())
+    }
+
+    pub fn needs_instance(&self) -> bool {
+        self.invocations().any(|it| !it.advice.is_static)
+    }
+
+    pub fn needs_reflection(&self) -> bool {
+        self.invocations().flat_map(|it| &it.feeds).any(|it| matches!(it.origin, Origin::Method))
+    }
+}
+
+/// What becomes of the aspect's around advice.
+#[derive(Clone, Copy)]
+enum Around {
+    Apply,
+    Omit,
+    Refuse(&'static str),
+}
