@@ -1,21 +1,22 @@
 //! Reports each call to a sink.
 
+mod activity;
+mod calls;
+mod describe;
+mod framework;
 mod runtime;
 mod selection;
-mod text_sinks;
+mod step_sinks;
+mod values;
+mod weave;
 
 use std::fmt;
 use std::str::FromStr;
 
-use runtime::Runtime;
 use selection::Selection;
-use text_sinks::TextSink;
-use weft_model::il::{Body, Op};
-use weft_model::{Resolver, UserString};
 
 use crate::enhancer::counted;
 use crate::pattern::Patterns;
-use crate::wrap::{self, Hooks};
 use crate::{Applied, Context, Enhancer, Failure, codes};
 
 /// Where the trace goes. The numbers are those of `Weft.TraceSink`.
@@ -23,15 +24,19 @@ use crate::{Applied, Context, Enhancer, Failure, codes};
 pub enum Sink {
     Debug = 0,
     Console = 1,
+    Activity = 2,
+    Timeline = 3,
 }
 
 impl Sink {
-    pub const ALL: [Self; 2] = [Self::Debug, Self::Console];
+    pub const ALL: [Self; 4] = [Self::Debug, Self::Console, Self::Activity, Self::Timeline];
 
     pub const fn name(self) -> &'static str {
         match self {
             Self::Debug => "debug",
             Self::Console => "console",
+            Self::Activity => "activity",
+            Self::Timeline => "timeline",
         }
     }
 }
@@ -63,13 +68,6 @@ pub struct Trace {
     pub values: bool,
 }
 
-/// One method to trace.
-struct Job {
-    sink: Sink,
-    /// The two parts of its name.
-    name: [UserString; 2],
-}
-
 impl Enhancer for Trace {
     fn name(&self) -> &'static str {
         "trace"
@@ -84,11 +82,19 @@ impl Enhancer for Trace {
                 settings += &format!(", {option} {patterns}");
             }
         }
+        if self.values {
+            settings += ", values";
+        }
         settings
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         let Selection { targets, attributes } = selection::select(self, context)?;
+        if self.values && self.sink.is_none() && targets.is_empty() {
+            context.diagnostics.push(codes::VALUES_WITHOUT_TRACE.warning(
+                "Values are asked for, but nothing is traced. Set WeftTrace or --trace as well, or mark methods with [Trace].",
+            ));
+        }
         if targets.is_empty() && attributes.is_empty() {
             return Ok(None);
         }
@@ -98,48 +104,15 @@ impl Enhancer for Trace {
                 "The core library cannot be traced, because the trace itself runs on it. Trace the code that calls it.",
             )));
         }
+        let hidden =
+            self.values.then(|| attributes.iter().map(|&it| module.get(it).parent).collect());
         // Reflection over a member would load the assembly that defines its attributes.
         attributes.into_iter().for_each(|attribute| module.remove(attribute));
-
-        let mut sinks: [Option<TextSink>; Sink::ALL.len()] = Default::default();
         if !targets.is_empty() {
-            let runtime = Runtime::add(module, references)?;
-            for sink in Sink::ALL
-                .into_iter()
-                .filter(|&sink| targets.iter().any(|target| target.sink == sink))
-            {
-                sinks[sink as usize] = Some(TextSink::add(module, references, &runtime, sink)?);
-            }
+            weave::all(module, references, &targets, hidden.as_ref())?;
         }
-        let mut jobs = Vec::with_capacity(targets.len());
-        for target in &targets {
-            let name = [module.literal(&target.owner)?, module.literal(&target.member)?];
-            jobs.push((target.method, Job { sink: target.sink, name }));
-        }
-
-        module.edit_bodies(&jobs, |module, method, job, body| {
-            let Some(sink) = sinks[job.sink as usize] else { return Ok(()) };
-            let enter = |body: &mut Body, ()| {
-                body.emit(Op::Ldstr, job.name[0])
-                    .emit(Op::Ldstr, job.name[1])
-                    .emit(Op::Call, sink.enter);
-            };
-            let exit = |body: &mut Body, ()| {
-                body.emit(Op::Call, sink.exit);
-            };
-            // No handler runs when the runtime suspends a method, so its thread would keep the depth.
-            let name_only = |body: &mut Body, ()| {
-                enter(body, ());
-                exit(body, ());
-            };
-            let hooks = match wrap::is_runtime_async(module, method) {
-                true => Hooks { entry: Some(&name_only), ..Hooks::default() },
-                false => Hooks { entry: Some(&enter), exit: Some(&exit), ..Hooks::default() },
-            };
-            wrap::wrap(Resolver::new(module, references), method, body, hooks)
-        })?;
         Ok(Some(Applied {
-            summary: format!("traced {}", counted(jobs.len(), "method")),
+            summary: format!("traced {}", counted(targets.len(), "method")),
             changes_surface: false,
         }))
     }

@@ -2,7 +2,7 @@
 
 use weft_model::attribute::NO_ARGUMENTS;
 use weft_model::flags::{access, field, method, type_def};
-use weft_model::il::{Body, Local, Op};
+use weft_model::il::{Body, Label, Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId, Module, References, Token, TypeDefId};
 
@@ -35,7 +35,7 @@ const DATA_SLOT: FrameworkType = FrameworkType {
 };
 
 pub(super) struct Runtime {
-    class: TypeDefId,
+    pub class: TypeDefId,
     state: MethodId,
 }
 
@@ -71,11 +71,17 @@ impl Runtime {
         add_static(module, self.class, name, signature, body)
     }
 
-    /// Appends code that fetches the thread's state, and returns at once if the trace is busy.
-    pub fn return_if_busy(&self, body: &mut Body) -> ThreadState {
+    /// Appends code that fetches the thread's state.
+    pub fn state(&self, body: &mut Body) -> ThreadState {
         let state = ThreadState(body.add_local(TypeSig::INT32.vector()));
-        let idle = body.new_label();
-        state.load(body.emit(Op::Call, self.state).emit(Op::Stloc, state.0), State::Busy);
+        body.emit(Op::Call, self.state).emit(Op::Stloc, state.0);
+        state
+    }
+
+    /// Also returns at once if the trace is busy.
+    pub fn return_if_busy(&self, body: &mut Body) -> ThreadState {
+        let (state, idle) = (self.state(body), body.new_label());
+        state.load(body, State::Busy);
         body.emit(Op::Brfalse, idle).emit(Op::Ret, ()).place(idle);
         state
     }
@@ -95,16 +101,26 @@ impl ThreadState {
         body.emit(Op::LdcI4, amount).emit(Op::Add, ()).emit(Op::StelemI4, ());
     }
 
+    pub fn branch_if_busy(self, body: &mut Body, target: Label) {
+        self.load(body, State::Busy);
+        body.emit(Op::Brtrue, target);
+    }
+
     /// Appends `code`, with the trace off on this thread while it runs.
-    pub fn while_busy(self, body: &mut Body, code: impl FnOnce(&mut Body)) {
+    pub fn while_busy(
+        self,
+        body: &mut Body,
+        code: impl FnOnce(&mut Body) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         self.add(body, State::Busy, 1);
         let (try_start, done) = (body.here(), body.new_label());
-        code(body);
+        code(body)?;
         body.emit(Op::Leave, done);
         crate::wrap::add_handler(body, weft_model::il::HandlerKind::Finally, try_start, |body| {
             self.add(body, State::Busy, -1)
         });
         body.place(done);
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token, rows};
 
+use super::calls::Subject;
 use super::{Sink, Trace};
 use crate::enhancer::counted;
 use crate::pattern::Patterns;
@@ -20,6 +21,8 @@ pub(super) struct Selection {
 
 pub(super) struct Target {
     pub method: MethodId,
+    /// `None` where an iterator is made, since its call is in its steps.
+    pub subject: Option<Subject>,
     pub sink: Sink,
     pub owner: Rc<str>,
     pub member: String,
@@ -60,8 +63,18 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
             None => opted_out += 1,
             Some(_) if is_excluded || !is_included && own_choice.is_none() => unmatched += 1,
             Some(sink) => {
+                let subject = match source.kickoff_of(method) {
+                    Some(kickoff) => {
+                        Some(Subject { method: kickoff, machine: source.state_machine(kickoff) })
+                    }
+                    None => source
+                        .state_machine(method)
+                        .is_none()
+                        .then_some(Subject { method, machine: None }),
+                };
                 selection.targets.push(Target {
                     method,
+                    subject,
                     sink,
                     owner: name.owner,
                     member: name.member.into_owned(),

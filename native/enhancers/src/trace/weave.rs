@@ -1,0 +1,95 @@
+//! Adds the sinks that are in use to the module, and their calls to the chosen methods.
+
+use rustc_hash::FxHashSet;
+use weft_model::il::{Body, Op};
+use weft_model::{Module, References, Resolver, Token, UserString};
+
+use super::activity::ActivitySink;
+use super::calls::Calls;
+use super::framework::Framework;
+use super::runtime::Runtime;
+use super::selection::Target;
+use super::step_sinks::{StepSink, timeline};
+use super::{Sink, describe};
+use crate::Failure;
+use crate::source::MachineKind;
+use crate::types::{Catalog, Importer};
+use crate::wrap::{self, Hooks};
+
+/// Values are shown if `hidden`, the parameters that opt out, is given.
+pub(super) fn all(
+    module: &mut Module,
+    references: &dyn References,
+    targets: &[Target],
+    hidden: Option<&FxHashSet<Token>>,
+) -> Result<(), Failure> {
+    let runtime = Runtime::add(module, references)?;
+    let mut framework = Framework { module, references };
+    let describe = hidden.map(|_| describe::add(&mut framework, &runtime)).transpose()?;
+    let (mut step_sinks, mut activities, mut async_slices) = ([None; Sink::ALL.len()], None, None);
+    for sink in Sink::ALL.into_iter().filter(|&sink| targets.iter().any(|it| it.sink == sink)) {
+        if sink == Sink::Activity {
+            activities = Some(ActivitySink::add(&mut framework, &runtime, describe)?);
+            continue;
+        }
+        step_sinks[sink as usize] = Some(StepSink::add(&mut framework, &runtime, sink, describe)?);
+        if sink == Sink::Timeline {
+            async_slices = Some([
+                timeline(&mut framework, "EnterAsync")?,
+                timeline(&mut framework, "ExitAsync")?,
+            ]);
+        }
+    }
+
+    let (catalog, nothing) = (Catalog::new(module), FxHashSet::default());
+    let calls = Calls {
+        importer: Importer { references, catalog: &catalog },
+        hidden: hidden.unwrap_or(&nothing),
+    };
+    let mut steps = Vec::with_capacity(targets.len());
+    for target in targets {
+        let name = [module.literal(&target.owner)?, module.literal(&target.member)?];
+        let mut step_sink = step_sinks[target.sink as usize];
+        if let Some(subject) = target.subject {
+            if let Some(show) = step_sink.and_then(|it| it.show) {
+                calls.show_values(module, subject, show)?;
+            }
+            if let Some(sink) = activities.as_ref().filter(|_| target.sink == Sink::Activity) {
+                calls.add_activity(module, subject, name, sink)?;
+            }
+            if let Some(slices) = async_slices.filter(|_| target.sink == Sink::Timeline) {
+                let is_runtime_async = wrap::is_runtime_async(module, subject.method);
+                if is_runtime_async
+                    || subject.machine.is_some_and(|it| it.kind == MachineKind::Async)
+                {
+                    calls.add_async_slice(module, subject, name, slices)?;
+                }
+                step_sink = step_sink.filter(|_| !is_runtime_async);
+            }
+        }
+        steps.extend(step_sink.map(|sink| (target.method, (sink, name))));
+    }
+
+    Ok(module.edit_bodies(
+        &steps,
+        |module, method, &(sink, name): &(StepSink, [UserString; 2]), body| {
+            let enter = |body: &mut Body, ()| {
+                _ = body
+                    .emit(Op::Ldstr, name[0])
+                    .emit(Op::Ldstr, name[1])
+                    .emit(Op::Call, sink.enter)
+            };
+            let exit = |body: &mut Body, ()| _ = body.emit(Op::Call, sink.exit);
+            // No handler runs when the runtime suspends a method, so its thread would keep the depth.
+            let name_only = |body: &mut Body, ()| {
+                enter(body, ());
+                exit(body, ());
+            };
+            let hooks = match wrap::is_runtime_async(module, method) {
+                true => Hooks { entry: Some(&name_only), ..Hooks::default() },
+                false => Hooks { entry: Some(&enter), exit: Some(&exit), ..Hooks::default() },
+            };
+            wrap::wrap(Resolver::new(module, references), method, body, hooks)
+        },
+    )?)
+}
