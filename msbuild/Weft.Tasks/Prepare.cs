@@ -15,6 +15,15 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftEnhancer</c> items.</summary>
     public ITaskItem[]? Enhancers { get; set; }
 
+    /// <summary>The <c>WeftPatch</c> items.</summary>
+    public ITaskItem[]? Patches { get; set; }
+
+    /// <summary>The <c>WeftAspect</c> items.</summary>
+    public ITaskItem[]? Aspects { get; set; }
+
+    /// <summary>The <c>WeftDebugIL</c> property.</summary>
+    public string? DebugIL { get; set; }
+
     /// <summary>The <c>WeftTrace</c> property.</summary>
     public string? Trace { get; set; }
 
@@ -61,6 +70,9 @@ public sealed class Prepare : WeftTask
     // The library checks the values, so that a build and the command line accept the same ones.
     private string RequestMembers() => Json.List(
         Json.Member("customEnhancers", Json.Array(Array.ConvertAll(FullPaths(Enhancers), Json.Text))),
+        Json.Member("patches", Json.Array(Array.ConvertAll(FullPaths(Patches), Json.Text))),
+        Json.Member("aspects", Json.Array(Array.ConvertAll(Aspects ?? [], Aspect))),
+        Json.Member("debugIl", Flag("WeftDebugIL", DebugIL)),
         Json.Member("trace", Json.Object(
             Json.Member("sink", Json.Text(Trace)),
             Json.Member("include", Patterns(TraceInclude)),
@@ -71,6 +83,10 @@ public sealed class Prepare : WeftTask
             Json.Member("ignoreFriends", Flag("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
         Json.Member("verify", Json.Text(Verify)));
+
+    private static string Aspect(ITaskItem item) => Json.Object(
+        Json.Member("type", Json.Text(item.ItemSpec)),
+        Json.Member("methods", Json.Text(item.GetMetadata("Methods"))));
 
     // MSBuild's own conversion would also take "on" and "!no", and its error would not name the property.
     private static string Flag(string property, string? value) => value?.Trim().ToLowerInvariant() switch

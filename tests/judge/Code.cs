@@ -70,8 +70,11 @@ internal sealed class Code
             OperandType.ShortInlineBrTarget => plain with { Targets = [il.ReadSByte() + il.Offset] },
             OperandType.InlineBrTarget => plain with { Targets = [il.ReadInt32() + il.Offset] },
             OperandType.InlineSwitch => plain with { Targets = ReadSwitch(ref il) },
-            OperandType.InlineString => plain with { Text = Subject.Metadata.GetUserString(
-                (UserStringHandle)MetadataTokens.Handle(il.ReadInt32())) },
+            OperandType.InlineString => plain with
+            {
+                Text = Subject.Metadata.GetUserString(
+                (UserStringHandle)MetadataTokens.Handle(il.ReadInt32()))
+            },
             _ => WithRow(plain, MetadataTokens.EntityHandle(il.ReadInt32())),
         };
     }

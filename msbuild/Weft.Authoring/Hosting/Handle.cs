@@ -35,7 +35,7 @@ internal readonly struct Handle(HandleKind kind, uint id, uint index) : IEquatab
         HandleKind.Property => new PropertyDef(editor, this),
         HandleKind.Event => new EventDef(editor, this),
         HandleKind.Parameter => new ParameterDef(editor, this),
-        HandleKind.Attribute => new CustomAttribute(editor, this),
+        HandleKind.Attribute => new AttributeUse(editor, this),
         HandleKind.TypeRef => new TypeRef(editor, this),
         HandleKind.MemberRef => new MemberRef(editor, this),
         HandleKind.Instruction => new Instruction(editor, this),

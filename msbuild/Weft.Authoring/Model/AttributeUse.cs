@@ -3,9 +3,9 @@ using Weft.Authoring.Hosting;
 namespace Weft.Authoring;
 
 /// <summary>One use of an attribute.</summary>
-public sealed class CustomAttribute : Element
+public sealed class AttributeUse : Element
 {
-    internal CustomAttribute(Editor editor, Handle handle)
+    internal AttributeUse(Editor editor, Handle handle)
         : base(editor, handle)
     {
     }

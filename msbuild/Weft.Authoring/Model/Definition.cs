@@ -20,12 +20,12 @@ public abstract class Definition : Element
     public string FullName => ToString();
 
     /// <summary>The custom attributes.</summary>
-    public IReadOnlyList<CustomAttribute> Attributes => List<CustomAttribute>("attributes");
+    public IReadOnlyList<AttributeUse> Attributes => List<AttributeUse>("attributes");
 
     /// <summary>The first attribute of a type, or null.</summary>
     /// <param name="fullName">For example <c>System.ObsoleteAttribute</c>.</param>
-    public CustomAttribute? FindAttribute(string fullName) =>
-        Get<CustomAttribute?>("findAttribute", NotNull(fullName, nameof(fullName)));
+    public AttributeUse? FindAttribute(string fullName) =>
+        Get<AttributeUse?>("findAttribute", NotNull(fullName, nameof(fullName)));
 
     /// <summary>
     /// Adds declarations: <c>.custom</c> to anything, <c>.class</c> to the assembly or a type, and <c>.field</c>,

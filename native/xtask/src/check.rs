@@ -15,7 +15,7 @@ pub fn everything() -> Result<()> {
     lint(&dotnet)?;
 
     let natives = [native::debug(true)?];
-    let packages = if dotnet.has_oldest_sdk() { Package::ALL } else { Package::FOR_BUILDS };
+    let packages = if dotnet.has_oldest_sdk() { Package::ALL } else { Package::LIBRARIES };
     Feed::current().pack(&dotnet, packages, &natives)?;
     Feed::next().pack(&dotnet, Package::FOR_BUILDS, &natives)?;
 

@@ -14,12 +14,17 @@ pub enum Package {
     /// Before `Enhancer`, which holds a copy of its assembly.
     Authoring,
     Enhancer,
+    Persistence,
     Tool,
 }
 
 impl Package {
-    pub const ALL: &[Self] = &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Tool];
-    /// What projects restore.
+    pub const ALL: &[Self] =
+        &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Persistence, Self::Tool];
+    /// Needs no SDK but the current one.
+    pub const LIBRARIES: &[Self] =
+        &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Persistence];
+    /// What every build with Weft needs.
     pub const FOR_BUILDS: &[Self] = &[Self::Runtime, Self::Authoring, Self::Enhancer];
 
     fn id(self) -> &'static str {
@@ -27,6 +32,7 @@ impl Package {
             Self::Runtime => "Weft.Runtime",
             Self::Authoring => "Weft.Authoring",
             Self::Enhancer => "Weft.Enhancer",
+            Self::Persistence => "Weft.Persistence",
             Self::Tool => "Weft.Tool",
         }
     }

@@ -32,7 +32,7 @@ fn apply(module: &mut Module, number: u32, (kind, [a, b, c]): (u8, [Index; 3])) 
         3 | 4 => _ = module.add_method(owner, &name, 0, &signature),
         5 => _ = module.add_param(pick(module, b)?, 1, &name, 0),
         6 => {
-            let method = pick::<rows::MethodDef>(module, b).filter(|_| number % 2 == 0);
+            let method = pick::<rows::MethodDef>(module, b).filter(|_| number.is_multiple_of(2));
             let parameter =
                 module.add_generic_param(method.map_or(owner.token(), Token::from), &name, 0);
             module
