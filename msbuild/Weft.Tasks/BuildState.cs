@@ -18,7 +18,7 @@ internal sealed class BuildState(string assembly, string prefix)
     /// <summary>The members of the request that come from Weft's own properties and items.</summary>
     public string RequestMembers => File.ReadAllLines(SettingsFile)[0];
 
-    public bool IsFinished => ReadStamp() is [string hash, ..] && File.Exists(assembly) && hash == HashAssembly();
+    public bool IsFinished => ReadStamp().FirstOrDefault() is string hash && File.Exists(assembly) && hash == HashAssembly();
 
     /// <summary>
     /// Deletes the assembly, which makes the compiler run, unless it was finished with these same settings and inputs.
@@ -38,7 +38,7 @@ internal sealed class BuildState(string assembly, string prefix)
             !File.Exists(SettingsFile) ? "it has not been enhanced yet"
             : File.ReadAllText(SettingsFile) != settings ? "Weft's settings or inputs changed"
             : !IsFinished ? "the last enhancement did not finish, or the file has changed since"
-            : ReadStamp() is [_, string map] && !File.Exists(map) ? "its rename map is gone"
+            : ReadStamp().ElementAtOrDefault(1) is string map && !File.Exists(map) ? "its rename map is gone"
             : null;
         if (reason is not null)
         {
@@ -70,7 +70,7 @@ internal sealed class BuildState(string assembly, string prefix)
         string[] stamp = ReadStamp();
         if (stamp.Length > 0 && !IsFinished)
         {
-            WriteStamp(stamp is [_, string map] ? map : "");
+            WriteStamp(stamp.ElementAtOrDefault(1) ?? "");
         }
     }
 

@@ -66,6 +66,11 @@ impl Assembly {
         weft().arg("enhance").arg(self.path()).args(flags).run()
     }
 
+    /// Runs a request on this file, in place. `fields` are those besides `version` and `input`.
+    pub fn request(&self, fields: serde_json::Value) -> Ran {
+        request(&self.path(), fields)
+    }
+
     /// A copy on which `weft enhance` has succeeded.
     #[track_caller]
     pub fn enhanced(&self, flags: &[&str]) -> Self {
@@ -90,4 +95,13 @@ impl Assembly {
     pub fn run(&self) -> Ran {
         self.command().run()
     }
+}
+
+/// See [`Assembly::request`].
+pub fn request(input: &Utf8Path, mut fields: serde_json::Value) -> Ran {
+    let folder = Scratch::new();
+    fields["version"] = 1.into();
+    fields["input"] = input.as_str().into();
+    write(folder.join("request.json"), fields.to_string());
+    weft().arg("enhance").arg("--request").arg(folder.join("request.json")).run()
 }

@@ -1,6 +1,6 @@
-//! The fixtures that any enhancer must leave printing the same.
+//! The fixtures that several tests share.
 
-use crate::{Assembly, Compile, Configuration, Run};
+use crate::{Assembly, Compile, Configuration, Ran, Run, read, repository};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -63,4 +63,30 @@ pub fn seed_fixtures() -> [Compile; 8] {
         Compile::fixture("trace/Basic.vb"),
         Compile::fixture("trace/TailCalls.fs").release(),
     ]
+}
+
+/// A file below `tests/fixtures`.
+pub fn fixture_text(path: &str) -> String {
+    String::from_utf8(read(repository().join("tests/fixtures").join(path)))
+        .expect("fixtures are UTF-8")
+}
+
+/// Asserts that Weft said no more and no less than the fixture's comments, such as `} // WEFT4001 some words`.
+#[track_caller]
+pub fn assert_says_the_comments(ran: &Ran, fixture: &str) {
+    let (source, file) = (fixture_text(fixture), fixture.rsplit('/').next().unwrap_or(fixture));
+    let comments = (1..)
+        .zip(source.lines())
+        .filter_map(|(line, text)| Some((line, text.split_once("} // ")?.1)));
+    let said: Vec<_> = ran.stderr.lines().filter(|line| line.contains(" WEFT")).collect();
+    for (line, comment) in comments.clone() {
+        let (code, words) =
+            comment.split_at(comment.find("WEFT").expect("a code") + "WEFT0000".len());
+        let parts = [&format!("{file}({line},"), code, words.trim()];
+        assert!(
+            said.iter().any(|message| parts.iter().all(|part| message.contains(part))),
+            "line {line} should get \"{comment}\" from {ran}"
+        );
+    }
+    assert_eq!(said.len(), comments.count(), "{ran}");
 }

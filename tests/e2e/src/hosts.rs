@@ -46,6 +46,7 @@ pub struct Compiled {
     pub calls: u64,
     /// `Debug.IndentLevel` at the end.
     pub depth: u64,
+    pub stderr: String,
 }
 
 impl Roslyn {
@@ -53,7 +54,15 @@ impl Roslyn {
         ["Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll"];
 
     pub fn copy_from_sdk() -> Self {
-        let mut host = Compile::tool("tests/hosts/RoslynHost");
+        Self::with_host(Compile::tool("tests/hosts/RoslynHost"))
+    }
+
+    /// With a library that the enhanced compiler will need.
+    pub fn beside(library: &Assembly) -> Self {
+        Self::with_host(Compile::tool("tests/hosts/RoslynHost").beside(library))
+    }
+
+    fn with_host(mut host: Compile) -> Self {
         for name in Self::LIBRARIES {
             let library = read(sdk_folder().join("DotnetTools/dotnet-format").join(name));
             host =
@@ -80,6 +89,7 @@ impl Roslyn {
             bytes: read(output),
             calls: Listener::calls(&ran),
             depth: depth.expect("the host prints the depth"),
+            stderr: ran.stderr,
         }
     }
 }

@@ -22,10 +22,13 @@ mod judge;
 mod process;
 mod tools;
 
-pub use assembly::Assembly;
+pub use assembly::{Assembly, request};
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
-pub use fixtures::{Language, assert_same_tour, debugging_fixture, seed_fixtures};
+pub use fixtures::{
+    Language, assert_same_tour, assert_says_the_comments, debugging_fixture, fixture_text,
+    seed_fixtures,
+};
 pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};

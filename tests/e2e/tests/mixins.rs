@@ -1,13 +1,9 @@
 //! Programs whose classes get their interfaces from mixins.
 
 use weft_e2e::{
-    Assembly, Change, Compile, Configuration, Framework, Run, assert_same_lines, judge, read,
-    repository, require, weft, weft_runtime, write,
+    Assembly, Change, Compile, Configuration, Framework, assert_same_lines,
+    assert_says_the_comments, fixture_text, judge, require, weft_runtime,
 };
-
-fn fixture_text(name: &str) -> String {
-    String::from_utf8(read(repository().join("tests/fixtures/mixins").join(name))).unwrap()
-}
 
 /// Built for .NET Standard, so that its types reach a host through another core library. Its reference
 /// assembly is `ref/Library.dll`.
@@ -19,15 +15,8 @@ fn library() -> Assembly {
         .file("out/ref/.keep", "")
         .flag("-refout:out/ref/Library.dll")
         .build();
-    let request = library.folder().join("request.json");
-    let json = serde_json::json!({
-        "version": 1,
-        "input": library.path(),
-        "referenceAssembly": library.folder().join("ref/Library.dll"),
-    });
-    write(&request, json.to_string());
-    weft().arg("enhance").arg("--request").arg(&request).run().success();
-    std::fs::remove_file(request).unwrap();
+    let reference = library.folder().join("ref/Library.dll");
+    library.request(serde_json::json!({ "referenceAssembly": reference })).success();
     library
 }
 
@@ -41,7 +30,7 @@ fn hosts_forward_to_their_mixins() {
         let after = before.copy();
         let report = after.enhance(&["--verify", "all"]).success();
         assert!(!report.stderr.contains("warning"), "{report}");
-        assert_same_lines(&fixture_text("Hosts.txt"), &after.run().success().stdout);
+        assert_same_lines(&fixture_text("mixins/Hosts.txt"), &after.run().success().stdout);
         judge(&before, &after, Change::Any).clean();
         assert!(after.enhanced(&[]).bytes() == after.bytes(), "a second run changed the file");
     }
@@ -84,20 +73,7 @@ fn each_mistake_is_reported_at_its_host() {
     let ran = mistakes.enhance(&[]).exits_with(1);
     assert!(mistakes.bytes() == before, "a failed run changed the file");
 
-    let source = fixture_text("Mistakes.cs");
-    let comments = (1..).zip(source.lines());
-    let expected: Vec<_> =
-        comments.filter_map(|(line, text)| Some((line, text.split_once("} // ")?.1))).collect();
-    let said: Vec<_> = ran.stderr.lines().filter(|line| line.contains(" WEFT")).collect();
-    for (line, comment) in &expected {
-        let (code, words) = comment.split_at(comment.find("WEFT").unwrap() + "WEFT0000".len());
-        let parts = [&format!("Mistakes.cs({line},"), code, words.trim()];
-        assert!(
-            said.iter().any(|message| parts.iter().all(|part| message.contains(part))),
-            "line {line} should get \"{comment}\" from {ran}"
-        );
-    }
-    assert_eq!(said.len(), expected.len(), "{ran}");
+    assert_says_the_comments(&ran, "mixins/Mistakes.cs");
 }
 
 #[test]

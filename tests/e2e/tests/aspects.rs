@@ -1,0 +1,195 @@
+//! Programs whose methods are advised.
+
+use serde_json::{Value, json};
+use weft_e2e::{
+    Assembly, Change, Compile, Configuration, Framework, Language, Roslyn, Run, assert_same_lines,
+    assert_says_the_comments, fixture_text, judge, request, require, weft_runtime,
+};
+
+fn probes() -> Assembly {
+    let probes = Compile::fixture("aspects/Probes.cs").library().release();
+    probes.reference(&weft_runtime(Framework::Net10)).build().enhanced(&[])
+}
+
+fn with_probes(program: Compile) -> Compile {
+    program.reference(&probes()).flag("-r:out/Weft.Runtime.dll")
+}
+
+fn applying(aspects: &[&str], methods: &str) -> Value {
+    let items: Vec<_> =
+        aspects.iter().map(|name| json!({ "type": name, "methods": methods })).collect();
+    json!({ "aspects": items, "verify": "all", "signing": { "publicSign": true } })
+}
+
+/// Returns the warnings.
+fn shapes_print(expected: &str, aspects: &[&str]) -> String {
+    let mut warnings = String::new();
+    for configuration in Configuration::BOTH {
+        let before =
+            with_probes(Compile::fixture("aspects/Shapes.cs")).configuration(configuration).build();
+        let after = before.copy();
+        warnings = after.request(applying(aspects, "Shapes.*")).success().stderr;
+        assert_same_lines(&fixture_text(expected), &after.run().success().stdout);
+        judge(&before, &after, Change::Any).clean();
+    }
+    warnings
+}
+
+#[test]
+fn static_boundary_advice_on_every_shape() {
+    require!(Dotnet);
+    assert!(!shapes_print("aspects/Boundary.txt", &["StaticProbe"]).contains("warning"));
+}
+
+#[test]
+fn inherited_instance_advice_on_every_shape() {
+    require!(Dotnet);
+    assert!(!shapes_print("aspects/Boundary.txt", &["InstanceProbe"]).contains("warning"));
+}
+
+#[test]
+fn around_advice_on_every_shape_that_can_have_it() {
+    require!(Dotnet);
+    let warnings = shapes_print("aspects/Around.txt", &["AroundProbe"]);
+    assert!(warnings.contains("warning WEFT4005: [AroundProbe] skipped 10 methods"), "{warnings}");
+}
+
+#[test]
+fn boundary_advice_outside_and_inside_around_advice() {
+    require!(Dotnet);
+    shapes_print("aspects/Layered.txt", &["StaticProbe", "AroundProbe", "InstanceProbe"]);
+}
+
+/// For a fixture that checks itself.
+fn passes(fixture: &str, flags: &[&str]) {
+    for configuration in Configuration::BOTH {
+        let before = with_probes(Compile::fixture(fixture)).configuration(configuration).build();
+        let after = before.copy();
+        let report = after.enhance(&[&["--verify", "all"], flags].concat()).success();
+        assert!(!report.stderr.contains("warning"), "{report}");
+        assert_same_lines("done\n", &after.run().success().stdout);
+        assert!(after.enhanced(&[]).bytes() == after.bytes(), "a second run changed the file");
+    }
+}
+
+#[test]
+fn each_binding_gets_its_value() {
+    require!(Dotnet);
+    passes("aspects/Bindings.cs", &[]);
+}
+
+#[test]
+fn targets_are_chosen_and_ordered() {
+    require!(Dotnet);
+    passes("aspects/Targets.cs", &[]);
+}
+
+#[test]
+fn aspects_work_under_the_trace_and_obfuscation() {
+    require!(Dotnet);
+    passes("aspects/Targets.cs", &["--trace=console", "--values", "--obfuscate"]);
+}
+
+#[test]
+fn tasks_stack_traces_contexts_and_allocation_stay_as_they_were() {
+    require!(Dotnet);
+    passes("aspects/Transparency.cs", &[]);
+}
+
+#[test]
+fn visual_basic_and_fsharp_declare_and_use_aspects() {
+    require!(Dotnet);
+    passes("aspects/Basic.vb", &[]);
+    passes("aspects/Functional.fs", &[]);
+}
+
+#[test]
+fn each_mistake_is_reported_at_its_line() {
+    require!(Dotnet);
+    let mistakes = with_probes(Compile::fixture("aspects/Mistakes.cs")).library().build();
+    let before = mistakes.bytes();
+    assert_says_the_comments(&mistakes.enhance(&[]).exits_with(1), "aspects/Mistakes.cs");
+    assert!(mistakes.bytes() == before, "a failed run changed the file");
+}
+
+#[test]
+fn an_item_must_name_an_aspect_that_it_can_make() {
+    require!(Dotnet);
+    let program = with_probes(Compile::fixture("aspects/Shapes.cs")).build();
+    program
+        .request(applying(&["Nowhere.Timed"], ""))
+        .exits_with(1)
+        .says("WEFT4006")
+        .says("names no type");
+    program.request(applying(&["Log"], "")).exits_with(1).says("is not an aspect");
+    program
+        .request(applying(&["Named"], "*.Nothing"))
+        .success()
+        .says("no arguments for the aspect's constructor");
+}
+
+#[test]
+fn the_language_tours_give_the_same_results_when_all_is_advised() {
+    require!(Dotnet);
+    let results = |program: &Assembly| {
+        let printed = program.run().success().says("done: 0").stdout;
+        printed.split_inclusive('\n').filter(|line| !line.starts_with("  at ")).collect::<String>()
+    };
+    for language in [Language::CSharp, Language::VisualBasic, Language::FSharp] {
+        for configuration in Configuration::BOTH {
+            let before = language.tour(configuration).beside(&probes()).build();
+            let after = before.copy();
+            after.request(applying(&["Everywhere", "PassThrough", "Everywhere"], "")).success();
+            assert_same_lines(&results(&before), &results(&after));
+        }
+    }
+}
+
+#[test]
+fn runtime_async_methods_take_both_kinds_of_advice() {
+    require!(Dotnet);
+    let source = Compile::fixture("languages/RuntimeAsync.cs").flag("-features:runtime-async=on");
+    let program = source.beside(&probes()).build();
+    program.request(applying(&["Everywhere", "PassThrough", "Everywhere"], "Work.*")).success();
+    let ran = program.command().env("DOTNET_RuntimeAsync", "1").run().success().says("open: 0");
+    assert_eq!(ran.stdout, "6 name 1.5\nthrown\n");
+}
+
+#[test]
+fn aspects_run_on_the_net_framework() {
+    require!(Dotnet, Mono);
+    let source = r#"
+        using Weft;
+        class Twice : AspectAttribute {
+            [OnEntry] public void Enter<TArgs>([Arguments] TArgs all) => System.Console.Write(all);
+            [Around] public T Run<T, TCall>(ref TCall call) where TCall : ICall<T> { call.Proceed(); return call.Proceed(); }
+        }
+        static class Program {
+            [Twice] static void Say<T>(T text, int times) => System.Console.Write(text);
+            static void Main() => Say("a", 2);
+        }"#;
+    let facade = weft_e2e::Tool::Mono.folder().join("4.8-api/Facades/netstandard.dll");
+    let program = Compile::source("Classic.cs", source).framework(Framework::NetFramework("4.8"));
+    let program =
+        program.reference(&weft_runtime(Framework::NetStandard20)).flag(&format!("-r:{facade}"));
+    assert_eq!(program.build().enhanced(&["--verify", "all"]).run().success().stdout, "(a, 2)aa");
+}
+
+#[test]
+fn advised_roslyn_compiles_the_same_bytes() {
+    require!(Dotnet);
+    let expected = Roslyn::copy_from_sdk().compile().bytes;
+    for aspect in ["Everywhere", "PassThrough"] {
+        let roslyn = Roslyn::beside(&probes());
+        for library in roslyn.libraries() {
+            println!("{aspect}: {}", request(&library, applying(&[aspect], "")).success().stdout);
+        }
+        let compiled = roslyn.compile();
+        assert!(compiled.bytes == expected, "{aspect} changed the output");
+        let calls = compiled
+            .stderr
+            .split_once("advised calls: ")
+            .and_then(|(_, rest)| rest.split_once(','));
+        assert!(calls.unwrap().0.parse::<u64>().unwrap() > 10_000_000, "{}", compiled.stderr);
+    }
+}
