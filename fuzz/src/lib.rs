@@ -1,10 +1,11 @@
 //! What the fuzz targets share. `cargo run -p weft-e2e --bin fuzz-seeds` writes the files that they read.
 
+mod framework;
 pub mod pipeline;
 
 use std::{fs, path::PathBuf, sync::LazyLock};
 
-use pipeline::Framework;
+use framework::Framework;
 use weft_model::Bytes;
 
 fn fixed_input(name: &str) -> PathBuf {

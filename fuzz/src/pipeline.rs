@@ -1,53 +1,19 @@
 //! All that Weft does to an assembly, in memory. The fuzzers and the seeded corruptions both run it.
 
-use std::{collections::BTreeMap, fs, path::Path};
-
 use weft_enhancers::{
     Context,
     obfuscation::Obfuscation,
     trace::{Sink, Trace},
 };
 use weft_image::strong_name::{self, PublicKey};
-use weft_model::{AssemblyName, Bytes, Module, References, Result};
+use weft_model::{Bytes, Module, References, Result};
 use weft_verify::{Extent, Options};
-
-/// Reference assemblies, by simple name.
-pub struct Framework(BTreeMap<String, Module>);
-
-impl Framework {
-    pub fn load(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let load = |file: &Path| {
-            let module = Module::read(fs::read(file).ok()?.into()).ok()?;
-            Some((file.file_stem()?.to_str()?.to_owned(), module))
-        };
-        Self(
-            files
-                .into_iter()
-                .map(|file| load(file.as_ref()).expect("a reference is readable"))
-                .collect(),
-        )
-    }
-}
-
-impl References for Framework {
-    fn assembly(&self, name: &AssemblyName<'_>) -> Option<&Module> {
-        self.0.get(name.name)
-    }
-
-    fn module(&self, _: &str) -> Option<&Module> {
-        None
-    }
-
-    fn assembly_names(&self) -> Vec<String> {
-        self.0.keys().cloned().collect()
-    }
-}
 
 /// Opens, verifies, traces, obfuscates and writes. Any step may refuse, which gives an error or `false`.
 ///
 /// # Panics
 /// If Weft does, or if it cannot read what it wrote.
-pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &Framework) -> Result<bool> {
+pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &dyn References) -> Result<bool> {
     let original = open(assembly, pdb)?;
     weft_verify::verify(&original, framework, Options { strict: true });
     if let Some(Ok(key)) = original.assembly_name().map(|name| PublicKey::parse(name.key_or_token))
@@ -70,7 +36,7 @@ pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &Framework) -> Re
     Ok(true)
 }
 
-fn write(original: &Module, edited: &Module, framework: &Framework) -> Result<()> {
+fn write(original: &Module, edited: &Module, framework: &dyn References) -> Result<()> {
     let output = edited.write(None)?;
     let written =
         open(output.assembly.into(), output.pdb.map(Bytes::from)).expect("the output is readable");

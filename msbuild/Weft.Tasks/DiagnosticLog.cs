@@ -32,7 +32,7 @@ internal sealed class DiagnosticLog(TaskLoggingHelper log, string project)
                 log.LogWarning(null, code, null, file, line, column, 0, 0, "{0}", diagnostic.Message);
                 break;
             default:
-                log.LogMessage(MessageImportance.Low, "{0}: {1}", code, diagnostic.Message);
+                log.LogMessage(MessageImportance.Low, "{0}: {1}: {2}", file, code, diagnostic.Message);
                 break;
         }
     }

@@ -71,7 +71,7 @@ internal static class Bodies
             .GetMethodBody(subject.Metadata.GetMethodDefinition(method).RelativeVirtualAddress).GetILBytes()!;
     }
 
-    private static void CompareBranches(Alignment original, Alignment aligned)
+    public static void CompareBranches(Alignment original, Alignment aligned)
     {
         var branches = aligned.Code.Instructions.Where(instruction => instruction.Targets is not null)
             .ToDictionary(branch => branch.Offset);
@@ -89,7 +89,7 @@ internal static class Bodies
         }
     }
 
-    private static void CompareFrames(Alignment original, Alignment aligned)
+    public static void CompareFrames(Alignment original, Alignment aligned)
     {
         var (was, now) = (original.Code.Block, aligned.Code.Block);
         var (wasLocals, nowLocals) = (original.Code.Subject.Names.Locals(was.LocalSignature),

@@ -10,10 +10,13 @@ internal static class Container
     /// <summary>ReadyToRun hides the machine type under a mask for Windows, Linux, macOS or FreeBSD.</summary>
     private static readonly int[] SystemMasks = [0, 0x7B79, 0x4644, 0xADC4];
 
-    public static void Compare(Subject before, Subject after, Verdict verdict)
+    public const string CodePage = "Win32 code page";
+
+    public static void Compare(Subject before, Subject after, Verdict verdict, string? mayLose = null)
     {
         var readyToRun = before.CorHeader.ManagedNativeHeaderDirectory.Size != 0;
-        Facts.Compare(Collect(before, readyToRun), Collect(after, readyToRun), verdict);
+        Facts Kept(Subject subject) => Collect(subject, readyToRun).Select((topic, lines) => topic == mayLose ? [] : lines);
+        Facts.Compare(Kept(before), Kept(after), verdict);
         if (readyToRun && !File.ReadAllBytes(before.Path).AsSpan().SequenceEqual(File.ReadAllBytes(after.Path)))
         {
             CheckIlOnly(before, after, verdict);
@@ -105,7 +108,8 @@ internal static class Container
 
             entry.Offset = (int)target;
             var content = subject.At(entry.ReadInt32()).ReadBytes(entry.ReadInt32());
-            facts.Add("the image", "Win32 resource", $"{name} code page {entry.ReadUInt32()} {Facts.Of(content)}");
+            facts.Add("the image", "Win32 resource", $"{name} {Facts.Of(content)}");
+            facts.Add("the image", CodePage, $"{name} {entry.ReadUInt32()}");
         }
     }
 

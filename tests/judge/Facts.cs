@@ -17,6 +17,18 @@ internal sealed class Facts
         }
     }
 
+    /// <summary>The same facts, with the lines that <paramref name="select"/> returns for each topic's.</summary>
+    public Facts Select(Func<string, IEnumerable<string>, IEnumerable<string>> select)
+    {
+        var selected = new Facts();
+        foreach (var ((owner, topic), value) in values)
+        {
+            selected.Add(owner, topic, string.Join("\n", select(topic, value.Split('\n'))));
+        }
+
+        return selected;
+    }
+
     public static string Of(ReadOnlySpan<byte> bytes) =>
         bytes.Length <= 256 ? Convert.ToHexString(
             bytes) : $"{bytes.Length} bytes, SHA-256 {Convert.ToHexString(SHA256.HashData(bytes))}";

@@ -15,6 +15,9 @@ internal enum Change
     /// <summary>Names. Each method keeps its token and its code.</summary>
     Rename,
 
+    /// <summary>What IL text does not say.</summary>
+    Reassembly,
+
     /// <summary>Anything. Only the symbols' identity and the JIT are checked.</summary>
     Any,
 }
@@ -80,6 +83,11 @@ internal static class Program
             if (item.Change == Change.Rename)
             {
                 Bodies.CompareByToken(before, after, verdict);
+            }
+            else if (item.Change == Change.Reassembly)
+            {
+                Reassembly.Compare(before, after, verdict);
+                return verdict;
             }
             else if (item.Change != Change.Any)
             {

@@ -12,7 +12,8 @@ internal static class Reassembly
     public static void Compare(Subject before, Subject after, Verdict verdict)
     {
         Facts.Compare(Declarations(before), Declarations(after), verdict);
-        Container.Compare(before, after, verdict);
+        // A .res file has no place for it.
+        Container.Compare(before, after, verdict, mayLose: Container.CodePage);
         if (after.Pdb is null)
         {
             verdict.Fault("there is no PDB that fits");

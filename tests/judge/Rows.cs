@@ -18,6 +18,8 @@ internal sealed class Rows(Subject subject, Func<string, bool> ignores)
     private readonly Names names = subject.Names;
     private readonly Facts facts = new();
 
+    public static Facts Of(Subject subject) => new Rows(subject, _ => false).Collect();
+
     public static void Compare(Subject before, Subject after, Change change, Verdict verdict)
     {
         var traced = change == Change.Trace;

@@ -31,6 +31,9 @@ pub use printer::Printer;
 use sha2::{Digest, Sha256};
 pub use source::{Result, Source};
 
+/// After a `.line` without ranges, the comment that says where the span ends.
+const END_COMMENT: &str = " // to ";
+
 /// The type that owns global fields and methods.
 const GLOBAL: weft_model::TypeDefId = weft_model::Id::new(1);
 

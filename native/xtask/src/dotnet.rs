@@ -35,11 +35,14 @@ impl Dotnet {
         Ok(Self { current: sdk::CURRENT.root()?, oldest: None, server_id })
     }
 
-    /// Also sets up the oldest SDK and Mono, as far as they can be had.
+    /// Also sets up the oldest SDK, Mono and the databases, as far as they can be had.
     pub fn set_up_for_tests() -> Result<Self> {
         let mut dotnet = Self::set_up()?;
         dotnet.oldest = install::optional(sdk::OLDEST.root())?;
         install::optional(install::mono())?;
+        if cfg!(target_os = "linux") {
+            install::optional(install::databases())?;
+        }
         Ok(dotnet)
     }
 

@@ -77,6 +77,17 @@ pub fn mono() -> Result<()> {
     debian_packages(&["mono-devel", "mono-utils", "mono-xbuild"])
 }
 
+/// SQLite and PostgreSQL, with Mono's providers for them.
+pub fn databases() -> Result<()> {
+    debian_packages(&[
+        "libmono-sqlite4.0-cil",
+        "libsqlite3-0",
+        "postgresql",
+        "odbc-postgresql",
+        "libodbc2",
+    ])
+}
+
 pub fn actionlint() -> Result<Utf8PathBuf> {
     if let Some(program) = find_on_path("actionlint") {
         return Ok(program);

@@ -46,7 +46,7 @@ enum Task {
         next: bool,
     },
     /// Measure Weft beside Mono.Cecil and the floor (needs Debian or Ubuntu)
-    Bench,
+    Bench { parts: Vec<bench::Part> },
     /// Pack for all platforms, run that under Wine, qemu and musl, and compare the output
     Emulate,
     /// Run a command in the environment that the tests get
@@ -70,7 +70,7 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Test => step("cargo xtask test", check::everything)?,
         Task::Lint => check::lint(&Dotnet::set_up()?)?,
         Task::Pack { all_platforms, debug, next } => pack(all_platforms, debug, next)?,
-        Task::Bench => bench::everything()?,
+        Task::Bench { parts } => bench::run(&parts)?,
         Task::Emulate => step("cargo xtask emulate", emulate::everything)?,
         Task::Run { program, arguments } => return run(&program, &arguments),
     }

@@ -142,6 +142,10 @@ impl Judges {
         verdict
     }
 
+    pub fn program() -> &'static Utf8Path {
+        Judge::program()
+    }
+
     /// A digest of all that a verdict depends on: the judge, its settings, and both files with their PDBs.
     pub fn fingerprint(case: &Case) -> String {
         let judge = Judge::program().ancestors().nth(2).and_then(Utf8Path::file_name);

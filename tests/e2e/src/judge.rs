@@ -18,6 +18,8 @@ pub enum Change {
     Trace,
     /// Names. Each method keeps its token and its code.
     Rename,
+    /// What IL text does not say. The JIT is not asked.
+    Reassembly,
     /// Anything. Only the PDB's id and checksum are checked, and that the JIT takes every new method and every method
     /// that it took before.
     Any,

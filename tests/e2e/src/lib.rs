@@ -15,15 +15,18 @@ mod assembly;
 mod compile;
 mod compilers;
 pub mod corpus;
+mod databases;
 mod files;
 mod fixtures;
 mod hosts;
 mod judge;
 mod process;
+mod reassembly;
 mod tools;
 
 pub use assembly::{Assembly, request};
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
+pub use databases::{PostgreSql, weft_persistence};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
 pub use fixtures::{
     Language, assert_same_tour, assert_says_the_comments, debugging_fixture, fixture_text,
@@ -32,6 +35,7 @@ pub use fixtures::{
 pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};
+pub use reassembly::round_trips;
 pub use tools::{
     Tool, c_compiler, dotnet, dotnet8, mono_tool, native_library, newest_version_in, sdk_folder,
     weft, weft_binary,

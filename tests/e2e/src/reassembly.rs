@@ -37,7 +37,8 @@ pub fn round_trips(files: &[Utf8PathBuf], each: impl Fn(&Utf8Path, &Verdict) + S
 
 fn round_trip(file: &Utf8Path, judges: &Judges) -> Result<Verdict, Ran> {
     let (texts, folder) = (Scratch::new(), Scratch::new());
-    let (text, output) = (texts.join("Text.il"), folder.join(file.file_name().expect("a file has a name")));
+    let (text, output) =
+        (texts.join("Text.il"), folder.join(file.file_name().expect("a file has a name")));
     let succeeded = |ran: Ran| if ran.code == Some(0) { Ok(()) } else { Err(ran) };
     succeeded(weft().arg("dasm").arg(file).arg("-o").arg(&text).run())?;
     succeeded(weft().arg("asm").arg(&text).arg("-o").arg(&output).arg("--no-verify").run())?;

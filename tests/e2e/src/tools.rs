@@ -26,6 +26,10 @@ pub enum Tool {
     Mono,
     /// The folder of packed packages: `WEFT_FEED`, else `target/nuget`.
     Feed,
+    /// The folder of Debian's Mono.Data.Sqlite.
+    Sqlite,
+    /// The programs of Debian's PostgreSQL, if its ODBC driver is there too.
+    PostgreSql,
 }
 
 impl Tool {
@@ -39,8 +43,11 @@ impl Tool {
         if self.find().is_some() {
             return true;
         }
+        // These are set up from Debian's packages, so CI on other systems goes without.
+        let is_expected =
+            cfg!(target_os = "linux") || !matches!(self, Self::Sqlite | Self::PostgreSql);
         assert!(
-            !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
+            !is_expected || !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
             "{}",
             self.how_to_get()
         );
@@ -69,6 +76,16 @@ impl Tool {
             Self::Mono => {
                 Some(folder_on_path("ilasm")?.parent()?.join("lib/mono")).filter(|lib| lib.is_dir())
             }
+            Self::Sqlite => Some(Utf8PathBuf::from("/usr/lib/mono/4.5"))
+                .filter(|it| it.join("Mono.Data.Sqlite.dll").exists()),
+            Self::PostgreSql => {
+                let drivers = std::fs::read_to_string("/etc/odbcinst.ini").ok()?;
+                let versions = Utf8Path::new("/usr/lib/postgresql").read_dir_utf8().ok()?.flatten();
+                let servers = versions
+                    .map(|it| it.path().join("bin"))
+                    .filter(|it| it.join("initdb").exists());
+                servers.max().filter(|_| drivers.contains("[PostgreSQL Unicode]"))
+            }
             Self::Feed => {
                 Some(variable("WEFT_FEED").unwrap_or_else(|| target_folder().join("nuget")))
                     .filter(|feed| feed.is_dir())
@@ -83,6 +100,12 @@ impl Tool {
             }
             Self::Dotnet8 => "no .NET 8 SDK in WEFT_DOTNET8_ROOT; `cargo xtask test` installs one",
             Self::Mono => "no Mono on PATH; `apt-get install mono-devel mono-utils` installs it",
+            Self::Sqlite => {
+                "no Mono.Data.Sqlite; `apt-get install libmono-sqlite4.0-cil` installs it"
+            }
+            Self::PostgreSql => {
+                "no PostgreSQL; `apt-get install postgresql odbc-postgresql libodbc2` installs it"
+            }
             Self::Feed => {
                 "no packages in WEFT_FEED or target/nuget; `cargo xtask pack` writes them"
             }

@@ -1,5 +1,7 @@
 //! Seeded corruptions of our own fixtures: each is refused or enhanced, and none panics or hangs.
 
+#[path = "../../../fuzz/src/framework.rs"]
+mod framework;
 #[path = "../../../fuzz/src/pipeline.rs"]
 mod pipeline;
 
@@ -51,7 +53,7 @@ fn ten_thousand_corruptions_are_refused_or_enhanced() {
         let built = compile.build();
         (built.bytes(), built.pdb_path().exists().then(|| read(built.pdb_path())))
     });
-    let framework = pipeline::Framework::load(Framework::Net10.references());
+    let framework = framework::Framework::load(Framework::Net10.references());
     let enhance = |assembly: &[u8], pdb: &Option<Vec<u8>>| {
         pipeline::enhance(assembly.to_vec().into(), pdb.clone().map(Into::into), &framework)
     };

@@ -107,10 +107,9 @@ impl Enclosing<'_> {
         let flags = access::PRIVATE | row.flags & (method::STATIC | method::HIDE_BY_SIG);
         let signature = module.method_sig(self.method.token())?;
         let moved = module.add_method(module.declaring_type(self.method), &name, flags, &signature);
+        let of_the_call = method_impl::SYNCHRONIZED | method_impl::NO_INLINING;
         let inlining = if self.depth > 0 { method_impl::AGGRESSIVE_INLINING } else { 0 };
-        module.update(moved, |it| {
-            it.impl_flags = row.impl_flags & !method_impl::SYNCHRONIZED | inlining
-        });
+        module.update(moved, |it| it.impl_flags = row.impl_flags & !of_the_call | inlining);
         module.update(self.method, |it| it.impl_flags &= !method_impl::ASYNC);
 
         let method_arguments: Vec<_> =

@@ -12,6 +12,9 @@ use crate::pattern::Patterns;
 use crate::source::{MachineKind, Role, Source};
 use crate::{Context, Failure, codes};
 
+/// Of each group of methods, a detailed log names this many.
+const NAMED_IN_DETAIL: usize = 100;
+
 #[derive(Default)]
 pub(super) struct Selection {
     pub targets: Vec<Target>,
@@ -45,13 +48,14 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
 
     let (include, exclude) = (Patterns::new(&trace.include), Patterns::new(&trace.exclude));
     let source = Source::new(module);
-    let (mut without_il, mut generated, mut opted_out, mut unmatched) = (0, 0, 0, 0);
+    let [mut covered, mut without_il, mut generated, mut opted_out, mut unmatched] =
+        [const { Vec::new() }; 5];
     for method in module.ids::<rows::MethodDef>() {
         // The first step of an async method shows its call.
         let is_async_stub =
             source.state_machine(method).is_some_and(|machine| machine.kind == MachineKind::Async);
         if is_async_stub || source.role(method) == Role::Plumbing {
-            generated += 1;
+            generated.push(method);
             continue;
         }
         let name = source.name(method);
@@ -59,10 +63,13 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
             (include.is_empty() || include.matches(&name), exclude.matches(&name));
         let own_choice = nearest_choice(module, &source, &choices, method);
         match own_choice.unwrap_or(blanket) {
-            _ if !module.has_body(method) => without_il += 1,
-            None => opted_out += 1,
-            Some(_) if is_excluded || !is_included && own_choice.is_none() => unmatched += 1,
+            _ if !module.has_body(method) => without_il.push(method),
+            None => opted_out.push(method),
+            Some(_) if is_excluded || !is_included && own_choice.is_none() => {
+                unmatched.push(method)
+            }
             Some(sink) => {
+                covered.push(method);
                 let subject = match source.kickoff_of(method) {
                     Some(kickoff) => {
                         Some(Subject { method: kickoff, machine: source.state_machine(kickoff) })
@@ -89,18 +96,21 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
              'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'."
         ))
     }));
-    let skipped = [
-        (without_il, "without IL"),
-        (generated, "that the compiler added"),
-        (opted_out, "without [Trace] or under [NoTrace]"),
-        (unmatched, "that the patterns leave out"),
+    let groups = [
+        (covered, "covers", ""),
+        (without_il, "skipped", " without IL"),
+        (generated, "skipped", " that the compiler added"),
+        (opted_out, "skipped", " without [Trace] or under [NoTrace]"),
+        (unmatched, "skipped", " that the patterns leave out"),
     ];
-    context.diagnostics.extend(skipped.into_iter().filter(|&(count, _)| count > 0).map(
-        |(count, reason)| {
-            codes::TRACE_DETAIL
-                .detail(format!("The trace skipped {} {reason}.", counted(count, "method")))
-        },
-    ));
+    for (methods, verb, reason) in groups.into_iter().filter(|(methods, ..)| !methods.is_empty()) {
+        let named = methods.iter().take(NAMED_IN_DETAIL).map(|&it| source.name(it).to_string());
+        let more = (methods.len() > NAMED_IN_DETAIL).then(|| "and more".to_owned());
+        let (count, list) =
+            (counted(methods.len(), "method"), named.chain(more).collect::<Vec<_>>());
+        let detail = format!("The trace {verb} {count}{reason}: {}.", list.join(", "));
+        context.diagnostics.push(codes::TRACE_DETAIL.detail(detail));
+    }
     Ok(selection)
 }
 

@@ -40,7 +40,7 @@ impl<'a> Assembler<'a> {
                     .map_err(|cause| self.refused(at, cause))?
                     .into()
             }
-            OperandKind::Type => self.type_token()?.into(),
+            OperandKind::Type => self.type_operand()?.into(),
             OperandKind::Field => self.field_ref()?.into(),
             OperandKind::Method => {
                 self.method_ref(matches!(op, Op::Newobj | Op::Callvirt | Op::Ldvirtftn))?.into()

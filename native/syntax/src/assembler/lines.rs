@@ -6,6 +6,7 @@ use weft_model::DocumentId;
 use weft_model::il::SourceSpan;
 
 use super::Assembler;
+use crate::END_COMMENT;
 use crate::lexer::Kind;
 use crate::parser::Parser;
 use crate::{Result, documents, literal};
@@ -32,6 +33,13 @@ impl<'a> Parser<'a> {
         let end_column = if self.eat(",") { self.u16()? } else { start_column };
         let file =
             if self.is_text() && !self.ahead().is(":") { self.text()? } else { Cow::default() };
+        let rest = &self.source.text()[self.taken..];
+        let stated_end = rest.strip_prefix(END_COMMENT).and_then(|rest| {
+            let mut end = Parser::new(self.source, self.source.text().len() - rest.len());
+            let line = end.ranged(start_line, MAX_LINE).ok()?;
+            end.eat(":").then(|| Some((line, end.u16().ok()?)))?
+        });
+        let (end_line, end_column) = stated_end.unwrap_or((end_line, end_column));
         // A PDB has no empty spans.
         let start_column = start_column.min(u16::MAX - 1);
         let end_column =

@@ -188,7 +188,16 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// A type where a token is wanted, as after `box` or `extends`. There a name needs no keyword.
+    /// In a whole module `box int32` stays a `TypeSpec`, which is where a disassembly got that spelling.
+    pub(super) fn type_operand(&mut self) -> Result<Token> {
+        if self.is_patch || self.is_bare_name() {
+            return self.type_token();
+        }
+        let of = self.type_sig()?;
+        Ok(self.module.type_token(&of))
+    }
+
+    /// A type where a token is wanted, as after `extends`. There a name needs no keyword.
     pub(super) fn type_token(&mut self) -> Result<Token> {
         let start = self.text;
         if self.is_bare_name() {

@@ -10,6 +10,7 @@ use weft_model::{MethodId, Result, rows};
 use super::diff::marked_label;
 use super::regions::{self, Block};
 use super::{Listing, Purpose};
+use crate::END_COMMENT;
 use crate::literal;
 use crate::printer::{offset_label, unambiguous};
 
@@ -233,6 +234,11 @@ impl Listing<'_> {
         let SourceSpan { start_line, end_line, start_column, end_column, .. } = span;
         let (file, remark) =
             (literal::quoted(&file, '\''), if span.is_hidden() { " // hidden" } else { "" });
+        let core = self.module.core_reference().map(|id| self.module.referenced_name(id).name);
+        if core == Some("mscorlib") {
+            // Mono's ilasm can assemble such a module, but takes no ranges.
+            return self.line(&format!(".line {start_line} : {start_column} {file}{END_COMMENT}{end_line} : {end_column}{remark}"));
+        }
         self.line(&format!(
             ".line {start_line},{end_line} : {start_column},{end_column} {file}{remark}"
         ))

@@ -1,15 +1,12 @@
 //! What Weft adds to the first build of a small project, in a new MSBuild process.
 
 use super::{Bench, measure};
-use crate::pack::{Feed, Package};
 use crate::process::Run;
 use anyhow::{Result, ensure};
-use std::slice;
 
 const RUNS: usize = 7;
 
 pub fn compare(bench: &Bench) -> Result<String> {
-    Feed::current().pack(&bench.dotnet, Package::FOR_BUILDS, slice::from_ref(&bench.native))?;
     let artifacts = bench.folder.join("sample");
     let build = |trace: &str| {
         let mut build = bench.dotnet.dotnet()?;

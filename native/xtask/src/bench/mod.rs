@@ -8,11 +8,14 @@ mod scaling;
 
 use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
+use crate::pack::{Feed, Package};
 use crate::process::{Run, step};
 use crate::{install, native, paths};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use clap::ValueEnum;
 use std::process::Command;
+use std::slice;
 
 /// The programs under measurement, and a folder for their files.
 struct Bench {
@@ -21,9 +24,19 @@ struct Bench {
     folder: Utf8PathBuf,
 }
 
-pub fn everything() -> Result<()> {
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
+pub enum Part {
+    Roslyn,
+    FirstBuild,
+    Scaling,
+    Aspects,
+    Persistence,
+}
+
+/// No parts stand for all.
+pub fn run(parts: &[Part]) -> Result<()> {
     install::mono()?;
-    install::debian_packages(&["time"])?;
+    install::debian_packages(&["time", "libmono-sqlite4.0-cil", "libsqlite3-0"])?;
     let folder = paths::generated("bench");
     paths::empty_folder(&folder)?;
     let bench = Bench { dotnet: Dotnet::set_up()?, native: native::release()?, folder };
@@ -31,12 +44,19 @@ pub fn everything() -> Result<()> {
     build.args(["build", "tests/benchmarks/Cecil", "--configuration", "Release"]).args(QUIET_BUILD);
     build.args(["--disable-build-servers", "--artifacts-path", bench.folder.as_str()]).read()?;
 
-    let tables = [
-        step("Roslyn", || roslyn::compare(&bench))?,
-        step("a first build", || first_build::compare(&bench))?,
-        step("ten times the input", || scaling::compare(&bench))?,
-    ];
-    println!("{}", tables.join("\n"));
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    if parts != [Part::Roslyn] {
+        Feed::current().pack(&bench.dotnet, Package::LIBRARIES, slice::from_ref(&bench.native))?;
+    }
+    for part in parts {
+        let table = step(&format!("{part:?}"), || match part {
+            Part::Roslyn => roslyn::compare(&bench),
+            Part::FirstBuild => first_build::compare(&bench),
+            Part::Scaling => scaling::compare(&bench),
+            Part::Aspects | Part::Persistence => bench.run_program(&format!("{part:?}")),
+        })?;
+        println!("{table}");
+    }
     Ok(())
 }
 
@@ -57,6 +77,17 @@ impl Bench {
     fn cecil_milliseconds(&self, input: &Utf8Path, runs: usize) -> Result<f64> {
         let printed = self.cecil(input, runs)?.read()?;
         printed.lines().try_fold(f64::INFINITY, |best, line| Ok(best.min(line.parse()?)))
+    }
+
+    /// Builds a program of tests/benchmarks from the packages, and returns what it prints.
+    fn run_program(&self, name: &str) -> Result<String> {
+        let mut build = self.dotnet.dotnet()?;
+        build
+            .args(["build", &format!("tests/benchmarks/{name}"), "--configuration", "Release"])
+            .args(QUIET_BUILD);
+        build.args(["--disable-build-servers", "--artifacts-path", self.folder.as_str()]);
+        build.arg("--source").arg(Feed::current().folder).read()?;
+        self.dotnet.dotnet()?.arg(self.folder.join(format!("bin/{name}/release/{name}.dll"))).read()
     }
 
     fn sdk(&self) -> Result<Utf8PathBuf> {

@@ -2,12 +2,12 @@
 
 use super::Bench;
 use super::measure::{self, Cost};
-use crate::pack::{Feed, Package};
+use crate::pack::Feed;
 use crate::process::Run;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use std::fmt::Write;
-use std::{fs, slice};
+use std::fs;
 
 const RUNS: usize = 5;
 
@@ -73,7 +73,6 @@ const WORK: [Work; 7] = [
 ];
 
 pub fn compare(bench: &Bench) -> Result<String> {
-    Feed::current().pack(&bench.dotnet, Package::ALL, slice::from_ref(&bench.native))?;
     let mut table =
         "| Work | Time | Ten times the input | Growth | Memory | Ten times the input | Growth |\n\
                      |---|--:|--:|--:|--:|--:|--:|\n"

@@ -1,8 +1,8 @@
 //! Writes the inputs that the targets in `fuzz/` start from, and the files that they need beside them.
 
 use weft_e2e::{
-    Compile, Framework, Run, debugging_fixture, forge, mono_tool, read, repository, seed_fixtures,
-    weft, write,
+    Compile, Framework, Run, debugging_fixture, fixture_text, forge, mono_tool, read, repository,
+    seed_fixtures, weft, write,
 };
 
 fn main() {
@@ -31,6 +31,13 @@ fn main() {
     let plain = plain.flag("-resource:room").build();
     write(corpus.join("image/pointers"), forge(&["pointer-tables", plain.path().as_str()]));
 
+    for fixture in ["languages/Handwritten.il", "il/Typed.il", "verifier/Faults.il"] {
+        write(corpus.join("il").join(fixture.replace('/', "-")), fixture_text(fixture));
+    }
+    write(
+        corpus.join("il/specimen"),
+        weft().arg("dasm").arg(seed_fixtures()[3].build().path()).run().success().stdout,
+    );
     let res = corpus.join("res/version-and-manifest");
     weft().arg("inspect").arg(signed.path()).arg("--win32-res").arg(res).run().success();
     println!("The seeds are in {corpus}");

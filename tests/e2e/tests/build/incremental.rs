@@ -24,14 +24,13 @@ fn the_sample_prints_its_call_tree_with_only_the_package() {
 
     let ran = workspace.dotnet(&["run", "--project", "Sample", TRACE]).success();
     assert_eq!(ran.stdout, "Paid 16.50 by bank card.\n");
-    insta::assert_snapshot!(ran.stderr, @"");
+    insta::assert_snapshot!(ran.stderr);
 }
 
 #[test]
 fn every_change_is_built_and_nothing_else() {
     require!(Dotnet, Feed);
-    // Windows allows no double quote in a path, and neither do the other compilers' tasks.
-    let workspace = Workspace::in_folder(if cfg!(windows) { "a b" } else { "a \"b\"" });
+    let workspace = Workspace::in_folder("a 'b'");
     workspace.app("App", "", WEFT);
     let build = |flags: &[&str]| workspace.build(&[&["App"], flags].concat());
     let app = || workspace.run_app("App");
@@ -71,6 +70,18 @@ fn every_change_is_built_and_nothing_else() {
     assert_ne!(files_of_weft(&workspace), [""; 0]);
     workspace.dotnet(&["clean", "App"]).success();
     assert_eq!(files_of_weft(&workspace), [""; 0]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_path_can_have_double_quotes() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::in_folder("a \"b\"");
+    workspace.app("App", "", WEFT);
+    workspace.build(&["App", TRACE]);
+    // .NET's host drops the quotes from the path of a program, so it runs from a copy.
+    let program = workspace.path("App/bin/Debug/net10.0/App.dll");
+    weft_e2e::Assembly::copy_of(&program).run().success().prints("hello", CALLS);
 }
 
 #[test]

@@ -9,6 +9,7 @@ fn the_projects_signing_and_symbol_settings_hold() {
     require!(Dotnet, Feed, Mono);
     // MSBuild splits lists at a semicolon, so the key's path is at risk here.
     let workspace = Workspace::in_folder("semi;colon");
+    workspace.write("README.md", "");
     let sn = |arguments: &[&str]| workspace.command(mono_tool("sn")).args(arguments).run();
     sn(&["-k", "pair.snk"]).success();
     sn(&["-p", "pair.snk", "public.snk"]).success();

@@ -1,0 +1,125 @@
+// Prints a table of nanoseconds per call: advice beside the same code written by hand.
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+using Weft;
+
+var work = new Work();
+Console.WriteLine("| Advice | Method | By hand | Woven | Ratio |\n|---|---|--:|--:|--:|");
+Compare<BoundaryByHand, BoundaryWoven>("Static boundary | not generic");
+Compare<AroundByHand, AroundWoven>("Pass-through around | not generic");
+Compare<GenericBoundaryByHand<int>, GenericBoundaryWoven<int>>("Static boundary | generic over `int`");
+Compare<GenericAroundByHand<int>, GenericAroundWoven<int>>("Pass-through around | generic over `int`");
+Compare<GenericBoundaryByHand<string>, GenericBoundaryWoven<string>>("Static boundary | generic over `string`");
+Compare<GenericAroundByHand<string>, GenericAroundWoven<string>>("Pass-through around | generic over `string`");
+
+void Compare<THand, TWoven>(string name)
+    where THand : struct, ICase
+    where TWoven : struct, ICase
+{
+    // In turns, so that a busy moment hits both. The first rounds let the JIT reach its best code.
+    (double hand, double woven) = (double.MaxValue, double.MaxValue);
+    for (int round = 0; round < 400; round++)
+    {
+        hand = Math.Min(hand, Measure<THand>(work));
+        woven = Math.Min(woven, Measure<TWoven>(work));
+    }
+
+    Console.WriteLine(FormattableString.Invariant($"| {name} | {hand:F2} ns | {woven:F2} ns | {woven / hand:F2} |"));
+}
+
+static double Measure<TCase>(Work work)
+    where TCase : struct, ICase
+{
+    const int Calls = 300_000;
+    long start = Stopwatch.GetTimestamp();
+    for (int index = 0; index < Calls; index++)
+    {
+        default(TCase).Call(work, index);
+    }
+
+    return Stopwatch.GetElapsedTime(start).TotalNanoseconds / Calls;
+}
+
+internal interface ICase
+{
+    void Call(Work work, int n);
+}
+
+internal struct BoundaryByHand : ICase { public readonly void Call(Work work, int n) => work.BoundaryByHand(n, 1); }
+internal struct BoundaryWoven : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven(n, 1); }
+internal struct AroundByHand : ICase { public readonly void Call(Work work, int n) => work.AroundByHand(n, 1); }
+internal struct AroundWoven : ICase { public readonly void Call(Work work, int n) => work.AroundWoven(n, 1); }
+internal struct GenericBoundaryByHand<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryByHand<T>(default); }
+internal struct GenericBoundaryWoven<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven<T>(default); }
+internal struct GenericAroundByHand<T> : ICase { public readonly void Call(Work work, int n) => work.AroundByHand<T>(default); }
+internal struct GenericAroundWoven<T> : ICase { public readonly void Call(Work work, int n) => work.AroundWoven<T>(default); }
+
+internal sealed class Work
+{
+    private const MethodImplOptions Called = MethodImplOptions.NoInlining;
+    private readonly int offset = Environment.ProcessorCount;
+
+    [MethodImpl(Called)]
+    public int BoundaryByHand(int a, int b)
+    {
+        Counted.Enter();
+        try
+        {
+            return a + b + offset;
+        }
+        finally
+        {
+            Counted.Exit();
+        }
+    }
+
+    [MethodImpl(Called)]
+    public T? BoundaryByHand<T>(T? value)
+    {
+        Counted.Enter();
+        try
+        {
+            return offset > 0 ? value : default;
+        }
+        finally
+        {
+            Counted.Exit();
+        }
+    }
+
+    [MethodImpl(Called)]
+    public int AroundByHand(int a, int b) => a + b + offset;
+
+    [MethodImpl(Called)]
+    public T? AroundByHand<T>(T? value) => offset > 0 ? value : default;
+
+    [MethodImpl(Called), Counted]
+    public int BoundaryWoven(int a, int b) => a + b + offset;
+
+    [MethodImpl(Called), Counted]
+    public T? BoundaryWoven<T>(T? value) => offset > 0 ? value : default;
+
+    [MethodImpl(Called), Passing]
+    public int AroundWoven(int a, int b) => a + b + offset;
+
+    [MethodImpl(Called), Passing]
+    public T? AroundWoven<T>(T? value) => offset > 0 ? value : default;
+}
+
+internal sealed class Counted : AspectAttribute
+{
+    private static long entered, left;
+
+    [OnEntry]
+    public static void Enter() => entered++;
+
+    [OnExit]
+    public static void Exit() => left++;
+}
+
+internal sealed class Passing : AspectAttribute
+{
+    [Around]
+    public T Run<T, TCall>(ref TCall call)
+        where TCall : ICall<T> => call.Proceed();
+}

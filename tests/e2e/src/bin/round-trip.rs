@@ -1,0 +1,23 @@
+//! Disassembles and reassembles 300 assemblies of the corpus. `docs/testing.md` explains it.
+
+use std::process::ExitCode;
+
+use weft_e2e::{corpus, round_trips};
+
+const SAMPLE: usize = 300;
+
+fn main() -> ExitCode {
+    let mut files = corpus::distinct(&corpus::all());
+    // Satellites would be most of the sample, and are all alike.
+    files.retain(|file| !file.as_str().ends_with(".resources.dll"));
+    let sample: Vec<_> =
+        (0..SAMPLE).map(|index| files[index * files.len() / SAMPLE].clone()).collect();
+    let total = round_trips(&sample, |file, verdict| {
+        if !verdict.faults.is_empty() {
+            println!("FAILED {file}\n{}", verdict.faults.join("\n"));
+        }
+    });
+    let (bodies, instructions, faults) = (total.bodies, total.instructions, total.faults.len());
+    println!("{SAMPLE} assemblies, {bodies} bodies, {instructions} instructions: {faults} faults");
+    ExitCode::from(u8::from(faults > 0))
+}

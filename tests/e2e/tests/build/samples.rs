@@ -1,0 +1,137 @@
+//! The samples, built from the packages.
+
+use weft_e2e::{Ran, files_under, read, repository, require, write};
+
+use crate::workspace::Workspace;
+
+const OBFUSCATE: &str = "-p:WeftObfuscate=true";
+
+fn copy_of(sample: &str) -> Workspace {
+    let (workspace, samples) = (Workspace::new(), repository().join("samples"));
+    for file in files_under(&samples.join(sample))
+        .into_iter()
+        .chain([samples.join("Directory.Build.targets")])
+    {
+        let relative = file.strip_prefix(&samples).unwrap();
+        if !relative.iter().any(|part| part == "bin" || part == "obj") {
+            write(workspace.root.join(relative), read(&file));
+        }
+    }
+    workspace
+}
+
+/// Builds and runs a project of a sample, and again obfuscated.
+fn runs(workspace: &Workspace, project: &str, arguments: &[&str], check: impl Fn(Ran)) {
+    let dll = format!("{project}/bin/Debug/net10.0/{}.dll", project.rsplit('/').next().unwrap());
+    for flags in [&[][..], &[OBFUSCATE, "--no-restore"]] {
+        workspace.build(&[&[project, "-p:RunAnalyzers=false"], flags].concat());
+        check(workspace.dotnet(&[&[dll.as_str()], arguments].concat()).success());
+    }
+}
+
+#[test]
+fn aspects() {
+    require!(Dotnet, Feed);
+    runs(&copy_of("Aspects"), "Aspects", &[], |ran| {
+        assert_eq!(
+            ran.stdout,
+            "catalogue after 3 attempts\nlooking up tea\n16\nCommitted\nrefused a null file\ntags: open\n"
+        );
+        ran.says("Store.Download took");
+    });
+}
+
+#[test]
+fn web_service() {
+    require!(Dotnet, Feed);
+    runs(&copy_of("WebService"), "WebService", &["--urls=http://127.0.0.1:0", "--once"], |ran| {
+        ran.says("Shop.Pricing.Quote(tea) returned 3")
+            .says("answer 3")
+            .says("activity Shop.Pricing.Quote within Microsoft.AspNetCore.Hosting.HttpRequestIn");
+    });
+}
+
+#[test]
+fn persistence() {
+    require!(Dotnet, Feed, Sqlite);
+    let workspace = copy_of("Persistence");
+    runs(&workspace, "Persistence", &[], |ran| {
+        assert_eq!(ran.stdout, "Tea Room pays 5 for scones\n")
+    });
+    let mapping = "Persistence/Persistence.mapping.xml";
+    assert!(
+        read(workspace.path(mapping)) == read(repository().join("samples").join(mapping)),
+        "the sample's mapping is out of date"
+    );
+
+    workspace.edit(mapping, r#"column="Price""#, r#"column="Cost""#);
+    workspace.build(&["Persistence", "--no-restore"]);
+    assert!(workspace.text("Persistence/Persistence.sqlite.sql").contains("\"Cost\""));
+}
+
+#[test]
+fn another_project_queries_a_private_field() {
+    require!(Dotnet, Feed, Sqlite);
+    let workspace = copy_of("Persistence");
+    let package = format!(
+        r#"<PackageReference Include="Weft.Persistence" Version="{}" />"#,
+        crate::workspace::VERSION
+    );
+    workspace.project(
+        "Model/Model.csproj",
+        "<ImplicitUsings>enable</ImplicitUsings><Nullable>enable</Nullable>",
+        &package,
+    );
+    workspace.write("Model/Model.cs", &workspace.text("Persistence/Model.cs").replace("    public decimal Price", "    readonly int code = product.Length;\n    public override string ToString() => $\"{code}\";\n    public decimal Price"));
+    workspace.write("Persistence/Model.cs", "");
+    workspace.edit(
+        "Persistence/Persistence.csproj",
+        "</ItemGroup>",
+        r#"<ProjectReference Include="../Model/Model.csproj" /></ItemGroup>"#,
+    );
+    workspace.edit("Persistence/Program.cs", "it.Price > 5", "Order.QueryHelper.code(it) == 3");
+    workspace.build(&["Persistence"]);
+    assert_eq!(workspace.run_app("Persistence").stdout, "Tea Room pays 3 for tea\n");
+}
+
+#[test]
+fn the_tutorials_trace_enhancer() {
+    require!(Dotnet, Feed);
+    let workspace = copy_of("TraceEnhancer");
+    let source = workspace.text("TraceEnhancer/Enhancer/TraceEnhancer.cs");
+    let manual = String::from_utf8(read(repository().join("docs/custom-enhancers.md"))).unwrap();
+    assert!(
+        source.lines().count() < 30 && manual.contains(&source),
+        "the tutorial shows other code"
+    );
+    let price = "enter Shop.Program.Price\nleave Shop.Program.Price";
+    runs(&workspace, "TraceEnhancer/App", &[], |ran| {
+        assert_eq!(
+            ran.stdout,
+            format!(
+                "enter Shop.Program.Main\n{price}\n15\n{price}\nnot a number\nleave Shop.Program.Main\n"
+            )
+        );
+    });
+}
+
+#[test]
+fn property_changed_from_a_project_from_a_package_and_under_test() {
+    require!(Dotnet, Feed);
+    let workspace = copy_of("PropertyChanged");
+    let changes = |ran: Ran| assert_eq!(ran.stdout, "Name changed\nAge changed\nRole changed\n");
+    runs(&workspace, "PropertyChanged/App", &[], changes);
+    workspace.dotnet(&["run", "--project", "PropertyChanged/Tests"]).success().says("passed");
+
+    let workspace = workspace.with_own_package_folder("packages");
+    workspace.dotnet(&["pack", "PropertyChanged/Enhancer", "--output", "feed"]).success();
+    workspace.restore_from(&[&workspace.path("feed")]);
+    let project = r#"<ProjectReference Include="../Enhancer/Notify.Enhancer.csproj" OutputItemType="WeftEnhancer" ReferenceOutputAssembly="false" />"#;
+    workspace.edit(
+        "PropertyChanged/Model/Model.csproj",
+        project,
+        r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" PrivateAssets="all" />"#,
+    );
+    workspace.build(&["PropertyChanged/App"]);
+    changes(workspace.run("PropertyChanged/App/bin/Debug/net10.0/App.dll"));
+}

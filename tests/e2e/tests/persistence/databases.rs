@@ -1,0 +1,98 @@
+//! The same checks on SQLite and on PostgreSQL.
+
+use serde_json::{Value, json};
+use weft_e2e::{
+    Assembly, Change, Compile, Configuration, Framework, PostgreSql, Run, Scratch, fixture_text,
+    judge, mono_tool, require, weft_runtime,
+};
+
+use crate::{enhance, with_mapping};
+
+fn checks(framework: Framework) -> Compile {
+    let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
+    checks.and_source("Model.cs", fixture_text("persistence/Model.cs")).with_databases()
+}
+
+fn enhanced(program: Compile, fields: Value) -> Assembly {
+    let program = with_mapping(program.build());
+    let report = enhance(&program, fields).success();
+    assert!(!report.stderr.contains("warning"), "{report}");
+    program
+}
+
+/// The second process finds what the first has stored.
+fn passes(writer: &Assembly, reader: &Assembly, dialect: &str, address: &str) {
+    for (program, phase, expected) in
+        [(writer, "write", "55 checks\n"), (reader, "reopen", "1 checks\n")]
+    {
+        assert_eq!(
+            program.command().args([dialect, address, phase]).run().success().stdout,
+            expected
+        );
+    }
+}
+
+fn passes_on_sqlite(writer: &Assembly, reader: &Assembly) {
+    let folder = Scratch::new();
+    passes(writer, reader, "sqlite", folder.join("shop.db").as_str());
+}
+
+#[test]
+fn sqlite() {
+    require!(Dotnet, Sqlite);
+    for configuration in Configuration::BOTH {
+        let source = checks(Framework::Net10).configuration(configuration);
+        let (before, program) = (source.build(), enhanced(source, json!({})));
+        passes_on_sqlite(&program, &program);
+        judge(&before, &program, Change::Any).clean();
+    }
+}
+
+#[test]
+fn postgresql() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    let (server, program) =
+        (PostgreSql::start(), enhanced(checks(Framework::NetFramework("4.8")), json!({})));
+    passes(&program, &program, "postgresql", &server.connection());
+}
+
+#[test]
+fn the_postgresql_script_runs_as_it_is() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    let (server, program) = (PostgreSql::start(), enhanced(checks(Framework::Net10), json!({})));
+    server.psql().arg("--file").arg(program.folder().join("Shop.postgresql.sql")).run().success();
+    server
+        .psql()
+        .args(["--command", r#"\d "Order""#])
+        .run()
+        .success()
+        .says("UNIQUE")
+        .says("FOREIGN KEY");
+    server
+        .psql()
+        .args(["--command", r#"\d "hr ""staff""""#])
+        .run()
+        .success()
+        .says("character varying(40)");
+}
+
+#[test]
+fn a_traced_advised_obfuscated_and_signed_build_shares_its_database_with_a_plain_one() {
+    require!(Dotnet, Mono, Sqlite);
+    let aspect = r#"
+        [assembly: Watched(Include = "Shop.*")]
+        class Watched : Weft.AspectAttribute {
+            [Weft.OnArgument] public static void Enter<T>([Weft.Argument] T value) { }
+            [Weft.OnExit] public static void Exit() { }
+        }"#;
+    let keys = Scratch::new();
+    let key = keys.join("key.snk");
+    mono_tool("sn").arg("-k").arg(&key).run().success();
+    let source = checks(Framework::Net10)
+        .reference(&weft_runtime(Framework::Net10))
+        .and_source("Watched.cs", aspect);
+    let fields = json!({ "trace": { "sink": "console", "values": true }, "obfuscation": { "enabled": true }, "signing": { "keyFile": key } });
+    let everything = enhanced(source, fields);
+    mono_tool("sn").arg("-v").arg(everything.path()).run().success();
+    passes_on_sqlite(&everything, &enhanced(checks(Framework::Net10), json!({})));
+}
