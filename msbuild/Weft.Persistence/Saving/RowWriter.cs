@@ -148,7 +148,8 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
             Table sources = reference.Owner.Table;
             SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
             sql.Append(" = NULL WHERE ").Equal(reference.Column, state.Key.Value);
-            Cleared.AddRange(Affected(sql, sources.Key, sources).Select(source => (source, reference)));
+            Cleared.AddRange(Referring(reference.Column, state, sources.Key, sources).Select(source => (source, reference)));
+            database.Execute(sql);
         }
 
         foreach (LinkSide link in table.Links)
@@ -157,21 +158,21 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
             sql.Append(" WHERE ").Equal(link.Near, state.Key.Value);
             if (link.Opposite.List is ListMember list)
             {
-                Unlinked.AddRange(Affected(sql, link.Far, list.Owner.Table).Select(owner => (owner, list, state)));
+                Unlinked.AddRange(Referring(link.Near, state, link.Far, list.Owner.Table).Select(owner => (owner, list, state)));
             }
-            else
-            {
-                database.Execute(sql);
-            }
+
+            database.Execute(sql);
         }
 
         ExecuteIfCurrent(database.Sql().Append("DELETE FROM ").Table(table), state);
     }
 
-    private List<ObjectState> Affected(SqlText sql, Column key, Table table)
+    /// <summary>A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.</summary>
+    private List<ObjectState> Referring(Column column, ObjectState target, Column key, Table table)
     {
+        SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
         var states = new List<ObjectState>();
-        database.Query(sql.Returning(key), null, reader =>
+        database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value), null, reader =>
         {
             if (tracker.Known(table, ObjectId.From(Values.Read(key, reader, 0))) is ObjectState state && plan.Survives(state))
             {

@@ -28,7 +28,7 @@ pub(crate) fn has_framework_key(module: &Module) -> bool {
 #[derive(Default)]
 pub(super) struct Framework<'a> {
     core: Option<Result<Home<'a>, Unresolved>>,
-    /// The first reference of the module under test to each name.
+    /// The reference of the module under test to each name; null where several assemblies have that name.
     own_references: Option<FxHashMap<(&'a str, &'a str), Token>>,
 }
 
@@ -114,6 +114,7 @@ impl<'a> World<'a> {
             for (id, row) in own.rows::<rows::TypeRef>() {
                 by_name
                     .entry((own.string(row.namespace), own.string(row.name)))
+                    .and_modify(|ambiguous| *ambiguous = Token::NULL)
                     .or_insert(id.token());
             }
             by_name

@@ -37,7 +37,7 @@ fn a_patch_replaces_and_adds_members_and_leaves_the_rest() {
     let changes =
         weft().arg("diff").arg(before.path()).arg(after.path()).run().exits_with(1).stdout;
     assert!(
-        changes.contains("Discount") && !changes.contains("Main") && !changes.contains("Obsolete"),
+        changes.contains("Discount") && !changes.contains("Main") && changes.contains("1 changed"),
         "{changes}"
     );
 }
@@ -47,7 +47,7 @@ fn a_stack_trace_leads_into_the_patch() {
     require!(Dotnet);
     let program = shop();
     patch(&program, &PATCH.replace("ldarg.0 div", "ldc.i4.0 div")).success();
-    program.run().says("fix.il:line 15").says("fix.il:line 8").says("Shop.cs:line 7");
+    program.run().says("fix.il:line 15").says("fix.il:line 6").says("Shop.cs:line 7");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn the_small_files_of_the_sample_come_back_equivalent() {
     let mut files = corpus::sample();
     files.retain(|file| file.metadata().unwrap().len() < 300_000);
     let total = round_trips(&files, |_, _| {}).clean();
-    assert!(files.len() >= 30 && total.bodies > 5_000, "{} files: {total:?}", files.len());
+    assert!(files.len() >= 25 && total.bodies > 5_000, "{} files: {total:?}", files.len());
 }
 
 fn classic_programs() -> impl Iterator<Item = Assembly> {

@@ -81,7 +81,9 @@ fn compilers_output_has_no_finding() {
     {
         verify(&language.tour(configuration).build(), &[]).success().says("0 errors, 0 warnings");
     }
-    let ran = weft().args(["verify", "--json"]).args(corpus::sample()).run();
+    // It calls two classes of one name, in two assemblies of the framework.
+    let twins = weft_e2e::Tool::Mono.folder().join("4.5/System.Web.Http.SelfHost.dll");
+    let ran = weft().args(["verify", "--json"]).args(corpus::sample()).arg(twins).run();
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
     let is_error = |it: &&Value| {
         it["severity"] == "error" && it["code"].as_str().unwrap().starts_with("WEFT2")
