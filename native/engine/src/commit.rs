@@ -78,7 +78,10 @@ impl Commit {
         if let Some(source) = source.filter(|_| self.keep_timestamps) {
             file.set_modified(source.modified()?)?;
         }
-        file.sync_all().or_else(ignore_unsupported)?;
+        // After a power cut, a copy can be made again from its source.
+        if output.source.as_ref().is_none_or(|source| files::is_same_file(source, target)) {
+            file.sync_all().or_else(ignore_unsupported)?;
+        }
         Ok(staged)
     }
 }

@@ -14,9 +14,26 @@ const STACK_SIZE: usize = 16 << 20;
 /// More would only take address space, and cores from the host's other builds.
 const MAX_THREADS: usize = 8;
 
-/// Runs `work` in a thread pool of its own, which has ended on return. A panic becomes a failure.
+/// Below this many bytes of input, further threads cost more than they save.
+const LARGE_INPUT: u64 = 256 << 10;
+
+/// Runs `work` on one thread of its own, which has ended on return. A panic becomes a failure.
 pub(crate) fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+    in_pool(1, work)
+}
+
+/// Within [`run`], gives `work` more threads if its input is large.
+pub(crate) fn spread<T: Send>(
+    input_size: u64,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    if input_size < LARGE_INPUT {
+        return work();
+    }
+    in_pool(thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS), work)
+}
+
+fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let mut handles = Vec::new();
     let spawn = |worker: ThreadBuilder| {
         let builder = thread::Builder::new().name("weft".to_owned()).stack_size(STACK_SIZE);
@@ -47,7 +64,7 @@ mod tests {
 
     #[test]
     fn a_panic_on_any_thread_becomes_a_failure_with_its_text() {
-        let result = super::run(|| {
+        let result = super::spread(u64::MAX, || {
             (0..100).into_par_iter().for_each(|item| assert!(item != 70, "item {item} broke"));
             Ok(())
         });

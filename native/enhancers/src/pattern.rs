@@ -41,7 +41,11 @@ impl Patterns {
         if self.is_empty() {
             return false;
         }
-        let full = lowercase(&format!("{}.{}", name.owner, name.member));
+        let mut full = [&name.owner, ".", &name.member].concat();
+        match full.is_ascii() {
+            true => full.make_ascii_lowercase(),
+            false => full = lowercase(&full),
+        }
         let outer = name.is_inner.then(|| lowercase(&name.owner));
         let mut any = false;
         for pattern in &self.0 {
@@ -78,6 +82,10 @@ fn lowercase(text: &str) -> String {
 }
 
 fn wildcard_match(pattern: &str, name: &str) -> bool {
+    // Most names fail at once.
+    if !pattern.bytes().take_while(|&it| it != b'*').zip(name.bytes()).all(|(a, b)| a == b) {
+        return false;
+    }
     let mut pieces = pattern.split('*');
     let Some(rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };

@@ -82,7 +82,10 @@ impl Module {
 
     /// The operand for `ldstr`.
     pub fn literal(&mut self, text: &str) -> Result<UserString> {
-        self.add_user_string(text.encode_utf16())
+        match text.is_ascii() {
+            true => self.add_user_string(text.bytes().map(u16::from)),
+            false => self.add_user_string(text.encode_utf16()),
+        }
     }
 
     /// The token by which code names a field or a method of this module, where its type has these

@@ -22,7 +22,7 @@ pub struct Module {
 /// An encoded body, whose tokens are stable ids.
 #[derive(Debug, Clone)]
 pub(crate) struct NewBody {
-    pub bytes: Box<[u8]>,
+    pub bytes: Vec<u8>,
     pub editor: &'static str,
 }
 

@@ -1,7 +1,7 @@
 //! Runs checks, on several threads if that pays, and puts their findings in order.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -50,13 +50,23 @@ struct Tally {
 }
 
 pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options) -> Verdict {
-    let next = AtomicUsize::new(0);
-    let work = |_| work(resolver, jobs, &next, options);
-    let tallies: Vec<Tally> = match jobs.len() / JOBS_PER_THREAD {
-        0 | 1 => vec![work(0)],
-        threads => {
-            (0..threads.min(rayon::current_num_threads())).into_par_iter().map(work).collect()
-        }
+    let taken: Vec<_> = jobs.chunks(BATCH).map(|_| AtomicBool::new(false)).collect();
+    let threads = (jobs.len() / JOBS_PER_THREAD).max(1);
+    let threads = if threads > 1 { threads.min(rayon::current_num_threads()) } else { 1 };
+    // Neighbouring methods use the same types, so each thread starts on a part of its own.
+    let work = |thread: usize| {
+        let start = thread * taken.len() / threads;
+        let numbers = (start..taken.len()).chain((0..start).rev());
+        work(
+            resolver,
+            jobs,
+            numbers.filter(|&it| !taken[it].swap(true, Ordering::Relaxed)),
+            options,
+        )
+    };
+    let tallies: Vec<Tally> = match threads {
+        1 => vec![work(0)],
+        _ => (0..threads).into_par_iter().map(work).collect(),
     };
 
     let mut all = Tally::default();
@@ -87,16 +97,15 @@ pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options
 fn work<'a>(
     resolver: Resolver<'a, 'a>,
     jobs: &[Job],
-    next: &AtomicUsize,
+    batches: impl Iterator<Item = usize>,
     options: Options,
 ) -> Tally {
     let module = resolver.own;
     let mut world = World::new(resolver);
     let (mut bodies, mut declarations) = (body::Checker::default(), metadata::Checker::default());
     let mut tally = Tally::default();
-    loop {
-        let number = next.fetch_add(1, Ordering::Relaxed);
-        let Some(batch) = jobs.chunks(BATCH).nth(number) else { return tally };
+    for number in batches {
+        let batch = jobs.chunks(BATCH).nth(number).unwrap_or_default();
         let mut findings = Vec::new();
         for &job in batch {
             let mut methods = 0;
@@ -123,6 +132,7 @@ fn work<'a>(
         }
         tally.findings.push((number, findings));
     }
+    tally
 }
 
 /// A bad reference is reported where it is used, which has a name and a place, and only otherwise by itself.

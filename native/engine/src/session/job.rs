@@ -16,7 +16,7 @@ use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
 use crate::verify::Rewrite;
-use crate::{Report, Request, codes, files, rename_map};
+use crate::{Report, Request, codes, files, rename_map, worker};
 
 pub(super) struct Job {
     pub settings: Settings,
@@ -74,7 +74,8 @@ impl Job {
 
     /// `None` if errors were reported.
     pub fn finish(mut self, report: &mut Report) -> Result<Option<Draft>> {
-        let draft = self.edit_and_write(report);
+        let size = self.module.image.file().len() as u64;
+        let draft = worker::spread(size, || self.edit_and_write(report));
         report.extend(self.references.notes());
         Ok(draft?.filter(|_| !report.has_failed()))
     }
@@ -159,17 +160,6 @@ impl Job {
         let Settings { input, output, verify, .. } = &self.settings;
         let pdb_paths = self.pdb_paths();
         let new_pdb_name = pdb_paths.as_ref().map(|(_, target)| files::name_of(target));
-        let written = self.module.write(new_pdb_name).map_err(|cause| self.refusal(&cause))?;
-        let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
-        let rewrite = Rewrite {
-            path: input,
-            original: &self.original,
-            edited: &self.module,
-            references: &self.references,
-            remap: &written.remap,
-            assembly: &assembly,
-            pdb: pdb.as_ref(),
-        };
         let renames = self.settings.obfuscation.as_ref().and_then(|it| it.map.get());
         if let Some(map) = renames {
             // Before the assembly, whose stack traces nobody could read without it.
@@ -177,11 +167,22 @@ impl Job {
                 rename_map::to_json(map, self.module.assembly_name().unwrap_or_default().name);
             draft.add_new(self.settings.rename_map.clone(), json);
         }
-        match verify {
-            // A rename can break any method without changing its bytes.
-            Some(_) if renames.is_some() => report.extend(rewrite.verify(Extent::All)?),
-            Some(extent) => report.extend(rewrite.verify(*extent)?),
-            None => report.add(detail(input, "Verification is off.")),
+        // A rename can break any method without changing its bytes.
+        let extent = verify.map(|extent| if renames.is_some() { Extent::All } else { extent });
+        let (original, edited, references) = (&self.original, &self.module, &self.references);
+        let rewrite =
+            extent.map(|extent| Rewrite { path: input, original, edited, references, extent });
+        // Before the output takes its memory.
+        report.extend(
+            rewrite
+                .as_ref()
+                .map_or_else(|| vec![detail(input, "Verification is off.")], Rewrite::verify),
+        );
+
+        let written = self.module.write(new_pdb_name).map_err(|cause| self.refusal(&cause))?;
+        let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
+        if let Some(rewrite) = rewrite.filter(|_| !report.has_failed()) {
+            rewrite.verify_bytes(&written.remap, &assembly, pdb.as_ref())?;
         }
         if report.has_failed() {
             // A finding about metadata may not know its enhancer.

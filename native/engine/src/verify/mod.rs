@@ -46,12 +46,17 @@ pub fn verify(request: &VerifyRequest, progress: &(dyn Fn(usize, usize) + Sync))
 
         let (done, mut assemblies, mut methods) = (AtomicUsize::new(0), 0, 0);
         for batch in candidates.chunks(BATCH) {
-            let results: Vec<_> = (batch.par_iter())
-                .map(|candidate| {
-                    worker::contain(|| verify_file(&candidate.path, &search, request.strict))
-                })
-                .inspect(|_| progress(done.fetch_add(1, Ordering::Relaxed) + 1, candidates.len()))
-                .collect();
+            let size = batch.iter().flat_map(|it| it.path.metadata()).map(|it| it.len()).sum();
+            let results: Vec<_> = worker::spread(size, || {
+                Ok((batch.par_iter())
+                    .map(|candidate| {
+                        worker::contain(|| verify_file(&candidate.path, &search, request.strict))
+                    })
+                    .inspect(|_| {
+                        progress(done.fetch_add(1, Ordering::Relaxed) + 1, candidates.len())
+                    })
+                    .collect())
+            })?;
             for (Candidate { path, folder }, result) in batch.iter().zip(results) {
                 match result {
                     Err(error) if folder.is_some() && error.is(codes::NOT_MANAGED) => {

@@ -6,57 +6,55 @@ use weft_image::{Remap, Table};
 use weft_model::{MethodId, Module, References, Severity};
 use weft_verify::{Extent, Finding, Options};
 
-use crate::diagnostics::{self, Entry, Level, Result, count, detail};
+use crate::diagnostics::{self, Entry, Result, count, detail};
 
-/// A module before and after its edits, and the bytes that it was written to.
+/// A module before and after its edits.
 pub(crate) struct Rewrite<'a> {
     pub path: &'a Utf8Path,
     pub original: &'a Module,
     pub edited: &'a Module,
     pub references: &'a dyn References,
-    pub remap: &'a Remap,
-    pub assembly: &'a Bytes,
-    pub pdb: Option<&'a Bytes>,
+    pub extent: Extent,
 }
 
 impl Rewrite<'_> {
-    pub fn verify(&self, extent: Extent) -> Result<Vec<Entry>> {
-        let verdict = weft_verify::verify_edit(self.original, self.edited, self.references, extent);
-        let mut entries: Vec<_> =
-            verdict.findings.into_iter().map(|it| Entry::of_finding(self.path, it)).collect();
-        if entries.iter().all(|entry| entry.severity != Level::Error) {
-            self.check_bytes(extent).map_err(|cause| {
-                diagnostics::internal(format_args!(
-                    "what it would write for {} is not valid ({cause})",
-                    self.path
-                ))
-            })?;
-        }
-        entries.push(detail(
-            self.path,
-            format!("Verified {}.", count(verdict.methods, "method", "methods")),
-        ));
-        Ok(entries)
+    pub fn verify(&self) -> Vec<Entry> {
+        let verdict =
+            weft_verify::verify_edit(self.original, self.edited, self.references, self.extent);
+        let done =
+            detail(self.path, format!("Verified {}.", count(verdict.methods, "method", "methods")));
+        verdict
+            .findings
+            .into_iter()
+            .map(|it| Entry::of_finding(self.path, it))
+            .chain([done])
+            .collect()
     }
 
     /// The edits are sound, so any further error in the bytes is the writer's.
-    fn check_bytes(&self, extent: Extent) -> std::result::Result<(), String> {
-        let output = self.read_back().map_err(|cause| cause.to_string())?;
+    pub fn verify_bytes(&self, remap: &Remap, assembly: &Bytes, pdb: Option<&Bytes>) -> Result<()> {
+        let output = read_back(assembly, pdb).map_err(|cause| cause.to_string());
+        output.and_then(|output| self.compare(&output, remap)).map_err(|cause| {
+            diagnostics::internal(format_args!(
+                "what it would write for {} is not valid ({cause})",
+                self.path
+            ))
+        })
+    }
+
+    fn compare(&self, output: &Module, remap: &Remap) -> std::result::Result<(), String> {
         let renumbered = [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
-        let methods: Vec<MethodId> = match extent {
+        let methods: Vec<MethodId> = match self.extent {
             Extent::All => self.edited.ids().collect(),
-            Extent::Changed if renumbered.into_iter().any(|table| self.remap.moves(table)) => {
+            Extent::Changed if renumbered.into_iter().any(|table| remap.moves(table)) => {
                 self.edited.changed_methods().map(|(method, _)| method).collect()
             }
             // The bodies were written byte for byte as they were verified.
             Extent::Changed => return Ok(()),
         };
-        let written: Vec<_> = methods
-            .iter()
-            .map(|&method| self.remap.id(method))
-            .filter(|it| !it.is_null())
-            .collect();
-        let errors = self.errors(&output, &written);
+        let written: Vec<_> =
+            methods.iter().map(|&method| remap.id(method)).filter(|it| !it.is_null()).collect();
+        let errors = self.errors(output, &written);
         if errors.is_empty() {
             return Ok(());
         }
@@ -78,13 +76,13 @@ impl Rewrite<'_> {
         findings.retain(|finding| finding.severity == Severity::Error);
         findings
     }
+}
 
-    fn read_back(&self) -> weft_model::Result<Module> {
-        let mut output = Module::read(self.assembly.clone())?;
-        match self.pdb {
-            Some(pdb) => output.image.load_symbols(pdb)?,
-            None => drop(output.image.load_embedded_symbols()?),
-        }
-        Ok(output)
+fn read_back(assembly: &Bytes, pdb: Option<&Bytes>) -> weft_model::Result<Module> {
+    let mut output = Module::read(assembly.clone())?;
+    match pdb {
+        Some(pdb) => output.image.load_symbols(pdb)?,
+        None => drop(output.image.load_embedded_symbols()?),
     }
+    Ok(output)
 }

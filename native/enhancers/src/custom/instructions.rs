@@ -26,7 +26,7 @@ impl Call<'_> {
         };
         Ok(match (verb, instruction.operand) {
             ("opCode", _) => instruction.op.encoding().into(),
-            (_, Operand::None) => Value::Null,
+            (_, Operand::None | Operand::Verbatim(..)) => Value::Null,
             (_, Operand::Int(number)) => number.cast_unsigned().into(),
             (_, Operand::Long(number)) => Value::Scalar(Primitive::Int64, number.cast_unsigned()),
             (_, Operand::Single(bits)) => Value::Scalar(Primitive::Single, bits.into()),

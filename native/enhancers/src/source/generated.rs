@@ -54,6 +54,11 @@ impl<'a> Generated<'a> {
     }
 }
 
+/// Whether no compiler can have made the method's name up.
+pub(super) fn is_plain(name: &str) -> bool {
+    !name.starts_with(['<', '_']) && !name.as_bytes().contains(&b'@')
+}
+
 /// Splits `<outer>rest`, where `outer` can hold brackets of its own.
 fn split_brackets(name: &str) -> Option<(&str, &str)> {
     name.strip_prefix('<')?.rsplit_once('>')

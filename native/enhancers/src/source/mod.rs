@@ -41,6 +41,8 @@ pub struct Source<'m> {
     referrers: OnceCell<FxHashMap<MethodId, MethodId>>,
     type_names: RefCell<FxHashMap<TypeDefId, Rc<str>>>,
     closure_numbers: OnceCell<FxHashMap<TypeDefId, u32>>,
+    /// Methods are mostly asked about type by type.
+    last_type: RefCell<(TypeDefId, Option<Rc<str>>)>,
 }
 
 impl<'m> Source<'m> {
@@ -55,6 +57,7 @@ impl<'m> Source<'m> {
             referrers: OnceCell::new(),
             type_names: RefCell::default(),
             closure_numbers: OnceCell::new(),
+            last_type: RefCell::default(),
         }
     }
 
@@ -66,6 +69,21 @@ impl<'m> Source<'m> {
     /// The method that starts the state machine whose step this is.
     pub fn kickoff_of(&self, step: MethodId) -> Option<MethodId> {
         self.kickoffs.get(&self.module.declaring_type(step)).copied()
+    }
+
+    /// The name of what is plainly a member of a type that the user wrote. That is most methods, so this is quick.
+    pub fn plain_member(&self, method: MethodId) -> Option<MethodName<'m>> {
+        let (owner, mut last) = (self.module.declaring_type(method), self.last_type.borrow_mut());
+        if last.0 != owner {
+            let is_plain = !self.kickoffs.contains_key(&owner) && !self.nested_in_generated(owner);
+            *last = (owner, is_plain.then(|| self.type_name(owner)));
+        }
+        let (owner, member) = (last.1.clone()?, self.method_text(method));
+        generated::is_plain(member).then(|| MethodName {
+            owner,
+            member: member.into(),
+            is_inner: false,
+        })
     }
 
     pub fn role(&self, method: MethodId) -> Role {

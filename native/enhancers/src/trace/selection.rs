@@ -54,11 +54,12 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
         // The first step of an async method shows its call.
         let is_async_stub =
             source.state_machine(method).is_some_and(|machine| machine.kind == MachineKind::Async);
-        if is_async_stub || source.role(method) == Role::Plumbing {
+        let plain = source.plain_member(method);
+        if is_async_stub || plain.is_none() && source.role(method) == Role::Plumbing {
             generated.push(method);
             continue;
         }
-        let name = source.name(method);
+        let name = plain.unwrap_or_else(|| source.name(method));
         let (is_included, is_excluded) =
             (include.is_empty() || include.matches(&name), exclude.matches(&name));
         let own_choice = nearest_choice(module, &source, &choices, method);

@@ -1,5 +1,7 @@
 //! Adds the sinks that are in use to the module, and their calls to the chosen methods.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 use weft_model::il::{Body, Op};
 use weft_model::{Module, References, Resolver, Token, UserString};
@@ -47,8 +49,13 @@ pub(super) fn all(
         hidden: hidden.unwrap_or(&nothing),
     };
     let mut steps = Vec::with_capacity(targets.len());
+    let mut last_owner = None;
     for target in targets {
-        let name = [module.literal(&target.owner)?, module.literal(&target.member)?];
+        let owner = match last_owner {
+            Some((text, literal)) if Rc::ptr_eq(text, &target.owner) => literal,
+            _ => last_owner.insert((&target.owner, module.literal(&target.owner)?)).1,
+        };
+        let name = [owner, module.literal(&target.member)?];
         let mut step_sink = step_sinks[target.sink as usize];
         if let Some(subject) = target.subject {
             if let Some(show) = step_sink.and_then(|it| it.show) {
@@ -70,7 +77,7 @@ pub(super) fn all(
         steps.extend(step_sink.map(|sink| (target.method, (sink, name))));
     }
 
-    Ok(module.edit_bodies(
+    Ok(module.enclose_bodies(
         &steps,
         |module, method, &(sink, name): &(StepSink, [UserString; 2]), body| {
             let enter = |body: &mut Body, ()| {

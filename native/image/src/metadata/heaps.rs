@@ -143,10 +143,12 @@ impl Heaps {
         units: impl Iterator<Item = u16> + Clone,
     ) -> Result<UserString> {
         let offset = self.user_strings.reserve_zero().intern(|heap| {
-            heap.put_compressed(units.clone().count() as u32 * 2 + 1);
-            let mut is_plain = true;
-            for unit in units {
-                heap.put_u16(unit);
+            let (size, mut is_plain) = (units.clone().count() * 2, true);
+            heap.put_compressed(size as u32 + 1);
+            let start = heap.len();
+            heap.resize(start + size, 0);
+            for (place, unit) in heap[start..].as_chunks_mut().0.iter_mut().zip(units) {
+                *place = unit.to_le_bytes();
                 is_plain &= !matches!(unit, 0x01..=0x08 | 0x0E..=0x1F | 0x27 | 0x2D | 0x7F..);
             }
             heap.push(u8::from(!is_plain));

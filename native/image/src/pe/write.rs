@@ -1,5 +1,8 @@
 //! Lays out a fresh PE file around the metadata.
 
+use std::cell::Cell;
+
+use object::write::WritableBuffer;
 use object::{
     LittleEndian as LE, pe,
     write::pe::{SectionRange, Writer},
@@ -67,6 +70,24 @@ struct Text {
     mvid_offset: Option<usize>,
 }
 
+/// Takes all of the file but the code section. That is nearly all of it, and is completed in place, not copied.
+struct AroundText<'a> {
+    frame: &'a mut Vec<u8>,
+    text: &'a Cell<*const u8>,
+}
+
+impl WritableBuffer for AroundText<'_> {
+    fn reserve(&mut self, _: u64) -> std::result::Result<(), ()> {
+        Ok(())
+    }
+
+    fn write_bytes(&mut self, bytes: &[u8]) {
+        if bytes.as_ptr() != self.text.get() {
+            self.frame.extend_from_slice(bytes);
+        }
+    }
+}
+
 impl Image {
     /// Writes the image with an MVID, and a PDB id, that follow from the content.
     pub fn write(
@@ -85,10 +106,11 @@ impl Image {
         let has_writable_data = contents.field_data()?.iter().any(|block| block.is_writable);
         let optional_sections = [has_mvid_section, has_writable_data, !win32.is_empty(), has_stub];
 
-        let mut file = Vec::new();
+        let (mut frame, text_address) = (Vec::new(), Cell::new(std::ptr::null()));
+        let mut buffer = AroundText { frame: &mut frame, text: &text_address };
         let (section_alignment, file_alignment) = self.alignments()?;
         let mut writer =
-            Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut file);
+            Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut buffer);
         writer.reserve_dos_header_and_stub();
         writer.reserve_nt_headers(pe::IMAGE_NUMBEROF_DIRECTORY_ENTRIES);
         writer.reserve_section_headers(
@@ -130,6 +152,8 @@ impl Image {
         let text = self.write_text(remap, contents, &debug, has_stub, start, field_addresses)?;
         let range = writer.reserve_text_section(section_size(&text.bytes)?);
         mvid_offsets.extend(text.mvid_offset.map(|offset| range.file_offset as usize + offset));
+        text_address.set(text.bytes.as_ptr());
+        let text_index = sections.len();
         sections.push((range, text.bytes));
         for (index, directory) in text.directories {
             writer.set_data_directory(index, directory.rva, directory.size);
@@ -154,10 +178,13 @@ impl Image {
         writer.write_dos_header_and_stub().map_err(|error| Error::limit(error.to_string()))?;
         writer.write_nt_headers(nt);
         writer.write_section_headers();
-        for (range, bytes) in sections {
-            writer.write_section(range.file_offset, &bytes);
+        for (range, bytes) in &sections {
+            writer.write_section(range.file_offset, bytes);
         }
         writer.write_reloc_section();
+        let (range, mut file) = sections.swap_remove(text_index);
+        file.splice(..0, frame.drain(..range.file_offset as usize));
+        file.append(&mut frame);
 
         let id = ContentId::from_hash(&Sha256::digest(&file).into());
         for offset in mvid_offsets {

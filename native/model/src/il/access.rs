@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use weft_image::symbols::{Symbols, kind};
 
 use super::encode::{Encoded, LOCALS_OFFSET, encode};
-use super::{Body, Locals, RawBody, decode::decode};
+use super::{Body, Locals, RawBody, decode::decode, skim::skim};
 use crate::module::NewBody;
 use crate::signature::TypeSig;
 use crate::{Error, MethodId, Module, Result, flags::method_impl, rows};
@@ -38,10 +38,17 @@ impl Module {
 
     /// A copy of the body to edit, with its debug information.
     pub fn body(&self, method: MethodId) -> Result<Body> {
+        self.read_body(method, |raw| decode(self, method, raw))
+    }
+
+    fn read_body(
+        &self,
+        method: MethodId,
+        read: impl FnOnce(&RawBody<'_>) -> Result<Body>,
+    ) -> Result<Body> {
         let raw = self.raw_body(method)?;
-        let body = raw
-            .ok_or_else(|| Error::invalid_edit("there is no body"))
-            .and_then(|raw| decode(self, method, &raw));
+        let body =
+            raw.ok_or_else(|| Error::invalid_edit("there is no body")).and_then(|raw| read(&raw));
         body.map_err(|error| error.within(self.method_name(method)))
     }
 
@@ -77,9 +84,33 @@ impl Module {
         jobs: &[(MethodId, T)],
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
+        self.edit_all(jobs, Self::body, edit)
+    }
+
+    /// The same, much faster, for edits that only add code where the stack is empty or before a `ret`.
+    /// They see branches, `ret` and tail calls as instructions, and the code between as [`Operand::Verbatim`](super::Operand::Verbatim).
+    pub fn enclose_bodies<T: Sync, E: From<Error> + Send>(
+        &mut self,
+        jobs: &[(MethodId, T)],
+        edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let read = |module: &Self, method| {
+            module.read_body(method, |raw| {
+                skim(module, method, raw)?.map_or_else(|| decode(module, method, raw), Ok)
+            })
+        };
+        self.edit_all(jobs, read, edit)
+    }
+
+    fn edit_all<T: Sync, E: From<Error> + Send>(
+        &mut self,
+        jobs: &[(MethodId, T)],
+        read: impl Fn(&Self, MethodId) -> Result<Body> + Sync,
+        edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
         for batch in jobs.chunks(BATCH) {
             let run = |(method, job): &(MethodId, T)| -> Result<Encoded, E> {
-                let mut body = self.body(*method)?;
+                let mut body = read(self, *method)?;
                 edit(self, *method, job, &mut body)?;
                 Ok(encode(self, &body).map_err(|error| error.within(self.method_name(*method)))?)
             };
@@ -108,7 +139,7 @@ impl Module {
         if self.new_bodies.len() <= row {
             self.new_bodies.resize(row + 1, None);
         }
-        self.new_bodies[row] = Some(NewBody { bytes: encoded.bytes.into(), editor: self.editor });
+        self.new_bodies[row] = Some(NewBody { bytes: encoded.bytes, editor: self.editor });
     }
 }
 

@@ -50,7 +50,7 @@ pub(super) struct Assembly<'a> {
 impl<'a> Assembly<'a> {
     pub fn new(body: &'a Body) -> Result<Self> {
         let mut assembly = Self {
-            fixed: Vec::with_capacity(body.items.len() * 4),
+            fixed: Vec::with_capacity(body.items.len() * 4 + body.verbatim.len()),
             jumps: Vec::new(),
             jump_bytes: Vec::new(),
             labels: vec![None; body.label_count as usize],
@@ -82,6 +82,10 @@ impl<'a> Assembly<'a> {
                                 targets: body.targets(instruction),
                                 is_short: op != Op::Switch,
                             });
+                        }
+                        (_, Operand::Verbatim(start, end)) => {
+                            let code = body.verbatim.get(start as usize..end as usize);
+                            assembly.fixed.extend_from_slice(code.unwrap_or_default());
                         }
                         _ => put_instruction(&mut assembly.fixed, *instruction)?,
                     }

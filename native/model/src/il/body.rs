@@ -79,6 +79,8 @@ pub struct Body {
     pub min_stack: u16,
     pub debug: DebugInfo,
     pub(super) label_count: u32,
+    /// The code that an [`Operand::Verbatim`] points into.
+    pub(super) verbatim: Vec<u8>,
 }
 
 impl Default for Body {
@@ -92,6 +94,7 @@ impl Default for Body {
             min_stack: 0,
             debug: DebugInfo::default(),
             label_count: 0,
+            verbatim: Vec::new(),
         }
     }
 }

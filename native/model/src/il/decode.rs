@@ -1,10 +1,13 @@
 //! From a raw body and its PDB rows to the editable form.
 
+use std::ops::Range;
+
 use weft_image::Cursor;
 use weft_image::symbols::{SequencePoint, Symbols, kind};
 
 use super::{
-    AsyncSteps, Body, DebugInfo, Handler, Item, Label, Locals, Op, Operand, RawBody, Scope, Span,
+    AsyncSteps, Body, DebugInfo, Decoded, Handler, Instruction, Item, Label, Locals, Op, Operand,
+    RawBody, Scope, Span,
 };
 use crate::signature::convention;
 use crate::{Error, MethodId, Module, Result, Token, rows};
@@ -12,10 +15,22 @@ use crate::{Error, MethodId, Module, Result, Token, rows};
 /// What is known of each IL offset.
 const STARTS_INSTRUCTION: u8 = 1;
 const HAS_LABEL: u8 = 2;
+const HAS_SOURCE: u8 = 4;
 
-struct Offsets(Vec<u8>);
+pub(super) struct Offsets(Vec<u8>);
 
 impl Offsets {
+    pub fn new(size: usize) -> Self {
+        let mut marks = vec![0; size + 1];
+        marks[size] = STARTS_INSTRUCTION;
+        Self(marks)
+    }
+
+    #[inline]
+    pub fn start(&mut self, offset: usize) {
+        self.0[offset] = STARTS_INSTRUCTION;
+    }
+
     /// A target or a handler must lie exactly on an instruction.
     fn exact(&mut self, label: Label) -> Result<()> {
         match self.0.get_mut(label.0 as usize).filter(|marks| **marks & STARTS_INSTRUCTION != 0) {
@@ -31,13 +46,17 @@ impl Offsets {
     }
 
     /// Debug information that is a little off moves to the next instruction, rather than failing a build.
-    fn nearest(&mut self, offset: u32) -> Label {
+    fn mark(&mut self, offset: u32, mark: u8) -> Label {
         let mut offset = (offset as usize).min(self.0.len() - 1);
         while self.0[offset] & STARTS_INSTRUCTION == 0 {
             offset += 1;
         }
-        self.0[offset] |= HAS_LABEL;
+        self.0[offset] |= mark;
         Label(offset as u32)
+    }
+
+    fn nearest(&mut self, offset: u32) -> Label {
+        self.mark(offset, HAS_LABEL)
     }
 
     fn span(&mut self, start: u32, length: u32) -> Span {
@@ -46,28 +65,51 @@ impl Offsets {
 }
 
 pub(super) fn decode(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Result<Body> {
-    let size = raw.code.len();
-    let mut body = Body {
-        handlers: raw.handlers()?,
-        locals: read_locals(module, raw.locals)?,
-        min_stack: raw.max_stack,
-        label_count: size as u32 + 1,
-        ..Body::default()
-    };
-
-    let mut offsets = Offsets(vec![0; size + 1]);
-    offsets.0[size] = STARTS_INSTRUCTION;
-    let mut instructions = Vec::with_capacity(size / 2);
+    let mut body = Body::of(module, raw)?;
+    let mut offsets = Offsets::new(raw.code.len());
+    let mut instructions = Vec::with_capacity(raw.code.len() / 2);
     for decoded in raw.instructions() {
-        let mut decoded = decoded?;
-        offsets.0[decoded.offset as usize] = STARTS_INSTRUCTION;
-        if decoded.instruction.op == Op::Switch {
-            decoded.instruction.operand =
-                Operand::Switch(body.add_switch(decoded.targets().collect()));
-        }
-        instructions.push((decoded.offset, decoded.instruction));
+        let decoded = decoded?;
+        offsets.start(decoded.offset as usize);
+        instructions.push((decoded.offset..decoded.end, body.adopt(&decoded)));
     }
-    for (_, instruction) in &instructions {
+    assemble_items(module, (method, raw), &mut body, offsets, &instructions)?;
+    Ok(body)
+}
+
+impl Body {
+    /// All but the items and the debug information.
+    pub(super) fn of(module: &Module, raw: &RawBody<'_>) -> Result<Self> {
+        Ok(Self {
+            handlers: raw.handlers()?,
+            locals: read_locals(module, raw.locals)?,
+            min_stack: raw.max_stack,
+            label_count: raw.code.len() as u32 + 1,
+            ..Self::default()
+        })
+    }
+
+    #[inline]
+    pub(super) fn adopt(&mut self, decoded: &Decoded<'_>) -> Instruction {
+        match decoded.instruction.op {
+            Op::Switch => Instruction::new(
+                Op::Switch,
+                Operand::Switch(self.add_switch(decoded.targets().collect())),
+            ),
+            _ => decoded.instruction,
+        }
+    }
+}
+
+/// Puts the instructions among their labels and source positions. Code between them stays verbatim.
+pub(super) fn assemble_items(
+    module: &Module,
+    (method, raw): (MethodId, &RawBody<'_>),
+    body: &mut Body,
+    mut offsets: Offsets,
+    instructions: &[(Range<u32>, Instruction)],
+) -> Result<()> {
+    for (_, instruction) in instructions {
         body.targets(instruction).iter().try_for_each(|&target| offsets.exact(target))?;
     }
     body.handlers.iter().flat_map(Handler::labels).try_for_each(|label| offsets.exact(label))?;
@@ -79,25 +121,39 @@ pub(super) fn decode(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Re
     let mut points: Vec<SequencePoint> = Vec::new();
     if let Some(symbols) = module.symbols() {
         points = symbols.sequence_points(method)?;
+        points.iter().for_each(|point| _ = offsets.mark(point.offset, HAS_SOURCE));
         body.debug = read_debug_info(symbols, method, &mut offsets)?;
     }
 
-    // The slack is for what an enhancer adds.
-    body.items.reserve(instructions.len() + instructions.len() / 4 + points.len() + 16);
-    let mut points = points.into_iter().peekable();
-    for (offset, instruction) in instructions {
+    // The slack is for labels, and for what an enhancer adds.
+    let per_instruction = if body.verbatim.is_empty() { 5 } else { 12 };
+    body.items.reserve(instructions.len() * per_instruction / 4 + 2 * points.len() + 16);
+    let (mut points, mut instructions) =
+        (points.into_iter().peekable(), instructions.iter().peekable());
+    let (size, mut offset) = (raw.code.len() as u32, 0);
+    loop {
         if offsets.0[offset as usize] & HAS_LABEL != 0 {
             body.place(Label(offset));
+        }
+        if offset == size {
+            return Ok(());
         }
         while let Some(point) = points.next_if(|point| point.offset <= offset) {
             body.items.push(Item::Source(point.span));
         }
+        let (end, instruction) = match instructions.next_if(|(range, _)| range.start == offset) {
+            Some((range, instruction)) => (range.end, *instruction),
+            None => {
+                let limit = instructions.peek().map_or(size, |(range, _)| range.start);
+                let within = &offsets.0[offset as usize + 1..limit as usize];
+                let length = within.iter().position(|&marks| marks > STARTS_INSTRUCTION);
+                let end = length.map_or(limit, |length| offset + 1 + length as u32);
+                (end, Instruction { op: Op::Nop, operand: Operand::Verbatim(offset, end) })
+            }
+        };
         body.items.push(Item::Instruction(instruction));
+        offset = end;
     }
-    if offsets.0[size] & HAS_LABEL != 0 {
-        body.place(Label(size as u32));
-    }
-    Ok(body)
 }
 
 fn read_locals(module: &Module, token: Token) -> Result<Locals> {

@@ -25,6 +25,8 @@ pub enum Operand {
     Switch(SwitchTable),
     String(UserString),
     Token(Token),
+    /// With `nop`, stands for the original code from one offset to another. See [`Module::enclose_bodies`](crate::Module::enclose_bodies).
+    Verbatim(u32, u32),
 }
 
 /// An opcode in its [full](Op::full) form, with its operand.

@@ -8,6 +8,7 @@ mod encode;
 mod instruction;
 mod opcode;
 mod raw;
+mod skim;
 mod stack;
 
 pub use body::{Body, DebugInfo, Handler, HandlerKind, Item, Local, Locals, Scope, Span};

@@ -98,6 +98,12 @@ impl<'a> RawBody<'a> {
         Instructions { cursor: Cursor::new(self.code) }
     }
 
+    pub(super) fn instructions_from(&self, offset: usize) -> Instructions<'a> {
+        let mut cursor = Cursor::new(self.code);
+        cursor.take(offset).ok();
+        Instructions { cursor }
+    }
+
     /// The exception handlers. Their labels are IL offsets, not yet checked against the code.
     pub fn handlers(&self) -> Result<Vec<Handler>> {
         let mut handlers = Vec::new();

@@ -31,7 +31,7 @@ impl Printer<'_> {
             literal::float(bits, size == 4).unwrap_or_else(bytes)
         };
         Ok(match instruction.operand {
-            Operand::None => String::new(),
+            Operand::None | Operand::Verbatim(..) => String::new(),
             Operand::Int(value) => value.to_string(),
             Operand::Long(value) => value.to_string(),
             Operand::Single(bits) => float(bits.into(), 4),

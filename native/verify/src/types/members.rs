@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{access, method};
 use weft_model::signature::convention;
 use weft_model::{FieldId, Home, MethodId, Table, Token, limits, rows};
@@ -54,6 +54,9 @@ pub(crate) struct Field {
     pub is_plain: bool,
 }
 
+const UNMANAGED_ENTRY: (&str, &str) =
+    ("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
+
 type Index<'a> = Rc<[(&'a [u8], Token)]>;
 
 #[derive(Default)]
@@ -62,6 +65,7 @@ pub(super) struct Members<'a> {
     methods: FxHashMap<(Home<'a>, Token), u32>,
     all_methods: Vec<Result<Method, Fault>>,
     fields: FxHashMap<Token, Field>,
+    unmanaged_entries: Option<FxHashSet<Token>>,
     checked: FxHashMap<(Token, Token), Result<(), Fault>>,
 }
 
@@ -258,16 +262,21 @@ impl<'a> World<'a> {
             (def, MethodId::new(found.row()))
         };
         (method.definition, method.flags) = (Some((def, id)), self.def(def).module.get(id).flags);
+        let (module, (namespace, name)) = (self.def(def).module, UNMANAGED_ENTRY);
+        let marked = || {
+            module
+                .attributes_of_type(namespace, name)
+                .into_iter()
+                .map(|it| module.get(it).parent)
+                .collect()
+        };
         method.is_unmanaged_entry = method.has(method::STATIC)
-            && self
-                .def(def)
-                .module
-                .find_attribute(
-                    id,
-                    "System.Runtime.InteropServices",
-                    "UnmanagedCallersOnlyAttribute",
-                )
-                .is_some();
+            && match self.def(def).home {
+                Home::Own => {
+                    self.members.unmanaged_entries.get_or_insert_with(marked).contains(&id.token())
+                }
+                Home::Foreign(_) => module.find_attribute(id, namespace, name).is_some(),
+            };
         Ok(())
     }
 

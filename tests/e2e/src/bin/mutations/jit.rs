@@ -1,11 +1,20 @@
 //! Asks the judge's JIT worker about methods, in a process that may crash.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use camino::Utf8Path;
 use weft_e2e::{Scratch, corpus::Judges, dotnet, write};
 use weft_model::flags::generic_param;
 use weft_model::{MethodId, Module};
 
-pub const CRASHED: &str = "the process crashed";
+pub const CRASHED: &str = "the process crashed or hung";
+
+/// Some mutants send the JIT into a loop that takes all memory.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn is_acceptance(answer: &str) -> bool {
     matches!(answer, "compiled" | "nothing to do")
@@ -36,16 +45,18 @@ pub fn answers(
         write(folder.join("requests"), format!("{file}\t{probe}\n{}\n", requests.join("\t")));
         let input =
             std::fs::File::open(folder.join("requests")).expect("the file was just written");
-        let output = dotnet()
-            .arg(Judges::program())
-            .arg("--jit-worker")
-            .stdin(input)
-            .output()
-            .expect("the worker starts");
-        let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-        let mut lines = printed.lines().map(str::to_owned);
-        assert_eq!(lines.next().as_deref(), Some("loaded"), "{file}");
-        answers.extend(lines);
+        let mut worker = dotnet();
+        worker.arg(Judges::program()).arg("--jit-worker").stdin(input);
+        let mut worker =
+            worker.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("the worker starts");
+        let (output, (sender, lines)) =
+            (worker.stdout.take().expect("it is piped"), mpsc::channel());
+        thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        assert_eq!(lines.recv().as_deref(), Ok("loaded"), "{file}");
+        answers.extend(std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok()));
+        worker.kill().and_then(|()| worker.wait()).expect("the worker ends");
         answers.extend((answers.len() < methods.len()).then(|| CRASHED.to_owned()));
     }
     answers

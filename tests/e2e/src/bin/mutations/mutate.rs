@@ -66,7 +66,8 @@ fn change(
     let (kind, detail) = match random.below(8) {
         0 | 1 => {
             let is_alike = |op: &Op| {
-                size(*op).is_some_and(|it| it + opcode(*op).len() == end - start)
+                *op != Op::Switch
+                    && usize::from(op.operand().size()) == end - operand
                     && opcode(*op).len() == operand - start
             };
             let other =
@@ -126,17 +127,4 @@ fn change(
 fn opcode(op: Op) -> Vec<u8> {
     let bytes = op.encoding().to_be_bytes();
     bytes[usize::from(bytes[0] == 0)..].to_vec()
-}
-
-/// Of the operand, unless that varies.
-fn size(op: Op) -> Option<usize> {
-    use OperandKind::*;
-    Some(match op.operand() {
-        None => 0,
-        Byte | ShortInt | ShortVariable | ShortTarget => 1,
-        Variable => 2,
-        Long | Double => 8,
-        Switch => return Option::None,
-        _ => 4,
-    })
 }
