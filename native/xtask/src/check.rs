@@ -8,7 +8,7 @@ use crate::{install, native, paths};
 use anyhow::{Result, ensure};
 
 /// C# whose layout is part of what it tests.
-const ODD_ON_PURPOSE: [&str; 2] = [":!tests/fixtures", ":!tests/verifier"];
+const ODD_ON_PURPOSE: &str = ":!tests/fixtures";
 
 pub fn everything() -> Result<()> {
     let dotnet = Dotnet::set_up_for_tests()?;
@@ -55,7 +55,7 @@ fn actionlint() -> Result<()> {
 }
 
 fn dotnet_format(dotnet: &Dotnet) -> Result<()> {
-    let sources = source_files(&[&["*.cs"], ODD_ON_PURPOSE.as_slice()].concat())?;
+    let sources = source_files(&["*.cs", ODD_ON_PURPOSE])?;
     let whitespace = ["format", "whitespace", "--folder", "--verify-no-changes", "--include"];
     dotnet.dotnet()?.args(whitespace).args(sources).read().map(drop)
 }

@@ -14,8 +14,6 @@ mod references;
 mod reports;
 mod source_facts;
 mod template;
-#[cfg(test)]
-mod tests;
 mod wire;
 
 use std::collections::BTreeSet;

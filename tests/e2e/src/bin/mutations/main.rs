@@ -25,6 +25,9 @@ const REQUIRED_PERCENT: usize = 99;
 struct Arguments {
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Skip the JIT, which takes most of the time.
+    #[arg(long)]
+    only_peverify: bool,
 }
 
 /// Mutants that the JIT rejected, and how many of them Weft did.
@@ -35,7 +38,11 @@ struct Score {
 }
 
 fn main() -> ExitCode {
-    let Arguments { seed } = Arguments::parse();
+    let Arguments { seed, only_peverify } = Arguments::parse();
+    peverify::compare(seed);
+    if only_peverify {
+        return ExitCode::SUCCESS;
+    }
     let mut subjects = vec![
         (sdk_folder().join("DotnetTools/dotnet-format/Microsoft.CodeAnalysis.dll"), 1),
         (Compile::tool("tests/judge").cached(), 5),
@@ -51,6 +58,13 @@ fn main() -> ExitCode {
         let framework =
             Framework::load(weft_e2e::Framework::Net10.references().into_iter().chain(fsharp));
         let valid = jit::accepted(&path, &path, &original, &mutate::candidates(&original));
+        let control =
+            weft_verify::verify_methods(&original, &valid, &framework, Options::default());
+        assert!(
+            control.findings.is_empty(),
+            "{path} has findings before any mutation: {:?}",
+            control.findings
+        );
         for round in 0..rounds {
             let (bytes, mutants) = mutate::all(&original, &valid, seed << 16 | round);
             let folder = Scratch::new();
@@ -83,9 +97,8 @@ fn main() -> ExitCode {
     let (rejected, caught) =
         scores.values().fold((0, 0), |sum, it| (sum.0 + it.rejected, sum.1 + it.caught));
     println!(
-        "The JIT rejected {rejected} of {tried} mutants, {crashes} by crashing. Weft caught {caught}."
+        "The JIT rejected {rejected} of {tried} mutants, {crashes} by crashing or hanging. Weft caught {caught}."
     );
-    peverify::compare(seed);
     ExitCode::from(u8::from(caught * 100 < rejected * REQUIRED_PERCENT))
 }
 

@@ -18,7 +18,7 @@ pub fn compare(seed: u64) {
     let library =
         Compile::path("msbuild/Weft.Persistence".into()).library().release().framework(target);
     let data = weft_e2e::Tool::Mono.folder().join("4.8-api/System.Data.dll");
-    let library = library.flag("-nullable:enable").flag(&format!("-r:{data}")).build();
+    let library = library.and_source("Usings.cs", "global using System; global using System.Collections.Generic; global using System.Linq;").flag("-nullable:enable").flag(&format!("-r:{data}")).build();
     let framework = Framework::load(target.references().into_iter().chain([data]));
     let original = Module::read(library.bytes().into()).expect("the library is readable");
 
