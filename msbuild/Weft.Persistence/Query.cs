@@ -84,9 +84,7 @@ public sealed class Query<T>
                 .Append(" OFFSET ").Parameter(Number, skip);
         }
 
-        var found = new List<T>();
-        tracker.Loader.Load(map.Table, sql, (state, _) => found.Add((T)state.Target));
-        return found;
+        return tracker.Loader.LoadDistinct<T>(map.Table, sql);
     }
 
     /// <summary>Runs the query for its first object; null if there is none.</summary>

@@ -38,6 +38,18 @@ internal static class Values
     public static object? Read(Column column, DbDataReader reader, int ordinal)
     {
         object value = reader.GetValue(ordinal);
+        return column.Code switch
+        {
+            TypeCode.String when value is string => value,
+            TypeCode.Double when value is double => value,
+            TypeCode.Int64 when value is long && !column.IsEnum => value,
+            TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
+            _ => Converted(column, value),
+        };
+    }
+
+    private static object? Converted(Column column, object value)
+    {
         try
         {
             return value is DBNull ? null : FromDatabase(column, value);
@@ -79,12 +91,7 @@ internal static class Values
             throw new FormatException("It is not a whole number.");
         }
 
-        object number = (column.Code, value) switch
-        {
-            (TypeCode.Int64, long) => value,
-            (TypeCode.Int32, long wide) => checked((int)wide),
-            _ => Convert.ChangeType(value, column.Code, Invariant),
-        };
+        object number = Convert.ChangeType(value, column.Code, Invariant);
         return column.IsEnum ? Enum.ToObject(column.Type, number) : number;
     }
 

@@ -40,23 +40,52 @@ internal sealed class Loader(Tracker tracker, Database database)
     }
 
     /// <summary>Runs a statement that starts with <see cref="SqlText.Select"/>.</summary>
-    public void Load(Table table, SqlText sql, Action<ObjectState, DbDataReader> found)
+    private void Load(Table table, SqlText sql, Action<ObjectState, DbDataReader> found)
     {
         Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table);
         var row = new object?[table.Columns.Count];
         database.Query(sql, table, reader =>
         {
-            ObjectId key = ObjectId.From(Values.Read(table.Key, reader, 0));
+            ObjectId key = ReadKey(table, reader, row);
             if (!identities.TryGetValue(key, out ObjectState? state))
             {
-                ClassMap map = ReadRow(table, key, reader, row);
-                state = new ObjectState(tracker, map, (IPersistent)map.Factory.Create()) { Key = key };
-                Populate(state, row);
-                identities.Add(key, state);
+                identities.Add(key, state = Create(table, key, reader, row));
             }
 
             found(state, reader);
         });
+    }
+
+    /// <summary>Runs a statement that selects each row at most once.</summary>
+    public List<T> LoadDistinct<T>(Table table, SqlText sql)
+        where T : class
+    {
+        var found = new List<T>();
+        if (tracker.Identities(table).Count > 0)
+        {
+            Load(table, sql, (state, _) => found.Add((T)state.Target));
+            return found;
+        }
+
+        // An index that grows row by row would cost more than making the objects.
+        var row = new object?[table.Columns.Count];
+        database.Query(sql, table, reader => found.Add((T)Create(table, ReadKey(table, reader, row), reader, row).Target));
+        tracker.StartIdentities(table, found);
+        return found;
+    }
+
+    private static ObjectId ReadKey(Table table, DbDataReader reader, object?[] row) =>
+        ObjectId.From(row[0] = Values.Read(table.Key, reader, 0));
+
+    private static long ReadVersion(Table table, DbDataReader reader) =>
+        table.Version is Column version ? (long?)Values.Read(version, reader, version.Ordinal) ?? 0 : 0;
+
+    private ObjectState Create(Table table, ObjectId key, DbDataReader reader, object?[] row)
+    {
+        ClassMap map = ReadRow(table, key, reader, row);
+        var state = new ObjectState(tracker, map, (IPersistent)map.Factory.Create()) { Key = key, Version = ReadVersion(table, reader) };
+        Populate(state, row);
+        return state;
     }
 
     /// <summary>Gives up all changes to an object. Returns false if its row is gone.</summary>
@@ -64,15 +93,15 @@ internal sealed class Loader(Tracker tracker, Database database)
     {
         Table table = state.Class.Table;
         var row = new object?[table.Columns.Count];
-        bool exists = false;
-        database.Query(ByKey(table, state.Key), table, it => exists = ReadRow(table, state.Key, it, row) == state.Class);
-        if (!exists)
+        long? version = null;
+        database.Query(ByKey(table, state.Key), table, it => version = ReadRow(table, state.Key, it, row) == state.Class ? ReadVersion(table, it) : null);
+        if (version is null)
         {
             return false;
         }
 
         Populate(state, row);
-        state.IsDeleted = false;
+        (state.Version, state.IsDeleted) = (version.Value, false);
         foreach (Member member in state.Class.Fields)
         {
             state[member].IsChanged = false;
@@ -107,8 +136,15 @@ internal sealed class Loader(Tracker tracker, Database database)
     private static void Populate(ObjectState state, object?[] row)
     {
         ClassMap map = state.Class;
-        state.Version = map.Table.Version is Column version ? (long?)row[version.Ordinal] ?? 0 : 0;
-        WriteKey(state);
+        if (map.Table.KeyMember is ScalarMember key && row[0]?.GetType() == key.Type)
+        {
+            state.Write(key, row[0]);
+        }
+        else
+        {
+            WriteKey(state);
+        }
+
         foreach (DataMember member in map.Data)
         {
             state.Write(member, member.Build(row));
@@ -116,10 +152,10 @@ internal sealed class Loader(Tracker tracker, Database database)
 
         foreach (Reference reference in map.References)
         {
-            object? key = row[reference.Column.Ordinal];
-            if (key is not null || state.HasSlots)
+            object? target = row[reference.Column.Ordinal];
+            if (target is not null || state.HasSlots)
             {
-                state[reference].Stored = key;
+                state[reference].Stored = target;
             }
         }
     }
@@ -129,11 +165,6 @@ internal sealed class Loader(Tracker tracker, Database database)
 
     private static ClassMap ReadRow(Table table, ObjectId key, DbDataReader reader, object?[] row)
     {
-        if (table.Version is Column version)
-        {
-            row[version.Ordinal] = Values.Read(version, reader, version.Ordinal);
-        }
-
         string? tag = table.Tag is null ? null : (string?)Values.Read(table.Tag, reader, table.Tag.Ordinal);
         ClassMap map = table.ClassOf(tag, key);
         foreach (Column column in map.Columns)

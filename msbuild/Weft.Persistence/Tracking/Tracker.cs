@@ -26,6 +26,21 @@ internal sealed class Tracker
     public Dictionary<ObjectId, ObjectState> Identities(Table table) =>
         identities.TryGetValue(table, out Dictionary<ObjectId, ObjectState>? states) ? states : identities[table] = [];
 
+    /// <summary>For a table of which no object was loaded before these.</summary>
+    public void StartIdentities(Table table, IReadOnlyList<object> loaded)
+    {
+        var states = new Dictionary<ObjectId, ObjectState>(loaded.Count);
+        foreach (object target in loaded)
+        {
+            ObjectState state = ((IPersistent)target).State!;
+            states[state.Key] = state;
+        }
+
+        identities[table] = states.Count == loaded.Count
+            ? states
+            : throw new PersistenceException($"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
+    }
+
     public ObjectState? Known(Table table, ObjectId key) =>
         !key.IsEmpty && Identities(table).TryGetValue(key, out ObjectState? state) ? state : null;
 

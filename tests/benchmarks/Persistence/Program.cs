@@ -96,12 +96,13 @@ static void InsertByHand(DbConnection connection)
 static void LoadByHand(DbConnection connection)
 {
     using DbCommand command = connection.CreateCommand();
-    command.CommandText = "SELECT Id, Name, Count, Weight FROM Item ORDER BY Id";
+    command.CommandText = "SELECT Id, Name, Count, Weight, RowVersion FROM Item ORDER BY Id";
     using DbDataReader reader = command.ExecuteReader();
-    var items = new List<Item>();
+    var items = new List<(Item Item, long Version)>();
     while (reader.Read())
     {
-        items.Add(new Item { Id = reader.GetInt64(0), Name = reader.GetString(1), Count = reader.GetInt32(2), Weight = reader.GetDouble(3) });
+        var item = new Item { Id = reader.GetInt64(0), Name = reader.GetString(1), Count = reader.GetInt32(2), Weight = reader.GetDouble(3) };
+        items.Add((item, reader.GetInt64(4)));
     }
 }
 
