@@ -12,6 +12,21 @@ const MOVEABLE_AND_PURE: u16 = 0x30;
 
 impl Win32Resources {
     pub fn from_res(file: &[u8]) -> Result<Self> {
+        let read = Self::from_res_with_repeats(file)?;
+        match read
+            .resources
+            .windows(2)
+            .find(|pair| place_in_tree(&pair[0]) == place_in_tree(&pair[1]))
+        {
+            Some([Resource { kind, name, language, .. }, _]) => Err(Error::malformed(format!(
+                "the resource with type {kind}, name {name} and language {language} occurs twice"
+            ))),
+            _ => Ok(read),
+        }
+    }
+
+    /// For what was extracted from an assembly: some of .NET's own have their version twice.
+    pub fn from_res_with_repeats(file: &[u8]) -> Result<Self> {
         if !file.starts_with(&SIGNATURE) {
             return Err(Error::malformed("it is not a compiled 32-bit resource file"));
         }
@@ -27,12 +42,7 @@ impl Win32Resources {
             }
         }
         resources.sort_by_cached_key(place_in_tree);
-        match resources.windows(2).find(|pair| place_in_tree(&pair[0]) == place_in_tree(&pair[1])) {
-            Some([Resource { kind, name, language, .. }, _]) => Err(Error::malformed(format!(
-                "the resource with type {kind}, name {name} and language {language} occurs twice"
-            ))),
-            _ => Ok(Self { resources }),
-        }
+        Ok(Self { resources })
     }
 
     pub fn to_res(&self) -> Vec<u8> {

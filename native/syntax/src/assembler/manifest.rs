@@ -273,7 +273,7 @@ impl<'a> Assembler<'a> {
             });
         }
         if let Some((name, at)) = self.win32_file.take() {
-            let resources = Win32Resources::from_res(&self.read_file(&name, at)?);
+            let resources = Win32Resources::from_res_with_repeats(&self.read_file(&name, at)?);
             let resources = resources.map_err(|cause| {
                 self.error(codes::MISSING_FILE, at, format!("'{name}' is no .res file: {cause}."))
             })?;

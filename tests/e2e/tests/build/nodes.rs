@@ -161,7 +161,7 @@ fn repeated_builds_are_identical_and_leave_nothing_behind() {
 }
 
 #[test]
-#[ignore = "takes minutes; docs/msbuild.md has the command"]
+#[ignore = "takes minutes; docs/testing.md has the command"]
 fn fifty_projects_ten_times() {
     require!(Dotnet, Feed);
     soak(50, 10);

@@ -31,6 +31,10 @@ fn the_small_files_of_the_sample_come_back_equivalent() {
     require!(Dotnet, Mono);
     let mut files = corpus::sample();
     files.retain(|file| file.metadata().unwrap().len() < 300_000);
+    // It has its version resource twice.
+    files.push(weft_e2e::sdk_folder().join(
+        "Microsoft/Microsoft.NET.Build.Extensions/net461/lib/System.Security.SecureString.dll",
+    ));
     let total = round_trips(&files, |_, _| {}).clean();
     assert!(files.len() >= 25 && total.bodies > 5_000, "{} files: {total:?}", files.len());
 }

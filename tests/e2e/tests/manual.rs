@@ -1,0 +1,132 @@
+//! The manual and the public surface, which users' builds and programs depend on.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use weft_e2e::{Compile, Run, Tool, files_under, read, repository, require, weft};
+
+fn text(file: &Utf8Path) -> String {
+    String::from_utf8(read(file)).unwrap()
+}
+
+fn sources(folder: &str, extensions: &[&str]) -> Vec<Utf8PathBuf> {
+    let mut files = files_under(&repository().join(folder));
+    files.retain(|file| extensions.contains(&file.extension().unwrap_or_default()));
+    files
+}
+
+fn all_text(folder: &str, extensions: &[&str]) -> String {
+    sources(folder, extensions).iter().map(|file| text(file)).collect()
+}
+
+/// The runs of such characters that follow `mark`.
+fn after(text: &str, mark: &str, belongs: fn(char) -> bool) -> BTreeSet<String> {
+    let words = text
+        .split(mark)
+        .skip(1)
+        .map(|rest| rest.chars().take_while(|&it| belongs(it)).collect::<String>());
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+#[test]
+fn every_diagnostic_is_listed() {
+    let digit = |it: char| it.is_ascii_digit();
+    let native = after(&all_text("native", &["rs"]), " Code(", digit);
+    let mut codes = after(&all_text("msbuild", &["cs", "targets"]), "\"WEFT", digit);
+    codes.extend(native.iter().map(|number| format!("{number:0>4}")));
+    assert_eq!(after(&all_text("docs/diagnostics", &["md"]), "| WEFT", digit), codes);
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let anchor = |heading: &str| {
+        heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace([',', '`'], "")
+    };
+    for page in sources("docs", &["md"]).into_iter().chain([repository().join("README.md")]) {
+        for link in after(&text(&page), "](", |it| it != ')') {
+            let (path, section) = link.split_once('#').unwrap_or((&link, ""));
+            let target =
+                if path.is_empty() { page.clone() } else { page.parent().unwrap().join(path) };
+            let has_section = || {
+                text(&target).lines().any(|line| line.starts_with('#') && anchor(line) == section)
+            };
+            assert!(
+                target.exists() && (section.is_empty() || has_section()),
+                "{page} links to {link}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_flags_are_pinned_and_documented() {
+    let (manual, mut all) = (text(&repository().join("docs/command-line.md")), String::new());
+    for command in [
+        "enhance",
+        "verify",
+        "sign",
+        "inspect",
+        "dasm",
+        "asm",
+        "diff",
+        "deobfuscate",
+        "completions",
+    ] {
+        let help = weft().args([command, "--help"]).run().success().stdout;
+        let flags = after(&help, " --", |it| it.is_ascii_alphanumeric() || it == '-');
+        let is_documented = |flag: &String| flag == "help" || manual.contains(&format!("--{flag}"));
+        assert!(flags.iter().all(is_documented), "{command}: {flags:?}");
+        all += &format!("{command}: {}\n", Vec::from_iter(flags).join(" "));
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn the_properties_and_items_are_pinned_and_documented() {
+    let (targets, manual) =
+        (all_text("msbuild", &["targets", "props"]), text(&repository().join("docs/msbuild.md")));
+    let names = after(&targets, "(Weft", |it| it.is_ascii_alphabetic());
+    assert!(names.iter().all(|name| manual.contains(&format!("Weft{name}"))), "{names:?}");
+    insta::assert_snapshot!(Vec::from_iter(names).join("\n"));
+}
+
+/// The error for an unknown field lists the known ones.
+#[test]
+fn the_fields_of_the_request_are_pinned_and_documented() {
+    let (manual, mut all) = (text(&repository().join("docs/c-api.md")), String::new());
+    let unknown = serde_json::json!({ "?": 0 });
+    for part in ["", "aspects", "trace", "obfuscation", "signing"] {
+        let fields = match part {
+            "" => unknown.clone(),
+            "aspects" => serde_json::json!({ part: [unknown] }),
+            _ => serde_json::json!({ part: unknown }),
+        };
+        let said = weft_e2e::request("App.dll".into(), fields).stderr;
+        let names = after(&said, " `", |it| it.is_ascii_alphanumeric());
+        assert!(
+            !names.is_empty() && names.iter().all(|name| manual.contains(name.as_str())),
+            "{said}"
+        );
+        all += &format!("{part}: {}\n", Vec::from_iter(names).join(" "));
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn the_csharp_api_is_pinned() {
+    require!(Dotnet, Feed);
+    let lister = Compile::tool("tests/hosts/Api").build();
+    for name in ["Weft.Runtime", "Weft.Authoring", "Weft.Persistence"] {
+        let package =
+            Tool::Feed.folder().join(format!("{name}.{}.nupkg", env!("CARGO_PKG_VERSION")));
+        insta::assert_snapshot!(
+            name,
+            lister.command().arg(package).arg(name).run().success().stdout
+        );
+    }
+}
