@@ -53,16 +53,33 @@ fn versioned(folder: &str) -> Utf8PathBuf {
         .unwrap_or_else(|| panic!("the SDK has no {folder}"))
 }
 
+/// Whether the CLI header claims a signature, which an enhancement without the key has to give up.
+fn claims_a_signature(file: &[u8]) -> bool {
+    const STRONG_NAME_SIGNED: usize = 8;
+    let word = |at: usize| word_at(file, at);
+    let flags = || {
+        let (coff, address) = (word(0x3C)? + 4, cli_header_address(file)?);
+        let sections = coff + 20 + (word(coff + 16)? & 0xFFFF);
+        let mut headers = (0..word(coff + 2)? & 0xFFFF).rev().map(|index| sections + index * 40);
+        let section = headers.find(|at| word(at + 12).is_some_and(|start| start <= address))?;
+        word(word(section + 20)? + address - word(section + 12)? + 16)
+    };
+    flags().is_some_and(|flags| flags & STRONG_NAME_SIGNED != 0)
+}
+
 /// Whether a PE file has a CLI header. Weft is not asked, since it is what the corpus tests.
 fn is_managed(file: &[u8]) -> bool {
-    let word = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?) as usize);
-    let cli_header = || {
-        let optional_header = word(0x3C)? + 24;
-        let directories =
-            optional_header + if word(optional_header)? & 0xFFFF == 0x20B { 112 } else { 96 };
-        word(directories + 14 * 8)
-    };
-    file.starts_with(b"MZ") && cli_header().is_some_and(|address| address != 0)
+    file.starts_with(b"MZ") && cli_header_address(file).is_some_and(|address| address != 0)
+}
+
+fn cli_header_address(file: &[u8]) -> Option<usize> {
+    let optional_header = word_at(file, 0x3C)? + 24;
+    let is_64_bit = word_at(file, optional_header)? & 0xFFFF == 0x20B;
+    word_at(file, optional_header + if is_64_bit { 112 } else { 96 } + 14 * 8)
+}
+
+fn word_at(file: &[u8], at: usize) -> Option<usize> {
+    Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?) as usize)
 }
 
 /// The first of each set of files with the same contents.
@@ -77,7 +94,7 @@ pub fn distinct(files: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
 /// One pass over some assemblies: enhance each into a temporary folder, then judge it.
 #[derive(Debug, Clone, Copy)]
 pub struct Pass<'a> {
-    /// For `weft enhance`, besides `--public-sign`.
+    /// For `weft enhance`, besides the `--public-sign` that a signed input needs.
     pub flags: &'a [&'a str],
     pub change: Change,
     pub jit: bool,
@@ -112,7 +129,7 @@ impl Pass<'_> {
             .arg(file)
             .arg("-o")
             .arg(&output)
-            .arg("--public-sign")
+            .args(claims_a_signature(&read(file)).then_some("--public-sign"))
             .args(self.flags)
             .run();
         match ran.code {

@@ -101,6 +101,8 @@ fn visual_basic_and_fsharp_declare_and_use_aspects() {
     require!(Dotnet);
     passes("aspects/Basic.vb", &[]);
     passes("aspects/Functional.fs", &[]);
+    let inlined = with_probes(Compile::fixture("aspects/Functional.fs")).release().build();
+    inlined.request(applying(&["StaticProbe"], "*.main")).success().says("warning WEFT4008");
 }
 
 #[test]

@@ -8,9 +8,11 @@ use weft_model::flags::{access, method, semantics};
 use weft_model::{Definition, Home, MethodId, Module, Token, Unresolved};
 
 use super::aspect::Aspect;
+use super::literal::Literal;
 use crate::pattern::Patterns;
 use crate::source::MethodName;
 use crate::types::{Method, Types};
+use weft_model::signature::TypeSig;
 
 /// The flags of `Weft.Members`.
 mod members {
@@ -62,6 +64,20 @@ impl<'r> Application<'r> {
             arguments,
             skipped: RefCell::default(),
         })
+    }
+
+    /// The types that the arguments name, such as an enum that is passed as an object.
+    pub fn argument_types(&self, types: Types<'_, 'r>) -> Result<Vec<TypeSig>, Unresolved> {
+        let values =
+            self.arguments.fixed.iter().chain(self.arguments.named.iter().map(|it| &it.value));
+        let literals =
+            values.map(|it| Literal::of_argument(types, self.home, it, &TypeSig::OBJECT.vector()));
+        Ok(literals
+            .collect::<Result<Vec<_>, _>>()?
+            .iter()
+            .flat_map(Literal::types)
+            .cloned()
+            .collect())
     }
 
     fn number(&self, property: &str) -> i64 {

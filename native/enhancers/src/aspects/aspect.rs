@@ -120,6 +120,9 @@ fn read<'r>(
             runtime = home;
         }
         for method in module.methods(id) {
+            errors.extend(
+                mistakes::setting_in_constructor(module, method).filter(|_| home == Home::Own),
+            );
             for kind in Kind::all_of(module, method.token()) {
                 let new = Advice::read(types, owner, Definition { home, id: method }, kind)?;
                 // An override or a hiding method takes the place of the base's advice.

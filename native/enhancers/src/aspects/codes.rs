@@ -9,4 +9,6 @@ pub const CANNOT_APPLY: Code = Code(4004);
 pub const SKIPPED: Code = Code(4005);
 pub const UNKNOWN_ASPECT: Code = Code(4006);
 pub const UNUSED_PATTERN: Code = Code(4007);
+pub const MAY_BE_INLINED: Code = Code(4008);
+pub const SET_IN_CONSTRUCTOR: Code = Code(4009);
 pub const UNKNOWN_MACHINE: Code = Code(4010);

@@ -1,5 +1,7 @@
 //! Finds the aspects that base classes and interfaces hand down.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use weft_model::flags::{access, method};
 use weft_model::signature::MethodSig;
@@ -21,16 +23,26 @@ pub(super) struct Bequests<'r> {
     for_every_member: Uses<'r>,
     /// The virtual methods of bases and interfaces, by name.
     slots: FxHashMap<String, Vec<Slot<'r>>>,
-    /// What the class's methods implement or override under another name.
-    explicit: FxHashMap<MethodId, Vec<Method<'r>>>,
+    /// What the methods of the class and of its bases implement or override explicitly.
+    explicit: FxHashMap<Method<'r>, Vec<(Method<'r>, MethodSig)>>,
 }
 
 struct Slot<'r> {
     method: Method<'r>,
     signature: MethodSig,
-    is_of_interface: bool,
-    is_new: bool,
+    kind: SlotKind,
     uses: Uses<'r>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum SlotKind {
+    /// It hides the slots behind it.
+    New,
+    Override,
+    /// Of an interface that the class itself lists.
+    Listed,
+    /// Of an interface that only a base lists.
+    Inherited,
 }
 
 impl<'r> Heritage<'r> {
@@ -47,16 +59,13 @@ impl<'r> Heritage<'r> {
         if !self.may_inherit(written, Definition { home: Home::Own, id: class })? {
             return Ok(bequests);
         }
-        for ancestor in types.supertypes(&types.own(class))?.iter().skip(1) {
-            bequests.add(written, ancestor)?;
-        }
-        for (_, row) in types.resolver.own.rows_about::<rows::MethodImpl>(class) {
-            let declaration = types.resolver.resolve_method(Home::Own, row.declaration)?;
-            bequests
-                .explicit
-                .entry(row.body.id().unwrap_or_default())
-                .or_default()
-                .push(declaration);
+        let heir = types.own(class);
+        let listed = types.interfaces(std::slice::from_ref(&heir))?;
+        for ancestor in &types.supertypes(&heir)? {
+            bequests.add_explicit(types, ancestor)?;
+            if *ancestor != heir {
+                bequests.add(written, ancestor, listed.contains(ancestor))?;
+            }
         }
         Ok(bequests)
     }
@@ -98,6 +107,7 @@ impl<'r> Bequests<'r> {
         &mut self,
         written: &mut Written<'_, 'r>,
         ancestor: &Instance<'r>,
+        is_listed: bool,
     ) -> Result<(), Unresolved> {
         let (types, Definition { home, id }) = (written.types, ancestor.definition);
         let (module, on) = (types.module(home), written.in_module(home)?);
@@ -121,52 +131,110 @@ impl<'r> Bequests<'r> {
                 Some(slot.token()),
             ];
             let uses: Uses<'r> = parents.into_iter().flatten().flat_map(handed_down).collect();
-            let is_new = row.flags & method::NEW_SLOT != 0;
-            // A new slot in a class hides those behind it, so it matters without aspects too.
-            if !uses.is_empty() || is_new && !is_of_interface {
-                let (method, signature) =
-                    (Definition { home, id: slot }, types.member_in(ancestor, slot.token())?);
-                let named = self.slots.entry(module.string(row.name).to_owned()).or_default();
-                named.push(Slot { method, signature, is_of_interface, is_new, uses });
-            }
+            let kind = match (is_of_interface, is_listed, row.flags & method::NEW_SLOT != 0) {
+                (true, ..) if uses.is_empty() => continue,
+                (true, true, _) => SlotKind::Listed,
+                (true, false, _) => SlotKind::Inherited,
+                (false, _, true) => SlotKind::New,
+                (false, _, false) => SlotKind::Override,
+            };
+            let (method, signature) =
+                (Definition { home, id: slot }, types.member_in(ancestor, slot.token())?);
+            let named = self.slots.entry(module.string(row.name).to_owned()).or_default();
+            named.push(Slot { method, signature, kind, uses });
+        }
+        Ok(())
+    }
+
+    fn add_explicit(
+        &mut self,
+        types: Types<'_, 'r>,
+        class: &Instance<'r>,
+    ) -> Result<(), Unresolved> {
+        let Definition { home, id } = class.definition;
+        for (_, row) in types.module(home).rows_about::<rows::MethodImpl>(id) {
+            let (Some(id), Ok(declaration)) =
+                (row.body.id(), types.resolver.resolve_method(home, row.declaration))
+            else {
+                continue;
+            };
+            let signature = types.member_in(class, row.body)?;
+            self.explicit
+                .entry(Definition { home, id })
+                .or_default()
+                .push((declaration, signature));
         }
         Ok(())
     }
 
     pub fn for_method(&self, types: Types<'_, 'r>, id: MethodId) -> Result<Uses<'r>, Unresolved> {
-        let (module, mut uses) = (types.resolver.own, Uses::new());
-        let row = module.get(id);
-        if let Some(slots) =
-            self.slots.get(module.string(row.name)).filter(|_| row.flags & method::VIRTUAL != 0)
-        {
+        let (row, own) = (types.resolver.own.get(id), Definition { home: Home::Own, id });
+        let mut reached: Vec<&Slot<'r>> = Vec::new();
+        if row.flags & method::VIRTUAL != 0 && !self.slots.is_empty() {
             let signature = types.member_of(Home::Own, id.token(), &[])?;
-            let mut overrides = row.flags & method::NEW_SLOT == 0;
-            for slot in slots.iter().filter(|slot| slot.signature == signature) {
-                let is_public = row.flags & access::MASK == access::PUBLIC;
-                if if slot.is_of_interface { is_public } else { overrides } {
-                    uses.extend(slot.uses.iter().cloned());
+            let (overrides, slots) =
+                (row.flags & method::NEW_SLOT == 0, self.named_like(types, own));
+            reached.extend(overridden(slots, &signature).filter(|_| overrides));
+            reached.extend(slots.iter().filter(|slot| {
+                let is_open =
+                    slot.kind == SlotKind::Listed || slot.kind == SlotKind::Inherited && overrides;
+                let is_taken = || {
+                    self.explicit
+                        .values()
+                        .flatten()
+                        .any(|it| (it.0, &it.1) == (slot.method, &signature))
+                };
+                is_open
+                    && slot.signature == signature
+                    && row.flags & access::MASK == access::PUBLIC
+                    && !is_taken()
+            }));
+        }
+        // A covariant override names its base explicitly, and may in turn be overridden.
+        let mut pending: Vec<_> = reached.iter().map(|slot| slot.method).chain([own]).collect();
+        while let Some(method) = pending.pop() {
+            for &(declaration, _) in self.explicit.get(&method).into_iter().flatten() {
+                let slots = self.named_like(types, declaration);
+                let Some(start) = slots.iter().position(|slot| slot.method == declaration) else {
+                    continue;
+                };
+                for slot in [&slots[start]]
+                    .into_iter()
+                    .chain(overridden(&slots[start..], &slots[start].signature))
+                {
+                    if !reached.iter().any(|known| known.method == slot.method) {
+                        reached.push(slot);
+                        pending.push(slot.method);
+                    }
                 }
-                overrides &= slot.is_of_interface || !slot.is_new;
             }
         }
-        for declaration in self.explicit.get(&id).into_iter().flatten() {
-            let library = types.module(declaration.home);
-            let slots = self
-                .slots
-                .get(library.string(library.get(declaration.id).name))
-                .into_iter()
-                .flatten();
-            uses.extend(
-                slots.filter(|slot| slot.method == *declaration).flat_map(|slot| slot.uses.clone()),
-            );
-        }
-        uses.extend(self.for_every_member.iter().cloned());
+
         let mut distinct = Uses::new();
-        for application in uses {
-            if !distinct.iter().any(|it| std::rc::Rc::ptr_eq(it, &application)) {
-                distinct.push(application);
+        for application in reached.iter().flat_map(|slot| &slot.uses).chain(&self.for_every_member)
+        {
+            if !distinct.iter().any(|it| Rc::ptr_eq(it, application)) {
+                distinct.push(application.clone());
             }
         }
         Ok(distinct)
     }
+
+    fn named_like(&self, types: Types<'_, 'r>, method: Method<'r>) -> &[Slot<'r>] {
+        let module = types.module(method.home);
+        self.slots.get(module.string(module.get(method.id).name)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The slots of classes with that signature, up to the one that started them.
+fn overridden<'s, 'r>(
+    slots: &'s [Slot<'r>],
+    signature: &MethodSig,
+) -> impl Iterator<Item = &'s Slot<'r>> {
+    let alike = slots.iter().filter(move |it| {
+        matches!(it.kind, SlotKind::New | SlotKind::Override) && it.signature == *signature
+    });
+    alike.scan(true, |is_open, slot| {
+        std::mem::replace(is_open, *is_open && slot.kind != SlotKind::New).then_some(slot)
+    })
 }

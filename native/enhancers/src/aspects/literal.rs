@@ -20,6 +20,8 @@ pub(super) enum Literal {
     Type(TypeSig),
     Array(TypeSig, Vec<Literal>),
     Boxed(TypeSig, Box<Literal>),
+    Nullable(TypeSig, Box<Literal>),
+    Converted(Op, Box<Literal>),
 }
 
 impl Literal {
@@ -35,9 +37,25 @@ impl Literal {
         }
         let bits =
             blob.iter().rev().fold(0, |bits: u64, &byte| bits.wrapping_shl(8) | u64::from(byte));
-        // A value type here is an enum.
-        matches!(of, TypeSig::Primitive(_) | TypeSig::ValueType(_))
-            .then_some(Self::Scalar(primitive, bits))
+        let scalar = Self::Scalar(primitive, bits);
+        Some(match of {
+            TypeSig::Primitive(Primitive::IntPtr) => Self::Converted(Op::ConvI, scalar.into()),
+            TypeSig::Primitive(Primitive::UIntPtr) => Self::Converted(Op::ConvU, scalar.into()),
+            TypeSig::Instance { arguments, .. } => Self::Nullable(
+                of.clone(),
+                Self::of_constant(blob, element_type, arguments.first()?)?.into(),
+            ),
+            _ => scalar,
+        })
+    }
+
+    /// The types that the code of [`Self::emit`] names.
+    pub fn types(&self) -> Vec<&TypeSig> {
+        match self {
+            Self::Type(of) | Self::Boxed(of, _) => vec![of],
+            Self::Array(of, items) => items.iter().flat_map(Self::types).chain([of]).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// An argument of type `of` in an attribute of `home`.
@@ -105,6 +123,18 @@ impl Literal {
                     body.emit(Op::Stelem, element);
                 }
                 body
+            }
+            Self::Converted(op, value) => {
+                value.emit(importer, module, body)?;
+                body.emit(*op, ())
+            }
+            Self::Nullable(of, value) => {
+                value.emit(importer, module, body)?;
+                let (parent, signature) = (
+                    importer.token(module, of)?,
+                    MethodSig::new_instance(TypeSig::VOID, [TypeSig::TypeParam(0)]),
+                );
+                body.emit(Op::Newobj, module.method_ref(parent, ".ctor", &signature))
             }
             Self::Boxed(of, value) => {
                 value.emit(importer, module, body)?;

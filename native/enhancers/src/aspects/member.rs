@@ -1,8 +1,8 @@
 //! Finds the field or the property that a `[Member]` asks for.
 
-use weft_model::flags::{access, field, semantics};
+use weft_model::flags::{access, field, method, semantics};
 use weft_model::signature::TypeSig;
-use weft_model::{Definition, Home, INJECTED_PREFIX, Unresolved, rows};
+use weft_model::{Definition, Home, INJECTED_PREFIX, Module, TypeDefId, Unresolved, rows};
 
 use crate::types::{Instance, Method, Types};
 
@@ -66,6 +66,8 @@ pub(super) fn all<'r>(
             if is_visible(row.flags)
                 && row.flags & field::LITERAL == 0
                 && let Some(name) = source_name(module.string(row.name), is_generated)
+                && (name == module.string(row.name)
+                    || !has_own_getter(module, owner.definition.id, name))
             {
                 add(
                     name,
@@ -96,7 +98,16 @@ pub(super) fn all<'r>(
     Ok(members)
 }
 
-/// An auto-property is read from its field, because its getter may be advised too.
+/// Whether the property of that name can return something else than its field.
+fn has_own_getter(module: &Module, owner: TypeDefId, name: &str) -> bool {
+    module.find_method(owner, &format!("get_{name}")).is_some_and(|getter| {
+        let namespace = "System.Runtime.CompilerServices";
+        module.get(getter).flags & (method::VIRTUAL | method::FINAL) == method::VIRTUAL
+            || module.find_attribute(getter, namespace, "CompilerGeneratedAttribute").is_none()
+    })
+}
+
+/// A plain auto-property is read from its field, because its getter may be advised too.
 fn source_name(field: &str, is_generated: impl FnOnce() -> bool) -> Option<&str> {
     match field.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
         _ if field.starts_with(INJECTED_PREFIX) => None,

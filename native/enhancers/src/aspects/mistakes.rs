@@ -1,8 +1,8 @@
 //! What can be wrong with advice whatever it is applied to, each with a signature that works.
 
-use weft_model::Diagnostic;
 use weft_model::flags::access;
 use weft_model::signature::TypeSig;
+use weft_model::{Diagnostic, MethodId, Module};
 
 use super::advice::{Advice, Binding, Input, Kind, Passing};
 use super::codes;
@@ -41,6 +41,23 @@ pub(super) fn find<'r>(
         .or_else(wrong_input)
         .or_else(|| unbound_type(advice))?;
     Some(codes::WRONG_SIGNATURE.error(format!("{subject} {problem}. This would work: {example}")))
+}
+
+/// The build reads the properties that choose targets, and no constructor runs then.
+pub(super) fn setting_in_constructor(module: &Module, method: MethodId) -> Option<Diagnostic> {
+    let body = module.raw_body(method).ok()?.filter(|_| module.is_instance_constructor(method))?;
+    let property = body.instructions().flatten().find_map(|it| {
+        let (owner, name) = module.member_parts(it.instruction.token())?;
+        module
+            .string(name)
+            .strip_prefix("set_")
+            .filter(|_| module.is_type(owner, "Weft", "AspectAttribute"))
+    })?;
+    let error = codes::SET_IN_CONSTRUCTOR.error(format!(
+        "The aspect's constructor sets {property}, which Weft reads during the build and so would not see. Set it \
+         where the aspect is applied, as in [Timed({property} = ...)]."
+    ));
+    Some(error.at(module.method_location(method)))
 }
 
 fn example(kind: Kind) -> &'static str {

@@ -2,6 +2,7 @@
 //!
 //! [`targets`] chooses each method's aspects, [`plan`] fits their advice to it, and [`weave`] writes the calls.
 
+mod accessors;
 mod advice;
 mod application;
 mod around;
@@ -22,8 +23,9 @@ mod weave;
 
 use application::Application;
 pub use items::Item;
-use targets::Written;
+use targets::{Target, Written};
 use weave::Weaver;
+use weft_model::flags::{method, method_impl};
 use weft_model::{Diagnostic, Home, Module};
 
 use crate::enhancer::counted;
@@ -64,6 +66,7 @@ impl Enhancer for Aspects {
             return Ok(None);
         }
 
+        context.diagnostics.extend(warn_of_inlining(context.module, &targets));
         let mut advised = 0;
         for target in &targets {
             advised +=
@@ -75,6 +78,27 @@ impl Enhancer for Aspects {
         let summary = format!("advised {}", counted(advised, "method"));
         Ok((advised > 0).then_some(Applied { summary, changes_surface: false }))
     }
+}
+
+/// F# copies the bodies of small methods into their callers, before Weft runs.
+fn warn_of_inlining(module: &Module, targets: &[Target<'_>]) -> Option<Diagnostic> {
+    let marker = "FSharpInterfaceDataVersionAttribute";
+    module
+        .find_attribute(module.assembly_id()?, "Microsoft.FSharp.Core", marker)
+        .filter(|_| module.is_optimised())?;
+    let mut at_risk = targets.iter().filter(|it| {
+        let row = module.get(it.method);
+        row.flags & (method::VIRTUAL | method::RT_SPECIAL_NAME) == 0
+            && row.impl_flags & method_impl::NO_INLINING == 0
+    });
+    let first = at_risk.next()?;
+    let warning = codes::MAY_BE_INLINED.warning(format!(
+        "The F# optimiser may have copied {} into callers, where no advice runs; the first is {}. Mark them \
+         [<MethodImpl(MethodImplOptions.NoInlining)>].",
+        counted(at_risk.count() + 1, "advised method"),
+        first.name
+    ));
+    Some(warning.at(module.method_location(first.method)))
 }
 
 fn report_skipped(module: &Module, application: &Application<'_>) -> Vec<Diagnostic> {

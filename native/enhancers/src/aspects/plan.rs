@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use weft_model::Home;
 use weft_model::flags::generic_param;
 
 use super::advice::Kind;
@@ -61,7 +62,8 @@ impl<'a, 'r> Plan<'a, 'r> {
     {
         let (aspect, types) = (&*application.aspect, host.scope.types);
         let because = |reason: &str| Err(Unfit::Because(reason.to_owned()));
-        if !(Access { types, host: host.scope.host }).to_instance(&aspect.class) {
+        let access = Access { types, host: host.scope.host };
+        if !access.to_instance(&aspect.class) {
             return because("its type cannot see the aspect's class; make that public");
         }
         let definition = types.resolver.find_type(aspect.runtime, "Weft", "NoResult")?;
@@ -103,6 +105,14 @@ impl<'a, 'r> Plan<'a, 'r> {
         for index in (0..host.arguments.len()).filter(|&it| host.arguments[it].is_incoming) {
             for advice in of_kind(Kind::OnArgument) {
                 plan.boundary.extend(binder.bind(advice, Some(index))?);
+            }
+        }
+        if plan.needs_instance() && application.home != Home::Own {
+            let named = application.argument_types(types)?;
+            if !named.iter().filter_map(|it| types.instance(it)).all(|it| access.to_instance(&it)) {
+                return because(
+                    "its type cannot see a type among the aspect's arguments; make that public",
+                );
             }
         }
         if plan.needs_instance() && application.constructor.is_none() {

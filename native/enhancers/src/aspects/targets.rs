@@ -11,7 +11,7 @@ use weft_model::{
 use super::application::{self, Application};
 use super::aspect::{Aspects, is_aspect, is_framework};
 use super::inheritance::Heritage;
-use super::{Item, codes};
+use super::{Item, accessors, codes};
 use crate::source::{Role, Source, StateMachine};
 use crate::types::Types;
 
@@ -161,16 +161,13 @@ impl<'a, 'r> Chooser<'a, 'r> {
             .attributes_of_type("Weft", "NoAspectsAttribute")
             .into_iter()
             .map(|it| module.get(it).parent);
-        let accessors = module
-            .rows::<rows::MethodSemantics>()
-            .map(|(_, row)| (row.method, (row.association, row.semantics)));
         Self {
             module,
             source: Source::new(module),
             on,
             blanket,
             opted_out: opted_out.collect(),
-            accessors: accessors.collect(),
+            accessors: accessors::all(module),
         }
     }
 

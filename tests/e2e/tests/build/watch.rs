@@ -1,7 +1,7 @@
 //! Hot reload on an enhanced program.
 
 use std::io::{BufRead, BufReader, pipe};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -46,6 +46,8 @@ impl Watch {
         // The system's watchers are few, and may all be taken.
         command.env("DOTNET_USE_POLLING_FILE_WATCHER", "1");
         command.stdin(Stdio::null()).stdout(writer.try_clone().unwrap()).stderr(writer);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (sender, lines) = channel();
         thread::spawn(move || {
             BufReader::new(output)
@@ -83,6 +85,15 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
+        // `dotnet` starts the watcher as a process of its own, which would stay behind.
+        let id = self.process.id();
+        let mut kill_tree = Command::new(if cfg!(windows) { "taskkill" } else { "kill" });
+        if cfg!(windows) {
+            kill_tree.args(["/F", "/T", "/PID", &id.to_string()]);
+        } else {
+            kill_tree.args(["-KILL", "--", &format!("-{id}")]);
+        }
+        kill_tree.output().ok();
         self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }
