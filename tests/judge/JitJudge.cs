@@ -14,6 +14,7 @@ internal sealed class JitJudge : IDisposable
     /// <summary>A worker cannot unload anything, so it is replaced after this many methods.</summary>
     private const int MethodsPerWorker = 100_000;
     private const int MostCrashes = 10;
+    private const string NotAsked = "the runtime kept crashing";
 
     private Process? worker;
     private int served;
@@ -22,6 +23,13 @@ internal sealed class JitJudge : IDisposable
     {
         var methods = after.MethodsWithIl.ToList();
         var (answers, loads) = Compile(after, methods, probe);
+        if (answers.Contains(NotAsked) && change != Change.Rename)
+        {
+            // An input's own methods can use up the crashes, and added ones have no original to excuse them.
+            methods = [.. methods.OrderBy(method => !Original(before, after, method).IsNil)];
+            (answers, loads) = Compile(after, methods, probe);
+        }
+
         verdict.Compiled = answers.Count(answer => answer == JitWorker.Compiled);
         verdict.NeverCompiled = methods.Count - verdict.Compiled;
         verdict.Obstacle = answers.Where(answer => answer != JitWorker.Compiled).CountBy(answer => answer)
@@ -91,7 +99,7 @@ internal sealed class JitJudge : IDisposable
             Dispose();
         }
 
-        return ([.. answers, .. methods.Skip(answers.Count).Select(_ => "the runtime kept crashing")], true);
+        return ([.. answers, .. methods.Skip(answers.Count).Select(_ => NotAsked)], true);
     }
 
     /// <summary>

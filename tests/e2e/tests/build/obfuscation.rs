@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use weft_e2e::{Run, files_under, mono_tool, read, require, weft};
+use weft_e2e::{
+    Configuration, Language, Run, assert_same_lines, files_under, mono_tool, read, require, weft,
+};
 
 use crate::workspace::{SINGLE_FILE, Traced, WEFT, Workspace};
 
@@ -69,6 +71,47 @@ fn a_signed_single_file_is_obfuscated_and_its_map_stays_in_obj() {
 
     workspace.dotnet(&["clean", "App", "-c", "Release"]).success();
     assert_eq!(maps_under(&workspace, ""), [""; 0]);
+}
+
+/// The tours are compiled without a project, so an empty one lends them the SDK's bundler.
+#[test]
+fn every_language_prints_the_same_from_a_signed_single_file() {
+    require!(Dotnet, Feed, Mono);
+    let workspace = Workspace::new();
+    let key = workspace.path("pair.snk");
+    mono_tool("sn").arg("-k").arg(&key).run().success();
+    let results = |text: &str| {
+        text.split_inclusive('\n').filter(|line| !line.starts_with("  at ")).collect::<String>()
+    };
+    for language in Language::ALL {
+        let before = language.tour(Configuration::Release).build();
+        let after = before.enhanced(&["--obfuscate", "--trace", "--key", key.as_str()]);
+        mono_tool("sn").arg("-v").arg(after.path()).run().success();
+
+        let name = after.file_name().trim_end_matches(".dll");
+        let folder = format!("{language:?}");
+        let fsharp = after.folder().join("FSharp.Core.dll");
+        let reference =
+            format!(r#"<Reference Include="{fsharp}" Condition="Exists('{fsharp}')" />"#);
+        workspace.project(
+            &format!("{folder}/{name}.csproj"),
+            "<OutputType>Exe</OutputType>",
+            &reference,
+        );
+        workspace.write(&format!("{folder}/Program.cs"), "return 1;");
+        let replace = format!(
+            r#"<Project><Target Name="Replace" AfterTargets="Compile">
+                 <Copy SourceFiles="{}" DestinationFiles="@(IntermediateAssembly)" />
+               </Target></Project>"#,
+            after.path()
+        );
+        workspace.write(&format!("{folder}/Directory.Build.targets"), &replace);
+        let publish = [["publish", &folder, "-o", "single"].as_slice(), &SINGLE_FILE].concat();
+        workspace.dotnet(&publish).success();
+
+        let printed = workspace.run_single_file(&format!("single/{name}")).says("done: 0").stdout;
+        assert_same_lines(&results(&before.run().success().stdout), &results(&printed));
+    }
 }
 
 /// The web SDK takes every .json file in a project's folder for content.
