@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::{Id, Module, Row, Table, Token, TypeDefId, flags, rows};
+use weft_model::{Id, Module, Row, Severity, Table, Token, TypeDefId, flags, rows};
 
 use crate::{Finding, Job, codes};
 
@@ -91,15 +91,21 @@ pub(crate) fn subtract(findings: &mut Vec<Finding>, mut old: Vec<Finding>) {
     // Whatever lay behind an error that ended a body's check may only now have come to light.
     let unchecked: FxHashSet<Token> =
         old.iter().filter(|it| codes::ends_check(it.code)).map(|it| it.subject).collect();
-    findings.retain(|finding| !unchecked.contains(&finding.subject));
+    let still_broken: FxHashSet<Token> = findings
+        .extract_if(.., |it| unchecked.contains(&it.subject))
+        .filter(|it| it.severity == Severity::Error)
+        .map(|it| it.subject)
+        .collect();
+    // These are accounted for, and must not excuse a finding in another method.
+    old.retain(|finding| !still_broken.contains(&finding.subject));
 
     let words =
         |it: &Finding| (it.code, it.op, it.text.clone(), it.expected.clone(), it.found.clone());
     cancel(findings, &mut old, |it| (it.subject, words(it)));
     // Renaming changes the words, wrapping turns a `ret` into a `stloc`, and moving a body changes the method.
     cancel(findings, &mut old, |it| (it.subject, it.code, it.op));
-    cancel(findings, &mut old, words);
     cancel(findings, &mut old, |it| (it.subject, it.code));
+    cancel(findings, &mut old, words);
     cancel(findings, &mut old, |it| it.code);
 }
 

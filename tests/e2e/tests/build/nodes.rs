@@ -1,6 +1,7 @@
 //! MSBuild's worker processes live on between builds, and Weft is a guest in them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs, process, thread};
 
 use weft_e2e::{Ran, Run, dotnet, require};
@@ -15,16 +16,21 @@ const PROBE: &str = r#"<Project>
   </Target>
 </Project>"#;
 
+/// A build knocks at every idle node, and a node that is answering a stranger looks busy to its owner.
+static TURN: Mutex<()> = Mutex::new(());
+
 /// Workers that no other test shares, and that stop when this is dropped.
 struct Nodes<'a> {
     workspace: &'a Workspace,
     salt: String,
+    _turn: MutexGuard<'static, ()>,
 }
 
 impl<'a> Nodes<'a> {
     fn new(workspace: &'a Workspace) -> Self {
         workspace.write("Directory.Build.targets", PROBE);
-        Self { workspace, salt: format!("weft-{}-{:?}", process::id(), thread::current().id()) }
+        let salt = format!("weft-{}-{:?}", process::id(), thread::current().id());
+        Self { workspace, salt, _turn: TURN.lock().unwrap_or_else(PoisonError::into_inner) }
     }
 
     fn dotnet(&self, arguments: &[&str]) -> Ran {

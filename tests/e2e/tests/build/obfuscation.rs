@@ -3,7 +3,8 @@
 use std::fs;
 
 use weft_e2e::{
-    Configuration, Language, Run, assert_same_lines, files_under, mono_tool, read, require, weft,
+    Configuration, Language, Run, Scratch, assert_same_lines, files_under, mono_tool, read,
+    require, weft,
 };
 
 use crate::workspace::{SINGLE_FILE, Traced, WEFT, Workspace};
@@ -78,7 +79,8 @@ fn a_signed_single_file_is_obfuscated_and_its_map_stays_in_obj() {
 fn every_language_prints_the_same_from_a_signed_single_file() {
     require!(Dotnet, Feed, Mono);
     let workspace = Workspace::new();
-    let key = workspace.path("pair.snk");
+    let scratch = Scratch::new();
+    let key = scratch.join("pair.snk");
     mono_tool("sn").arg("-k").arg(&key).run().success();
     let results = |text: &str| {
         text.split_inclusive('\n').filter(|line| !line.starts_with("  at ")).collect::<String>()
@@ -110,7 +112,10 @@ fn every_language_prints_the_same_from_a_signed_single_file() {
         workspace.dotnet(&publish).success();
 
         let printed = workspace.run_single_file(&format!("single/{name}")).says("done: 0").stdout;
-        assert_same_lines(&results(&before.run().success().stdout), &results(&printed));
+        // The tours print the names of some types.
+        let map = after.path().with_extension("weft-map.json");
+        let printed = restored(&workspace, map.as_str(), &printed);
+        assert_same_lines(results(&before.run().success().stdout).trim(), &results(&printed));
     }
 }
 
