@@ -77,6 +77,8 @@ impl CrossTools {
             .search_first(self.rust.join("bin"))?
             .env("CARGO", self.rust.join("bin/cargo"))
             .env("RUSTC_BOOTSTRAP", "1")
+            // rustup points it at its own compiler's libraries, which another rustc would then load.
+            .env_remove("LD_LIBRARY_PATH")
             .run()?;
         Ok(Binaries { platform, folder: output.join(target).join("release") })
     }
