@@ -24,6 +24,9 @@ public readonly struct ObjectId : IEquatable<ObjectId>
 
     internal bool IsEmpty => other is null;
 
+    /// <summary>Zero for any other kind of key.</summary>
+    internal long Integer => integer;
+
     /// <summary>An integer key.</summary>
     public static implicit operator ObjectId(long value) => new(value);
 
@@ -50,6 +53,8 @@ public readonly struct ObjectId : IEquatable<ObjectId>
 
     /// <summary>The key as text, which <see cref="PersistenceManager.Find{T}"/> accepts too.</summary>
     public override string ToString() => Convert.ToString(Value, CultureInfo.InvariantCulture) ?? "";
+
+    internal bool IsSmallerInteger(ObjectId than) => integer < than.integer && other == than.other;
 
     internal static ObjectId From(object? value) => value switch
     {

@@ -12,6 +12,12 @@ public interface IStoredFields
 
     /// <summary>Writes a field, unseen by the manager.</summary>
     void Write(int field, object? value);
+
+    /// <summary>Writes an <c>int</c> or <c>long</c> field without boxing.</summary>
+    void WriteInteger(int field, long value);
+
+    /// <summary>Writes a <c>double</c> field without boxing.</summary>
+    void WriteDouble(int field, double value);
 }
 
 /// <summary>For generated code: what the enhancer makes of a persistent class.</summary>

@@ -29,6 +29,7 @@ internal sealed class Column
         Type = Nullable.GetUnderlyingType(type) ?? type;
         Code = Type.GetTypeCode(Type);
         IsEnum = Type.IsEnum;
+        IsPlainInteger = Type == typeof(int) || Type == typeof(long);
         Kind = KindOf(Type) ?? throw new NotSupportedException($"A {Type} cannot be sent to the database.");
     }
 
@@ -40,6 +41,9 @@ internal sealed class Column
     public TypeCode Code { get; }
 
     public bool IsEnum { get; }
+
+    /// <summary>Whether it holds an <c>int</c> or a <c>long</c>, and no enum.</summary>
+    public bool IsPlainInteger { get; }
 
     public ValueKind Kind { get; }
 

@@ -1,4 +1,6 @@
+using System.Data.Common;
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Mapping;
 
@@ -15,6 +17,17 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
     public abstract void Flatten(object? value, object?[] row);
 
     public abstract object? Build(object?[] row);
+
+    /// <summary>Sets the field from the reader's row, with <paramref name="row"/> as room for its cells.</summary>
+    public virtual void Load(ObjectState state, DbDataReader reader, object?[] row)
+    {
+        for (int ordinal = First; ordinal < First + Count; ordinal++)
+        {
+            row[ordinal] = Values.Read(Owner.Table.Columns[ordinal], reader, ordinal);
+        }
+
+        state.Write(this, Build(row));
+    }
 
     public override void Expose(ObjectState state)
     {
@@ -68,8 +81,12 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
 internal sealed class ScalarMember(string names, Type type) : DataMember(names, type == typeof(byte[]))
 {
     private readonly bool isNullable = !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
+    private readonly bool takesDouble = type == typeof(double);
 
     public Type Type => type;
+
+    /// <summary>Whether <see cref="IStoredFields.WriteInteger"/> can set the field.</summary>
+    public bool TakesInteger { get; } = type == typeof(int) || type == typeof(long);
 
     public Column Column { get; set; } = null!;
 
@@ -79,7 +96,25 @@ internal sealed class ScalarMember(string names, Type type) : DataMember(names, 
 
     public override void Flatten(object? value, object?[] row) => row[Column.Ordinal] = value;
 
-    public override object? Build(object?[] row) => row[Column.Ordinal] ?? (isNullable
+    public override void Load(ObjectState state, DbDataReader reader, object?[] row)
+    {
+        if (TakesInteger && Values.TryReadInteger(Column, reader, out long integer))
+        {
+            state.Target.WriteInteger(Field, integer);
+        }
+        else if (takesDouble && Values.TryReadDouble(Column, reader, out double real))
+        {
+            state.Target.WriteDouble(Field, real);
+        }
+        else
+        {
+            state.Write(this, Checked(Values.Read(Column, reader, Column.Ordinal)));
+        }
+    }
+
+    public override object? Build(object?[] row) => Checked(row[Column.Ordinal]);
+
+    private object? Checked(object? value) => value ?? (isNullable
         ? null
         : throw new PersistenceException(
             $"{Column.Purpose} cannot take the NULL in {Column.Describe()}. Make it nullable, or fill the column."));

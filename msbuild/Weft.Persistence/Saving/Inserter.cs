@@ -8,7 +8,7 @@ namespace Weft.Persistence.Saving;
 /// <summary>Inserts the rows of one transaction, and gives each object its key.</summary>
 internal sealed class Inserter(Database database, SavePlan plan)
 {
-    private static readonly object FirstVersion = 0L;
+    private static readonly ObjectId NoGuid = Guid.Empty;
 
     private readonly Dictionary<ClassMap, Insert> withKey = [];
     private readonly Dictionary<Table, long> lastGenerated = [];
@@ -53,11 +53,6 @@ internal sealed class Inserter(Database database, SavePlan plan)
     private ObjectId InsertRow(ObjectState state, object?[] row)
     {
         (ClassMap map, Table table) = (state.Class, state.Class.Table);
-        if (table.Version is Column version)
-        {
-            row[version.Ordinal] = FirstVersion;
-        }
-
         if (table.Tag is Column tag)
         {
             row[tag.Ordinal] = map.Tag;
@@ -80,7 +75,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
             insert.Bind(row).Command.ExecuteNonQuery();
         }
 
-        if (table.KeyMember is { Column.Kind: ValueKind.Integer } member)
+        if (table.KeyMember is { Column: { Kind: ValueKind.Integer, Code: not TypeCode.Int64 } } member)
         {
             // Too large a key must fail while the transaction can still be rolled back.
             _ = Convert.ChangeType(key.Value, member.Type, CultureInfo.InvariantCulture);
@@ -94,7 +89,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
     {
         Table table = state.Class.Table;
         ObjectId own = table.KeyMember is null ? default : ObjectId.From(state.Read(table.KeyMember));
-        if (!table.IsKeyGenerated || !(own.IsEmpty || own == 0 || own == Guid.Empty))
+        if (!table.IsKeyGenerated || !(own.IsEmpty || own == 0 || own == NoGuid))
         {
             lastGenerated.Remove(table);
             return own.IsEmpty
@@ -114,7 +109,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
     private ObjectId InsertForKey(ClassMap map, object?[] row)
     {
         Table table = map.Table;
-        Column[] columns = [.. ColumnsOf(map)];
+        Column[] columns = ColumnsOf(map);
         var insert = new Insert(database.Prepare(database.Sql().Insert(table, columns).Returning(table.Key)), columns);
         if (insert.Bind(row).Command.ExecuteScalar() is not (not (null or DBNull) and object generated))
         {
@@ -132,8 +127,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
         return key;
     }
 
-    private static IEnumerable<Column> ColumnsOf(ClassMap map) =>
-        new[] { map.Table.Version, map.Table.Tag }.OfType<Column>().Concat(map.Columns);
+    private static Column[] ColumnsOf(ClassMap map) => map.Table.Tag is Column tag ? [tag, .. map.Columns] : map.Columns;
 
     private sealed class Insert(Statement statement, Column[] columns)
     {

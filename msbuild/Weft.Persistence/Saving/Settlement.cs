@@ -105,7 +105,7 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
         if (state.IsNew)
         {
             Loader.WriteKey(state);
-            tracker.Identities(state.Class.Table)[state.Key] = state;
+            tracker.Identities(state.Class.Table).Put(state);
         }
 
         foreach (Member member in state.Class.Fields)

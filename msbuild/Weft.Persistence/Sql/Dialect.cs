@@ -57,7 +57,8 @@ internal abstract class Dialect
         public override StringComparer Names => StringComparer.OrdinalIgnoreCase;
 
         // The plus changes no value, but hides the declared type, by which some providers convert.
-        public override string Selected(Column column, string name) => "+" + name;
+        public override string Selected(Column column, string name) =>
+            column == (column.Table as Table)?.Version ? $"coalesce({name}, 0)" : "+" + name;
 
         public override string Parameter(Column column, string marker) => marker;
 

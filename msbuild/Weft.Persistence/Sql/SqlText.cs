@@ -57,11 +57,17 @@ internal sealed class SqlText(Dialect dialect, bool isPositional)
         .Each(extra is null ? table.Columns : [.. table.Columns, extra], ", ", column => Selected(column))
         .Append(" FROM ").Table(table);
 
-    /// <summary>An insert whose arguments are given when it runs.</summary>
-    public SqlText Insert(SqlTable table, IReadOnlyList<Column> columns) => columns.Count == 0
-        ? Append("INSERT INTO ").Table(table).Append(" DEFAULT VALUES")
-        : Append("INSERT INTO ").Table(table).Append(" (").Each(columns, ", ", column => Name(column.Name))
-            .Append(") VALUES (").Each(columns, ", ", column => Parameter(column)).Append(")");
+    /// <summary>An insert whose arguments are given when it runs. The row's version, if it has one, starts at zero.</summary>
+    public SqlText Insert(SqlTable table, IEnumerable<Column> given)
+    {
+        Column? version = (table as Table)?.Version;
+        List<Column> columns = version is null ? [.. given] : [.. given, version];
+        Append("INSERT INTO ").Table(table);
+        return columns.Count == 0
+            ? Append(" DEFAULT VALUES")
+            : Append(" (").Each(columns, ", ", column => Name(column.Name)).Append(") VALUES (")
+                .Each(columns, ", ", column => _ = column == version ? Append("0") : Parameter(column)).Append(")");
+    }
 
     public SqlText Returning(Column column) => Append(" RETURNING ").Selected(column);
 

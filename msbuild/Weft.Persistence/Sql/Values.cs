@@ -16,10 +16,14 @@ internal static class Values
 
     public static object ToDatabase(Column column, object value) => column.Kind switch
     {
-        ValueKind.Integer or ValueKind.Boolean => value is long ? value : Convert.ToInt64(value, Invariant),
-        ValueKind.Single or ValueKind.Double => Convert.ToDouble(value, Invariant) is double.NaN
-            ? "NaN"
-            : value is double ? value : Convert.ToDouble(value, Invariant),
+        ValueKind.Integer or ValueKind.Boolean => value switch
+        {
+            long => value,
+            int narrow => (long)narrow,
+            _ => Convert.ToInt64(value, Invariant),
+        },
+        ValueKind.Double when value is double and not double.NaN => value,
+        ValueKind.Single or ValueKind.Double => Convert.ToDouble(value, Invariant) is double real and not double.NaN ? real : "NaN",
         ValueKind.Decimal => Convert.ToDecimal(value, Invariant).ToString(Invariant),
         ValueKind.Text => ((string)value).IndexOf('\0') < 0
             ? value
@@ -46,6 +50,40 @@ internal static class Values
             TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
             _ => Converted(column, value),
         };
+    }
+
+    /// <summary>Reads without boxing. False unless the value is an integer that the column's <c>int</c> or <c>long</c> holds.</summary>
+    public static bool TryReadInteger(Column column, DbDataReader reader, out long value)
+    {
+        try
+        {
+            // Some providers would turn any text or fraction into an integer.
+            bool isInteger = column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
+            value = isInteger ? reader.GetInt64(column.Ordinal) : 0;
+            return isInteger && (column.Code == TypeCode.Int64 || value == (int)value);
+        }
+        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        {
+            // Microsoft.Data.Sqlite gives a NULL the type of the value before it.
+            value = 0;
+            return false;
+        }
+    }
+
+    /// <summary>As <see cref="TryReadInteger"/>, for a <c>double</c>.</summary>
+    public static bool TryReadDouble(Column column, DbDataReader reader, out double value)
+    {
+        try
+        {
+            bool isDouble = reader.GetFieldType(column.Ordinal) == typeof(double);
+            value = isDouble ? reader.GetDouble(column.Ordinal) : 0;
+            return isDouble;
+        }
+        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        {
+            value = 0;
+            return false;
+        }
     }
 
     private static object? Converted(Column column, object value)

@@ -42,11 +42,11 @@ internal sealed class Loader(Tracker tracker, Database database)
     /// <summary>Runs a statement that starts with <see cref="SqlText.Select"/>.</summary>
     private void Load(Table table, SqlText sql, Action<ObjectState, DbDataReader> found)
     {
-        Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table);
+        Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
         var row = new object?[table.Columns.Count];
         database.Query(sql, table, reader =>
         {
-            ObjectId key = ReadKey(table, reader, row);
+            ObjectId key = ReadKey(table, reader);
             if (!identities.TryGetValue(key, out ObjectState? state))
             {
                 identities.Add(key, state = Create(table, key, reader, row));
@@ -60,31 +60,54 @@ internal sealed class Loader(Tracker tracker, Database database)
     public List<T> LoadDistinct<T>(Table table, SqlText sql)
         where T : class
     {
-        var found = new List<T>();
-        if (tracker.Identities(table).Count > 0)
+        var states = new List<ObjectState>();
+        IdentityMap identities = tracker.Identities(table);
+        if (identities.IsEmpty)
         {
-            Load(table, sql, (state, _) => found.Add((T)state.Target));
-            return found;
+            var row = new object?[table.Columns.Count];
+            database.Query(sql, table, reader => states.Add(Create(table, ReadKey(table, reader), reader, row)));
+            if (!identities.TryStart(states))
+            {
+                throw new PersistenceException(
+                    $"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
+            }
+        }
+        else
+        {
+            Load(table, sql, (state, _) => states.Add(state));
         }
 
-        // An index that grows row by row would cost more than making the objects.
-        var row = new object?[table.Columns.Count];
-        database.Query(sql, table, reader => found.Add((T)Create(table, ReadKey(table, reader, row), reader, row).Target));
-        tracker.StartIdentities(table, found);
-        return found;
+        return states.ConvertAll(state => (T)state.Target);
     }
 
-    private static ObjectId ReadKey(Table table, DbDataReader reader, object?[] row) =>
-        ObjectId.From(row[0] = Values.Read(table.Key, reader, 0));
+    private static ObjectId ReadKey(Table table, DbDataReader reader) =>
+        Values.TryReadInteger(table.Key, reader, out long key) ? key : ObjectId.From(Values.Read(table.Key, reader, 0));
 
-    private static long ReadVersion(Table table, DbDataReader reader) =>
-        table.Version is Column version ? (long?)Values.Read(version, reader, version.Ordinal) ?? 0 : 0;
+    private static long ReadVersion(Table table, DbDataReader reader) => table.Version switch
+    {
+        null => 0,
+        Column column when Values.TryReadInteger(column, reader, out long version) => version,
+        Column column => (long?)Values.Read(column, reader, column.Ordinal) ?? 0,
+    };
 
     private ObjectState Create(Table table, ObjectId key, DbDataReader reader, object?[] row)
     {
-        ClassMap map = ReadRow(table, key, reader, row);
+        ClassMap map = ReadClass(table, key, reader);
         var state = new ObjectState(tracker, map, (IPersistent)map.Factory.Create()) { Key = key, Version = ReadVersion(table, reader) };
-        Populate(state, row);
+        WriteKey(state);
+        foreach (DataMember member in map.Data)
+        {
+            member.Load(state, reader, row);
+        }
+
+        foreach (Reference reference in map.References)
+        {
+            if (Values.Read(reference.Column, reader, reference.Column.Ordinal) is object target)
+            {
+                state[reference].Stored = target;
+            }
+        }
+
         return state;
     }
 
@@ -127,7 +150,12 @@ internal sealed class Loader(Tracker tracker, Database database)
 
     public static void WriteKey(ObjectState state)
     {
-        if (state.Class.Table.KeyMember is ScalarMember member)
+        ScalarMember? member = state.Class.Table.KeyMember;
+        if (member is { TakesInteger: true })
+        {
+            state.Target.WriteInteger(member.Field, state.Key.Integer);
+        }
+        else if (member is not null)
         {
             state.Write(member, Convert.ChangeType(state.Key.Value, member.Type, CultureInfo.InvariantCulture));
         }
@@ -136,15 +164,7 @@ internal sealed class Loader(Tracker tracker, Database database)
     private static void Populate(ObjectState state, object?[] row)
     {
         ClassMap map = state.Class;
-        if (map.Table.KeyMember is ScalarMember key && row[0]?.GetType() == key.Type)
-        {
-            state.Write(key, row[0]);
-        }
-        else
-        {
-            WriteKey(state);
-        }
-
+        WriteKey(state);
         foreach (DataMember member in map.Data)
         {
             state.Write(member, member.Build(row));
@@ -152,21 +172,20 @@ internal sealed class Loader(Tracker tracker, Database database)
 
         foreach (Reference reference in map.References)
         {
-            object? target = row[reference.Column.Ordinal];
-            if (target is not null || state.HasSlots)
-            {
-                state[reference].Stored = target;
-            }
+            state[reference].Stored = row[reference.Column.Ordinal];
         }
     }
 
     private SqlText ByKey(Table table, ObjectId key) =>
         database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key.Value);
 
+    private static ClassMap ReadClass(Table table, ObjectId key, DbDataReader reader) =>
+        table.ClassOf(table.Tag is null ? null : (string?)Values.Read(table.Tag, reader, table.Tag.Ordinal), key);
+
+    /// <summary>Reads all values before any is used, so that a bad one leaves an existing object as it is.</summary>
     private static ClassMap ReadRow(Table table, ObjectId key, DbDataReader reader, object?[] row)
     {
-        string? tag = table.Tag is null ? null : (string?)Values.Read(table.Tag, reader, table.Tag.Ordinal);
-        ClassMap map = table.ClassOf(tag, key);
+        ClassMap map = ReadClass(table, key, reader);
         foreach (Column column in map.Columns)
         {
             row[column.Ordinal] = Values.Read(column, reader, column.Ordinal);

@@ -7,7 +7,7 @@ namespace Weft.Persistence.Tracking;
 /// <summary>The objects of one manager, and which of them the next save must look at.</summary>
 internal sealed class Tracker
 {
-    private readonly Dictionary<Table, Dictionary<ObjectId, ObjectState>> identities = [];
+    private readonly Dictionary<Table, IdentityMap> identities = [];
     private readonly List<(ObjectState State, Member Member)> watched = [];
     private object?[] scratch = [];
     private ClassMap? lastClass;
@@ -23,26 +23,11 @@ internal sealed class Tracker
 
     public bool IsDisposed => Database.IsDisposed;
 
-    public Dictionary<ObjectId, ObjectState> Identities(Table table) =>
-        identities.TryGetValue(table, out Dictionary<ObjectId, ObjectState>? states) ? states : identities[table] = [];
-
-    /// <summary>For a table of which no object was loaded before these.</summary>
-    public void StartIdentities(Table table, IReadOnlyList<object> loaded)
-    {
-        var states = new Dictionary<ObjectId, ObjectState>(loaded.Count);
-        foreach (object target in loaded)
-        {
-            ObjectState state = ((IPersistent)target).State!;
-            states[state.Key] = state;
-        }
-
-        identities[table] = states.Count == loaded.Count
-            ? states
-            : throw new PersistenceException($"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
-    }
+    public IdentityMap Identities(Table table) =>
+        identities.TryGetValue(table, out IdentityMap? map) ? map : identities[table] = new IdentityMap();
 
     public ObjectState? Known(Table table, ObjectId key) =>
-        !key.IsEmpty && Identities(table).TryGetValue(key, out ObjectState? state) ? state : null;
+        !key.IsEmpty && Identities(table).ByKey.TryGetValue(key, out ObjectState? state) ? state : null;
 
     /// <summary>The object's state, or null if it has no manager.</summary>
     public ObjectState? StateOf(object target)
@@ -100,7 +85,7 @@ internal sealed class Tracker
     {
         if (!state.IsNew)
         {
-            Identities(state.Class.Table).Remove(state.Key);
+            Identities(state.Class.Table).ByKey.Remove(state.Key);
             foreach (ListMember list in state.Class.Lists.Where(list => !state[list].IsLoaded))
             {
                 list.Empty(state);
@@ -151,6 +136,6 @@ internal sealed class Tracker
     /// <summary>A row for use until the next call.</summary>
     public object?[] ScratchRow(int length) => scratch.Length >= length ? scratch : scratch = new object?[length];
 
-    private IEnumerable<ObjectState> Instances(ClassMap map) => Identities(map.Table).Values
+    private IEnumerable<ObjectState> Instances(ClassMap map) => Identities(map.Table).ByKey.Values
         .Concat(Queue.Where(state => state.IsNew)).Where(state => map.Type.IsInstanceOfType(state.Target));
 }

@@ -49,6 +49,14 @@ fn sqlite() {
 }
 
 #[test]
+fn a_value_or_key_that_does_not_fit_is_an_error() {
+    require!(Dotnet, Sqlite);
+    let (folder, program) = (Scratch::new(), enhanced(checks(Framework::Net10), json!({})));
+    let arguments = ["sqlite", &folder.join("shop.db").into_string(), "foreign"];
+    assert_eq!(program.command().args(arguments).run().success().stdout, "7 checks\n");
+}
+
+#[test]
 fn postgresql() {
     require!(Dotnet, Sqlite, PostgreSql);
     let (server, program) =

@@ -2,7 +2,7 @@
 
 use weft_model::flags::{access, field};
 use weft_model::il::{Body, Op};
-use weft_model::signature::TypeSig;
+use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{MethodId, Module};
 
 use super::Contract;
@@ -16,68 +16,107 @@ pub(super) fn add(
     contract: &Contract<'_>,
     model: &Model,
 ) -> Result<(), Failure> {
-    let mut accessors: Vec<[MethodId; 2]> = Vec::new();
+    let mut accessors: Vec<[MethodId; 4]> = Vec::new();
     for holder in &model.holders {
         let inherited = holder.base.map(|base| accessors[base]);
         if inherited.is_none() {
             contract.add_interface(module, holder.id, INTERFACE)?;
         }
-        let read =
-            contract.implement(module, holder.id, (INTERFACE, "Read"), inherited.is_some())?;
-        let write =
-            contract.implement(module, holder.id, (INTERFACE, "Write"), inherited.is_some())?;
-        accessors.push([read, write]);
+        let mut implement =
+            |name| contract.implement(module, holder.id, (INTERFACE, name), inherited.is_some());
+        let methods = [
+            implement("Read")?,
+            implement("Write")?,
+            implement("WriteInteger")?,
+            implement("WriteDouble")?,
+        ];
+        accessors.push(methods);
+        unlock(module, holder);
 
-        let mut body = dispatch(module, holder, |module, body, member| {
+        let mut body = dispatch(module, holder, any, |module, body, member| {
             body.emit(Op::Ldfld, member.field);
             if is_value_type(&member.field_type) {
                 body.emit(Op::Box, module.type_token(&member.field_type));
             }
         });
         match inherited {
-            Some([read, _]) => body.load_argument(0).load_argument(1).emit(Op::Call, read),
+            Some([read, ..]) => body.load_argument(0).load_argument(1).emit(Op::Call, read),
             None => body.emit(Op::Ldnull, ()),
         };
-        module.set_body(read, body.emit(Op::Ret, ()))?;
+        module.set_body(methods[0], body.emit(Op::Ret, ()))?;
 
-        let mut body = dispatch(module, holder, |module, body, member| {
-            body.load_argument(2).emit(Op::UnboxAny, module.type_token(&member.field_type));
-            body.emit(Op::Stfld, member.field);
-            // Runtimes allow the write either way, but verifiers do not. A flag that others can see stays.
-            module.update(member.field, |row| {
-                if row.flags & access::MASK == access::PRIVATE {
-                    row.flags &= !field::INIT_ONLY;
-                }
-            });
-        });
-        if let Some([_, write]) = inherited {
-            body.load_argument(0).load_argument(1).load_argument(2).emit(Op::Call, write);
+        let writers = [
+            dispatch(module, holder, any, |module, body, member| {
+                body.load_argument(2).emit(Op::UnboxAny, module.type_token(&member.field_type));
+                body.emit(Op::Stfld, member.field);
+            }),
+            dispatch(module, holder, is_integer, |_, body, member| {
+                let narrow =
+                    if member.field_type == TypeSig::INT32 { Op::ConvI4 } else { Op::ConvI8 };
+                body.load_argument(2).emit(narrow, ()).emit(Op::Stfld, member.field);
+            }),
+            dispatch(module, holder, is_double, |_, body, member| {
+                body.load_argument(2).emit(Op::Stfld, member.field);
+            }),
+        ];
+        for (index, mut body) in (1..).zip(writers) {
+            if let Some(base) = inherited {
+                body.load_argument(0).load_argument(1).load_argument(2).emit(Op::Call, base[index]);
+            }
+            module.set_body(methods[index], body.emit(Op::Ret, ()))?;
         }
-        module.set_body(write, body.emit(Op::Ret, ()))?;
     }
     Ok(())
 }
 
-/// A case for each of the holder's own fields, which starts with `this`. The caller adds what other numbers do.
+/// Runtimes allow a write to a read-only field, but verifiers do not. A flag that others can see stays.
+fn unlock(module: &mut Module, holder: &Holder) {
+    for member in &holder.members {
+        module.update(member.field, |row| {
+            if row.flags & access::MASK == access::PRIVATE {
+                row.flags &= !field::INIT_ONLY;
+            }
+        });
+    }
+}
+
+/// A case for each of the holder's own fields of a wanted type, which starts with `this`. The caller adds what other
+/// numbers do.
 fn dispatch(
     module: &mut Module,
     holder: &Holder,
+    is_wanted: fn(&TypeSig) -> bool,
     case: impl Fn(&mut Module, &mut Body, &Member),
 ) -> Body {
     let mut body = Body::default();
-    if holder.members.is_empty() {
+    if !holder.members.iter().any(|member| is_wanted(&member.field_type)) {
         return body;
     }
-    let labels: Vec<_> = holder.members.iter().map(|_| body.new_label()).collect();
-    let (table, other) = (body.add_switch(labels.clone()), body.new_label());
+    let other = body.new_label();
+    let label =
+        |member: &Member| if is_wanted(&member.field_type) { body.new_label() } else { other };
+    let labels: Vec<_> = holder.members.iter().map(label).collect();
+    let table = body.add_switch(labels.clone());
     body.load_argument(1).emit(Op::LdcI4, holder.first_number as i32).emit(Op::Sub, ());
     body.emit(Op::Switch, table).emit(Op::Br, other);
-    for (member, label) in holder.members.iter().zip(labels) {
+    for (member, label) in holder.members.iter().zip(labels).filter(|&(_, label)| label != other) {
         case(module, body.place(label).load_argument(0), member);
         body.emit(Op::Ret, ());
     }
     body.place(other);
     body
+}
+
+fn any(_: &TypeSig) -> bool {
+    true
+}
+
+fn is_integer(of: &TypeSig) -> bool {
+    matches!(of, TypeSig::Primitive(Primitive::Int32 | Primitive::Int64))
+}
+
+fn is_double(of: &TypeSig) -> bool {
+    *of == TypeSig::Primitive(Primitive::Double)
 }
 
 fn is_value_type(of: &TypeSig) -> bool {
