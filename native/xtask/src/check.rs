@@ -6,6 +6,7 @@ use crate::pack::{Feed, Package};
 use crate::process::{Run, cargo, command, step};
 use crate::{install, native, paths};
 use anyhow::{Result, ensure};
+use std::collections::BTreeMap;
 
 /// C# whose layout is part of what it tests.
 const ODD_ON_PURPOSE: &str = ":!tests/fixtures";
@@ -57,7 +58,16 @@ fn actionlint() -> Result<()> {
 fn dotnet_format(dotnet: &Dotnet) -> Result<()> {
     let sources = source_files(&["*.cs", ODD_ON_PURPOSE])?;
     let whitespace = ["format", "whitespace", "--folder", "--verify-no-changes", "--include"];
-    dotnet.dotnet()?.args(whitespace).args(sources).read().map(drop)
+    // From the root it would search `target`, where Wine keeps a link to the whole disk.
+    let mut by_folder = BTreeMap::<_, Vec<_>>::new();
+    for (folder, file) in sources.iter().filter_map(|file| file.split_once('/')) {
+        by_folder.entry(folder).or_default().push(file);
+    }
+    by_folder.into_iter().try_for_each(|(folder, files)| {
+        let mut format = dotnet.dotnet()?;
+        format.current_dir(paths::root().join(folder));
+        format.args(whitespace).args(files).read().map(drop)
+    })
 }
 
 /// A build, because `dotnet format` passes over the analyzers in a netstandard2.0 project that
