@@ -1,19 +1,19 @@
 //! Patterns that choose methods by name.
 
-use std::cell::Cell;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::source::MethodName;
 
 /// Names with `*` for any run of characters. Letter case and surrounding space do not count.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Patterns(Vec<Pattern>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 struct Pattern {
     text: String,
     lowercase: String,
-    has_matched: Cell<bool>,
+    has_matched: AtomicBool,
 }
 
 impl Patterns {
@@ -26,7 +26,7 @@ impl Patterns {
             patterns.extend(parts.map(|part| Pattern {
                 text: part.to_owned(),
                 lowercase: lowercase(part),
-                has_matched: Cell::new(false),
+                has_matched: AtomicBool::new(false),
             }));
         }
         Self(patterns)
@@ -51,7 +51,7 @@ impl Patterns {
         for pattern in &self.0 {
             let matches = |name: &str| wildcard_match(&pattern.lowercase, name);
             if matches(&full) || outer.as_deref().is_some_and(matches) {
-                pattern.has_matched.set(true);
+                pattern.has_matched.store(true, Ordering::Relaxed);
                 any = true;
             }
         }
@@ -62,7 +62,7 @@ impl Patterns {
     pub fn unmatched(&self) -> impl Iterator<Item = &str> {
         self.0
             .iter()
-            .filter(|pattern| !pattern.has_matched.get())
+            .filter(|pattern| !pattern.has_matched.load(Ordering::Relaxed))
             .map(|pattern| pattern.text.as_str())
     }
 }

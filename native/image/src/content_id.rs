@@ -1,3 +1,9 @@
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+/// Large files are hashed in pieces, which threads can share.
+const PIECE: usize = 1 << 20;
+
 /// An identity derived from a hash, the way deterministic compilers derive MVIDs and PDB ids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ContentId {
@@ -6,6 +12,15 @@ pub(crate) struct ContentId {
 }
 
 impl ContentId {
+    pub fn of(content: &[u8]) -> Self {
+        if content.len() <= PIECE {
+            return Self::from_hash(&Sha256::digest(content).into());
+        }
+        let hashes: Vec<[u8; 32]> =
+            content.par_chunks(PIECE).map(|piece| Sha256::digest(piece).into()).collect();
+        Self::from_hash(&Sha256::digest(hashes.as_flattened()).into())
+    }
+
     pub fn from_hash(hash: &[u8; 32]) -> Self {
         let mut guid: [u8; 16] = std::array::from_fn(|index| hash[index]);
         // The version and variant bits of a random GUID.

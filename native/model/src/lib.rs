@@ -17,6 +17,7 @@ mod marker;
 mod members;
 mod module;
 mod names;
+mod new_bodies;
 mod resolve;
 pub mod signature;
 mod write;

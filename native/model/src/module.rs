@@ -4,26 +4,19 @@ use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 use weft_image::{Image, Metadata, symbols::Symbols};
 
+use crate::new_bodies::NewBodies;
 use crate::{Bytes, FieldId, MethodId, Result, intern::Interned, names::TypeIndex};
 
 /// An assembly or a netmodule. It dereferences to its [`Metadata`].
 #[derive(Debug, Clone)]
 pub struct Module {
     pub image: Image,
-    /// By method row.
-    pub(crate) new_bodies: Vec<Option<NewBody>>,
+    pub(crate) new_bodies: NewBodies,
     pub(crate) new_field_data: FxHashMap<FieldId, Vec<u8>>,
     pub(crate) types: OnceCell<TypeIndex>,
     is_optimised: OnceCell<bool>,
     pub(crate) interned: Interned,
     pub(crate) editor: &'static str,
-}
-
-/// An encoded body, whose tokens are stable ids.
-#[derive(Debug, Clone)]
-pub(crate) struct NewBody {
-    pub bytes: Vec<u8>,
-    pub editor: &'static str,
 }
 
 impl Module {
@@ -34,7 +27,7 @@ impl Module {
     pub fn from_image(image: Image) -> Result<Self> {
         let module = Self {
             image,
-            new_bodies: Vec::new(),
+            new_bodies: NewBodies::default(),
             new_field_data: FxHashMap::default(),
             types: OnceCell::new(),
             is_optimised: OnceCell::new(),
@@ -66,13 +59,7 @@ impl Module {
 
     /// The methods with a new body, each with the enhancer that last set it.
     pub fn changed_methods(&self) -> impl Iterator<Item = (MethodId, &'static str)> {
-        let bodies = (0..).zip(&self.new_bodies);
-        bodies.filter_map(|(row, body)| Some((MethodId::new(row), body.as_ref()?.editor)))
-    }
-
-    #[inline]
-    pub(crate) fn new_body(&self, method: MethodId) -> Option<&NewBody> {
-        self.new_bodies.get(method.row() as usize)?.as_ref()
+        self.new_bodies.editors()
     }
 }
 

@@ -28,7 +28,9 @@ impl Module {
             remap: operand_tables.iter().any(|&table| remap.moves(table)).then_some(&remap),
             copied: FxHashMap::default(),
         };
-        let options = WriteOptions { pdb_file_name, code_changed: !self.new_bodies.is_empty() };
+        let new = self.changed_methods().count();
+        contents.copied.reserve((self.row_count(Table::MethodDef) as usize).saturating_sub(new));
+        let options = WriteOptions { pdb_file_name, code_changed: self.new_bodies.was_ever_set() };
         let written = self.image.write(&remap, &mut contents, options)?;
         Ok(Output { assembly: written.assembly, pdb: written.pdb, remap })
     }
@@ -44,12 +46,12 @@ struct ModuleContents<'a> {
 
 impl Contents for ModuleContents<'_> {
     fn bodies_size(&self) -> usize {
-        self.module.new_bodies.iter().flatten().map(|body| body.bytes.len() + 3).sum()
+        self.module.new_bodies.size()
     }
 
     fn write_body(&mut self, method: MethodId, section: &mut Vec<u8>) -> Result<Option<usize>> {
         let module = self.module;
-        let rva = module.new_body(method).is_none().then(|| module.get(method).rva);
+        let rva = module.new_bodies.get(method).is_none().then(|| module.get(method).rva);
         if let Some(&offset) = rva.and_then(|rva| self.copied.get(&rva)) {
             return Ok(Some(offset));
         }

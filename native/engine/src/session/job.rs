@@ -172,14 +172,13 @@ impl Job {
         let (original, edited, references) = (&self.original, &self.module, &self.references);
         let rewrite =
             extent.map(|extent| Rewrite { path: input, original, edited, references, extent });
-        // Before the output takes its memory.
-        report.extend(
-            rewrite
-                .as_ref()
-                .map_or_else(|| vec![detail(input, "Verification is off.")], Rewrite::verify),
-        );
-
-        let written = self.module.write(new_pdb_name).map_err(|cause| self.refusal(&cause))?;
+        let verify = || {
+            let off = || vec![detail(input, "Verification is off.")];
+            rewrite.as_ref().map_or_else(off, Rewrite::verify)
+        };
+        let (written, findings) = rayon::join(|| edited.write(new_pdb_name), verify);
+        report.extend(findings);
+        let written = written.map_err(|cause| self.refusal(&cause))?;
         let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
         if let Some(rewrite) = rewrite.filter(|_| !report.has_failed()) {
             rewrite.verify_bytes(&written.remap, &assembly, pdb.as_ref())?;

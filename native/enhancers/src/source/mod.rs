@@ -6,7 +6,7 @@ mod referrers;
 mod state_machine;
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use generated::{Generated, is_generated_type};
 pub use names::MethodName;
@@ -39,10 +39,10 @@ pub struct Source<'m> {
     machines: FxHashMap<MethodId, StateMachine>,
     kickoffs: FxHashMap<TypeDefId, MethodId>,
     referrers: OnceCell<FxHashMap<MethodId, MethodId>>,
-    type_names: RefCell<FxHashMap<TypeDefId, Rc<str>>>,
+    type_names: RefCell<FxHashMap<TypeDefId, Arc<str>>>,
     closure_numbers: OnceCell<FxHashMap<TypeDefId, u32>>,
     /// Methods are mostly asked about type by type.
-    last_type: RefCell<(TypeDefId, Option<Rc<str>>)>,
+    last_type: RefCell<(TypeDefId, Option<Arc<str>>)>,
 }
 
 impl<'m> Source<'m> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use weft_model::{MethodId, TypeDefId, limits, rows};
@@ -13,7 +13,7 @@ use super::{Role, Source};
 /// A name in two parts, because many methods share each and an assembly holds only 16 MB of literals.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MethodName<'m> {
-    pub owner: Rc<str>,
+    pub owner: Arc<str>,
     pub member: Cow<'m, str>,
     /// Whether `owner` is a method, in which this is a lambda or a local function.
     pub is_inner: bool,
@@ -81,7 +81,7 @@ impl<'m> Source<'m> {
     }
 
     /// `Namespace.Type.Nested`, without generic arity and without the types that a compiler has put between.
-    pub fn type_name(&self, id: TypeDefId) -> Rc<str> {
+    pub fn type_name(&self, id: TypeDefId) -> Arc<str> {
         let compute = || {
             let path: Vec<TypeDefId> =
                 self.module.nesting(id).filter_map(|token| token.id()).collect();

@@ -1,9 +1,10 @@
 //! Decides which methods are traced, and to which sink.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token, rows};
+use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token};
 
 use super::calls::Subject;
 use super::{Sink, Trace};
@@ -14,6 +15,8 @@ use crate::{Context, Failure, codes};
 
 /// Of each group of methods, a detailed log names this many.
 const NAMED_IN_DETAIL: usize = 100;
+/// Each thread learns the module's names for itself, which only this many methods make up for.
+const METHODS_PER_THREAD: usize = 8192;
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -27,7 +30,7 @@ pub(super) struct Target {
     /// `None` where an iterator is made, since its call is in its steps.
     pub subject: Option<Subject>,
     pub sink: Sink,
-    pub owner: Rc<str>,
+    pub owner: Arc<str>,
     pub member: String,
 }
 
@@ -47,49 +50,14 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
         whole.iter().find_map(|token| choices.get(token.as_ref()?).copied()).unwrap_or(trace.sink);
 
     let (include, exclude) = (Patterns::new(&trace.include), Patterns::new(&trace.exclude));
-    let source = Source::new(module);
-    let [mut covered, mut without_il, mut generated, mut opted_out, mut unmatched] =
-        [const { Vec::new() }; 5];
-    for method in module.ids::<rows::MethodDef>() {
-        // The first step of an async method shows its call.
-        let is_async_stub =
-            source.state_machine(method).is_some_and(|machine| machine.kind == MachineKind::Async);
-        let plain = source.plain_member(method);
-        if is_async_stub || plain.is_none() && source.role(method) == Role::Plumbing {
-            generated.push(method);
-            continue;
-        }
-        let name = plain.unwrap_or_else(|| source.name(method));
-        let (is_included, is_excluded) =
-            (include.is_empty() || include.matches(&name), exclude.matches(&name));
-        let own_choice = nearest_choice(module, &source, &choices, method);
-        match own_choice.unwrap_or(blanket) {
-            _ if !module.has_body(method) => without_il.push(method),
-            None => opted_out.push(method),
-            Some(_) if is_excluded || !is_included && own_choice.is_none() => {
-                unmatched.push(method)
-            }
-            Some(sink) => {
-                covered.push(method);
-                let subject = match source.kickoff_of(method) {
-                    Some(kickoff) => {
-                        Some(Subject { method: kickoff, machine: source.state_machine(kickoff) })
-                    }
-                    None => source
-                        .state_machine(method)
-                        .is_none()
-                        .then_some(Subject { method, machine: None }),
-                };
-                selection.targets.push(Target {
-                    method,
-                    subject,
-                    sink,
-                    owner: name.owner,
-                    member: name.member.into_owned(),
-                });
-            }
-        }
-    }
+    let rules = Rules { module, choices: &choices, blanket, include: &include, exclude: &exclude };
+    let methods: Vec<MethodId> = module.ids().collect();
+    let parts: Vec<Sorted> = if methods.len() < 2 * METHODS_PER_THREAD {
+        vec![rules.sort(&methods)]
+    } else {
+        let share = methods.len().div_ceil(rayon::current_num_threads()).max(METHODS_PER_THREAD);
+        methods.par_chunks(share).map(|part| rules.sort(part)).collect()
+    };
 
     context.diagnostics.extend(include.unmatched().chain(exclude.unmatched()).map(|pattern| {
         codes::UNUSED_PATTERN.warning(format!(
@@ -97,22 +65,108 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
              'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'."
         ))
     }));
-    let groups = [
-        (covered, "covers", ""),
-        (without_il, "skipped", " without IL"),
-        (generated, "skipped", " that the compiler added"),
-        (opted_out, "skipped", " without [Trace] or under [NoTrace]"),
-        (unmatched, "skipped", " that the patterns leave out"),
-    ];
-    for (methods, verb, reason) in groups.into_iter().filter(|(methods, ..)| !methods.is_empty()) {
-        let named = methods.iter().take(NAMED_IN_DETAIL).map(|&it| source.name(it).to_string());
-        let more = (methods.len() > NAMED_IN_DETAIL).then(|| "and more".to_owned());
-        let (count, list) =
-            (counted(methods.len(), "method"), named.chain(more).collect::<Vec<_>>());
-        let detail = format!("The trace {verb} {count}{reason}: {}.", list.join(", "));
-        context.diagnostics.push(codes::TRACE_DETAIL.detail(detail));
+    context.diagnostics.extend(Fate::ALL.into_iter().filter_map(|fate| detail(fate, &parts)));
+    for part in parts {
+        match selection.targets.is_empty() {
+            true => selection.targets = part.targets,
+            false => selection.targets.extend(part.targets),
+        }
     }
     Ok(selection)
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Covered,
+    WithoutIl,
+    Generated,
+    OptedOut,
+    Unmatched,
+}
+
+impl Fate {
+    const ALL: [Self; 5] =
+        [Self::Covered, Self::WithoutIl, Self::Generated, Self::OptedOut, Self::Unmatched];
+}
+
+/// Some methods, sorted by their fate.
+#[derive(Default)]
+struct Sorted {
+    targets: Vec<Target>,
+    /// By fate: how many methods have it, and the names of the first ones.
+    groups: [(usize, Vec<String>); Fate::ALL.len()],
+}
+
+struct Rules<'a> {
+    module: &'a Module,
+    choices: &'a Choices,
+    blanket: Option<Sink>,
+    include: &'a Patterns,
+    exclude: &'a Patterns,
+}
+
+impl Rules<'_> {
+    fn sort(&self, methods: &[MethodId]) -> Sorted {
+        let (source, mut sorted) = (Source::new(self.module), Sorted::default());
+        for &method in methods {
+            let fate = match self.target(&source, method) {
+                Ok(target) => {
+                    sorted.targets.push(target);
+                    Fate::Covered
+                }
+                Err(fate) => fate,
+            };
+            let (count, names) = &mut sorted.groups[fate as usize];
+            *count += 1;
+            names.extend((*count <= NAMED_IN_DETAIL).then(|| source.name(method).to_string()));
+        }
+        sorted
+    }
+
+    fn target(&self, source: &Source<'_>, method: MethodId) -> Result<Target, Fate> {
+        let machine = source.state_machine(method);
+        // The first step of an async method shows its call.
+        let is_async_stub = machine.is_some_and(|machine| machine.kind == MachineKind::Async);
+        let plain = source.plain_member(method);
+        if is_async_stub || plain.is_none() && source.role(method) == Role::Plumbing {
+            return Err(Fate::Generated);
+        }
+        let name = plain.unwrap_or_else(|| source.name(method));
+        let is_included = self.include.is_empty() || self.include.matches(&name);
+        let is_excluded = self.exclude.matches(&name);
+        if !self.module.has_body(method) {
+            return Err(Fate::WithoutIl);
+        }
+        let own_choice = nearest_choice(self.module, source, self.choices, method);
+        let sink = own_choice.unwrap_or(self.blanket).ok_or(Fate::OptedOut)?;
+        if is_excluded || !is_included && own_choice.is_none() {
+            return Err(Fate::Unmatched);
+        }
+        let subject = match source.kickoff_of(method) {
+            Some(kickoff) => {
+                Some(Subject { method: kickoff, machine: source.state_machine(kickoff) })
+            }
+            None => machine.is_none().then_some(Subject { method, machine: None }),
+        };
+        Ok(Target { method, subject, sink, owner: name.owner, member: name.member.into_owned() })
+    }
+}
+
+fn detail(fate: Fate, parts: &[Sorted]) -> Option<Diagnostic> {
+    let (verb, reason) = match fate {
+        Fate::Covered => ("covers", ""),
+        Fate::WithoutIl => ("skipped", " without IL"),
+        Fate::Generated => ("skipped", " that the compiler added"),
+        Fate::OptedOut => ("skipped", " without [Trace] or under [NoTrace]"),
+        Fate::Unmatched => ("skipped", " that the patterns leave out"),
+    };
+    let groups = parts.iter().map(|part| &part.groups[fate as usize]);
+    let count: usize = groups.clone().map(|(count, _)| count).sum();
+    let named = groups.flat_map(|(_, names)| names).map(String::as_str).take(NAMED_IN_DETAIL);
+    let list: Vec<_> = named.chain((count > NAMED_IN_DETAIL).then_some("and more")).collect();
+    let text =
+        format!("The trace {verb} {}{reason}: {}.", counted(count, "method"), list.join(", "));
+    (count > 0).then(|| codes::TRACE_DETAIL.detail(text))
 }
 
 fn read_attributes(

@@ -1,6 +1,6 @@
 //! Adds the sinks that are in use to the module, and their calls to the chosen methods.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use weft_model::il::{Body, Op};
@@ -52,7 +52,7 @@ pub(super) fn all(
     let mut last_owner = None;
     for target in targets {
         let owner = match last_owner {
-            Some((text, literal)) if Rc::ptr_eq(text, &target.owner) => literal,
+            Some((text, literal)) if Arc::ptr_eq(text, &target.owner) => literal,
             _ => last_owner.insert((&target.owner, module.literal(&target.owner)?)).1,
         };
         let name = [owner, module.literal(&target.member)?];

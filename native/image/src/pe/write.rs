@@ -7,7 +7,6 @@ use object::{
     LittleEndian as LE, pe,
     write::pe::{SectionRange, Writer},
 };
-use sha2::{Digest, Sha256};
 
 use super::{DebugEntry, DebugKind, Directory, startup};
 use crate::{
@@ -186,7 +185,7 @@ impl Image {
         file.splice(..0, frame.drain(..range.file_offset as usize));
         file.append(&mut frame);
 
-        let id = ContentId::from_hash(&Sha256::digest(&file).into());
+        let id = ContentId::of(&file);
         for offset in mvid_offsets {
             file[offset..offset + 16].copy_from_slice(&id.guid);
         }

@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod type_name;
 
+use rustc_hash::FxHashMap;
 pub use type_name::{TypeName, TypeSuffix};
 use weft_image::Cursor;
 
@@ -125,7 +126,15 @@ impl Module {
         if types.is_empty() {
             return Vec::new();
         }
-        self.ids().filter(|&attribute| types.contains(&self.attribute_type(attribute))).collect()
+        // Thousands of attributes share a few constructors.
+        let mut is_wanted = FxHashMap::default();
+        self.ids()
+            .filter(|&attribute: &CustomAttributeId| {
+                *is_wanted
+                    .entry(self.get(attribute).constructor)
+                    .or_insert_with(|| types.contains(&self.attribute_type(attribute)))
+            })
+            .collect()
     }
 
     /// The first argument, if it is a string or a type. This needs no references.

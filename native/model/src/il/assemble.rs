@@ -42,7 +42,10 @@ pub(super) struct Assembly<'a> {
     jumps: Vec<Jump<'a>>,
     /// The size of the first `n` jumps, for each `n`.
     jump_bytes: Vec<u32>,
-    labels: Vec<Option<Position>>,
+    /// By label: one more than its index in `places`, or zero. Most numbers are offsets that no label has.
+    labels: Vec<u32>,
+    /// Each label's position, and its index among the body's items.
+    places: Vec<(Position, u32)>,
     sources: Vec<(Position, SourceSpan)>,
     second_instruction: Option<Position>,
 }
@@ -51,9 +54,10 @@ impl<'a> Assembly<'a> {
     pub fn new(body: &'a Body) -> Result<Self> {
         let mut assembly = Self {
             fixed: Vec::with_capacity(body.items.len() * 4 + body.verbatim.len()),
-            jumps: Vec::new(),
-            jump_bytes: Vec::new(),
-            labels: vec![None; body.label_count as usize],
+            jumps: Vec::with_capacity(body.items.len() / 3),
+            jump_bytes: Vec::with_capacity(body.items.len() / 3 + 1),
+            labels: vec![0; body.label_count as usize],
+            places: Vec::with_capacity(body.items.len() / 2),
             sources: Vec::new(),
             second_instruction: None,
         };
@@ -62,7 +66,7 @@ impl<'a> Assembly<'a> {
             .items
             .iter()
             .any(|item| matches!(item, Item::Source(span) if !span.document.is_null()));
-        for item in &body.items {
+        for (index, item) in (0..).zip(&body.items) {
             let at = Position {
                 fixed_bytes: assembly.fixed.len() as u32,
                 jumps: assembly.jumps.len() as u32,
@@ -91,7 +95,10 @@ impl<'a> Assembly<'a> {
                     }
                 }
                 Item::Label(label) => match assembly.labels.get_mut(label.0 as usize) {
-                    Some(position @ None) => *position = Some(at),
+                    Some(number @ 0) => {
+                        assembly.places.push((at, index));
+                        *number = assembly.places.len() as u32;
+                    }
                     _ => {
                         return Err(Error::invalid_edit(format!(
                             "{label:?} is placed twice, or is another body's"
@@ -152,10 +159,21 @@ impl<'a> Assembly<'a> {
         position.fixed_bytes + self.jump_bytes[position.jumps as usize]
     }
 
+    pub fn placed_labels(&self) -> usize {
+        self.places.len()
+    }
+
+    /// A label's number among the placed ones, and its index among the body's items.
+    #[inline]
+    pub fn place_of(&self, label: Label) -> Option<(usize, u32)> {
+        let number = self.labels.get(label.0 as usize)?.checked_sub(1)? as usize;
+        Some((number, self.places[number].1))
+    }
+
+    #[inline]
     pub fn offset(&self, label: Label) -> Result<u32> {
-        let position = self.labels.get(label.0 as usize).copied().flatten();
-        position
-            .map(|position| self.offset_of(position))
+        self.place_of(label)
+            .map(|(number, _)| self.offset_of(self.places[number].0))
             .ok_or_else(|| Error::invalid_edit(format!("{label:?} is used but not placed")))
     }
 

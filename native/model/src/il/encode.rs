@@ -1,5 +1,7 @@
 //! From the editable form to a header, code, handlers and debug information with offsets.
 
+use std::ops::Range;
+
 use weft_image::Put;
 use weft_image::symbols::SequencePoint;
 
@@ -20,10 +22,11 @@ pub(super) const LOCALS_OFFSET: usize = 8;
 
 /// A body that needs nothing more from the module than rows for its locals and its debug information.
 pub(super) struct Encoded {
-    pub bytes: Vec<u8>,
+    /// In the buffer that [`encode`] was given.
+    pub bytes: Range<usize>,
     pub locals: StandAloneSigId,
-    /// The signature that replaces `locals`, if the body has gained some.
-    pub new_locals: Option<Vec<u8>>,
+    /// The signature that replaces `locals`, if the body has gained some. It is in that buffer too.
+    pub new_locals: Option<Range<usize>>,
     pub points: Vec<SequencePoint>,
     /// Each scope's start and length.
     pub scopes: Vec<(LocalScopeId, u32, u32)>,
@@ -31,21 +34,22 @@ pub(super) struct Encoded {
     pub hoisted_scopes: Option<Vec<u8>>,
 }
 
-pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
+pub(super) fn encode(module: &Module, body: &Body, bytes: &mut Vec<u8>) -> Result<Encoded> {
     let mut assembly = Assembly::new(body)?;
     if module.symbols().is_some() && module.is_optimised() {
         assembly.keep_line_at_start();
     }
     let size = assembly.size();
-    let max_stack = u16::try_from(stack::max_depth(module, body)?)
+    let max_stack = u16::try_from(stack::max_depth(module, body, &assembly)?)
         .map_err(|_| Error::limit("the stack would hold more than 65,535 values"))?
         .max(body.min_stack);
-    let new_locals =
-        (!body.locals.added.is_empty()).then(|| extend_locals(module, &body.locals)).transpose()?;
+    let new_locals = (!body.locals.added.is_empty())
+        .then(|| extend_locals(module, &body.locals, bytes))
+        .transpose()?;
 
-    let mut bytes = Vec::with_capacity(
-        FAT_HEADER_SIZE + size as usize + 8 + body.handlers.len() * SMALL_CLAUSE_SIZE,
-    );
+    // The handlers are aligned from the start of the body.
+    bytes.pad_to(4);
+    let start = bytes.len();
     let is_tiny = size <= TINY_MAX_SIZE
         && max_stack <= TINY_MAX_STACK
         && body.handlers.is_empty()
@@ -63,8 +67,8 @@ pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
         bytes.put_u32(size);
         bytes.put_u32(body.locals.signature.token().0);
     }
-    assembly.write_code(&mut bytes)?;
-    put_handlers(&mut bytes, body, &assembly)?;
+    assembly.write_code(bytes)?;
+    put_handlers(bytes, body, &assembly)?;
 
     let debug = &body.debug;
     let mut scopes = Vec::with_capacity(debug.scopes.len());
@@ -84,7 +88,7 @@ pub(super) fn encode(module: &Module, body: &Body) -> Result<Encoded> {
         Ok::<_, Error>(blob)
     });
     Ok(Encoded {
-        bytes,
+        bytes: start..bytes.len(),
         locals: body.locals.signature,
         new_locals,
         points: assembly.sequence_points(),
@@ -104,7 +108,7 @@ fn extent(assembly: &Assembly<'_>, span: Span) -> Result<(u32, u32)> {
     ))
 }
 
-fn extend_locals(module: &Module, locals: &Locals) -> Result<Vec<u8>> {
+fn extend_locals(module: &Module, locals: &Locals, blob: &mut Vec<u8>) -> Result<Range<usize>> {
     let count = usize::from(locals.signature_count) + locals.added.len();
     if count > MAX_LOCALS {
         return Err(Error::limit(format!(
@@ -116,12 +120,12 @@ fn extend_locals(module: &Module, locals: &Locals) -> Result<Vec<u8>> {
         original.u8()?;
         original.compressed()?;
     }
-    let mut blob = Vec::with_capacity(original.rest().len() + 16);
+    let start = blob.len();
     blob.push(convention::LOCALS);
     blob.put_compressed(count as u32);
     blob.extend_from_slice(original.rest());
-    locals.added.iter().for_each(|local| local.encode_into(&mut blob));
-    Ok(blob)
+    locals.added.iter().for_each(|local| local.encode_into(blob));
+    Ok(start..blob.len())
 }
 
 fn put_handlers(bytes: &mut Vec<u8>, body: &Body, assembly: &Assembly<'_>) -> Result<()> {

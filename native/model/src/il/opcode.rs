@@ -79,8 +79,11 @@ macro_rules! opcodes {
             $(Info { mnemonic: $implied_name, encoding: $implied_code, operand: OperandKind::None, full: Op::$general },)*
         ];
 
-        /// By full opcode.
-        const EFFECTS: &[(u8, u8, Flow)] = &[$(($pops, $pushes, Flow::$flow),)*];
+        /// By opcode: values popped, values pushed, and where control goes.
+        const EFFECTS: &[(u8, u8, Flow)] = {
+            const FULL: &[(u8, u8, Flow)] = &[$(($pops, $pushes, Flow::$flow),)*];
+            &[$(FULL[Op::$op as usize],)* $(FULL[Op::$long as usize],)* $(FULL[Op::$general as usize],)*]
+        };
 
         impl Op {
             pub const ALL: &'static [Self] = &[$(Self::$op,)* $(Self::$short,)* $(Self::$implied,)*];
@@ -391,13 +394,13 @@ impl Op {
 
     #[inline]
     pub const fn flow(self) -> Flow {
-        EFFECTS[self.full() as usize].2
+        EFFECTS[self as usize].2
     }
 
     /// Values popped and pushed. Calls and `ret` give zeros here, as theirs follow from a signature.
     #[inline]
     pub const fn stack_effect(self) -> (u8, u8) {
-        let (pops, pushes, _) = EFFECTS[self.full() as usize];
+        let (pops, pushes, _) = EFFECTS[self as usize];
         (pops, pushes)
     }
 }

@@ -27,7 +27,8 @@ static SIZES: [[u8; 256]; 2] = {
 /// `None` for a body that needs decoding in full: one with a tail call, or with a fault to report.
 pub(super) fn skim(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Result<Option<Body>> {
     let (code, mut body) = (raw.code, Body::of(module, raw)?);
-    let (mut offsets, mut instructions) = (Offsets::new(code.len()), Vec::new());
+    let (mut offsets, mut instructions) =
+        (Offsets::new(code.len()), Vec::with_capacity(code.len() / 8 + 2));
     let mut at = 0;
     while let Some(&first) = code.get(at) {
         offsets.start(at);

@@ -1,5 +1,6 @@
 //! How deep the evaluation stack gets.
 
+use super::assemble::Assembly;
 use super::{Body, Flow, HandlerKind, Instruction, Item, Label, Op};
 use crate::{Module, Result};
 
@@ -22,10 +23,13 @@ impl Module {
 }
 
 /// Follows every path once. Paths that disagree are for the verifier to report.
-pub(super) fn max_depth(module: &Module, body: &Body) -> Result<u32> {
-    // A label's entry is taken when the first path reaches it.
-    let mut unreached = body.label_positions();
-    let mut reach = |label: Label| unreached.get_mut(label.0 as usize).and_then(Option::take);
+pub(super) fn max_depth(module: &Module, body: &Body, assembly: &Assembly<'_>) -> Result<u32> {
+    // Only the first path to reach a label gets its index.
+    let mut is_reached = vec![false; assembly.placed_labels()];
+    let mut reach = |label: Label| {
+        let (number, index) = assembly.place_of(label)?;
+        (!std::mem::replace(&mut is_reached[number], true)).then_some(index)
+    };
 
     let mut pending: Vec<(u32, u32)> = Vec::new();
     for handler in &body.handlers {

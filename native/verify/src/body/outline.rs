@@ -1,6 +1,8 @@
 //! A body's instructions, and the rules that hold whether or not an instruction can be reached.
 
-use weft_model::il::{Decoded, Flow, Handler, Label, Op, Operand, OperandKind, RawBody};
+use weft_model::il::{
+    Decoded, Flow, Handler, Instruction, Label, Op, Operand, OperandKind, RawBody,
+};
 use weft_model::{Module, Table, Token};
 
 use super::regions::Regions;
@@ -18,6 +20,8 @@ pub(super) struct Outline<'a> {
     pub instructions: Vec<Decoded<'a>>,
     /// By instruction: whether anything but the instruction before it leads there.
     pub is_join: Vec<bool>,
+    /// The instructions that affect control or are bound to a place. The rest need no second look.
+    pub notable: Vec<u32>,
     pub handlers: Vec<Handler>,
     pub regions: Regions,
     /// By offset, the end of the code included.
@@ -35,6 +39,7 @@ impl<'a> Outline<'a> {
     pub fn clear(&mut self) {
         self.instructions.clear();
         self.indexes.clear();
+        self.notable.clear();
     }
 
     /// The instruction that starts at an offset; their number for the end of the code.
@@ -60,13 +65,18 @@ impl<'a> Outline<'a> {
         body: &RawBody<'a>,
         slots: Slots,
     ) -> Result<(), Located> {
-        self.decode(body)?;
+        let wrong_operand = self.decode(module, body, slots)?;
         self.is_join.clear();
         self.is_join.resize(self.instructions.len(), false);
-        for index in 0..self.instructions.len() {
-            let offset = self.instructions[index].offset;
-            self.check(module, index, slots).map_err(|problem| (Some(offset), problem))?;
+        for at in 0..self.notable.len() {
+            let index = self.notable[at] as usize;
+            let offset = Some(self.instructions[index].offset);
+            if wrong_operand.as_ref().is_some_and(|(wrong, _)| *wrong <= offset) {
+                break;
+            }
+            self.check_control(index).map_err(|problem| (offset, problem))?;
         }
+        wrong_operand.map_or(Ok(()), Err)?;
         match self.instructions.last() {
             Some(last) if !last.instruction.op.flow().falls_through() => {}
             last => {
@@ -81,7 +91,14 @@ impl<'a> Outline<'a> {
         self.check_regions()
     }
 
-    fn decode(&mut self, body: &RawBody<'a>) -> Result<(), Located> {
+    /// Returns the first operand that names nothing.
+    fn decode(
+        &mut self,
+        module: &Module,
+        body: &RawBody<'a>,
+        slots: Slots,
+    ) -> Result<Option<Located>, Located> {
+        let mut wrong_operand = None;
         self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
         for decoded in body.instructions() {
             let decoded = decoded.map_err(|error| {
@@ -90,50 +107,60 @@ impl<'a> Outline<'a> {
                 let text = text.strip_prefix(&format!("IL_{offset:04x}: ")).unwrap_or(&text);
                 (Some(offset), Problem::new(codes::MALFORMED_BODY, text))
             })?;
-            self.indexes[decoded.offset as usize] = self.instructions.len() as u32;
+            if let Err(problem) = check_operand(module, decoded.instruction, slots) {
+                wrong_operand.get_or_insert((Some(decoded.offset), problem));
+            }
+            let (op, index) = (decoded.instruction.op, self.instructions.len() as u32);
+            if !matches!(op.flow(), Flow::Next | Flow::Call) || op == Op::Localloc {
+                self.notable.push(index);
+            }
+            self.indexes[decoded.offset as usize] = index;
             self.instructions.push(decoded);
         }
         self.indexes[body.code.len()] = self.instructions.len() as u32;
-        Ok(())
+        Ok(wrong_operand)
     }
 
     #[inline]
-    fn check(&mut self, module: &Module, index: usize, slots: Slots) -> Result<(), Problem> {
+    fn check_control(&mut self, index: usize) -> Result<(), Problem> {
         let decoded = &self.instructions[index];
-        let op = decoded.instruction.op;
-        match decoded.instruction.operand {
-            Operand::Variable(number) => {
-                let (available, noun) = match op {
-                    Op::Ldarg | Op::Ldarga | Op::Starg => (slots.arguments, "argument"),
-                    _ => (slots.locals, "local"),
-                };
-                if usize::from(number) >= available {
-                    return Err(Problem::new(
-                        codes::BAD_OPERAND,
-                        format!("the method has {}", count(available, noun)),
-                    ));
-                }
-            }
-            Operand::Token(token) => check_token(module, op.operand(), token)?,
-            Operand::String(literal) if module.user_string(literal).is_err() => {
-                return Err(Problem::new(codes::BAD_OPERAND, "the string literal does not exist"));
-            }
-            Operand::Label(_) | Operand::Switch(_) => {
-                for target in decoded.targets() {
-                    let target =
-                        self.boundary(target).filter(|&target| target < self.instructions.len());
-                    let target = target.ok_or_else(|| {
-                        Problem::new(
-                            codes::BAD_TARGET,
-                            "the target is not the start of an instruction",
-                        )
-                    })?;
-                    self.is_join[target] = true;
-                }
-            }
-            _ => {}
+        for target in decoded.targets() {
+            let target = self.boundary(target).filter(|&target| target < self.instructions.len());
+            let target = target.ok_or_else(|| {
+                Problem::new(codes::BAD_TARGET, "the target is not the start of an instruction")
+            })?;
+            self.is_join[target] = true;
         }
-        if op.flow() == Flow::Prefix { check_prefix(&self.instructions[index..]) } else { Ok(()) }
+        match decoded.instruction.op.flow() {
+            Flow::Prefix => check_prefix(&self.instructions[index..]),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[inline(always)]
+fn check_operand(
+    module: &Module,
+    Instruction { op, operand }: Instruction,
+    slots: Slots,
+) -> Result<(), Problem> {
+    match operand {
+        Operand::Variable(number) => {
+            let (available, noun) = match op {
+                Op::Ldarg | Op::Ldarga | Op::Starg => (slots.arguments, "argument"),
+                _ => (slots.locals, "local"),
+            };
+            if usize::from(number) < available {
+                return Ok(());
+            }
+            let text = format!("the method has {}", count(available, noun));
+            Err(Problem::new(codes::BAD_OPERAND, text))
+        }
+        Operand::Token(token) => check_token(module, op.operand(), token),
+        Operand::String(literal) if module.user_string(literal).is_err() => {
+            Err(Problem::new(codes::BAD_OPERAND, "the string literal does not exist"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -152,12 +179,19 @@ pub(super) fn check_token(module: &Module, kind: OperandKind, token: Token) -> R
             "a type, a field or a method",
         ),
     };
-    let found = match token.table() {
-        Some(table) if module.contains(token) && tables.contains(&table) => return Ok(()),
-        Some(table) if module.contains(token) => format!("a {table:?} row"),
-        _ => "a row that does not exist".to_owned(),
+    if token.table().is_some_and(|table| tables.contains(&table)) && module.contains(token) {
+        return Ok(());
+    }
+    Err(wrong_token(module, token, expected))
+}
+
+#[cold]
+fn wrong_token(module: &Module, token: Token, expected: &str) -> Problem {
+    let found = match token.table().filter(|_| module.contains(token)) {
+        Some(table) => format!("a {table:?} row"),
+        None => "a row that does not exist".to_owned(),
     };
-    Err(Problem::new(codes::BAD_OPERAND, "the token is wrong").contrast(expected, found))
+    Problem::new(codes::BAD_OPERAND, "the token is wrong").contrast(expected, found)
 }
 
 /// `code` starts with the prefix (ECMA-335 III.2).

@@ -47,8 +47,8 @@ impl Region {
 #[derive(Default)]
 pub(super) struct Regions {
     all: Vec<Region>,
-    /// By instruction; empty if there are no regions.
-    innermost: Vec<Option<usize>>,
+    /// By instruction: one more than the region's number, or zero. Empty if there are no regions.
+    innermost: Vec<u32>,
     /// By clause.
     try_blocks: Vec<usize>,
 }
@@ -60,7 +60,7 @@ impl Regions {
 
     #[inline]
     fn at(&self, index: usize) -> Option<usize> {
-        self.innermost.get(index).copied().flatten()
+        Some(self.innermost.get(index)?.checked_sub(1)? as usize)
     }
 
     #[inline]
@@ -122,14 +122,9 @@ impl Regions {
         }
         self.all.truncate(kept);
 
-        let (mut current, mut next) = (None::<usize>, 0);
-        for index in 0..instructions {
-            current =
-                self.outwards(current).find(|(_, region)| region.end > index).map(|(id, _)| id);
-            while self.all.get(next).is_some_and(|region| region.start == index) {
-                (current, next) = (Some(next), next + 1);
-            }
-            self.innermost.push(current);
+        self.innermost.resize(instructions, 0);
+        for (number, region) in (1..).zip(&self.all) {
+            self.innermost[region.start..region.end].fill(number);
         }
         match self
             .all
@@ -226,9 +221,9 @@ impl Outline<'_> {
                 .map_err(|(index, problem)| self.locate(index, problem))?;
             self.check_transfers()?;
         }
-        for (index, decoded) in self.instructions.iter().enumerate() {
+        for index in self.notable.iter().map(|&index| index as usize) {
             self.regions
-                .check_place(index, decoded.instruction.op)
+                .check_place(index, self.instructions[index].instruction.op)
                 .map_err(|problem| self.locate(index, problem))?;
         }
         Ok(())
@@ -285,13 +280,19 @@ impl Outline<'_> {
                 self.locate(0, Problem::new(codes::BAD_TRANSFER, "the method starts in a handler"))
             );
         }
-        for (index, decoded) in self.instructions.iter().enumerate() {
-            let op = decoded.instruction.op;
-            let next = op.flow().falls_through().then_some(index + 1);
-            for target in decoded.targets().filter_map(|label| self.index_of(label)).chain(next) {
-                self.regions
-                    .check_transfer(index, target, op == Op::Leave)
-                    .map_err(|problem| self.locate(index, problem))?;
+        let check = |from: usize, to: usize| {
+            let is_leave = self.instructions[from].instruction.op == Op::Leave;
+            self.regions.check_transfer(from, to, is_leave).map_err(|it| self.locate(from, it))
+        };
+        for index in self.notable.iter().map(|&index| index as usize) {
+            let targets = self.instructions[index].targets();
+            targets.filter_map(|it| self.index_of(it)).try_for_each(|to| check(index, to))?;
+        }
+        // Falling through matters only where a region starts or ends.
+        let edges = self.regions.all.iter().flat_map(|region| [region.start, region.end]);
+        for last in edges.filter_map(|edge| edge.checked_sub(1)) {
+            if self.instructions[last].instruction.op.flow().falls_through() {
+                check(last, last + 1)?;
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use weft_model::flags::{generic_param, type_def};
 use weft_model::signature::Primitive;
 use weft_model::{Definition, Home, Module, Token, TypeDefId, Unresolved, rows};
 
+use super::by_token::ByToken;
 use super::{Fault, Kind, List, Ty, World};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,7 +59,7 @@ pub(crate) struct GenericParam {
 #[derive(Default)]
 pub(super) struct Definitions<'a> {
     all: Vec<DefInfo<'a>>,
-    by_token: FxHashMap<(Home<'a>, Token), Result<Def, Fault>>,
+    by_token: ByToken<'a, Result<Def, Fault>>,
     in_core: FxHashMap<&'static str, Result<Def, Fault>>,
     parents: FxHashMap<Def, (Option<Ty>, List)>,
     generic_params: FxHashMap<(Home<'a>, Token), Rc<[GenericParam]>>,
@@ -73,7 +74,7 @@ impl<'a> World<'a> {
 
     /// The definition behind a `TypeDef` or a `TypeRef`.
     pub fn resolve(&mut self, home: Home<'a>, token: Token) -> Result<Def, Fault> {
-        if let Some(&found) = self.definitions.by_token.get(&(home, token)) {
+        if let Some(&found) = self.definitions.by_token.get(home, token) {
             return found;
         }
         let found = match self.resolver.resolve_type(home, token) {
@@ -91,7 +92,7 @@ impl<'a> World<'a> {
                 Err(self.excuse(home, token).unwrap_or_else(|| self.unresolved(home, &error)))
             }
         };
-        self.definitions.by_token.insert((home, token), found);
+        self.definitions.by_token.insert(self.own, (home, token), found);
         found
     }
 

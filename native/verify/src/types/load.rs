@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{Home, Table, Token};
 
+use super::by_token::ByToken;
 use super::{Fault, Kind, List, Signature, Ty, World};
 use crate::finding::count;
 
@@ -18,10 +19,10 @@ type Sized = (Signature, usize);
 /// Blobs are shared, so their addresses make better keys than the tokens that lead to them.
 #[derive(Default)]
 pub(super) struct Loaded<'a> {
-    types: FxHashMap<(Home<'a>, Token), Ty>,
+    types: ByToken<'a, Ty>,
     signatures: FxHashMap<*const u8, Result<Sized, Fault>>,
     fields: FxHashMap<*const u8, (Ty, u64)>,
-    locals: FxHashMap<Token, Result<List, Fault>>,
+    locals: ByToken<'a, Result<List, Fault>>,
 }
 
 /// Where in a signature a type stands.
@@ -170,7 +171,7 @@ impl<'a> World<'a> {
 
     /// The type that a token names. A generic definition comes without arguments.
     pub fn type_token(&mut self, home: Home<'a>, token: Token) -> Ty {
-        if let Some(&ty) = self.loaded.types.get(&(home, token)) {
+        if let Some(&ty) = self.loaded.types.get(home, token) {
             return ty;
         }
         let loaded = match token.table() {
@@ -181,7 +182,7 @@ impl<'a> World<'a> {
             _ => self.resolve(home, token).map(|def| self.named(def, List::default())),
         };
         let ty = loaded.unwrap_or_else(|fault| self.unknown(fault));
-        self.loaded.types.insert((home, token), ty);
+        self.loaded.types.insert(self.own, (home, token), ty);
         ty
     }
 
@@ -230,14 +231,14 @@ impl<'a> World<'a> {
         if token.is_null() {
             return Ok(List::default());
         }
-        if let Some(&found) = self.loaded.locals.get(&token) {
+        if let Some(&found) = self.loaded.locals.get(Home::Own, token) {
             return found;
         }
         let found = match TypeSig::decode_locals(self.own.signature_blob(token)) {
             Ok(types) => Ok(self.loader(Home::Own).list(&types, Place::Variable)),
             Err(error) => Err(self.malformed(Home::Own, error)),
         };
-        self.loaded.locals.insert(token, found);
+        self.loaded.locals.insert(self.own, (Home::Own, token), found);
         found
     }
 }

@@ -7,6 +7,7 @@ use weft_model::flags::{access, method};
 use weft_model::signature::convention;
 use weft_model::{FieldId, Home, MethodId, Table, Token, limits, rows};
 
+use super::by_token::ByToken;
 use super::{Def, Fault, Kind, List, Signature, Traits, Ty, World};
 use crate::codes;
 use crate::finding::{Problem, count, member_name};
@@ -62,9 +63,8 @@ type Index<'a> = Rc<[(&'a [u8], Token)]>;
 #[derive(Default)]
 pub(super) struct Members<'a> {
     by_name: FxHashMap<Def, Index<'a>>,
-    methods: FxHashMap<(Home<'a>, Token), u32>,
-    all_methods: Vec<Result<Method, Fault>>,
-    fields: FxHashMap<Token, Field>,
+    methods: ByToken<'a, Result<Method, Fault>>,
+    fields: ByToken<'a, Field>,
     unmanaged_entries: Option<FxHashSet<Token>>,
     checked: FxHashMap<(Token, Token), Result<(), Fault>>,
 }
@@ -155,15 +155,15 @@ impl<'a> World<'a> {
     /// Fails only if the signature cannot be read.
     #[inline]
     pub fn method(&mut self, home: Home<'a>, token: Token) -> Result<Method, Fault> {
-        if let Some(&index) = self.members.methods.get(&(home, token)) {
-            return self.members.all_methods[index as usize];
+        if let Some(&found) = self.members.methods.get(home, token) {
+            return found;
         }
         let found = self.load_method(home, token);
-        self.members.methods.insert((home, token), self.members.all_methods.len() as u32);
-        self.members.all_methods.push(found);
+        self.members.methods.insert(self.own, (home, token), found);
         found
     }
 
+    #[inline(never)]
     fn load_method(&mut self, home: Home<'a>, token: Token) -> Result<Method, Fault> {
         let module = self.resolver.module(home);
         let (declared, fixed) = self.signature(home, token)?;
@@ -378,14 +378,15 @@ impl<'a> World<'a> {
     /// A field that the module under test names.
     #[inline]
     pub fn field(&mut self, token: Token) -> Field {
-        if let Some(&field) = self.members.fields.get(&token) {
+        if let Some(&field) = self.members.fields.get(Home::Own, token) {
             return field;
         }
         let field = self.load_field(token);
-        self.members.fields.insert(token, field);
+        self.members.fields.insert(self.own, (Home::Own, token), field);
         field
     }
 
+    #[inline(never)]
     fn load_field(&mut self, token: Token) -> Field {
         let parent = self.own.member_parts(token).unwrap_or_default().0;
         let owner = self.parent(Home::Own, parent);

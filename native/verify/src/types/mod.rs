@@ -4,6 +4,7 @@
 //! Only questions about them depend on the current [`Scope`].
 
 mod access;
+mod by_token;
 mod constraints;
 mod definitions;
 mod fault;
@@ -13,9 +14,10 @@ mod members;
 mod names;
 mod relations;
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use weft_model::signature::Primitive;
 use weft_model::{MethodId, Module, Resolver, Token, TypeDefId};
 
@@ -166,7 +168,8 @@ pub(crate) struct World<'a> {
     types: Vec<Info>,
     ids: FxHashMap<Kind, Ty>,
     items: Vec<Ty>,
-    lists: FxHashMap<Box<[Ty]>, List>,
+    /// By the hash of the items, or the next number that is free.
+    lists: FxHashMap<u64, List>,
     faults: fault::Faults,
     definitions: definitions::Definitions<'a>,
     framework: framework::Framework<'a>,
@@ -241,12 +244,16 @@ impl<'a> World<'a> {
         if types.is_empty() {
             return List::default();
         }
-        if let Some(&list) = self.lists.get(types) {
-            return list;
+        let mut key = FxBuildHasher.hash_one(types);
+        while let Some(&list) = self.lists.get(&key) {
+            if self.items(list) == types {
+                return list;
+            }
+            key = key.wrapping_add(1);
         }
         let list = List { start: self.items.len() as u32, len: types.len() as u32 };
         self.items.extend_from_slice(types);
-        self.lists.insert(types.into(), list);
+        self.lists.insert(key, list);
         list
     }
 
