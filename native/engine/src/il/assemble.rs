@@ -52,6 +52,11 @@ pub fn assemble(request: &AssembleRequest) -> Report {
         let weft_syntax::Assembled { module, warnings } =
             assembled.map_err(|error| Entry::from(*error))?;
         report.extend(warnings.into_iter().map(Entry::from));
+        if module.assembly_id().is_none() && !files::has_extension(output, "netmodule") {
+            let message = "The text has no '.assembly', so no runtime would load the result. Add one. \
+                           If it is a patch, use `weft enhance --patch`; if a module, name the output .netmodule.";
+            return Err(error(weft_syntax::codes::MISMATCH, path, message));
+        }
 
         // The verifier and the signing rules go by a file as it was read.
         let mut written = write(&module, request)?;

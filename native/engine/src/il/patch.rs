@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 use weft_enhancers::{Applied, Context, Enhancer, Failure};
+use weft_model::Table;
 use weft_syntax::{Patcher, Source};
 
 use crate::diagnostics::{Result, count};
@@ -33,13 +34,21 @@ impl Enhancer for Patches {
 
     fn apply(&self, context: &mut Context<'_>) -> std::result::Result<Option<Applied>, Failure> {
         let mut patcher = Patcher::default();
+        let last = context.module.row_count(Table::MethodDef);
         for (path, source) in &self.0 {
             let files = |name: &str| super::read_beside(path, name);
             patcher
                 .apply(context.module, context.references, source, &files)
                 .map_err(|error| *error)?;
         }
-        let summary = format!("applied {}", count(self.0.len(), "patch", "patches"));
+        // A misspelt method is added instead of replaced, which these numbers show.
+        let replaced = context.module.changed_methods().filter(|(it, _)| it.row() <= last).count();
+        let summary = format!(
+            "applied {} ({} replaced, {} added)",
+            count(self.0.len(), "patch", "patches"),
+            count(replaced, "method", "methods"),
+            context.module.row_count(Table::MethodDef) - last
+        );
         Ok(Some(Applied { summary, changes_surface: true }))
     }
 }

@@ -32,7 +32,7 @@ fn patch(program: &Assembly, text: &str) -> Ran {
 fn a_patch_replaces_and_adds_members_and_leaves_the_rest() {
     require!(Dotnet);
     let (before, after) = (shop(), shop());
-    patch(&after, PATCH).success();
+    patch(&after, PATCH).success().says("1 method replaced, 1 added");
     assert_eq!(after.run().success().stdout, "50\n");
     let changes =
         weft().arg("diff").arg(before.path()).arg(after.path()).run().exits_with(1).stdout;

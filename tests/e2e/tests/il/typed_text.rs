@@ -51,3 +51,12 @@ fn errors_show_their_line_and_column() {
     let latin1: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
     insta::assert_snapshot!(said + &assemble(latin1).1.exits_with(1).stderr);
 }
+
+#[test]
+fn a_text_that_is_no_assembly_overwrites_nothing() {
+    for text in ["", ".class Cart { .field private int32 count }"] {
+        let (program, ran) = assemble(text);
+        ran.exits_with(1).says("no '.assembly'");
+        assert_eq!(program.bytes(), b"");
+    }
+}
