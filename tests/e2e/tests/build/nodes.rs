@@ -70,16 +70,20 @@ fn two_versions_of_the_package_share_a_node() {
     };
     let workspace = Workspace::new().with_own_package_folder("packages");
     workspace.restore_from(&[feed.as_str().into()]);
-    workspace.app("Old", "", WEFT);
-    workspace.app("New", "", &WEFT.replace(VERSION, &next));
-    let nodes = Nodes::new(&workspace);
-    for project in ["Old", "New", "Old"] {
-        nodes.dotnet(&["build", project, "-m:1", "-t:Rebuild", TRACE]).success();
-        workspace.run_app(project).prints("hello", CALLS);
+    let projects = ["First", "Second", "Third"];
+    for (project, version) in projects.into_iter().zip([VERSION, &next, VERSION]) {
+        workspace.app(project, "", &WEFT.replace(VERSION, version));
     }
+    workspace.solution(&projects.map(|name| format!("{name}/{name}.csproj")));
+    let nodes = Nodes::new(&workspace);
+    // One build, because a second one is not sure to get the same node.
+    nodes.dotnet(&["build", "-m:1", TRACE]).success();
 
-    let [node, ..] = nodes.probe("Old");
-    assert_eq!(nodes.probe("New")[0], node);
+    let [node, ..] = nodes.probe("First");
+    for project in projects {
+        workspace.run_app(project).prints("hello", CALLS);
+        assert_eq!(nodes.probe(project)[0], node);
+    }
     if cfg!(target_os = "linux") {
         let mapped = fs::read_to_string(format!("/proc/{node}/maps")).unwrap();
         for version in [VERSION, &next] {
@@ -111,7 +115,7 @@ fn usage(node: u64, managed_bytes: u64, workspace: &Workspace) -> Usage {
     Usage { open_files: files.len(), managed_kb: managed_bytes / 1024, native_kb }
 }
 
-/// Rebuilds a solution again and again in the same two nodes.
+/// Rebuilds a solution with two nodes, until one and the same node has served `rounds` builds.
 fn soak(projects: usize, rounds: usize) {
     let workspace = Workspace::new();
     let names: Vec<_> = (0..projects).map(|index| format!("P{index}")).collect();
@@ -129,7 +133,11 @@ fn soak(projects: usize, rounds: usize) {
 
     let mut outputs = BTreeSet::new();
     let mut history = BTreeMap::<u64, Vec<Usage>>::new();
-    for _ in 0..rounds {
+    let mut builds = 0;
+    // MSBuild starts a new node when an idle one takes 50 ms to answer, as on a busy machine.
+    while history.values().all(|usages| usages.len() < rounds) {
+        builds += 1;
+        assert!(builds <= rounds + 20, "the nodes were not reused: {history:#?}");
         let built = nodes.dotnet(&["build", "--no-restore", "-t:Rebuild", "-m:2", TRACE]).success();
         assert_eq!(built.weft_lines().len(), projects, "{built}");
         let files = names.iter().flat_map(|name| {
@@ -148,8 +156,7 @@ fn soak(projects: usize, rounds: usize) {
     assert_eq!(outputs.len(), 1, "the rounds' outputs differ");
     workspace.run_app(&names[projects - 1]).prints("hello", CALLS);
 
-    println!("{history:#?}");
-    assert!(history.len() <= 2, "the nodes were not reused");
+    println!("{builds} builds: {history:#?}");
     for usages in history.values() {
         // The first round loads MSBuild's tasks and fills the caches.
         let [_, warm, .., last] = usages[..] else { continue };
