@@ -45,7 +45,7 @@ fn warnings_obey_the_compilers_properties() {
     for (name, properties, _) in &cases {
         workspace.app(name, properties, WEFT);
     }
-    workspace.solution(&cases.each_ref().map(|(name, ..)| format!("{name}/{name}.csproj")));
+    workspace.solution(&cases.each_ref().map(|(name, ..)| name));
 
     let build = || workspace.dotnet(&["build", TRACE, "-p:WeftTraceExclude=No.Such{0}"]);
     let (first, second) = (build().exits_with(1).says("No.Such{0}"), build().exits_with(1));
@@ -71,7 +71,7 @@ fn an_unknown_value_is_an_error_that_lists_the_valid_ones() {
     for (property, _) in cases {
         workspace.app(property, &format!("<{property}>perhaps</{property}>"), WEFT);
     }
-    workspace.solution(&cases.map(|(name, _)| format!("{name}/{name}.csproj")));
+    workspace.solution(&cases.map(|(name, _)| name));
 
     let built = workspace.dotnet(&["build"]).exits_with(1).says(" 4 Error(s)");
     for (property, valid) in cases {

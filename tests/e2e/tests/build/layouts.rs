@@ -77,7 +77,7 @@ fn one_central_reference_serves_every_language_in_an_odd_folder() {
              <Target Name="CoreCompile" />
            </Project>"#,
     );
-    workspace.solution(&[
+    workspace.solution_of_files(&[
         "Chores/Chores.csproj",
         "CSharp/CSharp.csproj",
         "Basic/Basic.vbproj",

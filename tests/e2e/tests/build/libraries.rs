@@ -36,14 +36,14 @@ fn two_libraries() -> Workspace {
 fn through_packages() {
     require!(Dotnet, Feed);
     let workspace = two_libraries();
-    workspace.solution(&["Flowing/Flowing.csproj", "Private/Private.csproj"]);
+    workspace.solution(&["Flowing", "Private"]);
     workspace.dotnet(&["pack", "-m:1", TRACE, "-p:PackageOutputPath=../feed"]).success();
 
     workspace.restore_from(&[&workspace.path("feed")]);
     let package = |name| format!(r#"<PackageReference Include="{name}" Version="1.0.0" />"#);
     consumer(&workspace, "Reached", &package("Flowing"), "Flowing");
     consumer(&workspace, "Spared", &package("Private"), "Private");
-    workspace.solution(&["Reached/Reached.csproj", "Spared/Spared.csproj"]);
+    workspace.solution(&["Reached", "Spared"]);
     workspace.build(&["-m:1", TRACE]);
 
     let calls = ["App.Program.Main", "  App.Program.Greet", "    Flowing.Greet"];
@@ -78,7 +78,7 @@ fn through_a_chain_of_projects() {
     consumer(&workspace, "Reached", &project_reference("Open"), "Open");
     consumer(&workspace, "Spared", &project_reference("Closed"), "Closed");
     let names = ["Flowing", "Private", "Open", "Closed", "Reached", "Spared"];
-    workspace.solution(&names.map(|name| format!("{name}/{name}.csproj")));
+    workspace.solution(&names);
     workspace.build(&["-m:1", TRACE]);
 
     let calls =

@@ -74,7 +74,7 @@ fn two_versions_of_the_package_share_a_node() {
     for (project, version) in projects.into_iter().zip([VERSION, &next, VERSION]) {
         workspace.app(project, "", &WEFT.replace(VERSION, version));
     }
-    workspace.solution(&projects.map(|name| format!("{name}/{name}.csproj")));
+    workspace.solution(&projects);
     let nodes = Nodes::new(&workspace);
     // One build, because a second one is not sure to get the same node.
     nodes.dotnet(&["build", "-m:1", TRACE]).success();
@@ -126,8 +126,7 @@ fn soak(projects: usize, rounds: usize) {
             parent.map(|name| format!(r#"<ProjectReference Include="../{name}/{name}.csproj" />"#));
         workspace.app(name, "", &(parent.unwrap_or_default() + WEFT));
     }
-    let files: Vec<_> = names.iter().map(|name| format!("{name}/{name}.csproj")).collect();
-    workspace.solution(&files);
+    workspace.solution(&names);
     let nodes = Nodes::new(&workspace);
     nodes.dotnet(&["restore", "-m:2"]).success();
 

@@ -44,7 +44,7 @@ fn both_take_effect_once_in_either_order() {
         workspace.app(name, "", WEFT);
         workspace.extend(&format!("{name}/{name}.csproj"), &rewriter("Other", hook));
     }
-    workspace.solution(&cases.map(|(name, ..)| format!("{name}/{name}.csproj")));
+    workspace.solution(&cases.map(|(name, ..)| name));
     let times = || {
         cases.map(|(name, ..)| workspace.modified(&format!("{name}/obj/Debug/net10.0/{name}.dll")))
     };

@@ -26,7 +26,7 @@ fn the_projects_signing_and_symbol_settings_hold() {
     for (name, properties) in &cases {
         workspace.app(name, properties, WEFT);
     }
-    workspace.solution(&cases.each_ref().map(|(name, _)| format!("{name}/{name}.csproj")));
+    workspace.solution(&cases.each_ref().map(|(name, _)| name));
     let built = workspace.build(&[TRACE]);
     let remarks = built.weft_lines().into_iter().filter(|line| line.contains("PDB is portable"));
     assert_eq!(remarks.count(), 1, "{built}");

@@ -1,5 +1,6 @@
 //! A user's repository: projects, a feed to restore from, and the commands that people type there.
 
+use std::fmt::Display;
 use std::{env, fs, process::Command, time::SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -151,8 +152,13 @@ impl Workspace {
         );
     }
 
-    /// Writes `All.slnx`.
-    pub fn solution(&self, projects: &[impl AsRef<str>]) {
+    /// Writes `All.slnx`, with `NAME/NAME.csproj` for each name.
+    pub fn solution(&self, names: &[impl Display]) {
+        let files: Vec<_> = names.iter().map(|name| format!("{name}/{name}.csproj")).collect();
+        self.solution_of_files(&files);
+    }
+
+    pub fn solution_of_files(&self, projects: &[impl AsRef<str>]) {
         let entry = |path: &str| format!(r#"<Project Path="{path}" />"#);
         let entries: String = projects.iter().map(|path| entry(path.as_ref())).collect();
         self.write("All.slnx", &format!("<Solution>{entries}</Solution>"));
