@@ -1,3 +1,5 @@
+using Weft.Persistence.Generated;
+
 namespace Weft.Persistence;
 
 /// <summary>The objects, the mapping and the database do not fit together.</summary>
@@ -12,9 +14,14 @@ public class PersistenceException : Exception
 /// <summary>Someone else changed or deleted an object's row after the object was loaded.</summary>
 public sealed class ConcurrencyException : PersistenceException
 {
-    internal ConcurrencyException(string message, object conflicting)
+    private ConcurrencyException(string message, object conflicting)
         : base(message) => Conflicting = conflicting;
 
     /// <summary>The object that is out of date. <see cref="PersistenceManager.Refresh"/> loads it again.</summary>
     public object Conflicting { get; }
+
+    internal static ConcurrencyException Over(ObjectState state) => new(
+        $"Someone else has changed or deleted {state.Describe()} since it was loaded, so nothing was saved. " +
+        "Refresh it, make the change again, and save.",
+        state.Target);
 }

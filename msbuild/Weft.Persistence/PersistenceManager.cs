@@ -95,20 +95,18 @@ public sealed class PersistenceManager : IDisposable
 
     /// <summary>Loads an object again, and so gives up its unsaved changes.</summary>
     /// <returns>False if its row is gone. The object then no longer has a manager.</returns>
-    public bool Refresh(object item)
+    public bool Refresh(object item) => new Refresher(tracker).Refresh(Stored(item));
+
+    /// <summary>
+    /// Ends the manager without saving. Its objects stay usable, but for relations that were never read, and the new ones
+    /// can be added to another manager.
+    /// </summary>
+    public void Dispose()
     {
-        ObjectState state = Stored(item);
-        if (tracker.Loader.Reload(state))
-        {
-            return true;
-        }
-
-        tracker.Forget(state);
-        return false;
+        tracker.Queue.FindAll(state => state.IsNew).ForEach(tracker.Detach);
+        tracker.Queue.Clear();
+        database.Dispose();
     }
-
-    /// <summary>Ends the manager without saving. Its objects stay usable, but for relations that were never read.</summary>
-    public void Dispose() => database.Dispose();
 
     private ObjectState? StateOrNull(object item)
     {

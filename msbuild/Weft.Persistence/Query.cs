@@ -95,7 +95,7 @@ public sealed class Query<T>
     {
         long count = 0;
         SqlText sql = Filtered(tracker.Database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(map.Table));
-        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.GetValue(0), CultureInfo.InvariantCulture));
+        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.First, CultureInfo.InvariantCulture));
         return checked((int)Math.Min(take ?? long.MaxValue, Math.Max(0, count - skip)));
     }
 

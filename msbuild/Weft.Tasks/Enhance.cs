@@ -28,7 +28,7 @@ public sealed class Enhance : WeftTask
     /// <summary>The <c>WeftEnhancer</c> items.</summary>
     public ITaskItem[]? Enhancers { get; set; }
 
-    /// <summary>The persistence mapping, which Weft may create or change.</summary>
+    /// <summary>The persistence mapping, which Weft may create or change. Its <c>Framework</c> is set if several share it.</summary>
     public ITaskItem? Mapping { get; set; }
 
     /// <summary>The <c>KeyOriginatorFile</c> property.</summary>
@@ -121,6 +121,7 @@ public sealed class Enhance : WeftTask
             Json.Member("pdb", Json.Text(FullPath(Symbols))),
             Json.Member("referenceAssembly", Json.Text(FullPath(ReferenceAssembly))),
             Json.Member("mapping", Json.Text(FullPath(Mapping))),
+            Json.Member("mappingFramework", Json.Text(Mapping?.GetMetadata("Framework"))),
             settings,
             Json.Member("signing", Json.Object(
                 Json.Member("keyFile", Json.Text(FullPath(KeyFile))),

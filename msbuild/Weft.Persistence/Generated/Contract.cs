@@ -28,6 +28,14 @@ public interface IPersistent : IStoredFields
     ObjectState? State { get; set; }
 }
 
+/// <summary>For generated code: a value object that reports its writes, so that saving need not look for them.</summary>
+[EditorBrowsable(EditorBrowsableState.Never)]
+public interface IReportingValue
+{
+    /// <summary>The state of the object that has yet to learn of a write.</summary>
+    ObjectState? State { get; set; }
+}
+
 /// <summary>For generated code: nested in each persistent class and value object.</summary>
 [EditorBrowsable(EditorBrowsableState.Never)]
 public abstract class Factory

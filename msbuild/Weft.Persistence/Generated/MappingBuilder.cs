@@ -17,10 +17,14 @@ public sealed class MappingBuilder
     private readonly List<(ListMember List, Type Item, string? Inverse, string? Column)> lists = [];
     private ClassMap current = null!;
     private Factory factory = null!;
+    private GuidForm guids;
 
     internal MappingBuilder(AssemblyMap assembly) => this.assembly = assembly;
 
     private Table CurrentTable => current.Table;
+
+    /// <summary>How SQLite holds a <see cref="Guid"/> in the classes that follow.</summary>
+    public void Guids(int form) => guids = (GuidForm)form;
 
     /// <summary>Has a class describe itself, starting with <see cref="Root"/> or <see cref="Derived"/>.</summary>
     public void Class(Factory factory)
@@ -42,7 +46,7 @@ public sealed class MappingBuilder
 
     /// <summary>The key of the root class.</summary>
     public void Key(Type type, string column, string? cast, bool isGenerated) =>
-        CurrentTable.SetKey(new Column(column, type, cast, "the key of " + current.Name), isGenerated);
+        CurrentTable.SetKey(new Column(column, type, cast, "the key of " + current.Name) { Guids = guids }, isGenerated);
 
     /// <summary>A member in one column, which is null for the key.</summary>
     public void Scalar(string names, Type type, string? column, string? cast)
@@ -55,7 +59,7 @@ public sealed class MappingBuilder
         }
         else
         {
-            member.Column = CurrentTable.Add(new Column(column, type, cast, Path(member)));
+            member.Column = CurrentTable.Add(new Column(column, type, cast, Path(member)) { Guids = guids });
         }
 
         Add(member);

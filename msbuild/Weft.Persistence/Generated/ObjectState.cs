@@ -59,6 +59,10 @@ public sealed class ObjectState
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static void Addressing(object target, ObjectState? state, int field) => state?.OnAddress(target, field);
 
+    /// <summary>Before a field of an <see cref="IReportingValue"/> is written, or its address is taken.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Changing(object value, ObjectState? state, int field) => state?.OnValueChange(value);
+
     /// <summary>Before <see cref="object.MemberwiseClone"/>, which reads every field.</summary>
     public static void Cloning(object target)
     {
@@ -102,6 +106,18 @@ public sealed class ObjectState
             Member member = Class.Fields[field];
             member.PrepareWrite(this);
             MarkChanged(member);
+        }
+    }
+
+    private void OnValueChange(object value)
+    {
+        ((IReportingValue)value).State = null;
+        foreach (DataMember member in Class.Data)
+        {
+            if (member.IsMutable && ReferenceEquals(Read(member), value))
+            {
+                Tracker.Watch(this, member);
+            }
         }
     }
 

@@ -21,6 +21,14 @@ internal enum ValueKind
     Bytes,
 }
 
+/// <summary>How SQLite holds a <see cref="Guid"/>. Generated code passes these numbers.</summary>
+internal enum GuidForm
+{
+    Upper = 0,
+    Lower = 1,
+    Bytes = 2,
+}
+
 internal sealed class Column
 {
     public Column(string name, Type type, string? cast, string purpose)
@@ -53,6 +61,8 @@ internal sealed class Column
     /// <summary>What the column stores, for messages.</summary>
     public string Purpose { get; }
 
+    public GuidForm Guids { get; set; }
+
     public SqlTable Table { get; private set; } = null!;
 
     public int Ordinal { get; private set; }
@@ -80,7 +90,7 @@ internal sealed class Column
     };
 
     /// <summary>A column that holds keys of this column's table.</summary>
-    public Column Referring(string name, string purpose) => new(name, Type, Cast, purpose);
+    public Column Referring(string name, string purpose) => new(name, Type, Cast, purpose) { Guids = Guids };
 
     public void Place(SqlTable table, int ordinal) => (Table, Ordinal) = (table, ordinal);
 

@@ -1,4 +1,3 @@
-using System.Data.Common;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Sql;
 
@@ -19,11 +18,11 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
     public abstract object? Build(object?[] row);
 
     /// <summary>Sets the field from the reader's row, with <paramref name="row"/> as room for its cells.</summary>
-    public virtual void Load(ObjectState state, DbDataReader reader, object?[] row)
+    public virtual void Load(ObjectState state, RowReader reader, object?[] row)
     {
         for (int ordinal = First; ordinal < First + Count; ordinal++)
         {
-            row[ordinal] = Values.Read(Owner.Table.Columns[ordinal], reader, ordinal);
+            row[ordinal] = reader.Read(Owner.Table.Columns[ordinal]);
         }
 
         state.Write(this, Build(row));
@@ -31,7 +30,17 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
 
     public override void Expose(ObjectState state)
     {
-        if (isMutable)
+        if (!isMutable || state[this].IsWatched || state.Read(this) is not object value)
+        {
+            return;
+        }
+
+        // A value that the loader made has one holder, and nobody has had the address of its fields.
+        if (value is IReportingValue reporting && !state[this].IsChanged && (reporting.State ?? state) == state)
+        {
+            reporting.State = state;
+        }
+        else
         {
             state.Tracker.Watch(state, this);
         }
@@ -96,19 +105,19 @@ internal sealed class ScalarMember(string names, Type type) : DataMember(names, 
 
     public override void Flatten(object? value, object?[] row) => row[Column.Ordinal] = value;
 
-    public override void Load(ObjectState state, DbDataReader reader, object?[] row)
+    public override void Load(ObjectState state, RowReader reader, object?[] row)
     {
-        if (TakesInteger && Values.TryReadInteger(Column, reader, out long integer))
+        if (TakesInteger && reader.TryReadInteger(Column, out long integer))
         {
             state.Target.WriteInteger(Field, integer);
         }
-        else if (takesDouble && Values.TryReadDouble(Column, reader, out double real))
+        else if (takesDouble && reader.TryReadDouble(Column, out double real))
         {
             state.Target.WriteDouble(Field, real);
         }
         else
         {
-            state.Write(this, Checked(Values.Read(Column, reader, Column.Ordinal)));
+            state.Write(this, Checked(reader.Read(Column)));
         }
     }
 

@@ -33,13 +33,23 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
 
     public IEnumerable<object?> Current(ObjectState state) => (IEnumerable<object?>?)state.Read(this) ?? [];
 
+    /// <summary>False for an item that was loaded before someone else moved it here. It stays where it was.</summary>
+    public bool Admits(ObjectState owner, ObjectState item) => Back is null || Back.StoredKey(item) == owner.Key;
+
     public override void Expose(ObjectState state)
     {
         if (!state[this].IsLoaded)
         {
             List<ListEntry> entries = state.Tracker.Loader.LoadList(state, this);
-            Empty(state);
-            Fill(state, entries.Select(entry => entry.Item.Target));
+            entries.RemoveAll(entry => !Admits(state, entry.Item));
+            if (!access.IsSpecial(state.Read(this)))
+            {
+                Empty(state);
+            }
+
+            // The list may raise events whose handlers read the field.
+            state[this].IsLoaded = true;
+            Fill(state, [.. entries.Select(entry => entry.Item.Target)]);
             SetStored(state, entries);
         }
     }
@@ -61,6 +71,11 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
     {
         state[this].IsLoaded = true;
         state[this].Stored = entries;
+        if (IsShared(state))
+        {
+            Fill(state, [.. Current(state)]);
+        }
+
         if (state.Read(this) is object list && !(list is IReportingList own && own.ReportsTo(state, this)))
         {
             state.Tracker.Watch(state, this);
@@ -68,15 +83,22 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
     }
 
     /// <summary>Gives the field a new list without items.</summary>
-    public void Empty(ObjectState state) => state.Write(this, access.Create(state, this, isConcrete));
+    public void Empty(ObjectState state)
+    {
+        object list = access.Create(state, this, isConcrete);
+        state.Write(this, list);
+        state.Tracker.Lists.TryClaim(list, state, this);
+    }
 
     /// <summary>Changes the field's list in place if it can, so that whoever holds the list sees the change.</summary>
-    public void Fill(ObjectState state, IEnumerable<object?> items)
+    public void Fill(ObjectState state, List<object?> items)
     {
-        if (!access.TryFill(state.Read(this), items))
+        if (IsShared(state) || !access.TryFill(state.Read(this), items))
         {
             Empty(state);
             access.TryFill(state.Read(this), items);
         }
     }
+
+    private bool IsShared(ObjectState state) => state.Read(this) is object list && !state.Tracker.Lists.TryClaim(list, state, this);
 }

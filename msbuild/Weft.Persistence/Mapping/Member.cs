@@ -19,7 +19,8 @@ internal abstract class Member(string names)
 
     public string Path => $"{Owner.Name}.{Name}";
 
-    public bool IsCalled(string name) => Array.IndexOf(names, name) >= 0;
+    /// <summary>Whether the property of that name does nothing but return this member.</summary>
+    public bool IsReturnedBy(string property) => Array.IndexOf(names, property, 1) > 0;
 
     public void Place(ClassMap owner, int field) => (Owner, Field, Slot) = (owner, field, owner.Table.SlotCount++);
 

@@ -62,7 +62,16 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
         bool isOr = logic.NodeType == ExpressionType.OrElse;
         if (!operands.IsValue(logic.Left))
         {
-            Write(logic.Left);
+            // SQLite's parser runs out of stack at about a hundred parentheses.
+            if (logic.Left.NodeType == logic.NodeType)
+            {
+                Logic((BinaryExpression)logic.Left);
+            }
+            else
+            {
+                Write(logic.Left);
+            }
+
             sql.Append(isOr ? " OR " : " AND ");
         }
         else if ((bool)Operands.Evaluate(logic.Left)! == isOr)
@@ -92,6 +101,8 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
         if (!operands.IsValue(other))
         {
             sql.Compared(ColumnOf(member)).Append(isEquality ? sql.Dialect.Same : sign).Compared(ColumnOf(other));
+            ExcludeNaN(ColumnOf(member));
+            ExcludeNaN(ColumnOf(other));
         }
         else if (Operands.Evaluate(other) is not object value)
         {
@@ -118,10 +129,36 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
 
     private void CompareWithValue(Column column, string sign, object value)
     {
-        // C# widens a char to an int, and a number to the type of the other side.
+        if (value is double.NaN or float.NaN)
+        {
+            Constant(false);
+            return;
+        }
+
+        if (sign == " = " && value is ulong && column.Code == TypeCode.UInt64)
+        {
+            // As a number, SQLite would round it.
+            sql.Equal(column, value);
+            return;
+        }
+
+        // C# widens a char to an int, and a number to the type of the other side. A cast to a date would drop the time.
         value = column.Kind == ValueKind.Char ? Convert.ToChar(value, CultureInfo.InvariantCulture) : value;
-        Column parameter = Column.KindOf(value.GetType()) == column.Kind ? column : new("", value.GetType(), null, "a query");
-        sql.Compared(column).Append(sign).ComparedParameter(parameter, value);
+        bool isAlike = Column.KindOf(value.GetType()) == column.Kind && !"date".Equals(column.Cast, StringComparison.OrdinalIgnoreCase);
+        sql.Compared(column).Append(sign).ComparedParameter(isAlike ? column : new("", value.GetType(), null, "a query"), value);
+        if (sign.Contains(">"))
+        {
+            ExcludeNaN(column);
+        }
+    }
+
+    // To both databases, NaN is the largest number and equal to itself.
+    private void ExcludeNaN(Column column)
+    {
+        if (column.Kind is ValueKind.Single or ValueKind.Double)
+        {
+            sql.Append(" AND NOT (CAST(").Column(column).Append(" AS text)").Append(sql.Dialect.Same).Append("'NaN')");
+        }
     }
 
     private Column ColumnOf(Expression expression) =>

@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using System.Reflection;
+using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence.Querying;
@@ -27,9 +28,9 @@ internal sealed class Operands : ExpressionVisitor
     public static object? Evaluate(Expression expression) => expression switch
     {
         ConstantExpression constant => constant.Value,
-        MemberExpression { Member: FieldInfo field, Expression: ConstantExpression { Value: object closure } } =>
+        MemberExpression { Member: FieldInfo field, Expression: ConstantExpression { Value: object closure and not IPersistent } } =>
             field.GetValue(closure),
-        _ => Expression.Lambda<Func<object?>>(Expression.Convert(expression, typeof(object))).Compile(true)(),
+        _ => Expression.Lambda<Func<object?>>(Expression.Convert(new FieldReads().Visit(expression), typeof(object))).Compile(true)(),
     };
 
     /// <summary>Whether the expression is the same for all rows.</summary>
@@ -46,9 +47,9 @@ internal sealed class Operands : ExpressionVisitor
                 : throw Unsupported(expression, "the conversion can change the value"),
         MemberExpression { Member.Name: "Value", Expression: Expression inner } when IsNullable(inner.Type) => MemberOf(inner),
         MemberExpression { Expression: Expression inner } access when !IsValue(inner) =>
-            Named(inner, access.Member.Name, expression),
+            Named(inner, access.Member, expression),
         MethodCallExpression { Method: { IsStatic: true, DeclaringType.Name: HelperClass }, Arguments.Count: 1 } call =>
-            Named(call.Arguments[0], call.Method.Name, expression),
+            Named(call.Arguments[0], call.Method, expression),
         _ => throw Unsupported(expression, "it is not a stored member"),
     };
 
@@ -92,7 +93,7 @@ internal sealed class Operands : ExpressionVisitor
         static bool IsSigned(TypeCode code) => code is TypeCode.SByte or TypeCode.Int16 or TypeCode.Int32 or TypeCode.Int64;
     }
 
-    private Member Named(Expression owner, string name, Expression whole)
+    private Member Named(Expression owner, MemberInfo named, Expression whole)
     {
         while (owner is UnaryExpression { NodeType: ExpressionType.Convert } cast && cast.Type.IsAssignableFrom(cast.Operand.Type))
         {
@@ -105,8 +106,31 @@ internal sealed class Operands : ExpressionVisitor
             ScalarMember => [],
             _ => throw Unsupported(whole, "a query does not follow relations"),
         };
-        return members.FirstOrDefault(member => member.Name == name)
-            ?? members.LastOrDefault(member => member.IsCalled(name))
-            ?? throw Unsupported(whole, $"{name} is not a stored member, nor a property that only returns one");
+        return members.LastOrDefault(member => named is PropertyInfo ? member.IsReturnedBy(named.Name) : member.Name == named.Name)
+            ?? throw Unsupported(whole, $"{named.Name} is not a stored member, nor a property that only returns one");
+    }
+
+    /// <summary>A lambda names a field without the enhancer seeing it, so nothing else would load a relation there.</summary>
+    private sealed class FieldReads : ExpressionVisitor
+    {
+        protected override Expression VisitMember(MemberExpression node)
+        {
+            if (node is not { Member: FieldInfo field, Expression: Expression owner } || !typeof(IPersistent).IsAssignableFrom(owner.Type))
+            {
+                return base.VisitMember(node);
+            }
+
+            Func<object?, object?> read = target =>
+            {
+                ObjectState? state = ObjectState.Of(target);
+                if (state?.Class.Fields.Find(it => field.Name == it.Name || field.Name == $"<{it.Name}>P") is Member member)
+                {
+                    ObjectState.Reading(state.Target, state, member.Field);
+                }
+
+                return target;
+            };
+            return node.Update(Expression.Convert(Expression.Invoke(Expression.Constant(read), Visit(owner)), owner.Type));
+        }
     }
 }

@@ -20,29 +20,60 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
 
     public void Write()
     {
-        // Deleting first frees keys and unique values, but must wait for rows that move away from a deleted one.
-        bool deletesFirst = plan.Doomed.Count > 0 && !plan.Targets.Keys.Any(change =>
-            plan.Survives(change.Source) && change.Reference.StoredTarget(change.Source) is ObjectState old && !plan.Survives(old));
+        List<ListChange> links = plan.Lists.FindAll(it => it.List.Link is not null && plan.Survives(it.Owner));
+        CheckTargetsExist(links);
+
+        // Deleting first frees keys and unique values, but should wait for rows that move away from a deleted one.
+        bool deletesFirst = plan.Doomed.Count > 0 && (!plan.Targets.Keys.Any(LeavesDoomed) || tracker.Queue.Exists(ReusesKey));
         if (deletesFirst)
         {
             DeleteAll();
         }
 
-        new Inserter(database, plan).Run(tracker.Queue.Where(state => state.IsNew && plan.Survives(state)));
-
-        List<ListChange> links = plan.Lists.FindAll(it => it.List.Link is not null && plan.Survives(it.Owner));
         var reordered = new HashSet<ObjectState>(links
             .Where(change => change.List.Link!.Position is not null && change.Added.Count + change.Removed.Count > 0)
             .Select(change => change.Owner));
-        foreach (ObjectState state in tracker.Queue.Where(state => !state.IsNew && plan.Survives(state)))
-        {
-            Update(state, reordered.Contains(state));
-        }
 
+        // An update can free a unique value for an insert, so only those that need a new key wait.
+        ILookup<bool, ObjectState> updates = tracker.Queue.Where(state => !state.IsNew && plan.Survives(state))
+            .ToLookup(state => state.Class.References.Any(reference => plan.TargetOf(state, reference) is { IsNew: true }));
+        UpdateAll(updates[false], reordered);
+        new Inserter(database, plan).Run(tracker.Queue.Where(state => state.IsNew && plan.Survives(state)));
+        UpdateAll(updates[true], reordered);
         WriteLinks(links);
         if (!deletesFirst)
         {
             DeleteAll();
+        }
+    }
+
+    private bool LeavesDoomed((ObjectState Source, Reference Reference) change) =>
+        plan.Survives(change.Source) && change.Reference.StoredTarget(change.Source) is ObjectState old && !plan.Survives(old);
+
+    private bool ReusesKey(ObjectState state) => state is { IsNew: true, Class.Table.KeyMember: ScalarMember key }
+        && tracker.Known(state.Class.Table, ObjectId.From(state.Read(key))) is ObjectState old && !plan.Survives(old);
+
+    /// <summary>SQLite checks foreign keys only if it is asked to, and no database's error names the object.</summary>
+    private void CheckTargetsExist(List<ListChange> links)
+    {
+        IEnumerable<ObjectState?> linked = links.SelectMany(it => it.Added.SelectMany(entry => new[] { it.Owner, entry.Item }));
+        foreach (ObjectState target in plan.Targets.Values.Concat(linked).OfType<ObjectState>()
+            .Where(target => !target.IsNew && plan.Survives(target)).Distinct())
+        {
+            Table table = target.Class.Table;
+            SqlText sql = database.Sql().Append("SELECT 1 FROM ").Table(table).Append(" WHERE ").Equal(table.Key, target.Key.Value);
+            if (database.Prepare(sql).Command.ExecuteScalar() is null)
+            {
+                throw ConcurrencyException.Over(target);
+            }
+        }
+    }
+
+    private void UpdateAll(IEnumerable<ObjectState> states, HashSet<ObjectState> reordered)
+    {
+        foreach (ObjectState state in states)
+        {
+            Update(state, reordered.Contains(state));
         }
     }
 
@@ -148,7 +179,16 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
             Table sources = reference.Owner.Table;
             SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
             sql.Append(" = NULL WHERE ").Equal(reference.Column, state.Key.Value);
-            Cleared.AddRange(Referring(reference.Column, state, sources.Key, sources).Select(source => (source, reference)));
+            List<ObjectState?> referrers = Referring(reference.Column, state, sources.Key, sources);
+
+            // A child that the owner's list lacks has come from someone else, and would be left without an owner.
+            if (reference.Inverse is { IsOwned: true } list
+                && referrers.Except(list.Stored(state).Select(entry => entry.Item)).Any())
+            {
+                throw ConcurrencyException.Over(state);
+            }
+
+            Cleared.AddRange(referrers.OfType<ObjectState>().Select(source => (source, reference)));
             database.Execute(sql);
         }
 
@@ -158,7 +198,8 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
             sql.Append(" WHERE ").Equal(link.Near, state.Key.Value);
             if (link.Opposite.List is ListMember list)
             {
-                Unlinked.AddRange(Referring(link.Near, state, link.Far, list.Owner.Table).Select(owner => (owner, list, state)));
+                Unlinked.AddRange(Referring(link.Near, state, link.Far, list.Owner.Table).OfType<ObjectState>()
+                    .Select(owner => (owner, list, state)));
             }
 
             database.Execute(sql);
@@ -167,14 +208,18 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         ExecuteIfCurrent(database.Sql().Append("DELETE FROM ").Table(table), state);
     }
 
-    /// <summary>A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.</summary>
-    private List<ObjectState> Referring(Column column, ObjectState target, Column key, Table table)
+    /// <summary>
+    /// The objects that refer to the target and are not deleted; null for each that is not loaded.
+    /// A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.
+    /// </summary>
+    private List<ObjectState?> Referring(Column column, ObjectState target, Column key, Table table)
     {
         SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
-        var states = new List<ObjectState>();
+        var states = new List<ObjectState?>();
         database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value), null, reader =>
         {
-            if (tracker.Known(table, ObjectId.From(Values.Read(key, reader, 0))) is ObjectState state && plan.Survives(state))
+            ObjectState? state = tracker.Known(table, ObjectId.From(reader.Read(key, 0)));
+            if (state is null || plan.Survives(state))
             {
                 states.Add(state);
             }
@@ -194,10 +239,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
 
         if (database.Execute(sql) == 0)
         {
-            throw new ConcurrencyException(
-                $"Someone else has changed or deleted {state.Describe()} since it was loaded, so nothing was saved. " +
-                "Refresh it, make the change again, and save.",
-                state.Target);
+            throw ConcurrencyException.Over(state);
         }
     }
 }

@@ -26,7 +26,10 @@ internal sealed class SavePlan(Tracker tracker)
 {
     private readonly List<ObjectState> discovered = [];
     private readonly List<ObjectState> orphans = [];
-    private readonly Dictionary<ObjectState, ObjectState> adopters = [];
+    private readonly List<(ObjectState Child, ObjectState Owner)> gained = [];
+
+    /// <summary>The children that have moved to a relation that owns them, and so need none that they were in before.</summary>
+    private readonly HashSet<ObjectState> adopted = [];
 
     /// <summary>The references that change, whichever side of the relation was edited.</summary>
     public Dictionary<(ObjectState Source, Reference Reference), ObjectState?> Targets { get; } = [];
@@ -56,7 +59,17 @@ internal sealed class SavePlan(Tracker tracker)
                 Move(change.Value, source);
             }
 
-            if (reference.Inverse is { IsOwned: true })
+            if (reference.Inverse is not { IsOwned: true })
+            {
+                continue;
+            }
+
+            // Another owner in the same relation leaves the child's owners in other relations their say.
+            if (change.Value is ObjectState owner && !reference.StoredKey(source).IsEmpty)
+            {
+                gained.Add((source, owner));
+            }
+            else
             {
                 Move(source, change.Value);
             }
@@ -117,11 +130,7 @@ internal sealed class SavePlan(Tracker tracker)
         Lists.Add(change);
         if (list.Back is Reference back)
         {
-            foreach (ListEntry entry in change.Removed.Where(entry => back.StoredKey(entry.Item) == state.Key))
-            {
-                Point(entry.Item, back, null);
-            }
-
+            change.Removed.ForEach(entry => Point(entry.Item, back, null));
             change.Added.ForEach(entry => Point(entry.Item, back, state));
         }
         else if (list.IsOwned)
@@ -193,22 +202,23 @@ internal sealed class SavePlan(Tracker tracker)
         }
         else
         {
-            adopters[child] = owner;
+            adopted.Add(child);
+            gained.Add((child, owner));
         }
     }
 
     private void Cascade()
     {
         var pending = new Stack<ObjectState>(
-            tracker.Queue.Where(state => state.IsDeleted).Concat(orphans.Where(it => !adopters.ContainsKey(it))));
-        ILookup<ObjectState, ObjectState>? adopted = null;
+            tracker.Queue.Where(state => state.IsDeleted).Concat(orphans.Where(it => !adopted.Contains(it))));
+        ILookup<ObjectState, ObjectState>? newcomers = null;
         while (pending.Count > 0)
         {
             ObjectState owner = pending.Pop();
             if (Doomed.Add(owner))
             {
-                adopted ??= adopters.ToLookup(entry => entry.Value, entry => entry.Key);
-                foreach (ObjectState child in Children(owner).Where(it => !adopters.ContainsKey(it)).Concat(adopted[owner]))
+                newcomers ??= gained.ToLookup(entry => entry.Owner, entry => entry.Child);
+                foreach (ObjectState child in Children(owner).Where(it => !adopted.Contains(it)).Concat(newcomers[owner]))
                 {
                     pending.Push(child);
                 }
@@ -224,10 +234,14 @@ internal sealed class SavePlan(Tracker tracker)
         {
             ObjectState.Reading(owner.Target, owner, member.Field);
             children.AddRange(member is ListMember list
-                ? list.Current(owner).Concat(list.Stored(owner).Select(entry => entry.Item.Target))
+                ? list.Current(owner).Concat(list.Stored(owner).Select(entry => entry.Item.Target)).Where(item => !HasMoved(item, list))
                 : [owner.Read(member), ((Reference)member).StoredTarget(owner)?.Target]);
         }
 
         return children.OfType<object>().Select(tracker.StateOf).OfType<ObjectState>();
     }
+
+    private bool HasMoved(object? item, ListMember list) =>
+        list.Back is not null && ObjectState.Of(item) is ObjectState state
+        && Targets.TryGetValue((state, list.Back), out ObjectState? owner) && owner is not null;
 }

@@ -11,6 +11,15 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
 
     public void Run()
     {
+        // Keys come first, since a set may tell its items apart by them.
+        foreach (ObjectState state in tracker.Queue)
+        {
+            if (state.IsNew && plan.Survives(state))
+            {
+                Loader.WriteKey(state);
+            }
+        }
+
         plan.Lists.ForEach(Settle);
         foreach ((ObjectState source, Reference reference) in plan.Targets.Keys.Where(it => plan.Survives(it.Source)))
         {
@@ -104,7 +113,6 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
 
         if (state.IsNew)
         {
-            Loader.WriteKey(state);
             tracker.Identities(state.Class.Table).Put(state);
         }
 
@@ -128,26 +136,5 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
         }
 
         state.IsNew = false;
-    }
-
-    private sealed class ListEdit
-    {
-        public HashSet<ObjectState> Removed { get; } = [];
-
-        public List<ObjectState> Added { get; } = [];
-
-        public void Apply(ObjectState owner, ListMember list)
-        {
-            List<ListEntry> entries = list.Stored(owner);
-            var present = new HashSet<ObjectState>(entries.Select(entry => entry.Item));
-            List<ObjectState> missing = Added.FindAll(present.Add);
-            if (entries.RemoveAll(entry => Removed.Contains(entry.Item)) + missing.Count > 0)
-            {
-                entries.AddRange(missing.Select(item => new ListEntry(item, 0)));
-                List<object?> kept = [.. list.Current(owner).Where(item => !Removed.Contains(ObjectState.Of(item)!))];
-                list.Fill(owner, kept.Concat(missing.Select(item => item.Target)));
-                list.SetStored(owner, entries);
-            }
-        }
     }
 }

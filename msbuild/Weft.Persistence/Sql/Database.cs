@@ -66,14 +66,15 @@ internal sealed class Database : IDisposable
     public int Execute(SqlText sql) => Prepare(sql).Command.ExecuteNonQuery();
 
     /// <summary>Calls <paramref name="read"/> for each row. A failure is explained by <paramref name="table"/> if it can be.</summary>
-    public void Query(SqlText sql, Table? table, Action<DbDataReader> read)
+    public void Query(SqlText sql, Table? table, Action<RowReader> read)
     {
         try
         {
             using DbDataReader reader = Prepare(sql).Command.ExecuteReader();
+            var row = new RowReader(reader, Dialect);
             while (reader.Read())
             {
-                read(reader);
+                read(row);
             }
         }
         catch (DbException failure) when (table is not null && transaction is null)

@@ -41,6 +41,8 @@ internal abstract class Dialect
 
     public virtual object Encode(Column column, object value) => Values.ToDatabase(column, value);
 
+    public virtual object? Decode(Column column, object value) => Values.FromDatabase(column, value);
+
     /// <summary>Completes a query for the names of a table's columns; it has no rows if there is no such table.</summary>
     public abstract SqlText ColumnNames(SqlText sql, Column text, string table);
 
@@ -66,6 +68,23 @@ internal abstract class Dialect
         public override string Compared(Column column, string expression) =>
             column.Kind == ValueKind.Decimal ? $"CAST({expression} AS NUMERIC)" : expression;
 
+        public override object Encode(Column column, object value) => (value, column.Guids) switch
+        {
+            (Guid guid, GuidForm.Upper) => guid.ToString().ToUpperInvariant(),
+            (Guid guid, GuidForm.Bytes) => guid.ToByteArray(),
+            _ => Values.ToDatabase(column, value),
+        };
+
+        // No key, reference or query would find a Guid in another form.
+        public override object? Decode(Column column, object value)
+        {
+            object? decoded = base.Decode(column, value);
+            bool isFit = decoded is not Guid || (value is byte[] ? column.Guids == GuidForm.Bytes : value.Equals(Encode(column, decoded)));
+            return isFit ? decoded : throw new PersistenceException(
+                $"The Guid {decoded} in {column.Describe()} is not in the mapping's form. Set sqliteGuids on <mapping> " +
+                "to \"upper\", \"lower\" or \"bytes\", as the database has them all, or correct the row.");
+        }
+
         public override SqlText ColumnNames(SqlText sql, Column text, string table) =>
             sql.Append("SELECT name FROM pragma_table_xinfo(").Parameter(text, table).Append(")");
     }
@@ -86,14 +105,21 @@ internal abstract class Dialect
         public override string Selected(Column column, string name) => column.Kind switch
         {
             ValueKind.Bytes => name,
-            ValueKind.DateTime or ValueKind.DateTimeOffset or ValueKind.Date or ValueKind.Time =>
-                $"CAST(to_json({name}) AS text)",
+
+            // In the session's zone, an early date has an offset with seconds, which .NET cannot read.
+            ValueKind.DateTimeOffset when column.Cast?.StartsWith("timestamp", StringComparison.OrdinalIgnoreCase) != false =>
+                $"CAST(to_json({name} AT TIME ZONE 'UTC') AS text)",
+            ValueKind.DateTime => $"CAST(to_json(CAST({name} AS timestamp)) AS text)",
+            ValueKind.DateTimeOffset or ValueKind.Date or ValueKind.Time => $"CAST(to_json({name}) AS text)",
             _ => $"CAST({name} AS text)",
         };
 
         public override string Parameter(Column column, string marker) => column.Kind == ValueKind.Bytes
             ? $"CAST({marker} AS bytea)"
             : $"CAST(CAST({marker} AS text) AS {column.Cast ?? TypeOf(column.Kind)})";
+
+        public override string Compared(Column column, string expression) =>
+            column.Kind == ValueKind.Char ? $"{expression} COLLATE \"C\"" : expression;
 
         public override object Encode(Column column, object value) => base.Encode(column, Truncated(value)) switch
         {

@@ -49,7 +49,7 @@ internal static class Schema
     {
         var names = new HashSet<string>(database.Dialect.Names);
         SqlText sql = database.Dialect.ColumnNames(database.Sql(), Text, table.Name);
-        database.Query(sql, null, reader => names.Add((string)reader.GetValue(0)));
+        database.Query(sql, null, row => names.Add((string)row.First));
         Column[] missing = [.. table.Columns.Where(column => !names.Contains(column.Name))];
         if (names.Count == 0 || missing.Length == 0)
         {
@@ -58,8 +58,8 @@ internal static class Schema
 
         string list = string.Join(", ", missing.Select(column => $"\"{column.Name}\" (for {column.Purpose})"));
         throw new PersistenceException(
-            $"The table \"{table.Name}\" has no column {list}. Add it as the SQL script declares it, " +
-            "or correct the name in the mapping.",
+            $"The table \"{table.Name}\" has no column {list}. Add it as the SQL script declares it, with a DEFAULT if it " +
+            "is NOT NULL, or correct the name in the mapping.",
             failure);
     }
 }

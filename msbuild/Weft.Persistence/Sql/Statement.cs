@@ -33,6 +33,7 @@ internal sealed class Statement : IDisposable
         {
             long => DbType.Int64,
             double => DbType.Double,
+            byte[] => DbType.Binary,
             _ => column.Kind == ValueKind.Bytes ? DbType.Binary : DbType.String,
         };
         parameters[index].Value = encoded;

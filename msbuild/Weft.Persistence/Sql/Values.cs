@@ -1,4 +1,3 @@
-using System.Data.Common;
 using System.Globalization;
 using Weft.Persistence.Mapping;
 
@@ -25,12 +24,9 @@ internal static class Values
         ValueKind.Double when value is double and not double.NaN => value,
         ValueKind.Single or ValueKind.Double => Convert.ToDouble(value, Invariant) is double real and not double.NaN ? real : "NaN",
         ValueKind.Decimal => Convert.ToDecimal(value, Invariant).ToString(Invariant),
-        ValueKind.Text => ((string)value).IndexOf('\0') < 0
-            ? value
-            : throw new PersistenceException(
-                $"The text for {column.Purpose} has a NUL character, which SQL text cannot hold. Remove it, or use bytes."),
-        ValueKind.Char => (char)value == '\0' ? "" : value.ToString(),
-        ValueKind.Guid => value.ToString().ToUpperInvariant(),
+        ValueKind.Text => Storable(column, (string)value),
+        ValueKind.Char => (char)value == '\0' ? "" : Storable(column, value.ToString()),
+        ValueKind.Guid => value.ToString(),
         ValueKind.DateTime => ((DateTime)value).ToString(DateAndTime, Invariant),
         ValueKind.DateTimeOffset => ((DateTimeOffset)value).ToUniversalTime().ToString(DateAndTime + "zzz", Invariant),
         ValueKind.TimeSpan => ((TimeSpan)value).Ticks,
@@ -39,58 +35,11 @@ internal static class Values
         _ => value,
     };
 
-    public static object? Read(Column column, DbDataReader reader, int ordinal)
-    {
-        object value = reader.GetValue(ordinal);
-        return column.Code switch
-        {
-            TypeCode.String when value is string => value,
-            TypeCode.Double when value is double => value,
-            TypeCode.Int64 when value is long && !column.IsEnum => value,
-            TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
-            _ => Converted(column, value),
-        };
-    }
-
-    /// <summary>Reads without boxing. False unless the value is an integer that the column's <c>int</c> or <c>long</c> holds.</summary>
-    public static bool TryReadInteger(Column column, DbDataReader reader, out long value)
+    public static object? FromDatabase(Column column, object value)
     {
         try
         {
-            // Some providers would turn any text or fraction into an integer.
-            bool isInteger = column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
-            value = isInteger ? reader.GetInt64(column.Ordinal) : 0;
-            return isInteger && (column.Code == TypeCode.Int64 || value == (int)value);
-        }
-        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
-        {
-            // Microsoft.Data.Sqlite gives a NULL the type of the value before it.
-            value = 0;
-            return false;
-        }
-    }
-
-    /// <summary>As <see cref="TryReadInteger"/>, for a <c>double</c>.</summary>
-    public static bool TryReadDouble(Column column, DbDataReader reader, out double value)
-    {
-        try
-        {
-            bool isDouble = reader.GetFieldType(column.Ordinal) == typeof(double);
-            value = isDouble ? reader.GetDouble(column.Ordinal) : 0;
-            return isDouble;
-        }
-        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
-        {
-            value = 0;
-            return false;
-        }
-    }
-
-    private static object? Converted(Column column, object value)
-    {
-        try
-        {
-            return value is DBNull ? null : FromDatabase(column, value);
+            return value is DBNull ? null : Converted(column, value);
         }
         catch (Exception cause) when (cause is FormatException or OverflowException or InvalidCastException or ArgumentException)
         {
@@ -101,7 +50,22 @@ internal static class Values
         }
     }
 
-    private static object FromDatabase(Column column, object value) => column.Kind switch
+    private static string Storable(Column column, string text)
+    {
+        for (int at = 0; at < text.Length; at++)
+        {
+            if (text[at] == '\0' || (char.IsSurrogate(text[at]) && !char.IsSurrogatePair(text, at++)))
+            {
+                throw new PersistenceException(
+                    $"The text for {column.Purpose} has a NUL character or half of a surrogate pair, which SQL text " +
+                    "cannot hold. Remove it, or use bytes.");
+            }
+        }
+
+        return text;
+    }
+
+    private static object Converted(Column column, object value) => column.Kind switch
     {
         ValueKind.Integer => Integer(column, value),
         ValueKind.Text => value as string ?? ((IFormattable)value).ToString(null, Invariant),

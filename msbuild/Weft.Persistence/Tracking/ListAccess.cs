@@ -9,8 +9,11 @@ internal abstract class ListAccess
 {
     public abstract object Create(ObjectState owner, ListMember member, bool isConcrete);
 
-    /// <summary>Replaces the items without reporting a change. Fails for no list, and for a read-only one.</summary>
-    public abstract bool TryFill(object? list, IEnumerable<object?> items);
+    /// <summary>Replaces the items without reporting a change. Fails for no list, a read-only one, and a set that drops an item.</summary>
+    public abstract bool TryFill(object? list, List<object?> items);
+
+    /// <summary>Whether a constructor chose an empty collection that does more than a list, such as a set.</summary>
+    public abstract bool IsSpecial(object? list);
 
     public abstract bool Holds(object? list, List<ListEntry> entries);
 }
@@ -29,7 +32,9 @@ internal sealed class ListAccess<T> : ListAccess
     public override object Create(ObjectState owner, ListMember member, bool isConcrete) =>
         isConcrete ? new List<T>() : new ReportingList(owner, member);
 
-    public override bool TryFill(object? list, IEnumerable<object?> items)
+    public override bool IsSpecial(object? list) => list is ICollection<T> { Count: 0 } && list.GetType() != typeof(List<T>);
+
+    public override bool TryFill(object? list, List<object?> items)
     {
         if ((list is ReportingList reporting ? reporting.Unreported : list) is not ICollection<T> { IsReadOnly: false } target)
         {
@@ -42,7 +47,7 @@ internal sealed class ListAccess<T> : ListAccess
             target.Add((T)item!);
         }
 
-        return true;
+        return target.Count == items.Count;
     }
 
     public override bool Holds(object? list, List<ListEntry> entries)

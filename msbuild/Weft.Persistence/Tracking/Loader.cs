@@ -1,4 +1,3 @@
-using System.Data.Common;
 using System.Globalization;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
@@ -35,12 +34,12 @@ internal sealed class Loader(Tracker tracker, Database database)
 
         var entries = new List<ListEntry>();
         Load(table, sql, (item, reader) => entries.Add(
-            new(item, position is null ? 0 : (long?)Values.Read(position, reader, table.Columns.Count) ?? 0)));
+            new(item, position is null ? 0 : (long?)reader.Read(position, table.Columns.Count) ?? 0)));
         return entries;
     }
 
     /// <summary>Runs a statement that starts with <see cref="SqlText.Select"/>.</summary>
-    private void Load(Table table, SqlText sql, Action<ObjectState, DbDataReader> found)
+    private void Load(Table table, SqlText sql, Action<ObjectState, RowReader> found)
     {
         Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
         var row = new object?[table.Columns.Count];
@@ -80,17 +79,17 @@ internal sealed class Loader(Tracker tracker, Database database)
         return states.ConvertAll(state => (T)state.Target);
     }
 
-    private static ObjectId ReadKey(Table table, DbDataReader reader) =>
-        Values.TryReadInteger(table.Key, reader, out long key) ? key : ObjectId.From(Values.Read(table.Key, reader, 0));
+    private static ObjectId ReadKey(Table table, RowReader reader) =>
+        reader.TryReadInteger(table.Key, out long key) ? key : ObjectId.From(reader.Read(table.Key));
 
-    private static long ReadVersion(Table table, DbDataReader reader) => table.Version switch
+    private static long ReadVersion(Table table, RowReader reader) => table.Version switch
     {
         null => 0,
-        Column column when Values.TryReadInteger(column, reader, out long version) => version,
-        Column column => (long?)Values.Read(column, reader, column.Ordinal) ?? 0,
+        Column column when reader.TryReadInteger(column, out long version) => version,
+        Column column => (long?)reader.Read(column) ?? 0,
     };
 
-    private ObjectState Create(Table table, ObjectId key, DbDataReader reader, object?[] row)
+    private ObjectState Create(Table table, ObjectId key, RowReader reader, object?[] row)
     {
         ClassMap map = ReadClass(table, key, reader);
         var state = new ObjectState(tracker, map, (IPersistent)map.Factory.Create()) { Key = key, Version = ReadVersion(table, reader) };
@@ -102,7 +101,7 @@ internal sealed class Loader(Tracker tracker, Database database)
 
         foreach (Reference reference in map.References)
         {
-            if (Values.Read(reference.Column, reader, reference.Column.Ordinal) is object target)
+            if (reader.Read(reference.Column) is object target)
             {
                 state[reference].Stored = target;
             }
@@ -111,41 +110,21 @@ internal sealed class Loader(Tracker tracker, Database database)
         return state;
     }
 
-    /// <summary>Gives up all changes to an object. Returns false if its row is gone.</summary>
-    public bool Reload(ObjectState state)
+    /// <summary>The row of a loaded object as it is now; null if it is gone, or of another class.</summary>
+    public (object?[] Row, long Version)? ReadRow(ObjectState state)
     {
         Table table = state.Class.Table;
-        var row = new object?[table.Columns.Count];
-        long? version = null;
-        database.Query(ByKey(table, state.Key), table, it => version = ReadRow(table, state.Key, it, row) == state.Class ? ReadVersion(table, it) : null);
-        if (version is null)
+        (object?[], long)? found = null;
+        database.Query(ByKey(table, state.Key), table, reader =>
         {
-            return false;
-        }
-
-        Populate(state, row);
-        (state.Version, state.IsDeleted) = (version.Value, false);
-        foreach (Member member in state.Class.Fields)
-        {
-            state[member].IsChanged = false;
-            if (member is ListMember list && state[member].IsLoaded)
+            if (ReadClass(table, state.Key, reader) == state.Class)
             {
-                List<ListEntry> entries = LoadList(state, list);
-                list.Fill(state, entries.Select(entry => entry.Item.Target));
-                list.SetStored(state, entries);
+                var row = new object?[table.Columns.Count];
+                Array.ForEach(state.Class.Columns, column => row[column.Ordinal] = reader.Read(column));
+                found = (row, ReadVersion(table, reader));
             }
-            else if (member is Reference && state[member].IsLoaded)
-            {
-                state[member].IsLoaded = false;
-                member.Expose(state);
-            }
-            else if (state[member].IsWatched)
-            {
-                member.Remember(state);
-            }
-        }
-
-        return true;
+        });
+        return found;
     }
 
     public static void WriteKey(ObjectState state)
@@ -161,36 +140,9 @@ internal sealed class Loader(Tracker tracker, Database database)
         }
     }
 
-    private static void Populate(ObjectState state, object?[] row)
-    {
-        ClassMap map = state.Class;
-        WriteKey(state);
-        foreach (DataMember member in map.Data)
-        {
-            state.Write(member, member.Build(row));
-        }
-
-        foreach (Reference reference in map.References)
-        {
-            state[reference].Stored = row[reference.Column.Ordinal];
-        }
-    }
-
     private SqlText ByKey(Table table, ObjectId key) =>
         database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key.Value);
 
-    private static ClassMap ReadClass(Table table, ObjectId key, DbDataReader reader) =>
-        table.ClassOf(table.Tag is null ? null : (string?)Values.Read(table.Tag, reader, table.Tag.Ordinal), key);
-
-    /// <summary>Reads all values before any is used, so that a bad one leaves an existing object as it is.</summary>
-    private static ClassMap ReadRow(Table table, ObjectId key, DbDataReader reader, object?[] row)
-    {
-        ClassMap map = ReadClass(table, key, reader);
-        foreach (Column column in map.Columns)
-        {
-            row[column.Ordinal] = Values.Read(column, reader, column.Ordinal);
-        }
-
-        return map;
-    }
+    private static ClassMap ReadClass(Table table, ObjectId key, RowReader reader) =>
+        table.ClassOf(table.Tag is null ? null : (string?)reader.Read(table.Tag), key);
 }

@@ -18,6 +18,8 @@ internal sealed class Tracker
 
     public Loader Loader { get; }
 
+    public ListHolders Lists { get; } = new();
+
     /// <summary>The objects that are new, deleted or perhaps changed, in the order in which that happened.</summary>
     public List<ObjectState> Queue { get; } = [];
 
@@ -36,7 +38,8 @@ internal sealed class Tracker
         return state is null || state.Tracker == this
             ? state
             : throw new PersistenceException(
-                $"The object, {state.Describe()}, belongs to another manager. Load it through this one.");
+                $"The object, {state.Describe()}, belongs to another manager. Load it through this one, or dispose the other " +
+                "if the object is new.");
     }
 
     public ObjectState AddNew(object target)
@@ -95,47 +98,6 @@ internal sealed class Tracker
         state.Target.State = null;
     }
 
-    /// <summary>Takes an object that someone else has deleted out of all relations, so that no save inserts it again.</summary>
-    public void Forget(ObjectState gone)
-    {
-        Table table = gone.Class.Table;
-        foreach (Reference reference in table.Referrers)
-        {
-            foreach (ObjectState source in Instances(reference.Owner))
-            {
-                if (reference.StoredKey(source) == gone.Key)
-                {
-                    source[reference].Stored = null;
-                }
-
-                if (reference.HasField && ReferenceEquals(source.Read(reference), gone.Target))
-                {
-                    source.Write(reference, null);
-                }
-            }
-        }
-
-        IEnumerable<ListMember?> lists =
-            gone.Class.References.Select(it => it.Inverse).Concat(table.Links.Select(link => link.Opposite.List));
-        foreach (ListMember list in lists.OfType<ListMember>())
-        {
-            foreach (ObjectState owner in Instances(list.Owner).Where(it => it.IsNew || it[list].IsLoaded))
-            {
-                list.Stored(owner).RemoveAll(entry => entry.Item == gone);
-                if (list.Current(owner).Any(item => ReferenceEquals(item, gone.Target)))
-                {
-                    list.Fill(owner, list.Current(owner).Where(item => !ReferenceEquals(item, gone.Target)).ToList());
-                }
-            }
-        }
-
-        Queue.Remove(gone);
-        Detach(gone);
-    }
-
     /// <summary>A row for use until the next call.</summary>
     public object?[] ScratchRow(int length) => scratch.Length >= length ? scratch : scratch = new object?[length];
-
-    private IEnumerable<ObjectState> Instances(ClassMap map) => Identities(map.Table).ByKey.Values
-        .Concat(Queue.Where(state => state.IsNew)).Where(state => map.Type.IsInstanceOfType(state.Target));
 }

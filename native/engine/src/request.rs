@@ -33,6 +33,9 @@ pub struct Request {
     pub custom_enhancers: Vec<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub mapping: Option<Utf8PathBuf>,
+    /// Set by each of several target frameworks that share the mapping.
+    #[serde(deserialize_with = "blank_as_none")]
+    pub mapping_framework: Option<String>,
     pub aspects: Vec<AspectRequest>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,

@@ -23,9 +23,11 @@ impl PostgreSql {
         server
             .tool("initdb")
             .args(["--username=weft", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"])
+            // As on a real server, neither the order of text nor the time zone is the neutral one.
+            .args(["--locale-provider=icu", "--icu-locale=en-US"])
             .run()
             .success();
-        let options = format!("-h 127.0.0.1 -p {} -k '' -F", server.port);
+        let options = format!("-h 127.0.0.1 -p {} -k '' -F -c timezone=Europe/Berlin", server.port);
         server
             .tool("pg_ctl")
             .args(["start", "--wait", "--log=log", "-o", &options])

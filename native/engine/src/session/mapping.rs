@@ -12,16 +12,21 @@ use crate::files;
 
 pub(super) struct Mapping {
     path: Option<Utf8PathBuf>,
+    framework: Option<String>,
     outputs: Arc<OnceLock<Outputs>>,
 }
 
 impl Mapping {
-    pub fn new(path: Option<Utf8PathBuf>) -> Self {
-        Self { path, outputs: Arc::default() }
+    pub fn new(path: Option<Utf8PathBuf>, framework: Option<&str>) -> Self {
+        // It becomes part of file names.
+        let is_plain = |it: char| it.is_alphanumeric() || ".-".contains(it);
+        let framework = framework.map(|name| name.replace(|it| !is_plain(it), "_"));
+        Self { path, framework, outputs: Arc::default() }
     }
 
     pub fn enhancer(&self) -> Result<Persistence> {
-        Ok(Persistence::new(self.path.as_deref().map(read).transpose()?, self.outputs.clone()))
+        let file = self.path.as_deref().map(|path| read(path, self.framework.clone()));
+        Ok(Persistence::new(file.transpose()?, self.outputs.clone()))
     }
 
     /// Adds only the files that differ, so that an unchanged build touches none.
@@ -53,12 +58,13 @@ impl Mapping {
     }
 }
 
-fn read(path: &Utf8Path) -> Result<MappingFile> {
+fn read(path: &Utf8Path, framework: Option<String>) -> Result<MappingFile> {
     let stem = path.file_stem().unwrap_or_default();
     let contents = path.exists().then(|| files::read(path, "the mapping", MAPPING_SIZE));
     Ok(MappingFile {
         path: path.to_string(),
         stem: stem.strip_suffix(".mapping").unwrap_or(stem).to_owned(),
+        framework,
         contents: contents.transpose()?,
     })
 }

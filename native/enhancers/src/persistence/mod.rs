@@ -39,6 +39,8 @@ pub struct MappingFile {
     pub path: String,
     /// What the names of the files beside it start with.
     pub stem: String,
+    /// Set if builds for several frameworks share the file, whose classes and members may differ.
+    pub framework: Option<String>,
     /// `None` if there is no such file yet.
     pub contents: Option<Bytes>,
 }
@@ -83,8 +85,9 @@ impl Enhancer for Persistence {
         self.helpers.get_or_init(|| helpers);
         emit::enhance(context, &model, &schema, &scripts)?;
 
-        if let Some(MappingFile { stem, .. }) = &self.file {
+        if let Some(MappingFile { stem, framework, .. }) = &self.file {
             let mut companions = vec![(mapping::schema_name(stem), mapping::XSD.to_owned())];
+            let stem = framework.as_ref().map_or_else(|| stem.clone(), |it| format!("{stem}.{it}"));
             companions.extend(Dialect::ALL.iter().zip(&scripts).map(|(dialect, statements)| {
                 (format!("{stem}.{}.sql", dialect.name()), script::text(statements))
             }));

@@ -2,7 +2,7 @@
 
 use super::GENERATED_MARK;
 use super::classes::Scalar;
-use super::mapping::{Column, Index, Names, Schema, Table};
+use super::mapping::{Column, GuidForm, Index, Names, Schema, Table};
 
 /// The numbers are those of `SqlDialect`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +66,11 @@ fn create_table(schema: &Schema, table: &Table, dialect: Dialect) -> String {
     for (ordinal, column) in table.columns.iter().enumerate() {
         let is_key = ordinal == 0 && table.link_key.is_none();
         let is_counter = is_key && table.is_key_generated && column.scalar.is_integer();
+        let scalar = match (dialect, column.scalar, schema.sqlite_guids) {
+            (Dialect::Sqlite, Scalar::Guid, GuidForm::Bytes) => Scalar::Bytes,
+            _ => column.scalar,
+        };
+        let column = &Column { scalar, ..column.clone() };
         let sql_type = sql_type(column, dialect);
         let definition = match dialect {
             // Only this very type counts, and without AUTOINCREMENT a deleted key could come back.

@@ -57,6 +57,29 @@ fn every_target_framework_is_enhanced_against_its_own_references() {
 }
 
 #[test]
+fn target_frameworks_with_different_members_share_a_mapping() {
+    require!(Dotnet, Mono, Feed);
+    let workspace = Workspace::with_app(
+        "<TargetFramework /><TargetFrameworks>net10.0;net48</TargetFrameworks>",
+    );
+    workspace.extend("App/App.csproj", &frameworks_without_a_feed());
+    workspace.edit("App/App.csproj", r#"Include="Weft.Enhancer""#, r#"Include="Weft.Persistence""#);
+    workspace.write(
+        "App/Note.cs",
+        "[Weft.Persistence.Persistent] public class Note {\n#if NET\npublic int Modern { get; set; }\n#else\npublic int Classic { get; set; }\n#endif\n}",
+    );
+    // The first framework learns of the second one's entries in the second build.
+    for _ in 0..2 {
+        workspace.build(&["App", "-p:BuildInParallel=false"]);
+    }
+    assert_eq!(workspace.build(&["App"]).weft_lines().len(), 0);
+    let has = |file: &str| ["Modern", "Classic"].map(|name| workspace.text(file).contains(name));
+    assert_eq!(has("App/App.mapping.xml"), [true, true]);
+    assert_eq!(has("App/App.net10.0.sqlite.sql"), [true, false]);
+    assert_eq!(has("App/App.net48.sqlite.sql"), [false, true]);
+}
+
+#[test]
 fn the_oldest_sdk_hosts_the_task() {
     require!(Dotnet8, Feed);
     // SDK 8's compiler cannot use SDK 10's server, and would wait for one of its own by that name.

@@ -3,18 +3,30 @@
 use serde_json::{Value, json};
 use weft_e2e::{
     Assembly, Change, Compile, Configuration, Framework, PostgreSql, Run, Scratch, fixture_text,
-    judge, mono_tool, require, weft_runtime,
+    judge, mono_tool, require, weft_runtime, write,
 };
 
-use crate::{enhance, with_mapping};
+use crate::{MAPPING, enhance};
+
+const ALL_CHECKS: &str = "103 checks\n";
 
 fn checks(framework: Framework) -> Compile {
     let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
-    checks.and_source("Model.cs", fixture_text("persistence/Model.cs")).with_databases()
+    let sources = ["Model.cs", "CornerModel.cs", "Corners.cs", "RandomEdits.cs"];
+    let add = |checks: Compile, name| {
+        checks.and_source(name, fixture_text(&format!("persistence/{name}")))
+    };
+    sources.into_iter().fold(checks, add).with_databases()
 }
 
 fn enhanced(program: Compile, fields: Value) -> Assembly {
-    let program = with_mapping(program.build());
+    let day = r#"<class name="Corners.Town"><field name="Founded" postgresqlType="date" /></class></mapping>"#;
+    enhanced_with(program, fields, |mapping| mapping.replace("</mapping>", day))
+}
+
+fn enhanced_with(program: Compile, fields: Value, edit: impl Fn(String) -> String) -> Assembly {
+    let program = program.build();
+    write(program.folder().join(MAPPING), edit(fixture_text("persistence/Shop.mapping.xml")));
     let report = enhance(&program, fields).success();
     assert!(!report.stderr.contains("warning"), "{report}");
     program
@@ -23,7 +35,7 @@ fn enhanced(program: Compile, fields: Value) -> Assembly {
 /// The second process finds what the first has stored.
 fn passes(writer: &Assembly, reader: &Assembly, dialect: &str, address: &str) {
     for (program, phase, expected) in
-        [(writer, "write", "55 checks\n"), (reader, "reopen", "1 checks\n")]
+        [(writer, "write", ALL_CHECKS), (reader, "reopen", "1 checks\n")]
     {
         assert_eq!(
             program.command().args([dialect, address, phase]).run().success().stdout,
@@ -54,6 +66,37 @@ fn a_value_or_key_that_does_not_fit_is_an_error() {
     let (folder, program) = (Scratch::new(), enhanced(checks(Framework::Net10), json!({})));
     let arguments = ["sqlite", &folder.join("shop.db").into_string(), "foreign"];
     assert_eq!(program.command().args(arguments).run().success().stdout, "7 checks\n");
+}
+
+#[test]
+fn random_edits_leave_objects_and_rows_alike() {
+    require!(Dotnet, Sqlite);
+    let (folder, program) = (Scratch::new(), enhanced(checks(Framework::Net10), json!({})));
+    let mut command = program.command();
+    command.args(["sqlite", folder.join("shop.db").as_str(), "write"]).env("SEEDS", "1000");
+    assert_eq!(command.run().success().stdout, ALL_CHECKS);
+}
+
+#[test]
+fn guids_have_the_form_that_the_mapping_names() {
+    require!(Dotnet, Sqlite);
+    let forms = [
+        ("upper", "'0123ABCD-0000-0000-0000-000000000000'", "'FEDCBA98-"),
+        ("lower", "'0123abcd-0000-0000-0000-000000000000'", "'fedcba98-"),
+        ("bytes", "x'CDAB2301000000000000000000000000'", "X'98BADCFE"),
+    ];
+    for (form, _, written) in forms {
+        let root = format!(r#"<mapping sqliteGuids="{form}""#);
+        let program =
+            enhanced_with(checks(Framework::Net10), json!({}), |it| it.replace("<mapping", &root));
+        for (found, literal, _) in forms {
+            let folder = Scratch::new();
+            let arguments = ["sqlite", &folder.join("shop.db").into_string(), "guids", literal];
+            let expected =
+                if found == form { &format!("new {written}") } else { "Set sqliteGuids" };
+            program.command().args(arguments).run().success().says(expected);
+        }
+    }
 }
 
 #[test]

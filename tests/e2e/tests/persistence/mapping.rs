@@ -109,6 +109,21 @@ fn the_mapping_follows_the_code_but_keeps_what_was_edited() {
 }
 
 #[test]
+fn a_renamed_class_is_a_warning_and_keeps_its_entry() {
+    require!(Dotnet);
+    let class =
+        |name: &str| library(&format!("[Weft.Persistence.Persistent] class {name} {{ int a; }}"));
+    let (first, second) = (class("Client"), class("Buyer"));
+    enhance(&first, json!({})).success();
+    write(second.folder().join(MAPPING), text(&first, MAPPING));
+    enhance(&second, json!({}))
+        .success()
+        .says("warning WEFT6103")
+        .says("no persistent class Client");
+    assert!(text(&second, MAPPING).contains(r#"table="Client""#));
+}
+
+#[test]
 fn a_broken_mapping_is_an_error_at_its_line_and_stays_as_it_is() {
     require!(Dotnet);
     let (program, good) = (shop(), fixture_text("persistence/Shop.mapping.xml"));

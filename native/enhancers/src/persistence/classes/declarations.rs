@@ -12,16 +12,33 @@ use crate::persistence::LIBRARY;
 pub(super) struct Declaration<'m> {
     pub field: FieldId,
     pub name: &'m str,
-    /// The auto-property that the field backs, and the properties that only return it.
-    pub properties: Vec<PropertyId>,
+    /// The property that the compiler made the field for.
+    pub backed: Option<PropertyId>,
+    /// The properties that only return the field.
+    pub aliases: Vec<PropertyId>,
 }
 
 impl Declaration<'_> {
     pub fn attribute(&self, module: &Module, name: &str) -> Option<CustomAttributeId> {
-        let properties = self.properties.iter().map(|property| property.token());
+        let properties = self.aliases.iter().chain(&self.backed).map(|property| property.token());
         let mut parents = properties.chain([self.field.token()]);
         parents.find_map(|parent| module.find_attribute(parent, LIBRARY, name))
     }
+
+    /// An alias has no say: its mark may as well mean that the alias needs no column of its own.
+    pub fn is_transient(&self, module: &Module) -> bool {
+        let mut parents =
+            self.backed.map(PropertyId::token).into_iter().chain([self.field.token()]);
+        parents.any(|parent| is_marked_transient(module, parent))
+    }
+
+    pub fn transient_alias(&self, module: &Module) -> Option<PropertyId> {
+        self.aliases.iter().copied().find(|alias| is_marked_transient(module, alias.token()))
+    }
+}
+
+fn is_marked_transient(module: &Module, member: Token) -> bool {
+    module.find_attribute(member, LIBRARY, "TransientAttribute").is_some()
 }
 
 /// The instance fields, without those behind events.
@@ -44,17 +61,28 @@ pub(super) fn of_type(module: &Module, id: TypeDefId) -> Vec<Declaration<'_>> {
             return None;
         }
         let name = source_name(module, field);
-        let mut properties = by_field.remove(&field.token()).unwrap_or_default();
-        properties.extend(by_name.get(name).filter(|it| !properties.contains(it)).copied());
-        Some(Declaration { field, name, properties })
+        let backed = by_name.get(name).copied();
+        let mut aliases = by_field.remove(&field.token()).unwrap_or_default();
+        // An earlier enhancer may have added to the getter that the compiler wrote.
+        let is_automatic =
+            |&it: &PropertyId| getter(module, it).is_some_and(|it| is_generated(module, it));
+        aliases.extend(backed.filter(|it| !aliases.contains(it)).filter(is_automatic));
+        Some(Declaration { field, name, backed, aliases })
     };
     let is_instance = |&it: &FieldId| module.get(it).flags & field::STATIC == 0;
     module.fields(id).filter(is_instance).filter_map(declare).collect()
 }
 
-fn is_generated(module: &Module, field: FieldId) -> bool {
-    let namespace = "System.Runtime.CompilerServices";
-    module.find_attribute(field, namespace, "CompilerGeneratedAttribute").is_some()
+pub(super) fn has_compiler_attribute(
+    module: &Module,
+    parent: impl Into<Token>,
+    name: &str,
+) -> bool {
+    module.find_attribute(parent.into(), "System.Runtime.CompilerServices", name).is_some()
+}
+
+fn is_generated(module: &Module, member: impl Into<Token>) -> bool {
+    has_compiler_attribute(module, member, "CompilerGeneratedAttribute")
 }
 
 /// `Name` for C#'s `<Name>k__BackingField` and `<Name>P`, F#'s `Name@` and Visual Basic's `_Name`.
@@ -80,6 +108,30 @@ fn returned_field(module: &Module, getter: MethodId) -> Option<Token> {
         }
         _ => None,
     }
+}
+
+pub(in crate::persistence) fn default_constructor(
+    module: &Module,
+    id: TypeDefId,
+) -> Option<MethodId> {
+    module.methods(id).find(|&it| {
+        module.is_instance_constructor(it)
+            && module.call_shape(it.token()).is_ok_and(|shape| shape.params == 0)
+    })
+}
+
+/// The transient members to which a constructor of the type gives a value.
+pub(super) fn constructed_transients(module: &Module, id: TypeDefId) -> Vec<Declaration<'_>> {
+    let constructors = module.methods(id).filter(|&it| module.is_instance_constructor(it));
+    let bodies = constructors.filter_map(|it| module.raw_body(it).ok()?);
+    let mut written = FxHashSet::default();
+    for body in bodies {
+        let instructions = body.instructions().flatten().map(|decoded| decoded.instruction);
+        written.extend(instructions.filter(|it| it.op == Op::Stfld).map(|it| it.token()));
+    }
+    let mut all = of_type(module, id);
+    all.retain(|it| written.contains(&it.field.token()) && it.is_transient(module));
+    all
 }
 
 /// Symbols place only code, so a member is where its getter, its initialiser or its first use is.

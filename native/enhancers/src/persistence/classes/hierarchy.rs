@@ -2,9 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{field, semantics, type_def};
-use weft_model::{Definition, Home, Module, Resolver, TypeDefId, limits, rows};
+use weft_model::{Definition, Diagnostic, Home, Module, Resolver, TypeDefId, limits, rows};
 
-use super::declarations::{location, type_location, type_name};
+use super::declarations::{
+    constructed_transients, default_constructor, has_compiler_attribute, location, type_location,
+    type_name,
+};
 use super::members::Reader;
 use super::{Class, Model, inverses};
 use crate::persistence::{LIBRARY, codes};
@@ -16,9 +19,9 @@ const MARK: &str = "PersistentAttribute";
 pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, Failure> {
     let resolver = Resolver::new(context.module, context.references);
     let module = resolver.own;
-    let namespace = "System.Runtime.CompilerServices";
-    let has = |name| module.assembly_id().and_then(|it| module.find_attribute(it, namespace, name));
-    if has("ReferenceAssemblyAttribute").is_some() {
+    let has =
+        |name| module.assembly_id().is_some_and(|it| has_compiler_attribute(module, it, name));
+    if has("ReferenceAssemblyAttribute") {
         return Ok(Model::default());
     }
 
@@ -37,7 +40,7 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
     ids.sort_by_cached_key(|&id| (own_bases(module, id).count(), type_name(module, id)));
     let numbers: FxHashMap<_, _> = ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
 
-    let mut reader = Reader::new(resolver, &numbers, has("InternalsVisibleToAttribute").is_some());
+    let mut reader = Reader::new(resolver, &numbers, has("InternalsVisibleToAttribute"));
     let mut classes: Vec<Class> = Vec::new();
     for (index, &id) in ids.iter().enumerate() {
         let parent = own_bases(module, id).nth(1).and_then(|base| numbers.get(&base).copied());
@@ -60,6 +63,7 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
                 codes::UNSTORED_BASE.warning(message).at(type_location(module, id))
             }));
         }
+        reader.diagnostics.extend(skipped_constructor(module, id));
         let root = parent.map_or(index, |parent| classes[parent].root);
         classes.push(Class { id, name: type_name(module, id), parent, root, members });
     }
@@ -128,6 +132,22 @@ fn refusal(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<&'static str> {
     } else {
         return None;
     })
+}
+
+/// The warning for a class that is loaded without a constructor, and seems to need one.
+fn skipped_constructor(module: &Module, id: TypeDefId) -> Option<Diagnostic> {
+    if module.get(id).flags & type_def::ABSTRACT != 0 || default_constructor(module, id).is_some() {
+        return None;
+    }
+    let unset =
+        own_bases(module, id).flat_map(|part| constructed_transients(module, part)).next()?;
+    let message = format!(
+        "{} has no constructor without parameters, so none runs when it is loaded, and {} gets no value. Add \
+         such a constructor, which can be private.",
+        type_name(module, id),
+        unset.name
+    );
+    Some(codes::SKIPPED_CONSTRUCTOR.warning(message).at(type_location(module, id)))
 }
 
 /// The first base class beyond `top` that has state. Reference assemblies show that only as setters.

@@ -7,7 +7,7 @@ use weft_model::signature::TypeSig;
 use weft_model::{Code, CustomAttributeId, Diagnostic, Home, Resolver, Severity, TypeDefId};
 
 use super::declarations::{self, Declaration, location, type_name};
-use super::{Embedded, Holder, Kind, Member, Relation, Scalar};
+use super::{Embedded, Holder, Kind, Member, Relation, Role, Scalar};
 use crate::Failure;
 use crate::persistence::{LIBRARY, codes, limits};
 
@@ -70,7 +70,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         }
         let inherited = base.map(|base| &self.holders[base]);
         let first_number = inherited.map_or(0, |it| it.first_number + it.members.len());
-        self.holders.push(Holder { id, is_value_object: false, base, first_number, members });
+        self.holders.push(Holder { id, role: Role::Class, base, first_number, members });
         self.class_holders.insert(id, self.holders.len() - 1);
         Ok(self.holders.len() - 1)
     }
@@ -84,8 +84,18 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         for declaration in declarations::of_type(module, id) {
             let relation = declaration.attribute(module, "RelationAttribute");
             self.relations.extend(relation);
-            if declaration.attribute(module, "TransientAttribute").is_some() {
+            if declaration.is_transient(module) {
                 continue;
+            }
+            if let Some(alias) = declaration.transient_alias(module) {
+                let message = format!(
+                    "[Transient] on {} has no effect, and the field {} that it returns is stored. Move the \
+                     attribute to the field, or remove it.",
+                    module.string(module.get(alias).name),
+                    declaration.name
+                );
+                let at = location(module, alias.token());
+                self.diagnostics.push(codes::IDLE_TRANSIENT.warning(message).at(at));
             }
             let (field, name) = (declaration.field, declaration.name.to_owned());
             let field_type = module.field_type(field.token())?.unmodified().clone();
@@ -98,9 +108,9 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
             };
             match kind {
                 Ok(kind) => {
-                    let aliases = declaration.properties.iter();
-                    let aliases = aliases.map(|&it| module.string(module.get(it).name));
-                    let aliases = aliases.filter(|&it| it != name).map(str::to_owned).collect();
+                    let aliases = declaration.aliases.iter();
+                    let aliases =
+                        aliases.map(|&it| module.string(module.get(it).name).to_owned()).collect();
                     members.push(Member { field, name, aliases, field_type, kind });
                 }
                 Err((code, reason)) => {
@@ -185,7 +195,14 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         };
         let row = module.get(id);
         let is_plain = module.is_value_type(id) || module.is_type(row.extends, "System", "Object");
-        let reason = if !is_plain || row.flags & type_def::ABSTRACT != 0 {
+        // These hold more than their one field shows.
+        let is_array = ["InlineArrayAttribute", "UnsafeValueTypeAttribute"]
+            .iter()
+            .any(|mark| declarations::has_compiler_attribute(module, id, mark));
+        let reason = if is_array {
+            "an inline array or a fixed buffer fits no column. Use a byte[] or single members"
+                .to_owned()
+        } else if !is_plain || row.flags & type_def::ABSTRACT != 0 {
             format!("the value object {name} is abstract or has a base class. Use a plain class")
         } else if self.open.contains(&id) || self.open.len() >= limits::EMBEDDING_DEPTH {
             format!(
@@ -235,13 +252,15 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
             is_mutable: members.iter().any(can_change),
             columns: members.iter().map(columns).sum(),
         };
-        self.holders.push(Holder {
-            id,
-            is_value_object: true,
-            base: None,
-            first_number: 0,
-            members,
-        });
+        let changes_unseen = |member: &Member| {
+            member.is_exposed_by_reading()
+                || can_change(member)
+                    && declarations::is_visible(module, member.field, self.has_friends)
+        };
+        let has_room = module.get(id).flags & type_def::EXPLICIT_LAYOUT == 0;
+        let reports = embedded.is_mutable && has_room && !members.iter().any(changes_unseen);
+        let role = if reports { Role::ReportingValue } else { Role::Value };
+        self.holders.push(Holder { id, role, base: None, first_number: 0, members });
         self.value_objects.insert(id, embedded);
         Ok(embedded)
     }

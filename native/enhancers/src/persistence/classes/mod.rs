@@ -6,6 +6,7 @@ mod inverses;
 mod members;
 mod scalar;
 
+pub(super) use declarations::default_constructor;
 pub(super) use hierarchy::read;
 pub(super) use scalar::Scalar;
 use weft_model::signature::TypeSig;
@@ -33,11 +34,19 @@ pub(super) struct Class {
 /// A type that declares stored fields: a persistent class, a base class of one, or a value object.
 pub(super) struct Holder {
     pub id: TypeDefId,
-    pub is_value_object: bool,
+    pub role: Role,
     pub base: Option<usize>,
     /// The number by which the manager knows the first member. Those of base classes come before.
     pub first_number: usize,
     pub members: Vec<Member>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Class,
+    Value,
+    /// A value object that changes only by writes which this assembly makes, and so can report them.
+    ReportingValue,
 }
 
 #[derive(Clone)]

@@ -9,7 +9,9 @@ use weft_model::{INJECTED_PREFIX, MethodId, Module, Token, TypeDefId};
 
 use super::Contract;
 use crate::Failure;
-use crate::persistence::classes::{Class, Kind, Member, Model, Relation};
+use crate::persistence::classes::{
+    Class, Kind, Member, Model, Relation, Role, default_constructor,
+};
 use crate::persistence::mapping::{Schema, Storage};
 use crate::persistence::script::{self, Statement};
 
@@ -46,7 +48,7 @@ pub(super) fn add(
 ) -> Result<(), Failure> {
     let factories = FxHashMap::default();
     let mut writer = Writer { module, contract, model, schema, factories, body: Body::default() };
-    let value_objects = model.holders.iter().filter(|it| it.is_value_object).map(|it| it.id);
+    let value_objects = model.holders.iter().filter(|it| it.role != Role::Class).map(|it| it.id);
     for id in value_objects.chain(model.classes.iter().map(|class| class.id)) {
         writer.add_factory(id)?;
     }
@@ -68,13 +70,9 @@ impl Writer<'_, '_> {
         self.factories.insert(made, (factory, constructor));
 
         let module = &*self.module;
-        let is_default = |&it: &MethodId| {
-            module.is_instance_constructor(it)
-                && module.call_shape(it.token()).is_ok_and(|it| it.params == 0)
-        };
         let is_abstract = module.get(made).flags & type_def::ABSTRACT != 0;
         let mut body = Body::default();
-        match module.methods(made).find(is_default) {
+        match default_constructor(module, made) {
             Some(constructor) if !is_abstract => body.emit(Op::Newobj, constructor),
             None if module.is_value_type(made) => {
                 let zero = body.add_local(made_type);
@@ -99,6 +97,7 @@ impl Writer<'_, '_> {
         if let Some(assembly) = self.module.assembly_id() {
             self.module.add_attribute(assembly, constructor.token(), NO_ARGUMENTS);
         }
+        self.call("Guids", &[Number(self.schema.sqlite_guids as i32)])?;
         for class in &self.model.classes {
             self.call("Class", &[Factory(class.id)])?;
         }

@@ -12,12 +12,12 @@ use weft_model::{INJECTED_PREFIX, MethodId, Module, Result, Token, TypeDefId, ro
 use super::Contract;
 use super::stack::{self, AddressUse};
 use crate::Failure;
-use crate::persistence::classes::{Kind, Member, Model};
+use crate::persistence::classes::{Kind, Member, Model, Role};
 
 /// The static methods of the topmost class that pass an access on to an object's state.
 #[derive(Clone, Copy)]
 struct Notifiers {
-    reading: MethodId,
+    reading: Option<MethodId>,
     writing: MethodId,
     addressing: MethodId,
 }
@@ -46,10 +46,21 @@ pub(super) fn add(
     let mut interception =
         Interception { fields: FxHashMap::default(), clones: FxHashSet::default(), cloning };
     let mut by_holder = FxHashMap::default();
-    for (index, holder) in model.holders.iter().enumerate().filter(|(_, it)| !it.is_value_object) {
-        let notifiers = match holder.base {
-            Some(base) => by_holder[&base],
-            None => add_state(module, contract, holder.id)?,
+    for (index, holder) in model.holders.iter().enumerate() {
+        let notifiers = match (holder.role, holder.base) {
+            (Role::Value, _) => continue,
+            (Role::ReportingValue, _) => {
+                let [changing] =
+                    add_state(module, contract, holder.id, "IReportingValue", ["Changing"])?;
+                Notifiers { reading: None, writing: changing, addressing: changing }
+            }
+            (Role::Class, Some(base)) => by_holder[&base],
+            (Role::Class, None) => {
+                let names = ["Reading", "Writing", "Addressing"];
+                let [reading, writing, addressing] =
+                    add_state(module, contract, holder.id, "IPersistent", names)?;
+                Notifiers { reading: Some(reading), writing, addressing }
+            }
         };
         by_holder.insert(index, notifiers);
         for (number, member) in (holder.first_number as i32..).zip(&holder.members) {
@@ -72,23 +83,26 @@ pub(super) fn add(
     })?)
 }
 
-fn add_state(
+/// Returns a notifier for each of the named methods of `ObjectState`.
+fn add_state<const N: usize>(
     module: &mut Module,
     contract: &Contract<'_>,
     class: TypeDefId,
-) -> Result<Notifiers, Failure> {
+    interface: &'static str,
+    names: [&'static str; N],
+) -> Result<[MethodId; N], Failure> {
     let state_type = TypeSig::Class(contract.type_token(module, "ObjectState")?);
     let name = format!("{INJECTED_PREFIX}state");
     let state =
         module.add_field(class, &name, access::PRIVATE | field::NOT_SERIALIZED, &state_type);
 
-    contract.add_interface(module, class, "IPersistent")?;
-    let getter = contract.implement(module, class, ("IPersistent", "get_State"), false)?;
+    contract.add_interface(module, class, interface)?;
+    let getter = contract.implement(module, class, (interface, "get_State"), false)?;
     module.set_body(
         getter,
         Body::default().load_argument(0).emit(Op::Ldfld, state).emit(Op::Ret, ()),
     )?;
-    let setter = contract.implement(module, class, ("IPersistent", "set_State"), false)?;
+    let setter = contract.implement(module, class, (interface, "set_State"), false)?;
     let mut body = Body::default();
     module.set_body(
         setter,
@@ -96,7 +110,8 @@ fn add_state(
     )?;
 
     let signature = MethodSig::new_static(TypeSig::VOID, [module.type_sig(class), TypeSig::INT32]);
-    let mut notifier = |name: &'static str| -> Result<MethodId, Failure> {
+    let mut notifiers = [MethodId::new(0); N];
+    for (notifier, name) in notifiers.iter_mut().zip(names) {
         let target = contract.method(module, ("ObjectState", name))?;
         let flags = access::ASSEMBLY | method::STATIC | method::HIDE_BY_SIG;
         let id = module.add_method(class, &format!("{INJECTED_PREFIX}{name}"), flags, &signature);
@@ -104,13 +119,9 @@ fn add_state(
         let mut body = Body::default();
         body.load_argument(0).load_argument(0).emit(Op::Ldfld, state).load_argument(1);
         module.set_body(id, body.emit(Op::Call, target).emit(Op::Ret, ()))?;
-        Ok(id)
-    };
-    Ok(Notifiers {
-        reading: notifier("Reading")?,
-        writing: notifier("Writing")?,
-        addressing: notifier("Addressing")?,
-    })
+        *notifier = id;
+    }
+    Ok(notifiers)
 }
 
 impl Interception<'_> {
@@ -191,7 +202,7 @@ impl StoredField<'_> {
         };
         Ok(match usage {
             AddressUse::Read => {
-                self.member.is_exposed_by_reading().then_some(self.notifiers.reading)
+                self.notifiers.reading.filter(|_| self.member.is_exposed_by_reading())
             }
             AddressUse::Write => Some(self.notifiers.writing),
             AddressUse::Unknown => Some(self.notifiers.addressing),

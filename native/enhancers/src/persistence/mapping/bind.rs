@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Remark;
 use super::defaults::{self, Names};
 use super::element::{Element, Tag};
-use super::schema::{ClassMapping, Column, Index, Schema, Storage, Table};
+use super::schema::{ClassMapping, Column, GuidForm, Index, Schema, Storage, Table};
 use crate::persistence::classes::{Class, Kind, Leaf, Model, Relation, Scalar};
 use crate::persistence::limits::{COLUMNS, NAME_BYTES};
 use crate::persistence::script;
@@ -35,6 +35,9 @@ pub(super) fn bind(root: &Element, model: &Model) -> Result<Schema> {
         column_names: Vec::new(),
         inverses: FxHashSet::default(),
     };
+    let forms =
+        [("upper", GuidForm::Upper), ("lower", GuidForm::Lower), ("bytes", GuidForm::Bytes)];
+    binder.schema.sqlite_guids = choice(root, "sqliteGuids", &forms)?.unwrap_or_default();
     binder.classes()?;
     (0..model.classes.len()).try_for_each(|class| binder.members(class))?;
     Ok(binder.schema)

@@ -8,9 +8,20 @@ use super::element::{Element, Tag, Use};
 use crate::persistence::classes::{Class, Member, Model};
 use crate::persistence::codes;
 
-/// Returns a warning for each edited entry that the code has no use for.
-pub(super) fn complete(root: &mut Element, model: &Model) -> Result<Vec<Remark>, Remark> {
-    let mut unused = Vec::new();
+/// Deals with the entries that the code has no use for.
+struct Unused {
+    /// Whether the code for another framework may use them.
+    is_shared: bool,
+    warnings: Vec<Remark>,
+}
+
+/// Returns a warning for each entry that is kept although no code uses it.
+pub(super) fn complete(
+    root: &mut Element,
+    model: &Model,
+    is_shared: bool,
+) -> Result<Vec<Remark>, Remark> {
+    let mut unused = Unused { is_shared, warnings: Vec::new() };
     let numbers: FxHashMap<&str, usize> = model
         .classes
         .iter()
@@ -25,7 +36,7 @@ pub(super) fn complete(root: &mut Element, model: &Model) -> Result<Vec<Remark>,
                 places[number] = Some(place);
                 review(element, model, &model.classes[number], &mut unused)?;
             }
-            None => unused.extend(retire(element, &name)),
+            None => unused.retire(element, &name),
         }
     }
 
@@ -81,7 +92,7 @@ pub(super) fn complete(root: &mut Element, model: &Model) -> Result<Vec<Remark>,
             root.children[places[number]].children.push(Element::new(tag, attributes));
         }
     }
-    Ok(unused)
+    Ok(unused.warnings)
 }
 
 fn claim<'a>(
@@ -101,7 +112,7 @@ fn review(
     element: &mut Element,
     model: &Model,
     class: &Class,
-    unused: &mut Vec<Remark>,
+    unused: &mut Unused,
 ) -> Result<(), Remark> {
     let leaves = model.leaves(class);
     let tags: FxHashMap<&str, Tag> =
@@ -124,7 +135,7 @@ fn review(
     for entry in &mut element.children {
         let is_key = is_root && entry.tag == Tag::Key;
         if !is_key && tags.get(entry.name()) != Some(&entry.tag) {
-            unused.extend(retire(entry, &class.name));
+            unused.retire(entry, &class.name);
         } else if entry.tag != Tag::List
             || entry.given("inverse").or(entry.given("column")).is_none()
         {
@@ -134,22 +145,28 @@ fn review(
     Ok(())
 }
 
-fn retire(element: &mut Element, class: &str) -> Option<Remark> {
-    if defaults::is_unedited(element, class) {
-        element.usage = Use::Removed;
-        return None;
-    }
-    element.usage = Use::Ignored;
-    let missing = match element.tag {
-        Tag::Class => format!("There is no persistent class {class}"),
-        Tag::Key => format!("{class} has the key of its base class"),
-        tag => format!("{class} has no stored {} '{}'", tag.name(), element.name()),
-    };
-    let message = format!(
-        "{missing}, so this entry has no effect. Remove it, or after a rename give it the new name in place of \
+impl Unused {
+    fn retire(&mut self, element: &mut Element, class: &str) {
+        element.usage = Use::Ignored;
+        if self.is_shared {
+            return;
+        }
+        // After a rename, the rows of a table would stay behind unnoticed. A missing column is an error by itself.
+        if element.given("table").is_none() && defaults::is_unedited(element, class) {
+            element.usage = Use::Removed;
+            return;
+        }
+        let missing = match element.tag {
+            Tag::Class => format!("There is no persistent class {class}"),
+            Tag::Key => format!("{class} has the key of its base class"),
+            tag => format!("{class} has no stored {} '{}'", tag.name(), element.name()),
+        };
+        let message = format!(
+            "{missing}, so this entry has no effect. Remove it, or after a rename give it the new name in place of \
          the entry that the build has added."
-    );
-    Some(Remark { code: codes::UNUSED_ENTRY, ..Remark::about(element, message) })
+        );
+        self.warnings.push(Remark { code: codes::UNUSED_ENTRY, ..Remark::about(element, message) });
+    }
 }
 
 fn new_class(class: &Class, tables: &mut Names, class_values: &mut Names) -> Element {

@@ -32,7 +32,7 @@ impl Tag {
 
     pub fn attributes(self) -> &'static [&'static str] {
         match self {
-            Self::Mapping => &["version"],
+            Self::Mapping => &["version", "sqliteGuids"],
             Self::Class => &["name", "table", "versionColumn", "classColumn", "classValue"],
             Self::Key => &["member", "column", "generated", "sqliteType", "postgresqlType"],
             Self::Field => &["name", "column", "index", "sqliteType", "postgresqlType"],
@@ -62,7 +62,7 @@ pub(super) struct Place {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Use {
     Live,
-    /// The code has no such class or member, but the entry holds an edit.
+    /// The code has no such class or member, but the entry must not be lost.
     Ignored,
     Removed,
 }

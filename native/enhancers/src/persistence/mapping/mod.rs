@@ -10,7 +10,7 @@ mod write;
 
 pub(super) use defaults::Names;
 use element::Element;
-pub(super) use schema::{Column, Index, Schema, Storage, Table};
+pub(super) use schema::{Column, GuidForm, Index, Schema, Storage, Table};
 use weft_model::{Code, Diagnostic, Location};
 
 use super::classes::Model;
@@ -64,7 +64,8 @@ pub(super) fn update(
         refuse(Remark::at(cause.valid_up_to(), "The mapping is not UTF-8 text. Save it as UTF-8."))
     })?;
     let mut root = read::parse(text).map_err(refuse)?;
-    let unused = complete::complete(&mut root, model).map_err(refuse)?;
+    let is_shared = file.is_some_and(|file| file.framework.is_some());
+    let unused = complete::complete(&mut root, model, is_shared).map_err(refuse)?;
     diagnostics
         .extend(unused.into_iter().map(|it| it.code.warning(it.message).at(locate(it.offset))));
     let schema = bind::bind(&root, model).map_err(refuse)?;

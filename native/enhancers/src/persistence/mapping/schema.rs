@@ -9,6 +9,16 @@ pub(in crate::persistence) struct Schema {
     pub tables: Vec<Table>,
     /// In the order of the model's classes.
     pub classes: Vec<ClassMapping>,
+    pub sqlite_guids: GuidForm,
+}
+
+/// The numbers are those of `GuidForm` in the library.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::persistence) enum GuidForm {
+    #[default]
+    Upper = 0,
+    Lower = 1,
+    Bytes = 2,
 }
 
 #[derive(Default)]

@@ -1,0 +1,60 @@
+using System.Data.Common;
+using Weft.Persistence.Mapping;
+
+namespace Weft.Persistence.Sql;
+
+/// <summary>The current row of a query, as values of the mapped types.</summary>
+internal sealed class RowReader(DbDataReader reader, Dialect dialect)
+{
+    /// <summary>The first value, as the provider gives it.</summary>
+    public object First => reader.GetValue(0);
+
+    public object? Read(Column column) => Read(column, column.Ordinal);
+
+    public object? Read(Column column, int ordinal)
+    {
+        object value = reader.GetValue(ordinal);
+        return column.Code switch
+        {
+            TypeCode.String when value is string => value,
+            TypeCode.Double when value is double => value,
+            TypeCode.Int64 when value is long && !column.IsEnum => value,
+            TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
+            _ => dialect.Decode(column, value),
+        };
+    }
+
+    /// <summary>Reads without boxing. False unless the value is an integer that the column's <c>int</c> or <c>long</c> holds.</summary>
+    public bool TryReadInteger(Column column, out long value)
+    {
+        try
+        {
+            // Some providers would turn any text or fraction into an integer.
+            bool isInteger = column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
+            value = isInteger ? reader.GetInt64(column.Ordinal) : 0;
+            return isInteger && (column.Code == TypeCode.Int64 || value == (int)value);
+        }
+        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        {
+            // Microsoft.Data.Sqlite gives a NULL the type of the value before it.
+            value = 0;
+            return false;
+        }
+    }
+
+    /// <summary>As <see cref="TryReadInteger"/>, for a <c>double</c>.</summary>
+    public bool TryReadDouble(Column column, out double value)
+    {
+        try
+        {
+            bool isDouble = reader.GetFieldType(column.Ordinal) == typeof(double);
+            value = isDouble ? reader.GetDouble(column.Ordinal) : 0;
+            return isDouble;
+        }
+        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        {
+            value = 0;
+            return false;
+        }
+    }
+}
