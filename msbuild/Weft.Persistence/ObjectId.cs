@@ -54,8 +54,6 @@ public readonly struct ObjectId : IEquatable<ObjectId>
     /// <summary>The key as text, which <see cref="PersistenceManager.Find{T}"/> accepts too.</summary>
     public override string ToString() => Convert.ToString(Value, CultureInfo.InvariantCulture) ?? "";
 
-    internal bool IsSmallerInteger(ObjectId than) => integer < than.integer && other == than.other;
-
     internal static ObjectId From(object? value) => value switch
     {
         null => default,

@@ -10,17 +10,19 @@ namespace Weft.Persistence.Generated;
 /// They check the target, since a shallow copy of an object starts with the state of the original.
 /// </summary>
 [EditorBrowsable(EditorBrowsableState.Never)]
-public sealed class ObjectState
+public class ObjectState
 {
     private Slot[]? slots;
 
     internal ObjectState(Tracker tracker, ClassMap map, IPersistent target)
+        : this(tracker, map)
     {
-        Tracker = tracker;
-        Class = map;
         Target = target;
         target.State = this;
     }
+
+    /// <summary>For a <see cref="Batch"/>, which has no target of its own.</summary>
+    private protected ObjectState(Tracker tracker, ClassMap map) => (Tracker, Class, Target) = (tracker, map, null!);
 
     internal Tracker Tracker { get; }
 
@@ -49,15 +51,15 @@ public sealed class ObjectState
 
     /// <summary>Before a relation, or a value that can change in place, is read.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static void Reading(object target, ObjectState? state, int field) => state?.OnRead(target, field);
+    public static void Reading(object target, ObjectState? state, int field) => state?.For(target)?.OnRead(field);
 
     /// <summary>Before a field is written.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static void Writing(object target, ObjectState? state, int field) => state?.OnWrite(target, field);
+    public static void Writing(object target, ObjectState? state, int field) => state?.For(target)?.OnWrite(field);
 
     /// <summary>Before a field's address is taken, through which it may be written at any later time.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static void Addressing(object target, ObjectState? state, int field) => state?.OnAddress(target, field);
+    public static void Addressing(object target, ObjectState? state, int field) => state?.For(target)?.OnAddress(field);
 
     /// <summary>Before a field of an <see cref="IReportingValue"/> is written, or its address is taken.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -69,12 +71,11 @@ public sealed class ObjectState
         ObjectState? state = Of(target);
         for (int field = 0; field < state?.Class.Fields.Count; field++)
         {
-            state.OnRead(target, field);
+            state.OnRead(field);
         }
     }
 
-    internal static ObjectState? Of(object? target) =>
-        (target as IPersistent)?.State is ObjectState state && ReferenceEquals(state.Target, target) ? state : null;
+    internal static ObjectState? Of(object? target) => target is IPersistent persistent ? persistent.State?.For(target) : null;
 
     internal object? Read(Member member) => Target.Read(member.Field);
 
@@ -88,20 +89,20 @@ public sealed class ObjectState
 
     internal string Describe() => Key.IsEmpty ? $"a new {Class.Name}" : $"{Class.Name} {Key}";
 
-    // All of a new object is saved, so nothing about it needs noting.
-    private bool Tracks(object target) => !IsNew && ReferenceEquals(target, Target);
+    private ObjectState? For(object target) => ReferenceEquals(target, Target) ? this : (this as Batch)?.Wake(target);
 
-    private void OnRead(object target, int field)
+    // All of a new object is saved, so nothing about it needs noting.
+    private void OnRead(int field)
     {
-        if (Tracks(target))
+        if (!IsNew)
         {
             Class.Fields[field].Expose(this);
         }
     }
 
-    private void OnWrite(object target, int field)
+    private void OnWrite(int field)
     {
-        if (Tracks(target))
+        if (!IsNew)
         {
             Member member = Class.Fields[field];
             member.PrepareWrite(this);
@@ -121,12 +122,9 @@ public sealed class ObjectState
         }
     }
 
-    private void OnAddress(object target, int field)
+    private void OnAddress(int field)
     {
-        if (ReferenceEquals(target, Target))
-        {
-            OnRead(target, field);
-            Tracker.Watch(this, Class.Fields[field]);
-        }
+        OnRead(field);
+        Tracker.Watch(this, Class.Fields[field]);
     }
 }

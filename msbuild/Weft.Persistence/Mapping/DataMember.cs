@@ -18,14 +18,14 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
     public abstract object? Build(object?[] row);
 
     /// <summary>Sets the field from the reader's row, with <paramref name="row"/> as room for its cells.</summary>
-    public virtual void Load(ObjectState state, RowReader reader, object?[] row)
+    public virtual void Load(IPersistent target, RowReader reader, object?[] row)
     {
         for (int ordinal = First; ordinal < First + Count; ordinal++)
         {
             row[ordinal] = reader.Read(Owner.Table.Columns[ordinal]);
         }
 
-        state.Write(this, Build(row));
+        target.Write(Field, Build(row));
     }
 
     public override void Expose(ObjectState state)
@@ -105,19 +105,19 @@ internal sealed class ScalarMember(string names, Type type) : DataMember(names, 
 
     public override void Flatten(object? value, object?[] row) => row[Column.Ordinal] = value;
 
-    public override void Load(ObjectState state, RowReader reader, object?[] row)
+    public override void Load(IPersistent target, RowReader reader, object?[] row)
     {
         if (TakesInteger && reader.TryReadInteger(Column, out long integer))
         {
-            state.Target.WriteInteger(Field, integer);
+            target.WriteInteger(Field, integer);
         }
         else if (takesDouble && reader.TryReadDouble(Column, out double real))
         {
-            state.Target.WriteDouble(Field, real);
+            target.WriteDouble(Field, real);
         }
         else
         {
-            state.Write(this, Checked(reader.Read(Column)));
+            target.Write(Field, Checked(reader.Read(Column)));
         }
     }
 

@@ -25,6 +25,15 @@ internal sealed class Reference(string names, bool isOwned, string column) : Mem
 
     public ObjectId StoredKey(ObjectState state) => state.HasSlots ? ObjectId.From(state[this].Stored) : default;
 
+    /// <summary>Notes the key in a row that was just loaded.</summary>
+    public void Start(ObjectState state, object? key)
+    {
+        if (key is not null)
+        {
+            state[this].Stored = key;
+        }
+    }
+
     /// <summary>The object that the row refers to, if it has been loaded.</summary>
     public ObjectState? StoredTarget(ObjectState state) => state.Tracker.Known(Target.Table, StoredKey(state));
 

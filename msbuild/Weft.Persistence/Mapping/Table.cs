@@ -1,4 +1,5 @@
 using System.Globalization;
+using Weft.Persistence.Generated;
 
 namespace Weft.Persistence.Mapping;
 
@@ -49,6 +50,18 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
         string root = Classes[0].Name;
         Version = versionColumn is null ? null : Add(new(versionColumn, typeof(long), null, $"the version of {root}"));
         Tag = classColumn is null ? null : Add(new(classColumn, typeof(string), null, $"the class of {root}"));
+    }
+
+    public void WriteKey(IPersistent target, ObjectId key)
+    {
+        if (KeyMember is { TakesInteger: true })
+        {
+            target.WriteInteger(KeyMember.Field, key.Integer);
+        }
+        else if (KeyMember is not null)
+        {
+            target.Write(KeyMember.Field, Convert.ChangeType(key.Value, KeyMember.Type, CultureInfo.InvariantCulture));
+        }
     }
 
     /// <summary>Rows from before the first class was derived have no tag.</summary>

@@ -16,7 +16,7 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
         {
             if (state.IsNew && plan.Survives(state))
             {
-                Loader.WriteKey(state);
+                state.Class.Table.WriteKey(state.Target, state.Key);
             }
         }
 

@@ -20,6 +20,9 @@ internal abstract class Dialect
     /// <summary>Whether a transaction that got a generated key can take the following numbers for itself.</summary>
     public abstract bool HasOneWriter { get; }
 
+    /// <summary>Whether numbers arrive as numbers, and not as text.</summary>
+    public abstract bool SelectsNumbers { get; }
+
     public abstract StringComparer Names { get; }
 
     public static Dialect Of(SqlDialect dialect) => dialect switch
@@ -55,6 +58,8 @@ internal abstract class Dialect
         public override string NoLimit => "-1";
 
         public override bool HasOneWriter => true;
+
+        public override bool SelectsNumbers => true;
 
         public override StringComparer Names => StringComparer.OrdinalIgnoreCase;
 
@@ -99,6 +104,8 @@ internal abstract class Dialect
         public override string NoLimit => "ALL";
 
         public override bool HasOneWriter => false;
+
+        public override bool SelectsNumbers => false;
 
         public override StringComparer Names => StringComparer.Ordinal;
 

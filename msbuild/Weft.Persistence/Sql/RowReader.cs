@@ -42,6 +42,24 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect)
         }
     }
 
+    /// <summary>
+    /// Faster than <see cref="TryReadInteger"/>, but a provider may make up a number for a value that is none. That loses
+    /// nothing: no save matches the row, and a refresh names the value.
+    /// </summary>
+    public long ReadVersion(Column column)
+    {
+        try
+        {
+            return dialect.SelectsNumbers ? reader.GetInt64(column.Ordinal) : ReadVersionStrictly(column);
+        }
+        catch (InvalidCastException)
+        {
+            return ReadVersionStrictly(column);
+        }
+    }
+
+    public long ReadVersionStrictly(Column column) => (long?)Read(column) ?? 0;
+
     /// <summary>As <see cref="TryReadInteger"/>, for a <c>double</c>.</summary>
     public bool TryReadDouble(Column column, out double value)
     {

@@ -6,19 +6,25 @@ namespace Weft.Persistence.Tracking;
 internal sealed class IdentityMap
 {
     private Dictionary<ObjectId, ObjectState> index = [];
+    private List<Batch> batches = [];
     private List<ObjectState> waiting = [];
+    private int unindexed;
 
-    public bool IsEmpty => index.Count + waiting.Count == 0;
+    public bool IsEmpty => index.Count + unindexed == 0;
 
     public Dictionary<ObjectId, ObjectState> ByKey
     {
         get
         {
-            if (waiting.Count > 0)
+            if (unindexed > 0)
             {
-                index = index.Count == 0 ? new(waiting.Count) : index;
-                waiting.ForEach(state => index[state.Key] = state);
-                waiting = [];
+                index = index.Count == 0 ? new(unindexed) : index;
+                foreach (ObjectState state in batches.SelectMany(batch => batch.WakeAll()).Concat(waiting))
+                {
+                    index[state.Key] = state;
+                }
+
+                (batches, waiting, unindexed) = ([], [], 0);
             }
 
             return index;
@@ -26,31 +32,23 @@ internal sealed class IdentityMap
     }
 
     /// <summary>Takes the place of any earlier object with that key.</summary>
-    public void Put(ObjectState state) => waiting.Add(state);
-
-    /// <summary>Fills an empty map, and keeps the list. If two objects have one key, it stays empty and returns false.</summary>
-    public bool TryStart(List<ObjectState> states)
+    public void Put(ObjectState state)
     {
-        waiting = states;
-        if (AreAscending(states) || ByKey.Count == states.Count)
+        waiting.Add(state);
+        unindexed++;
+    }
+
+    /// <summary>Fills an empty map. If two objects have one key, it stays empty and returns false.</summary>
+    public bool TryStart(List<Batch> loaded, bool areKnownDistinct)
+    {
+        int count = loaded.Sum(batch => batch.Count);
+        (batches, unindexed) = (loaded, count);
+        if (areKnownDistinct || ByKey.Count == count)
         {
             return true;
         }
 
         index.Clear();
         return false;
-    }
-
-    private static bool AreAscending(List<ObjectState> states)
-    {
-        for (int at = 1; at < states.Count; at++)
-        {
-            if (!states[at - 1].Key.IsSmallerInteger(states[at].Key))
-            {
-                return false;
-            }
-        }
-
-        return true;
     }
 }

@@ -1,4 +1,3 @@
-using System.Globalization;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
@@ -48,7 +47,7 @@ internal sealed class Loader(Tracker tracker, Database database)
             ObjectId key = ReadKey(table, reader);
             if (!identities.TryGetValue(key, out ObjectState? state))
             {
-                identities.Add(key, state = Create(table, key, reader, row));
+                identities.Add(key, state = CreateState(table, key, reader, row));
             }
 
             found(state, reader);
@@ -59,55 +58,74 @@ internal sealed class Loader(Tracker tracker, Database database)
     public List<T> LoadDistinct<T>(Table table, SqlText sql)
         where T : class
     {
-        var states = new List<ObjectState>();
-        IdentityMap identities = tracker.Identities(table);
-        if (identities.IsEmpty)
+        var objects = new List<T>();
+        if (tracker.Identities(table).IsEmpty)
         {
-            var row = new object?[table.Columns.Count];
-            database.Query(sql, table, reader => states.Add(Create(table, ReadKey(table, reader), reader, row)));
-            if (!identities.TryStart(states))
-            {
-                throw new PersistenceException(
-                    $"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
-            }
+            List<Batch> batches = LoadFirst(table, sql);
+            objects.Capacity = batches.Sum(batch => batch.Count);
+            batches.ForEach(batch => batch.CopyTo(objects));
         }
         else
         {
-            Load(table, sql, (state, _) => states.Add(state));
+            Load(table, sql, (state, _) => objects.Add((T)state.Target));
         }
 
-        return states.ConvertAll(state => (T)state.Target);
+        return objects;
+    }
+
+    /// <summary>While no object of the table is known, no row needs looking up.</summary>
+    private List<Batch> LoadFirst(Table table, SqlText sql)
+    {
+        var batches = new List<Batch>();
+        Batch? batch = null;
+        var row = new object?[table.Columns.Count];
+        (long last, bool areAscending) = (long.MinValue, table.Key.Kind == ValueKind.Integer);
+        database.Query(sql, table, reader =>
+        {
+            if (batch is null or { IsFull: true })
+            {
+                batches.Add(batch = new Batch(tracker, table, batch));
+            }
+
+            ObjectId key = ReadKey(table, reader);
+            ClassMap map = ReadClass(table, key, reader);
+            batch.Add(map, Create(map, key, reader, row), key, ReadVersion(table, reader), reader);
+            areAscending &= key.Integer > last;
+            last = key.Integer;
+        });
+        return tracker.Identities(table).TryStart(batches, areAscending)
+            ? batches
+            : throw new PersistenceException(
+                $"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
     }
 
     private static ObjectId ReadKey(Table table, RowReader reader) =>
         reader.TryReadInteger(table.Key, out long key) ? key : ObjectId.From(reader.Read(table.Key));
 
-    private static long ReadVersion(Table table, RowReader reader) => table.Version switch
-    {
-        null => 0,
-        Column column when reader.TryReadInteger(column, out long version) => version,
-        Column column => (long?)reader.Read(column) ?? 0,
-    };
+    private static long ReadVersion(Table table, RowReader reader) => table.Version is Column column ? reader.ReadVersion(column) : 0;
 
-    private ObjectState Create(Table table, ObjectId key, RowReader reader, object?[] row)
+    private ObjectState CreateState(Table table, ObjectId key, RowReader reader, object?[] row)
     {
         ClassMap map = ReadClass(table, key, reader);
-        var state = new ObjectState(tracker, map, (IPersistent)map.Factory.Create()) { Key = key, Version = ReadVersion(table, reader) };
-        WriteKey(state);
-        foreach (DataMember member in map.Data)
-        {
-            member.Load(state, reader, row);
-        }
-
+        var state = new ObjectState(tracker, map, Create(map, key, reader, row)) { Key = key, Version = ReadVersion(table, reader) };
         foreach (Reference reference in map.References)
         {
-            if (reader.Read(reference.Column) is object target)
-            {
-                state[reference].Stored = target;
-            }
+            reference.Start(state, reader.Read(reference.Column));
         }
 
         return state;
+    }
+
+    private static IPersistent Create(ClassMap map, ObjectId key, RowReader reader, object?[] row)
+    {
+        var target = (IPersistent)map.Factory.Create();
+        map.Table.WriteKey(target, key);
+        foreach (DataMember member in map.Data)
+        {
+            member.Load(target, reader, row);
+        }
+
+        return target;
     }
 
     /// <summary>The row of a loaded object as it is now; null if it is gone, or of another class.</summary>
@@ -121,23 +139,10 @@ internal sealed class Loader(Tracker tracker, Database database)
             {
                 var row = new object?[table.Columns.Count];
                 Array.ForEach(state.Class.Columns, column => row[column.Ordinal] = reader.Read(column));
-                found = (row, ReadVersion(table, reader));
+                found = (row, table.Version is Column version ? reader.ReadVersionStrictly(version) : 0);
             }
         });
         return found;
-    }
-
-    public static void WriteKey(ObjectState state)
-    {
-        ScalarMember? member = state.Class.Table.KeyMember;
-        if (member is { TakesInteger: true })
-        {
-            state.Target.WriteInteger(member.Field, state.Key.Integer);
-        }
-        else if (member is not null)
-        {
-            state.Write(member, Convert.ChangeType(state.Key.Value, member.Type, CultureInfo.InvariantCulture));
-        }
     }
 
     private SqlText ByKey(Table table, ObjectId key) =>

@@ -21,7 +21,7 @@ internal sealed class Refresher(Tracker tracker)
 
         // All values come first, so that a bad one leaves the object as it is.
         List<(DataMember Member, object? Value)> values = [.. map.Data.Select(member => (member, member.Build(row)))];
-        Loader.WriteKey(state);
+        map.Table.WriteKey(state.Target, state.Key);
         values.ForEach(it => state.Write(it.Member, it.Value));
         (state.Version, state.IsDeleted) = (version, false);
         foreach (Member member in map.Fields)

@@ -42,11 +42,12 @@ internal sealed class Tracker
                 "if the object is new.");
     }
 
+    public ClassMap ClassOf(object target) =>
+        lastClass?.Type == target.GetType() ? lastClass : lastClass = AssemblyMap.ClassOf(target.GetType());
+
     public ObjectState AddNew(object target)
     {
-        Type type = target.GetType();
-        lastClass = lastClass?.Type == type ? lastClass : AssemblyMap.ClassOf(type);
-        var state = new ObjectState(this, lastClass, (IPersistent)target) { IsNew = true };
+        var state = new ObjectState(this, ClassOf(target), (IPersistent)target) { IsNew = true };
         Enqueue(state);
         return state;
     }

@@ -12,7 +12,11 @@ NativeLibrary.SetDllImportResolver(typeof(SqliteConnection).Assembly, (_, _, _) 
 Console.WriteLine("| Work | Compared with | That | This | Ratio |\n|---|---|--:|--:|--:|");
 Compare("Insert 100,000 objects | hand-written", () => Measure(0, InsertByHand), () => Measure(0, it => Insert(it, Many)));
 Compare("Load 100,000 objects | hand-written", () => Measure(Many, LoadByHand), () => Measure(Many, it => Open(it).Query<Item>().ToList()));
-Compare("Save one change among 100,000 | among 100", () => SaveOne(100), () => SaveOne(Many));
+Compare("Save one change among 100,000 | among 100", () => SaveOne(100, _ => 0), () => SaveOne(Many, _ => 0));
+Compare("The same, each embedded class and IList read | among 100", () => SaveOne(100, Reporting), () => SaveOne(Many, Reporting));
+Compare("The same, each List read | among 100", () => SaveOne(100, it => it.Spares.Count), () => SaveOne(Many, it => it.Spares.Count));
+
+static int Reporting(Shelf shelf) => shelf.Place.Aisle + shelf.Items.Count;
 
 static void Compare(string name, Func<double> baseline, Func<double> subject)
 {
@@ -27,14 +31,16 @@ static void Compare(string name, Func<double> baseline, Func<double> subject)
 
 static double Measure(int rows, Action<DbConnection> work) => OnDatabase(rows, connection => Time(() => work(connection)));
 
-static double SaveOne(int rows) => OnDatabase(rows, connection =>
+static double SaveOne(int rows, Func<Shelf, int> read) => OnDatabase(0, connection =>
 {
     const int Saves = 100;
+    Store(connection, Enumerable.Range(0, rows).Select(_ => new Shelf()));
     using PersistenceManager manager = Open(connection);
-    List<Item> items = manager.Query<Item>().ToList();
-    return Time(() => items.Take(Saves).ToList().ForEach(item =>
+    List<Shelf> shelves = manager.Query<Shelf>().ToList();
+    shelves.ForEach(shelf => read(shelf));
+    return Time(() => shelves.Take(Saves).ToList().ForEach(shelf =>
     {
-        item.Count++;
+        shelf.Load++;
         manager.Save();
     })) / Saves;
 });
@@ -65,10 +71,12 @@ static PersistenceManager Open(DbConnection connection) => new(connection, SqlDi
 static IEnumerable<Item> Items(int count) =>
     Enumerable.Range(0, count).Select(index => new Item { Name = $"item {index}", Count = index, Weight = index / 8.0 });
 
-static void Insert(DbConnection connection, int count)
+static void Insert(DbConnection connection, int count) => Store(connection, Items(count));
+
+static void Store(DbConnection connection, IEnumerable<object> objects)
 {
     using PersistenceManager manager = Open(connection);
-    foreach (Item item in Items(count))
+    foreach (object item in objects)
     {
         manager.Add(item);
     }
@@ -116,4 +124,24 @@ internal sealed class Item
     public int Count { get; set; }
 
     public double Weight { get; set; }
+}
+
+[Persistent]
+internal sealed class Shelf
+{
+    public int Load { get; set; }
+
+    public Place Place { get; set; } = new();
+
+    [Relation]
+    public IList<Item> Items { get; set; } = [];
+
+    [Relation]
+    public List<Item> Spares { get; set; } = [];
+}
+
+[Embedded]
+internal sealed class Place
+{
+    public int Aisle { get; set; }
 }

@@ -8,7 +8,7 @@ use weft_e2e::{
 
 use crate::{MAPPING, enhance};
 
-const ALL_CHECKS: &str = "103 checks\n";
+const ALL_CHECKS: &str = "107 checks\n";
 
 fn checks(framework: Framework) -> Compile {
     let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
@@ -65,7 +65,7 @@ fn a_value_or_key_that_does_not_fit_is_an_error() {
     require!(Dotnet, Sqlite);
     let (folder, program) = (Scratch::new(), enhanced(checks(Framework::Net10), json!({})));
     let arguments = ["sqlite", &folder.join("shop.db").into_string(), "foreign"];
-    assert_eq!(program.command().args(arguments).run().success().stdout, "7 checks\n");
+    assert_eq!(program.command().args(arguments).run().success().stdout, "8 checks\n");
 }
 
 #[test]

@@ -1,0 +1,92 @@
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
+
+namespace Weft.Persistence.Tracking;
+
+/// <summary>
+/// Stands in for the states of objects that were loaded together. Most such objects are only read, and a state for each
+/// would double the garbage collector's work. An object gets its own when the manager first needs it.
+/// </summary>
+internal sealed class Batch : ObjectState
+{
+    /// <summary>Waking an object searches its batch.</summary>
+    private const int LargestSize = 128;
+
+    private readonly (IPersistent Target, int Key, int Version)[] rows;
+    private readonly object?[] referenceKeys;
+    private readonly int keysPerRow;
+
+    /// <summary>Sizes double from one batch to the next, so that a small query takes little memory.</summary>
+    public Batch(Tracker tracker, Table table, Batch? previous)
+        : base(tracker, table.Classes[0])
+    {
+        rows = new (IPersistent, int, int)[Math.Min(2 * previous?.rows.Length ?? 1, LargestSize)];
+        keysPerRow = previous?.keysPerRow ?? table.Classes.Max(map => map.References.Length);
+        referenceKeys = new object?[rows.Length * keysPerRow];
+    }
+
+    public int Count { get; private set; }
+
+    public bool IsFull => Count == rows.Length;
+
+    public void Add(ClassMap map, IPersistent target, ObjectId key, long version, RowReader reader)
+    {
+        int row = Count++;
+        for (int index = 0; index < map.References.Length; index++)
+        {
+            referenceKeys[(row * keysPerRow) + index] = reader.Read(map.References[index].Column);
+        }
+
+        rows[row] = (target, (int)key.Integer, (int)version);
+        if (key == rows[row].Key && version == rows[row].Version)
+        {
+            target.State = this;
+        }
+        else
+        {
+            Start(row, map, key, version);
+        }
+    }
+
+    public void CopyTo<T>(List<T> objects)
+    {
+        for (int row = 0; row < Count; row++)
+        {
+            objects.Add((T)rows[row].Target);
+        }
+    }
+
+    public IEnumerable<ObjectState> WakeAll() => Enumerable.Range(0, Count).Select(Wake);
+
+    /// <summary>Null for a copy of one of the objects.</summary>
+    public ObjectState? Wake(object target)
+    {
+        for (int row = 0; row < Count; row++)
+        {
+            if (ReferenceEquals(rows[row].Target, target))
+            {
+                return Wake(row);
+            }
+        }
+
+        return null;
+    }
+
+    private ObjectState Wake(int row)
+    {
+        (IPersistent target, int key, int version) = rows[row];
+        return target.State == this ? Start(row, Tracker.ClassOf(target), key, version) : target.State!;
+    }
+
+    private ObjectState Start(int row, ClassMap map, ObjectId key, long version)
+    {
+        var state = new ObjectState(Tracker, map, rows[row].Target) { Key = key, Version = version };
+        for (int index = 0; index < map.References.Length; index++)
+        {
+            map.References[index].Start(state, referenceKeys[(row * keysPerRow) + index]);
+        }
+
+        return state;
+    }
+}
