@@ -8,7 +8,7 @@ use weft_e2e::{
 
 use crate::{MAPPING, enhance};
 
-const ALL_CHECKS: &str = "107 checks\n";
+const ALL_CHECKS: &str = "108 checks\n";
 
 fn checks(framework: Framework) -> Compile {
     let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
