@@ -7,7 +7,7 @@ namespace Weft.Authoring;
 /// </summary>
 public abstract class Enhancer
 {
-    /// <summary>Reads and edits one assembly. An exception fails the build, and nothing is written.</summary>
+    /// <summary>Reads and edits one assembly. It cannot be <c>async</c>. An exception fails the build, and nothing is written.</summary>
     /// <param name="assembly">It, and every object that it leads to, is valid until this method returns.</param>
     public abstract void Enhance(AssemblyDef assembly);
 }

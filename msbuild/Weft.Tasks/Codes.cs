@@ -1,8 +1,9 @@
 namespace Weft.Tasks;
 
-/// <summary>The diagnostics of docs/diagnostics/msbuild.md.</summary>
+/// <summary>The diagnostics of docs/diagnostics/msbuild.md, and one of the library's that the task acts on.</summary>
 internal static class Codes
 {
+    public const string PatchReadFile = "WEFT5015";
     public const string NeitherTrueNorFalse = "WEFT8001";
     public const string UnsupportedPlatform = "WEFT8002";
     public const string LibraryNotLoaded = "WEFT8003";

@@ -95,6 +95,10 @@ public sealed class Enhance : WeftTask
         foreach (Diagnostic diagnostic in report.Diagnostics)
         {
             log.Write(diagnostic);
+            if (diagnostic is { Code: Codes.PatchReadFile, File: string file })
+            {
+                EnhancerFiles.Record(file);
+            }
         }
 
         if (report.Succeeded && !Log.HasLoggedErrors)

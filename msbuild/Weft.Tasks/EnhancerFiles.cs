@@ -1,8 +1,8 @@
 namespace Weft.Tasks;
 
 /// <summary>
-/// The files that custom enhancers were loaded from, each with its time. Only loading an enhancer shows which of the
-/// assemblies beside it are its own.
+/// The inputs that only a run reveals, each with its time: the assemblies that custom enhancers were loaded from, and
+/// the files that patches name.
 /// </summary>
 internal sealed class EnhancerFiles(string statePrefix)
 {

@@ -47,6 +47,7 @@ internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
 
     private void RunHere(Type type, Func<Enhancer> create)
     {
+        SynchronizationContext.SetSynchronizationContext(new NoAsyncVoid());
         try
         {
             if (Exchange(Encode(["begin", type.FullName]), () => null) is AssemblyDef assembly)
@@ -93,5 +94,13 @@ internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
         Marshal.Copy(start, reply, 0, reply.Length);
         using var input = new BinaryReader(new MemoryStream(reply));
         return new ReplyReader(this, input).Read();
+    }
+
+    /// <summary>Stops an <c>async void</c> method as it starts. An exception from its later steps would end the process.</summary>
+    private sealed class NoAsyncVoid : SynchronizationContext
+    {
+        public override void OperationStarted() => throw new InvalidOperationException(
+            "An enhancer cannot be or call an async void method, which would run on after the assembly is written. "
+            + "Remove async, or return a Task and wait for it with GetAwaiter().GetResult().");
     }
 }

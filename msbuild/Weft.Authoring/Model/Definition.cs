@@ -29,10 +29,13 @@ public abstract class Definition : Element
 
     /// <summary>
     /// Adds declarations: <c>.custom</c> to anything, <c>.class</c> to the assembly or a type, and <c>.field</c>,
-    /// <c>.method</c>, <c>.property</c> and <c>.event</c> to a type. A member that the type already has is replaced.
+    /// <c>.method</c>, <c>.property</c> and <c>.event</c> to a type. An attribute that allows one use takes the place of
+    /// an earlier one. No type or member is replaced; see <see cref="MethodDef.ReplaceBody"/>.
     /// </summary>
     /// <param name="il">IL text; see <see cref="Il"/>.</param>
-    /// <exception cref="ArgumentException">The text is not valid. The run has then failed.</exception>
+    /// <exception cref="ArgumentException">
+    /// The text is not valid, or declares a type or a member that exists. The run has then failed.
+    /// </exception>
     public void Add(FormattableString il) => Do("add", NotNull(il, nameof(il)));
 
     /// <summary>Adds declarations as <see cref="Add(FormattableString)"/> does, and returns one.</summary>

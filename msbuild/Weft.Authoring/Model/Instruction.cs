@@ -18,9 +18,9 @@ public sealed class Instruction : Element
     public OpCode OpCode => KnownOpCodes.TryGetValue((short)Get<int>("opCode"), out OpCode known) ? known : default;
 
     /// <summary>
-    /// A string, a number (an argument's or a local's too), a <see cref="TypeRef"/>, a <see cref="MemberRef"/>, the
-    /// <see cref="Instruction"/> that a branch goes to, or an <c>object[]</c> of those for <c>switch</c>. Null if there
-    /// is none, and for <c>calli</c>.
+    /// A string, a number, a <see cref="Local"/>, a <see cref="ParameterDef"/> (for <c>this</c>, the number 0), a
+    /// <see cref="TypeRef"/>, a <see cref="MemberRef"/>, the <see cref="Instruction"/> that a branch goes to, or an
+    /// <c>object[]</c> of those for <c>switch</c>. Null if there is none, and for <c>calli</c>.
     /// </summary>
     public object? Operand => Get<object?>("operand");
 
@@ -29,7 +29,8 @@ public sealed class Instruction : Element
         .ToDictionary(known => known.Value);
 
     /// <summary>
-    /// Adds code before the instruction and its prefixes. Branches to the instruction run that code first.
+    /// Adds code before the instruction and its prefixes. Branches to the instruction run that code first; those in
+    /// the code itself go on behind it, to any code that is inserted later and then to the instruction.
     /// </summary>
     /// <param name="il">Instructions; see <see cref="Il"/>.</param>
     /// <exception cref="ArgumentException">The text is not valid. The run has then failed.</exception>
@@ -39,9 +40,12 @@ public sealed class Instruction : Element
     /// <inheritdoc cref="InsertBefore"/>
     public void InsertAfter(FormattableString il) => Do("after", NotNull(il, nameof(il)));
 
-    /// <summary>Puts code, or nothing, in the instruction's place. Branches to the instruction go there.</summary>
+    /// <summary>
+    /// Puts code, or nothing, in the instruction's place. Branches to the instruction go there. A prefix such as
+    /// <c>constrained.</c> is an instruction of its own, and stays in front of the code unless it is replaced too.
+    /// </summary>
     /// <inheritdoc cref="InsertBefore"/>
-    /// <exception cref="InvalidOperationException">The instruction has already been replaced.</exception>
+    /// <exception cref="InvalidOperationException">The instruction, or the whole body, has already been replaced.</exception>
     public void Replace(FormattableString il) => Do("replace", NotNull(il, nameof(il)));
 
     /// <summary>Fails the build with an error at this instruction's source line. The enhancer runs on.</summary>

@@ -32,13 +32,17 @@ public sealed class MethodDef : MemberDef
     /// </summary>
     public IReadOnlyList<Instruction> Instructions => List<Instruction>("instructions");
 
-    /// <summary>Adds a variable that starts as zero, and that entry, exit and inserted code can share.</summary>
+    /// <summary>
+    /// Adds a variable that starts as zero, and that entry, exit and inserted code can share. In an async method or an
+    /// iterator only entry and exit code can, and only if a field can have its type.
+    /// </summary>
     /// <param name="type">IL text, such as <c>$"int64"</c> or <c>$"{field.Type}"</c>.</param>
     public Local AddLocal(FormattableString type) => Get<Local>("addLocal", NotNull(type, nameof(type)));
 
     /// <summary>
     /// Adds code that runs before the body, and so in a constructor before the base constructor. In an async method or
-    /// an iterator it runs in the first step. Code that is added later runs later.
+    /// an iterator it runs in the first step, and can neither return nor branch to an <see cref="Instruction"/>. Code
+    /// that is added later runs later.
     /// </summary>
     /// <param name="il">Instructions that leave the stack empty; see <see cref="Il"/>.</param>
     /// <exception cref="ArgumentException">The text is not valid. The run has then failed.</exception>
@@ -47,8 +51,19 @@ public sealed class MethodDef : MemberDef
 
     /// <summary>
     /// Adds code that runs on every way out, as a <c>finally</c> block does. In an async method or an iterator it runs
-    /// when the work ends. Code that is added later runs later.
+    /// when the work ends, or when an iterator that has started is disposed. Code that is added later runs later.
     /// </summary>
     /// <inheritdoc cref="AddEntryCode"/>
     public void AddExitCode(FormattableString il) => Do("exit", NotNull(il, nameof(il)));
+
+    /// <summary>
+    /// Gives the method other code, or an <c>extern</c> method its first. Entry code, exit code and added locals stay,
+    /// whether they are added before or after.
+    /// </summary>
+    /// <param name="il">Instructions that end with <c>ret</c> or <c>throw</c>; see <see cref="Il"/>.</param>
+    /// <exception cref="ArgumentException">The text is not valid. The run has then failed.</exception>
+    /// <exception cref="InvalidOperationException">
+    /// The method is abstract or imported, or this enhancer has already replaced its body or edited an instruction.
+    /// </exception>
+    public void ReplaceBody(FormattableString il) => Do("replaceBody", NotNull(il, nameof(il)));
 }

@@ -15,3 +15,6 @@ pub const INCOMPLETE_TEXT: Code = Code(5010);
 pub const NOTHING_SELECTED: Code = Code(5011);
 pub const NO_SUCH_ROW: Code = Code(5012);
 pub const NOT_SIGNED: Code = Code(5013);
+pub const NOT_APPLIED: Code = Code(5014);
+/// The MSBuild task knows this number, and takes the diagnostic's file for an input of the build.
+pub const FILE_READ: Code = Code(5015);

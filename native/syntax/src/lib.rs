@@ -22,7 +22,9 @@ mod parser;
 mod printer;
 mod source;
 
-pub use assembler::{Assembled, Files, Names, Patcher, assemble, assembly_references};
+pub use assembler::{
+    Assembled, Files, Names, Patcher, assemble, assembly_references, forget_old_body, is_bodiless,
+};
 pub use listing::{
     Change, Declarations, Difference, Disassembly, Folder, Selection, disassemble,
     point_symbols_at_il,

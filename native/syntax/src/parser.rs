@@ -340,10 +340,26 @@ impl<'a> Parser<'a> {
         Ok(value as u64 & u64::MAX >> (64 - bits))
     }
 
-    /// The bits of a float of that width. Where `integer_is_bits`, a whole number is the bits themselves.
-    pub fn float(&mut self, bits: u32, integer_is_bits: bool) -> Result<u64> {
-        let round =
-            |value: f64| if bits == 32 { (value as f32).to_bits().into() } else { value.to_bits() };
+    /// The float in `float64(…)`, where ILAsm takes a whole number for the bits themselves. In a patch it must be
+    /// hexadecimal for that, as disassemblers write it, so that a number from an enhancer stays its value.
+    pub fn float_or_bits(&mut self, bits: u32, is_patch: bool) -> Result<u64> {
+        let is_bits = !is_patch || self.next.text.contains(['x', 'X']);
+        match self.whole_number() {
+            Some(_) if is_bits => self.integer(bits),
+            _ => self.float(bits, is_patch),
+        }
+    }
+
+    /// The bits of a float of that width.
+    pub fn float(&mut self, bits: u32, is_patch: bool) -> Result<u64> {
+        let start = *self;
+        let round = |value: f64| match bits {
+            32 if value.is_finite() && (value as f32).is_infinite() => {
+                Err(start.expected("a number that fits float32"))
+            }
+            32 => Ok((value as f32).to_bits().into()),
+            _ => Ok(value.to_bits()),
+        };
         if self.is("(") {
             let at = self.at();
             let bytes = self.bytes()?;
@@ -357,25 +373,26 @@ impl<'a> Parser<'a> {
             return Ok(bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)));
         }
         if let Some(width) = self.choice([("float32", 32), ("float64", 64)]) {
-            let value = self.within("(", ")", |parser| parser.integer(width))?;
-            return Ok(match width {
-                _ if width == bits => value,
+            let value = self.within("(", ")", |parser| match parser.is_number() {
+                true => parser.float_or_bits(width, is_patch),
+                false => Err(parser.expected("a number")),
+            })?;
+            return match width {
+                _ if width == bits => Ok(value),
                 32 => round(f32::from_bits(value as u32).into()),
                 _ => round(f64::from_bits(value)),
-            });
-        }
-        if integer_is_bits && self.whole_number().is_some() {
-            return self.integer(bits);
+            };
         }
         let text = if self.is_number() { self.next.text } else { "" };
-        let value = match bits {
-            32 => text.parse().ok().map(|value: f32| value.to_bits().into()),
-            _ => text.parse().ok().map(f64::to_bits),
-        };
-        let value = value.or(self.whole_number().map(|value| round(value as f64)));
+        // Parsing a float32 by way of a float64 would round twice.
+        let value = if bits == 32 { text.parse::<f32>().map(f64::from) } else { text.parse() };
+        let value = value.ok().or(self.whole_number().map(|value| value as f64));
         let value = value.ok_or_else(|| self.expected("a number"))?;
+        if value.is_infinite() {
+            return Err(self.expected(&format!("a number that fits float{bits}")));
+        }
         self.take();
-        Ok(value)
+        round(value)
     }
 
     /// Hexadecimal bytes in parentheses.

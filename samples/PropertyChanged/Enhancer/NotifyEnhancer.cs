@@ -46,24 +46,29 @@ public sealed class NotifyEnhancer : Enhancer
                 .addon instance void add_PropertyChanged({{Handler}})
                 .removeon instance void remove_PropertyChanged({{Handler}})
             }
+            """);
 
-            .method family hidebysig instance void OnPropertyChanged(string name)
-            {
+        // If the class has its own OnPropertyChanged, that runs first.
+        MethodDef raise = type.Methods.FirstOrDefault(IsOnPropertyChanged)
+            ?? type.Add<MethodDef>($".method family hidebysig instance void OnPropertyChanged(string name) {{ ret }}");
+        raise.AddExitCode($"""
                 ldarg.0
-                ldfld {{handlers}}
+                ldfld {handlers}
                 dup
                 brtrue raise
                 pop
-                ret
+                br done
             raise:
                 ldarg.0
-                ldarg name
+                ldarg {raise.Parameters[0]}
                 newobj instance void System.ComponentModel.PropertyChangedEventArgs::.ctor(string)
-                callvirt instance void {{Handler}}::Invoke(object, System.ComponentModel.PropertyChangedEventArgs)
-                ret
-            }
+                callvirt instance void {Handler}::Invoke(object, System.ComponentModel.PropertyChangedEventArgs)
+            done:
             """);
     }
+
+    private static bool IsOnPropertyChanged(MethodDef method) =>
+        method is { Name: "OnPropertyChanged", Parameters.Count: 1 } && method.Parameters[0].Type.FullName == "System.String";
 
     private static FormattableString Accessor(string name, FieldDef handlers, string operation) => $$"""
         .method public final hidebysig newslot specialname virtual instance void '{{name}}'({{Handler}} handler) synchronized

@@ -1,9 +1,11 @@
 //! Applying a request's IL patches.
 
+use std::cell::RefCell;
+
 use camino::Utf8PathBuf;
 use weft_enhancers::{Applied, Context, Enhancer, Failure};
-use weft_model::Table;
-use weft_syntax::{Patcher, Source};
+use weft_model::{Location, Severity, Table};
+use weft_syntax::{Patcher, Source, codes};
 
 use crate::diagnostics::{Result, count};
 use crate::files;
@@ -36,10 +38,18 @@ impl Enhancer for Patches {
         let mut patcher = Patcher::default();
         let last = context.module.row_count(Table::MethodDef);
         for (path, source) in &self.0 {
-            let files = |name: &str| super::read_beside(path, name);
-            patcher
-                .apply(context.module, context.references, source, &files)
-                .map_err(|error| *error)?;
+            let named = RefCell::new(Vec::new());
+            let files = |name: &str| {
+                named.borrow_mut().push(super::beside(path, name));
+                super::read_beside(path, name)
+            };
+            let warnings = patcher.apply(context.module, context.references, source, &files);
+            context.diagnostics.extend(warnings.map_err(|error| *error)?);
+            context.diagnostics.extend(named.take().into_iter().map(|file| {
+                let message = format!("The patch {} has read this file.", files::name_of(path));
+                let place = Location { file: file.into(), line: 1, column: 1 };
+                codes::FILE_READ.with(Severity::Detail, message).at(Some(place))
+            }));
         }
         // A misspelt method is added instead of replaced, which these numbers show.
         let replaced = context.module.changed_methods().filter(|(it, _)| it.row() <= last).count();

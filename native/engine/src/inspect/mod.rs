@@ -64,8 +64,8 @@ pub fn extract_win32_resources(path: &Utf8Path, target: &Utf8Path) -> Report {
                 "The assembly has no Win32 resources.",
             ));
         }
-        if files::is_same_file(path, target) {
-            let message = "The resources would replace the assembly itself. Name a .res file.";
+        if !files::has_extension(target, "res") || files::is_same_file(path, target) {
+            let message = "This is no place for Win32 resources. Name a .res file.";
             return Err(error(codes::CANNOT_WRITE, target, message));
         }
         let output =

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use weft_model::il::{Body, Flow, Instruction, Item, Label, SourceSpan};
+use weft_model::il::{Body, DebugInfo, Flow, Instruction, Item, Label, SourceSpan};
 use weft_model::{MethodId, Module};
 
 use super::hooks::Hook;
 use super::wire::{Handle, Refusal, Reply};
 use super::{Call, codes};
+use crate::source::Source;
 
 #[derive(Default)]
 pub(super) struct Bodies {
-    /// By the number in the handles of instructions and locals. `None` once the method has been declared anew.
-    open: Vec<Option<OpenBody>>,
+    /// By the number in the handles of instructions and locals.
+    open: Vec<OpenBody>,
     numbers: FxHashMap<MethodId, u32>,
 }
 
@@ -24,8 +25,7 @@ pub(super) struct OpenBody {
     pub is_edited: bool,
     pub entry: Vec<Hook>,
     pub exit: Vec<Hook>,
-    /// Where the encoded body lay, which tells when it has been replaced.
-    address: usize,
+    replacement: Option<Hook>,
     /// The index in `body.items` of each instruction.
     positions: Vec<usize>,
     /// By label, the number of the instruction that follows it.
@@ -59,12 +59,12 @@ impl Bodies {
                 "{name} has no body. Pass over methods whose HasBody is false."
             )));
         }
-        self.open.push(Some(OpenBody::new(module, method)?));
+        self.open.push(OpenBody::new(module, method)?);
         Ok(*self.numbers.entry(method).or_insert(self.open.len() as u32 - 1))
     }
 
     pub fn get(&self, part: Handle) -> Reply<&OpenBody> {
-        self.open.get(part.id as usize).and_then(Option::as_ref).ok_or_else(replaced)
+        self.open.get(part.id as usize).ok_or_else(Refusal::protocol)
     }
 
     pub fn get_mut(&mut self, part: Handle) -> Reply<&mut OpenBody> {
@@ -72,28 +72,16 @@ impl Bodies {
     }
 
     pub fn numbered(&mut self, number: u32) -> Reply<&mut OpenBody> {
-        self.open.get_mut(number as usize).and_then(Option::as_mut).ok_or_else(replaced)
+        self.open.get_mut(number as usize).ok_or_else(Refusal::protocol)
     }
 
     pub fn method_of(&self, number: u32) -> Option<MethodId> {
-        Some(self.open.get(number as usize)?.as_ref()?.method)
+        Some(self.open.get(number as usize)?.method)
     }
-
-    pub fn forget_if_replaced(&mut self, module: &Module, method: MethodId) {
-        let open = self.numbers.get(&method).and_then(|&number| self.open.get_mut(number as usize));
-        if open.and_then(|open| open.take_if(|it| it.address != address(module, method))).is_some()
-        {
-            self.numbers.remove(&method);
-        }
-    }
-}
-
-fn address(module: &Module, method: MethodId) -> usize {
-    module.raw_body(method).ok().flatten().map_or(0, |raw| raw.bytes.as_ptr().addr())
 }
 
 fn replaced() -> Refusal {
-    let message = "This is part of a body that Add has since replaced. Ask the method for its instructions again.";
+    let message = "A body can be replaced once, and then none of its old instructions can be edited or branched to. Put all of the code in ReplaceBody.";
     Refusal::Operation(message.to_owned())
 }
 
@@ -108,9 +96,22 @@ impl OpenBody {
                 Item::Source(_) => {}
             }
         }
-        let (entry, exit, edits) = Default::default();
-        let address = address(module, method);
-        Ok(Self { method, body, is_edited: false, entry, exit, address, positions, targets, edits })
+        let (entry, exit, replacement, edits) = Default::default();
+        Ok(Self {
+            method,
+            body,
+            is_edited: false,
+            entry,
+            exit,
+            replacement,
+            positions,
+            targets,
+            edits,
+        })
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        !(self.entry.is_empty() && self.exit.is_empty())
     }
 
     pub fn len(&self) -> usize {
@@ -152,8 +153,17 @@ impl OpenBody {
 
     pub fn edit(&mut self, number: u32) -> Reply<&mut Edit> {
         self.instruction(number)?;
+        if self.replacement.is_some() {
+            return Err(replaced());
+        }
         self.is_edited = true;
         Ok(self.edits.entry(number).or_default())
+    }
+
+    /// Entry code, exit code and locals stay.
+    pub fn replace(&mut self, code: Hook) -> Reply<()> {
+        let is_first = self.edits.is_empty() && self.replacement.replace(code).is_none();
+        if is_first { Ok(()) } else { Err(replaced()) }
     }
 
     /// A label where the branches to the instruction go.
@@ -163,8 +173,13 @@ impl OpenBody {
     }
 
     /// Makes the edits part of the items.
-    fn splice(&mut self) {
+    fn splice(&mut self, module: &mut Module) {
         let original = std::mem::take(&mut self.body.items);
+        if let Some(Hook { items, handlers }) = self.replacement.take() {
+            (self.body.items, self.body.handlers) = (items, handlers);
+            self.body.debug = DebugInfo::default();
+            return weft_syntax::forget_old_body(module, self.method, &self.body);
+        }
         let (items, mut copied) = (&mut self.body.items, 0);
         for (number, edit) in std::mem::take(&mut self.edits) {
             let index = self.positions[number as usize];
@@ -182,13 +197,27 @@ impl Call<'_> {
     /// Entry and exit code goes in last, since it may land in a state machine that has edits of its own.
     pub(super) fn write_bodies(&mut self) {
         let open = std::mem::take(&mut self.run.bodies).open;
-        let mut edited: Vec<OpenBody> =
-            open.into_iter().flatten().filter(|it| it.is_edited).collect();
-        edited.iter_mut().for_each(OpenBody::splice);
-        let (machines, plain): (Vec<_>, Vec<_>) =
-            edited.into_iter().partition(|it| self.has_machine_hooks(it));
-        for mut open in plain.into_iter().chain(machines) {
-            if let Err(refusal) = self.write_with_hooks(&mut open) {
+        let mut edited: Vec<OpenBody> = open.into_iter().filter(|it| it.is_edited).collect();
+        edited.iter_mut().for_each(|it| it.splice(self.module));
+        let source = edited.iter().any(OpenBody::has_hooks).then(|| Source::new(self.module));
+        let with_machine = |open: OpenBody| {
+            (
+                source
+                    .as_ref()
+                    .filter(|_| open.has_hooks())
+                    .and_then(|it| it.state_machine(open.method)),
+                open,
+            )
+        };
+        let mut edited: Vec<_> = edited.into_iter().map(with_machine).collect();
+        drop(source);
+        edited.sort_by_key(|(machine, _)| machine.is_some());
+        for (machine, mut open) in edited {
+            let written = match machine {
+                Some(machine) => self.write_with_machine(&open, machine),
+                None => self.write_with_hooks(&mut open),
+            };
+            if let Err(refusal) = written {
                 let (enhancer, method) = (self.run.name, self.module.method_name(open.method));
                 let message = format!(
                     "The edits of the enhancer {enhancer} do not fit {method}. {}",

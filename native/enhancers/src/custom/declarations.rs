@@ -21,7 +21,6 @@ impl Call<'_> {
                 "A field, method, property or event belongs to a type. Call Add on that type.";
             return Err(Refusal::Argument(message.to_owned()));
         }
-        self.forget_replaced_bodies(&declared);
         Ok(Value::definitions(declared.into_iter()))
     }
 
@@ -36,17 +35,5 @@ impl Call<'_> {
             self.module.add(row);
         }
         Ok(Value::Null)
-    }
-
-    fn forget_replaced_bodies(&mut self, declared: &[Token]) {
-        let mut pending = declared.to_vec();
-        while let Some(token) = pending.pop() {
-            if let Some(id) = token.id() {
-                pending.extend(self.module.methods(id).map(Token::from));
-                pending.extend(self.module.nested_types(id).iter().map(|nested| nested.token()));
-            } else if let Some(method) = token.id() {
-                self.run.bodies.forget_if_replaced(self.module, method);
-            }
-        }
     }
 }

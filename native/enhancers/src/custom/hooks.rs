@@ -1,22 +1,30 @@
-//! Entry and exit code.
+//! Entry and exit code, and the code of a whole new body.
 
 use rustc_hash::FxHashMap;
-use weft_model::il::{Body, Handler, HandlerKind, Item, Label, Operand, Span};
+use weft_model::Token;
+use weft_model::il::{Body, Handler, HandlerKind, Instruction, Item, Label, Op, Operand, Span};
 
 use super::Call;
 use super::bodies::OpenBody;
-use super::wire::{Handle, Reply, Value};
+use super::wire::{Handle, Refusal, Reply, Value};
 use crate::wrap::{self, Hooks};
 
 /// Assembled code that can be appended more than once.
 pub(super) struct Hook {
-    items: Vec<Item>,
-    handlers: Vec<Handler>,
+    pub items: Vec<Item>,
+    pub handlers: Vec<Handler>,
 }
 
 impl Hook {
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Instruction(instruction) => Some(*instruction),
+            _ => None,
+        })
+    }
+
     /// `switches` are the tables of the body that the code was assembled for.
-    fn append_to(&self, body: &mut Body, switches: &[Vec<Label>]) {
+    pub fn append_to(&self, body: &mut Body, switches: &[Vec<Label>]) {
         let mut fresh = FxHashMap::default();
         for item in &self.items {
             if let Item::Label(own) = item {
@@ -57,25 +65,40 @@ impl Hook {
 
 impl Call<'_> {
     pub(super) fn add_hook(&mut self, subject: Handle, is_entry: bool, text: &[Value]) -> Reply {
-        let number = self.body_of(subject)?;
-        let others = std::mem::take(&mut self.run.bodies.numbered(number)?.body.handlers);
-        let items = self.fragment(number, text);
-        let open = self.run.bodies.numbered(number)?;
-        let handlers = std::mem::replace(&mut open.body.handlers, others);
-        open.is_edited = true;
-        if is_entry { &mut open.entry } else { &mut open.exit }
-            .push(Hook { items: items?, handlers });
+        let (hook, open) = self.hook(subject, text)?;
+        if is_entry { &mut open.entry } else { &mut open.exit }.push(hook);
         Ok(Value::Null)
     }
 
-    pub(super) fn has_machine_hooks(&mut self, open: &OpenBody) -> bool {
-        !(open.entry.is_empty() && open.exit.is_empty())
-            && self.state_machine(open.method).is_some()
+    pub(super) fn replace_body(&mut self, subject: Handle, text: &[Value]) -> Reply {
+        let method = Token(subject.id).id().ok_or_else(Refusal::protocol)?;
+        // An `extern` method can be waiting for just this.
+        if !self.module.has_body(method) && !weft_syntax::is_bodiless(self.module, method) {
+            self.module
+                .set_body(method, Body::default().emit(Op::Ldnull, ()).emit(Op::Throw, ()))?;
+        }
+        let (code, open) = self.hook(subject, text)?;
+        if code.instructions().next().is_none() {
+            let message = "The new body has no instructions. For one that does nothing, write ret.";
+            return Err(Refusal::Argument(message.to_owned()));
+        }
+        open.replace(code).map(|()| Value::Null)
+    }
+
+    fn hook(&mut self, method: Handle, text: &[Value]) -> Reply<(Hook, &mut OpenBody)> {
+        let number = self.body_of(method)?;
+        let others = std::mem::take(&mut self.run.bodies.numbered(number)?.body.handlers);
+        let items = self.fragment(number, text, None);
+        let open = self.run.bodies.numbered(number)?;
+        let handlers = std::mem::replace(&mut open.body.handlers, others);
+        open.is_edited = true;
+        Ok((Hook { items: items?, handlers }, open))
     }
 
     pub(super) fn write_with_hooks(&mut self, open: &mut OpenBody) -> Reply<()> {
+        let has_hooks = open.has_hooks();
         let OpenBody { method, body, entry, exit, .. } = open;
-        if !(entry.is_empty() && exit.is_empty()) {
+        if has_hooks {
             let switches = body.switches.clone();
             let append = |hooks: &[Hook], body: &mut Body| {
                 hooks.iter().for_each(|it| it.append_to(body, &switches))

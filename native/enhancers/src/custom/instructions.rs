@@ -1,6 +1,6 @@
 //! Questions about instructions, and code that goes between them.
 
-use weft_model::il::{Item, Label, Operand};
+use weft_model::il::{Item, Label, Op, Operand};
 use weft_model::signature::Primitive;
 use weft_model::{MethodId, Table, Token};
 use weft_syntax::{Names, Printer};
@@ -31,7 +31,16 @@ impl Call<'_> {
             (_, Operand::Long(number)) => Value::Scalar(Primitive::Int64, number.cast_unsigned()),
             (_, Operand::Single(bits)) => Value::Scalar(Primitive::Single, bits.into()),
             (_, Operand::Double(bits)) => Value::Scalar(Primitive::Double, bits),
-            (_, Operand::Variable(number)) => number.into(),
+            (_, Operand::Variable(slot)) if is_local(instruction.op) => {
+                Value::handle(Kind::Local, subject.id, slot.into())
+            }
+            (_, Operand::Variable(number)) => {
+                let method = open.method.token();
+                match number.checked_sub(self.module.call_shape(method)?.has_implicit_this.into()) {
+                    Some(position) => Value::handle(Kind::Parameter, method.0, position.into()),
+                    None => number.into(),
+                }
+            }
             (_, Operand::Label(label)) => target(&label),
             (_, Operand::Switch(_)) => {
                 Value::List(open.body.targets(&instruction).iter().map(target).collect())
@@ -55,7 +64,7 @@ impl Call<'_> {
     }
 
     pub(super) fn insert(&mut self, verb: &str, subject: Handle, text: &[Value]) -> Reply {
-        let items = self.fragment(subject.id, text)?;
+        let items = self.fragment(subject.id, text, (verb == "before").then_some(subject.index))?;
         let (open, number) = (self.run.bodies.get_mut(subject)?, subject.index);
         match verb {
             "before" => open.edit(open.first_of_unit(number))?.before.extend(items),
@@ -86,12 +95,29 @@ impl Call<'_> {
         self.run.bodies.open(self.module, Token(method.id).id().ok_or_else(Refusal::protocol)?)
     }
 
-    /// Assembles instructions for the open body with this number.
-    pub(super) fn fragment(&mut self, number: u32, text: &[Value]) -> Reply<Vec<Item>> {
-        let text = self.render(text, Some(number))?;
+    /// Assembles instructions for the open body with this number. If they go `before` an instruction, their own
+    /// branches to it lead to their end: other branches run them first, and these would loop.
+    pub(super) fn fragment(
+        &mut self,
+        number: u32,
+        text: &[Value],
+        before: Option<u32>,
+    ) -> Reply<Vec<Item>> {
+        let mut text = self.render(text, Some(number))?;
         let open = self.run.bodies.numbered(number)?;
-        let names = Names { locals: &text.locals, labels: &text.labels };
+        let (start, end) =
+            (before.map(|it| open.label_before(it)).transpose()?, open.body.new_label());
+        text.labels.iter_mut().filter(|(_, it)| Some(*it) == start).for_each(|(_, it)| *it = end);
+        let names =
+            Names { arguments: &text.arguments, locals: &text.locals, labels: &text.labels };
         let place = (open.method, &mut open.body);
-        Ok(self.patcher.fragment(self.module, self.references, place, names, &text.source)?)
+        let mut items =
+            self.patcher.fragment(self.module, self.references, place, names, &text.source)?;
+        items.push(Item::Label(end));
+        Ok(items)
     }
+}
+
+pub(super) fn is_local(op: Op) -> bool {
+    matches!(op, Op::Ldloc | Op::Ldloca | Op::Stloc)
 }

@@ -10,6 +10,7 @@ mod declarations;
 mod definitions;
 mod hooks;
 mod instructions;
+mod machines;
 mod references;
 mod reports;
 mod source_facts;
@@ -148,7 +149,7 @@ impl<'a> Call<'a> {
             (
                 _,
                 "add" | "addInterface" | "addLocal" | "entry" | "exit" | "before" | "after"
-                | "replace",
+                | "replace" | "replaceBody",
             ) => self.edit(verb, subject, arguments),
             (Kind::TypeRef, _) => self.about_type_ref(verb, subject, arguments),
             (Kind::MemberRef, _) => self.about_member_ref(verb, Token(subject.id)),
@@ -166,6 +167,7 @@ impl<'a> Call<'a> {
             "addInterface" => self.add_interface(subject, text),
             "addLocal" => self.add_local(subject, text),
             "entry" | "exit" => self.add_hook(subject, verb == "entry", text),
+            "replaceBody" => self.replace_body(subject, text),
             _ => self.insert(verb, subject, text),
         };
         if let Err(refusal) = &reply {
@@ -188,7 +190,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Refuses a handle whose row or body is no longer there.
+    /// Refuses a handle whose row is no longer there.
     fn check(&self, handle: Handle) -> Reply<()> {
         match handle.kind {
             Kind::TypeRef => self.run.signatures.get(handle).map(drop),

@@ -1,21 +1,20 @@
 //! What [`Source`] knows, in a form that outlasts edits.
 
 use rustc_hash::FxHashMap;
-use weft_model::{MethodId, Module, Token, TypeDefId, rows};
+use weft_model::{Module, Token, TypeDefId, rows};
 
 use super::Call;
-use crate::source::{Role, Source, StateMachine};
+use crate::source::{Role, Source};
 
 pub(super) struct SourceFacts {
     /// The readable name of each type and method, and whether it is generated.
     names: FxHashMap<Token, (String, bool)>,
-    machines: FxHashMap<MethodId, StateMachine>,
 }
 
 impl SourceFacts {
     fn new(module: &Module) -> Self {
         let source = Source::new(module);
-        let mut facts = Self { names: FxHashMap::default(), machines: FxHashMap::default() };
+        let mut facts = Self { names: FxHashMap::default() };
         for id in module.ids::<rows::TypeDef>() {
             let is_embedded =
                 module.find_attribute(id, "Microsoft.CodeAnalysis", "EmbeddedAttribute");
@@ -24,7 +23,6 @@ impl SourceFacts {
             for method in module.methods(id) {
                 let is_generated = is_generated || source.role(method) != Role::Member;
                 facts.names.insert(method.token(), (source.name(method).to_string(), is_generated));
-                facts.machines.extend(source.state_machine(method).map(|it| (method, it)));
             }
         }
         facts
@@ -49,9 +47,5 @@ impl Call<'_> {
     /// Of a type or a method. What this enhancer has added is not.
     pub(super) fn is_generated(&mut self, token: Token) -> bool {
         self.source_facts().names.get(&token).is_some_and(|&(_, is_generated)| is_generated)
-    }
-
-    pub(super) fn state_machine(&mut self, kickoff: MethodId) -> Option<StateMachine> {
-        self.source_facts().machines.get(&kickoff).copied()
     }
 }

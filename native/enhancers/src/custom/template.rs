@@ -9,9 +9,10 @@ use super::Call;
 use super::bodies::local_name;
 use super::wire::{Handle, Kind, Refusal, Reply, Value};
 
-/// IL text, with the names that its holes gave to locals and instructions.
+/// IL text, with the names that its holes gave to parameters, locals and instructions.
 pub(super) struct Text {
     pub source: Source,
+    pub arguments: Vec<(String, u16)>,
     pub locals: Vec<(String, Local)>,
     pub labels: Vec<(String, Label)>,
 }
@@ -51,7 +52,7 @@ impl Call<'_> {
     /// `body` numbers the open body that the text is for, if it is instructions.
     pub(super) fn render(&mut self, parts: &[Value], body: Option<u32>) -> Reply<Text> {
         let (mut text, mut place) = (String::new(), Place::Code);
-        let (mut locals, mut labels) = (Vec::new(), Vec::new());
+        let (mut arguments, mut locals, mut labels) = (Vec::new(), Vec::new(), Vec::new());
         for part in parts {
             if let Value::Handle(handle) = part {
                 self.check(*handle)?;
@@ -87,15 +88,26 @@ impl Call<'_> {
                     ));
                     literal::quoted(&name, '\'')
                 }
-                (&Value::Handle(handle), _) => self.operand(handle, body)?,
-                (Value::Text(units), _) => literal::utf16(units),
+                (&Value::Handle(Handle { kind: Kind::Parameter, id, index }), _) => {
+                    if body.and_then(|body| self.run.bodies.method_of(body)) != Token(id).id() {
+                        return Err(self.foreign("parameter", Token(id)));
+                    }
+                    let this = self.module.call_shape(Token(id))?.has_implicit_this;
+                    let name = format!("<parameter {index}>");
+                    arguments.push((name.clone(), index as u16 + u16::from(this)));
+                    literal::quoted(&name, '\'')
+                }
+                (&Value::Handle(handle), _) => self.operand(handle)?,
+                // Only `ldstr` and default values take a string as bytes.
+                (Value::Text(units), _) => String::from_utf16(units)
+                    .map_or_else(|_| literal::utf16(units), |it| literal::text(&it)),
                 (&Value::Scalar(primitive, bits), _) => number(primitive, bits),
                 (Value::List(_), _) => return Err(Refusal::protocol()),
             };
             place = rendered.chars().fold(place, Place::after);
             text += &rendered;
         }
-        Ok(Text { source: Source::new("IL text", text), locals, labels })
+        Ok(Text { source: Source::new("IL text", text), arguments, locals, labels })
     }
 
     /// What a hole between quotes adds.
@@ -120,7 +132,7 @@ impl Call<'_> {
     }
 
     /// A generic type or method stands over its own parameters, as its own code names it.
-    fn operand(&mut self, handle: Handle, body: Option<u32>) -> Reply<String> {
+    fn operand(&mut self, handle: Handle) -> Reply<String> {
         let (module, token) = (&mut *self.module, Token(handle.id));
         Ok(match handle.kind {
             Kind::TypeRef => Printer::new(module).type_sig(self.run.signatures.get(handle)?)?,
@@ -136,12 +148,6 @@ impl Call<'_> {
                     member = module.method_spec(member, &own).token();
                 }
                 Printer::new(module).token(member)?
-            }
-            Kind::Parameter => {
-                if body.is_some_and(|body| self.run.bodies.method_of(body) != token.id()) {
-                    return Err(self.foreign("parameter", token));
-                }
-                (handle.index + u32::from(module.call_shape(token)?.has_implicit_this)).to_string()
             }
             kind => {
                 let message = format!(

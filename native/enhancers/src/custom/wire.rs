@@ -7,6 +7,8 @@ use weft_image::{Cursor, Put};
 use weft_model::signature::Primitive;
 use weft_model::{Diagnostic, Error, Table, Token, Unresolved};
 
+use crate::Failure;
+
 const NULL: u8 = 0;
 const SCALAR: u8 = 1;
 const TEXT: u8 = 2;
@@ -245,6 +247,16 @@ impl From<Error> for Refusal {
 impl From<Unresolved> for Refusal {
     fn from(cause: Unresolved) -> Self {
         Self::Operation(format!("Weft cannot tell, because {cause}. Add the missing reference."))
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Format(cause) => cause.into(),
+            Failure::Unresolved(cause) => cause.into(),
+            Failure::Refused(diagnostic) => Self::Operation(diagnostic.message),
+        }
     }
 }
 

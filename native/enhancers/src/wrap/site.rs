@@ -148,6 +148,12 @@ impl<'a> Site<'a> {
         Some(Place::field(holder.member_from_inside(self.module, field), &holder.map(&on_stack.of)))
     }
 
+    /// Whether the source method has the argument with this number as a managed pointer.
+    pub(crate) fn is_by_ref(&self, number: u16) -> bool {
+        let declared = self.frame.arguments.get(usize::from(number));
+        declared.is_some_and(|of| matches!(of.unmodified(), TypeSig::ByRef(_)))
+    }
+
     pub fn variable(&mut self, variable: Variable) -> Place {
         let (of, local) = &mut self.frame.variables[variable.0];
         let Some(Hoisted { holder, variables, .. }) = &mut self.frame.hoisted else {

@@ -30,13 +30,32 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         let mut reader = Reader { resolver: *self, home, cursor: Cursor::new(blob), depth: 0 };
         let mut arguments = Arguments::default();
         for param in &params {
-            let argument_type = reader.type_of_param(param)?;
+            let argument_type = self.argument_type(home, param)?;
             arguments.fixed.push(reader.value(&argument_type)?);
         }
         for _ in 0..reader.cursor.u16()? {
             arguments.named.push(reader.named()?);
         }
         Ok(arguments)
+    }
+
+    /// The type of the values that a constructor's parameter, a field or a property of `home` takes.
+    pub fn argument_type(&self, home: Home<'r>, declared: &TypeSig) -> Result<ArgumentType> {
+        let module = self.module(home);
+        Ok(match declared.unmodified() {
+            TypeSig::Primitive(Primitive::Object) => ArgumentType::Object,
+            &TypeSig::Primitive(primitive) => ArgumentType::Primitive(primitive),
+            TypeSig::Vector(element) => {
+                ArgumentType::Vector(Box::new(self.argument_type(home, element)?))
+            }
+            &TypeSig::Class(token) if module.is_type(token, "System", "Type") => ArgumentType::Type,
+            &(TypeSig::ValueType(token)
+            | TypeSig::Instance { generic: token, is_value_type: true, .. }) => {
+                let underlying = self.underlying_type(self.resolve_type(home, token)?)?;
+                ArgumentType::Enum { name: module.type_name(token), underlying }
+            }
+            other => return Err(malformed(&format!("cannot hold a {}", module.describe(other)))),
+        })
     }
 
     /// The integer type behind an enum.
@@ -69,25 +88,6 @@ struct Reader<'m, 'r> {
 }
 
 impl<'m, 'r: 'm> Reader<'m, 'r> {
-    fn type_of_param(&self, param: &TypeSig) -> Result<ArgumentType> {
-        let module = self.resolver.module(self.home);
-        Ok(match param.unmodified() {
-            TypeSig::Primitive(Primitive::Object) => ArgumentType::Object,
-            &TypeSig::Primitive(primitive) => ArgumentType::Primitive(primitive),
-            TypeSig::Vector(element) => {
-                ArgumentType::Vector(Box::new(self.type_of_param(element)?))
-            }
-            &TypeSig::Class(token) if module.is_type(token, "System", "Type") => ArgumentType::Type,
-            &(TypeSig::ValueType(token)
-            | TypeSig::Instance { generic: token, is_value_type: true, .. }) => {
-                let underlying =
-                    self.resolver.underlying_type(self.resolver.resolve_type(self.home, token)?)?;
-                ArgumentType::Enum { name: module.type_name(token), underlying }
-            }
-            other => return Err(malformed(&format!("cannot hold a {}", module.describe(other)))),
-        })
-    }
-
     fn written_type(&mut self, is_element: bool) -> Result<ArgumentType> {
         Ok(match self.cursor.u8()? {
             TYPE => ArgumentType::Type,

@@ -39,7 +39,7 @@ impl Assembler<'_> {
             // Enhancers and tools read an empty value less well than the runtime does.
             if self.is_patch { NO_ARGUMENTS.to_vec() } else { Vec::new() }
         } else if self.text.is("{") {
-            let arguments = self.arguments()?;
+            let arguments = self.arguments(Some(constructor))?;
             if self
                 .module
                 .call_shape(constructor)
@@ -73,13 +73,18 @@ impl Assembler<'_> {
         }
     }
 
-    /// `{ int32(1) property bool 'Name' = bool(true) }`
-    fn arguments(&mut self) -> Result<Arguments> {
+    /// `{ int32(1) property bool 'Name' = bool(true) }`. A permission has no constructor.
+    fn arguments(&mut self, constructor: Option<Token>) -> Result<Arguments> {
         let mut arguments = Arguments::default();
+        let signature = constructor.and_then(|it| self.module.call_sig(it).ok());
+        let mut params = signature.into_iter().flat_map(|it| it.params);
         self.text.expect("{")?;
         while !self.text.eat("}") {
+            let at = self.text.at();
             let Some(is_field) = self.text.choice([("field", true), ("property", false)]) else {
-                arguments.fixed.push(self.value(0)?.1);
+                let (given, value) = self.value(0)?;
+                params.next().map_or(Ok(()), |param| self.check_fixed(&param, &given, at))?;
+                arguments.fixed.push(value);
                 continue;
             };
             let mut argument_type = self.element_type()?;
@@ -88,12 +93,14 @@ impl Assembler<'_> {
             }
             let name = self.text.name()?.into_owned();
             self.text.expect("=")?;
-            arguments.named.push(NamedArgument {
-                is_field,
-                name,
-                argument_type,
-                value: self.value(0)?.1,
-            });
+            let (given, value) = self.value(0)?;
+            let named = NamedArgument { is_field, name, argument_type, value };
+            self.check_named(&named, &given, at)?;
+            // Only a patch is sure to see the references that its target was compiled with.
+            if let Some(constructor) = constructor.filter(|_| self.is_patch) {
+                self.check_member(constructor, &named, at)?;
+            }
+            arguments.named.push(named);
         }
         Ok(arguments)
     }
@@ -102,10 +109,9 @@ impl Assembler<'_> {
         if self.text.eat("type") {
             return Ok(ArgumentType::Type);
         } else if self.text.eat("enum") {
-            return Ok(ArgumentType::Enum {
-                name: self.reflection_name()?,
-                underlying: Primitive::Int32,
-            });
+            let name = self.reflection_name()?;
+            let underlying = self.underlying_type(&name).unwrap_or(Primitive::Int32);
+            return Ok(ArgumentType::Enum { name, underlying });
         }
         match self.text.choice(keywords::primitives()) {
             Some(Primitive::Object) => Ok(ArgumentType::Object),
@@ -159,7 +165,7 @@ impl Assembler<'_> {
             }
             ArgumentType::Primitive(primitive)
             | ArgumentType::Enum { underlying: primitive, .. } => {
-                Value::Scalar(primitive, self.text.scalar(primitive)?)
+                Value::Scalar(primitive, self.text.scalar(primitive, self.is_patch)?)
             }
             ArgumentType::Type if self.text.eat("nullref") => Value::Type(None),
             ArgumentType::Type => Value::Type(Some(self.reflection_name()?)),
@@ -207,7 +213,7 @@ impl Assembler<'_> {
             let permissions = self.list("{", "}", |this| {
                 let name = this.reflection_name()?;
                 this.text.expect("=")?;
-                Ok((name, this.arguments()?))
+                Ok((name, this.arguments(None)?))
             })?;
             encode_permissions(&permissions)
         } else if self.text.is_text() {
@@ -223,7 +229,7 @@ impl Assembler<'_> {
     pub(super) fn permission(&mut self, parent: Token) -> Result<()> {
         let (at, action, name) = (self.text.at(), self.security_action()?, self.reflection_name()?);
         let mut arguments =
-            if self.text.eat("=") { self.arguments()? } else { Arguments::default() };
+            if self.text.eat("=") { self.arguments(None)? } else { Arguments::default() };
         if self.text.is("(") {
             arguments.named = self.list("(", ")", |this| {
                 let name = this.text.text()?.into_owned();

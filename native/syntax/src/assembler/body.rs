@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
-use weft_model::flags::{method, method_impl};
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::il::{Body, Handler, HandlerKind, Item, Label, Local, Scope, Span};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Token, rows};
 
-use super::{Assembler, Names};
+use super::{Assembler, Names, forget_old_body, is_bodiless};
 use crate::lexer::Kind;
 use crate::{Result, codes};
 
@@ -34,6 +33,8 @@ pub struct Code<'a, 'b> {
     /// The blocks that have named locals, inner ones first.
     scopes: Vec<(Span, Vec<NamedSlot<'a>>)>,
     is_fragment: bool,
+    /// Whether a directive such as `.custom` has said something about the method itself.
+    describes_method: bool,
 }
 
 type NamedSlot<'a> = (Cow<'a, str>, u16);
@@ -100,6 +101,7 @@ impl<'a> Assembler<'a> {
             blocks: Vec::new(),
             scopes: Vec::new(),
             is_fragment,
+            describes_method: false,
         };
         code.open(Role::Scope);
         code
@@ -107,18 +109,23 @@ impl<'a> Assembler<'a> {
 
     pub(super) fn method_body(&mut self, method: MethodId, at: usize) -> Result<()> {
         self.enter_method(method);
+        self.choose_lines()?;
         self.text.expect("{")?;
         let mut body = Body::default();
         body.init_locals = false;
         let mut code = self.code(method, &mut body, false);
         self.statements(method, &mut code)?;
         self.method_generics.clear();
-        let (items, scopes) = (code.items, code.scopes);
-        let row = self.module.get(method);
-        let is_bodiless = row.flags & (method::ABSTRACT | method::PINVOKE) != 0
-            || row.impl_flags & (method_impl::CODE_TYPE | method_impl::INTERNAL_CALL) != 0;
+        let Code { items, scopes, describes_method, .. } = code;
+        let is_bodiless = is_bodiless(self.module, method);
         body.items = items;
         if body.instructions().next().is_none() {
+            let is_extern = self.is_original(method) && !self.module.has_body(method);
+            if self.is_patch && !(is_bodiless || is_extern || describes_method) {
+                let message =
+                    "This method has no instructions. For a body that does nothing, write 'ret'.";
+                return Err(self.error(codes::SYNTAX, at, message));
+            }
             let must_go = is_bodiless && self.module.has_body(method);
             return if must_go {
                 self.module.remove_body(method).map_err(|cause| self.refused(at, cause))
@@ -131,7 +138,7 @@ impl<'a> Assembler<'a> {
                 let message = "This method is abstract, imported or provided by the runtime, so it can have no instructions.";
                 return Err(self.error(codes::MISMATCH, at, message));
             }
-            self.forget_old_body(method, &body);
+            forget_old_body(self.module, method, &body);
         }
         let has_names = scopes.iter().any(|(_, names)| !names.is_empty());
         if let Some(symbols) = self.module.image.symbols.as_mut().filter(|_| has_names) {
@@ -157,7 +164,6 @@ impl<'a> Assembler<'a> {
         names: Names<'_>,
     ) -> Result<Vec<Item>> {
         let mut code = self.code(method, body, true);
-        self.lines.is_anonymous = true;
         self.find_line_directives()?;
         if let Some(pdb) = self.module.symbols().map(|symbols| &symbols.metadata) {
             for variable in code
@@ -174,6 +180,8 @@ impl<'a> Assembler<'a> {
         code.locals.extend(
             names.locals.iter().map(|(name, Local(slot))| (name.clone().into(), vec![*slot])),
         );
+        code.arguments
+            .extend(names.arguments.iter().map(|(name, number)| (name.clone().into(), *number)));
         self.statements(method, &mut code)?;
         // A label that the text uses and does not place may be the caller's.
         let given = |name: &str| {
@@ -245,7 +253,12 @@ impl<'a> Assembler<'a> {
         target: &mut Token,
     ) -> Result<()> {
         let start = self.text;
-        match self.text.take().text {
+        let directive = self.text.take().text;
+        code.describes_method |= matches!(
+            directive,
+            ".custom" | ".param" | ".override" | ".permission" | ".permissionset" | ".entrypoint"
+        );
+        match directive {
             ".locals" => self.locals(code)?,
             ".maxstack" => code.body.min_stack = code.body.min_stack.max(self.text.u16()?),
             ".try" if self.text.eat("{") => code.open(Role::Try),
@@ -300,6 +313,7 @@ impl<'a> Assembler<'a> {
         if code.is_fragment && code.slots.is_empty() && code.highest_number.is_some() {
             return Err(self.error(codes::SYNTAX, start, "Declare a fragment's locals before its instructions, since they change what the numbers mean."));
         }
+        let mut names = FxHashSet::default();
         let declared = self.list("(", ")", |this| {
             let (at, has_number) =
                 (this.text.at(), this.text.is("[") && this.text.ahead().is_number());
@@ -322,6 +336,11 @@ impl<'a> Assembler<'a> {
             }
             if this.text.is_name() {
                 let (name, slot) = (this.text.name()?, code.first_slot + number as u16);
+                // Disassemblers list the locals of all scopes together, so their names repeat. They number each.
+                if !names.insert(name.clone()) && !has_number {
+                    let message = format!("There are two locals '{name}'. Rename one.");
+                    return Err(this.error(codes::DUPLICATE, at, message));
+                }
                 code.locals.entry(name.clone()).or_default().push(slot);
                 code.blocks
                     .last_mut()

@@ -107,6 +107,9 @@ impl<'a> Assembler<'a> {
             bits = bits & !type_def::VISIBILITY
                 | visibility(bits & type_def::VISIBILITY, enclosing.is_some());
         }
+        if self.is_patch && self.is_original(class) {
+            self.check_reopened(class, flags, bits, at)?;
+        }
         self.module.update(class, |row| row.flags = bits);
         if flags.value & (VALUE | ENUM) != 0 {
             self.implicit_bases

@@ -84,25 +84,28 @@ pub struct Patcher {
 /// locals. Its own names hide these, and these hide the method's.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Names<'a> {
+    pub arguments: &'a [(String, u16)],
     pub locals: &'a [(String, Local)],
     pub labels: &'a [(String, Label)],
 }
 
 impl Patcher {
     /// Applies a patch file: `.class` reopens a type to add or replace members, attributes and interfaces, or adds a
-    /// type. If the module has symbols, they point at the text. Returns the outermost types and members, in order.
+    /// type. If the module has symbols, they point at the text. Returns the warnings.
     pub fn apply(
         &mut self,
         module: &mut Module,
         references: &dyn References,
         source: &Source,
         files: Files<'_>,
-    ) -> Result<Vec<Token>> {
-        Assembler { files, ..Assembler::new(source, module, references, self) }
-            .run(GLOBAL, ModuleId::new(1).token())
+    ) -> Result<Vec<Diagnostic>> {
+        let mut assembler = Assembler { files, ..Assembler::new(source, module, references, self) };
+        assembler.run(GLOBAL, ModuleId::new(1).token())?;
+        Ok(assembler.warnings)
     }
 
-    /// Like [`Self::apply`], for text that is no file and so gets no source positions.
+    /// Like [`Self::apply`], for text that is no file and so gets no source positions. It may replace no type or
+    /// member, and a warning is an error. Returns the outermost types and members, in order.
     ///
     /// If `target` is a type, the text stands in its braces; otherwise it stands outside any. Leading `.custom`
     /// directives go on `target`, which may be any row that can have attributes.
@@ -114,8 +117,9 @@ impl Patcher {
         source: &Source,
     ) -> Result<Vec<Token>> {
         let mut assembler = Assembler::new(source, module, references, self);
-        assembler.lines.is_anonymous = true;
-        assembler.run(target.id().unwrap_or(GLOBAL), target)
+        (assembler.lines.is_anonymous, assembler.only_adds) = (true, true);
+        let declared = assembler.run(target.id().unwrap_or(GLOBAL), target)?;
+        assembler.warnings.into_iter().next().map_or(Ok(declared), |first| Err(first.into()))
     }
 
     /// Assembles instructions for `body`, which is `method`'s, and returns them for the caller to splice into

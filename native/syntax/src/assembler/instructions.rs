@@ -26,8 +26,8 @@ impl<'a> Assembler<'a> {
             }
             OperandKind::Int => Operand::Int(self.text.integer(32)? as i32),
             OperandKind::Long => Operand::Long(self.text.integer(64)? as i64),
-            OperandKind::Single => Operand::Single(self.text.float(32, false)? as u32),
-            OperandKind::Double => Operand::Double(self.text.float(64, false)?),
+            OperandKind::Single => Operand::Single(self.text.float(32, self.is_patch)? as u32),
+            OperandKind::Double => Operand::Double(self.text.float(64, self.is_patch)?),
             OperandKind::ShortTarget | OperandKind::Target => self.label(code)?.into(),
             OperandKind::Switch => {
                 let targets = self.list("(", ")", |this| this.label(code))?;
@@ -66,15 +66,20 @@ impl<'a> Assembler<'a> {
             Some(number) => number as u16,
             None if self.text.is_name() => {
                 let (at, name) = (self.text.at(), self.text.name()?);
-                let slot = if is_argument {
-                    code.arguments.get(&name)
-                } else {
-                    code.locals.get(&name).and_then(|slots| slots.last())
+                let argument = code.arguments.get(&name);
+                let local = code.locals.get(&name).and_then(|slots| slots.last());
+                let message = match (is_argument, argument, local) {
+                    (true, Some(&slot), _) | (false, _, Some(&slot)) => return Ok(slot),
+                    (true, _, Some(_)) => {
+                        format!("'{name}' is a local. Use ldloc, ldloca or stloc.")
+                    }
+                    (false, Some(_), _) => {
+                        format!("'{name}' is a parameter. Use ldarg, ldarga or starg.")
+                    }
+                    (true, ..) => format!("There is no parameter '{name}' here."),
+                    (false, ..) => format!("There is no local '{name}' here."),
                 };
-                let kind = if is_argument { "parameter" } else { "local" };
-                return slot.copied().ok_or_else(|| {
-                    self.error(codes::UNDEFINED, at, format!("There is no {kind} '{name}' here."))
-                });
+                return Err(self.error(codes::UNDEFINED, at, message));
             }
             None => self.text.u16()?,
         };

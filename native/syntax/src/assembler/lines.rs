@@ -1,4 +1,4 @@
-//! Source positions: those that `.line` states or, in a text without any, those of the text itself.
+//! Source positions: those that `.line` states or, where there is none, those of the text itself.
 
 use std::borrow::Cow;
 
@@ -18,7 +18,10 @@ const MAX_LINE: i128 = (1 << 28) - 1;
 pub struct Lines<'a> {
     /// The text is no file that a debugger could show.
     pub is_anonymous: bool,
-    is_stated: bool,
+    /// Where each `.line` stands.
+    stated: Vec<usize>,
+    /// Whether the method that is being read gets the positions of the text.
+    shows_text: bool,
     /// Where a `.line` names a file, with that file's language. Bodies are not assembled in the order of the text.
     files: Vec<(usize, Cow<'a, str>, [u8; 16])>,
     own_document: DocumentId,
@@ -71,13 +74,25 @@ impl Assembler<'_> {
         while text.next.kind != Kind::End {
             let lexeme = text.take();
             if matches!(lexeme.text, ".line" | "#line") {
-                self.lines.is_stated = true;
+                self.lines.stated.push(lexeme.at);
                 let (_, file) = text.line()?;
                 self.lines.files.extend((!file.is_empty()).then_some((lexeme.at, file, language)));
             } else if lexeme.text == ".language" {
                 language = text.language()?;
             }
         }
+        Ok(())
+    }
+
+    /// Before a method's braces. A whole program decides once, since its compiler left some methods without lines.
+    pub(super) fn choose_lines(&mut self) -> Result<()> {
+        let (mut stated, mut end) = (&self.lines.stated[..], self.text);
+        if self.is_patch && !stated.is_empty() {
+            end.skip_group("{", "}")?;
+            let [from, to] = [self.text, end].map(|it| stated.partition_point(|&at| at < it.at()));
+            stated = &stated[from..to];
+        }
+        self.lines.shows_text = stated.is_empty() && !self.lines.is_anonymous;
         Ok(())
     }
 
@@ -110,7 +125,7 @@ impl Assembler<'_> {
 
     /// The position of the instruction that started at `at` and has just been read, if the symbols are to show the text.
     pub(super) fn own_span(&mut self, at: usize) -> Option<SourceSpan> {
-        if self.lines.is_stated || self.lines.is_anonymous {
+        if !self.lines.shows_text {
             return None;
         }
         let source = self.text.source;

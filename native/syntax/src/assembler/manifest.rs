@@ -77,8 +77,10 @@ impl<'a> Assembler<'a> {
             self.text.choice(HEADER_FIELDS.iter().map(|field| (field.directive, field)))
         {
             let value = self.text.integer(field.bits)?;
-            // A patch is often a whole disassembly, and must not undo what signing or the compiler has set.
-            if !self.is_patch {
+            if self.is_patch {
+                let differs = (field.get)(&self.module.image.headers) != value;
+                self.keep_manifest(differs, field.directive, declaration.at);
+            } else {
                 (field.set)(&mut self.module.image.headers, value);
                 self.stated_headers.push(field.directive);
             }
@@ -108,8 +110,11 @@ impl<'a> Assembler<'a> {
 
     fn module_name(&mut self) -> Result<Token> {
         if self.text.is_name() {
-            let name = self.text.name()?;
-            if !self.is_patch {
+            let (at, name) = (self.text.at(), self.text.name()?);
+            if self.is_patch {
+                let differs = !self.module.string_is(self.module.get(ModuleId::new(1)).name, &name);
+                self.keep_manifest(differs, ".module", at);
+            } else {
                 let name = self.module.add_string(&name);
                 self.module.update(ModuleId::new(1), |row| row.name = name);
             }
@@ -172,14 +177,9 @@ impl<'a> Assembler<'a> {
 
     fn assembly(&mut self, declaration: &Declaration<'_>) -> Result<Token> {
         let (flags, name) = (self.assembly_flags()?, self.text.name()?);
-        let Identity {
-            version: [major, minor, build, revision],
-            culture,
-            key,
-            is_whole_key,
-            hash_algorithm,
-            ..
-        } = self.identity(declaration)?;
+        let Identity { version, culture, key, is_whole_key, hash_algorithm, .. } =
+            self.identity(declaration)?;
+        let [major, minor, build, revision] = version;
         if self.is_patch || self.module.assembly_id().is_some() {
             if !self.module.is_assembly(&name) {
                 let own = self.module.assembly_name().unwrap_or_default().name;
@@ -188,7 +188,26 @@ impl<'a> Assembler<'a> {
                 );
                 return Err(self.error(codes::MISMATCH, declaration.at, message));
             }
-            return Ok(AssemblyId::new(1).token());
+            let (id, is_patch) = (AssemblyId::new(1), self.is_patch);
+            let own = self.module.get(id);
+            self.keep_manifest(
+                is_patch && flags.over(own.flags) != own.flags,
+                ".assembly",
+                declaration.at,
+            );
+            for child in declaration.children.iter().filter(|_| is_patch) {
+                let differs = match child.directive {
+                    ".ver" => version != [own.major, own.minor, own.build, own.revision],
+                    ".locale" | ".culture" => {
+                        self.module.string(culture) != self.module.string(own.culture)
+                    }
+                    ".publickey" => self.module.blob(key) != self.module.blob(own.public_key),
+                    ".hash" => hash_algorithm.is_some_and(|it| it != own.hash_algorithm),
+                    _ => false,
+                };
+                self.keep_manifest(differs, child.directive, child.at);
+            }
+            return Ok(id.token());
         }
         let flags = flags.over(if is_whole_key { assembly::PUBLIC_KEY } else { 0 });
         let (name, hash_algorithm) =
@@ -225,6 +244,16 @@ impl<'a> Assembler<'a> {
             None if self.is_patch
                 && let Some(id) = self.module.find_assembly_ref(&name) =>
             {
+                // An assembly may refer to several versions of another.
+                let is_own = self.module.rows::<rows::AssemblyRef>().any(|(_, own)| {
+                    own.name == self.module.get(id).name
+                        && [own.major, own.minor, own.build, own.revision]
+                            == [major, minor, build, revision]
+                });
+                if let Some(stated) = declaration.children.iter().find(|it| it.directive == ".ver")
+                {
+                    self.keep_manifest(!is_own, ".ver", stated.at);
+                }
                 id
             }
             // The target's own references know these better than the patch does.

@@ -108,6 +108,9 @@ impl<'a> Assembler<'a> {
         } else {
             self.module.cell(table, token.row(), column)
         };
+        if self.is_original(token) {
+            self.check_redeclared(table, &key.2, (earlier, flags), at)?;
+        }
         self.module.set_cell(table, token.row(), column, flags.over(earlier) & u32::from(u16::MAX));
         if flags.is_exact() {
             self.exact_flags.insert(token);

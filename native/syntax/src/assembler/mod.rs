@@ -2,6 +2,7 @@
 //!
 //! There is no syntax tree: each rule reads its text and answers with a token or a signature.
 
+mod argument_types;
 mod attributes;
 mod body;
 mod classes;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 
 pub(crate) use attributes::is_security_attribute;
 pub use entry::{Assembled, Files, Names, Patcher, assemble, assembly_references};
+pub use replace::{forget_old_body, is_bodiless};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{
     AssemblyRefId, Code, Diagnostic, Id, MethodId, Module, References, Row, Table, Token, TypeDefId,
@@ -37,6 +39,8 @@ struct Assembler<'a> {
     files: Files<'a>,
     /// A patch names types by its target's references, and may declare again what the target has.
     is_patch: bool,
+    /// The patch is a custom enhancer's, which cannot know what names its target uses, and so may replace nothing.
+    only_adds: bool,
     /// How many rows each table had before this text.
     original_rows: [u32; Table::SLOTS],
     /// Assembly references, by their alias or their name in lower case.
@@ -87,6 +91,7 @@ impl<'a> Assembler<'a> {
             known,
             files: &|_| Err("only a file can name other files".to_owned()),
             is_patch: true,
+            only_adds: false,
             scopes: FxHashMap::default(),
             members: FxHashMap::default(),
             relations: FxHashMap::default(),

@@ -1,12 +1,16 @@
 //! What a patch must check or clear away when it declares again what its target has.
 
 use weft_model::attribute::TypeName;
+use weft_model::flags::{access, field, method, method_impl, type_def};
 use weft_model::il::Body;
 use weft_model::signature::MethodSig;
-use weft_model::{Home, MethodId, Resolver, Table, Token, rows};
+use weft_model::{
+    Diagnostic, Home, MethodId, Module, Resolver, Severity, Table, Token, TypeDefId, rows,
+};
 
 use super::Assembler;
-use crate::{Result, codes};
+use crate::parser::Flags;
+use crate::{GLOBAL, Result, codes};
 
 const STATE_MACHINE_ATTRIBUTES: [&str; 3] = [
     "AsyncStateMachineAttribute",
@@ -14,7 +18,69 @@ const STATE_MACHINE_ATTRIBUTES: [&str; 3] = [
     "AsyncIteratorStateMachineAttribute",
 ];
 
+const NARROWS: &str =
+    "and this would make it less visible. Declare it as it is, or choose another name.";
+
 impl Assembler<'_> {
+    /// A class that is meant as new must not take over one of the target's. `bits` are the flags that it would get.
+    pub(super) fn check_reopened(
+        &self,
+        class: TypeDefId,
+        flags: Flags,
+        bits: u32,
+        at: usize,
+    ) -> Result<()> {
+        let [old, new] = [self.module.get(class).flags, bits].map(|it| reach(access_of_type(it)));
+        let fault = if self.only_adds && flags.mask != 0 {
+            "and Add replaces nothing. Choose another name, or call Add on that type."
+        } else if old & !new != 0 && !flags.is_exact() {
+            NARROWS
+        } else {
+            return Ok(());
+        };
+        let message =
+            format!("The assembly already has the class {}, {fault}", self.module.type_name(class));
+        Err(self.error(codes::DUPLICATE, at, message))
+    }
+
+    /// The same for a member of the target, which has the flags `old`.
+    pub(super) fn check_redeclared(
+        &self,
+        table: Table,
+        name: &str,
+        (old, flags): (u32, Flags),
+        at: usize,
+    ) -> Result<()> {
+        let narrows = reach(old as u16) & !reach(flags.over(old) as u16) != 0;
+        let changes_static =
+            (old ^ flags.value) & u32::from(field::STATIC) != 0 && self.class != GLOBAL;
+        let fault = match table {
+            _ if self.only_adds => {
+                "and Add replaces nothing. Choose another name or, to give a method other code, call its ReplaceBody."
+            }
+            Table::Field if changes_static => {
+                "and a field cannot change between instance and static. Declare it as it is, or choose another name."
+            }
+            Table::Field | Table::MethodDef if narrows && !flags.is_exact() => NARROWS,
+            _ => return Ok(()),
+        };
+        let message =
+            format!("{} already has '{name}', {fault}", self.module.type_name(self.class));
+        Err(self.error(codes::DUPLICATE, at, message))
+    }
+
+    /// A patch is often a whole disassembly, and must not undo what signing or the compiler has set.
+    pub(super) fn keep_manifest(&mut self, differs: bool, directive: &str, at: usize) {
+        if differs {
+            let message = format!(
+                "This '{directive}' differs from the assembly's, which a patch does not change. Remove it, and set the value in the project."
+            );
+            let severity = Severity::Warning;
+            self.warnings
+                .push(Diagnostic { severity, ..*self.error(codes::NOT_APPLIED, at, message) });
+        }
+    }
+
     /// A member that differs from one of the target's only in its type is a slip, and no overload.
     pub(super) fn check_is_new(
         &self,
@@ -87,39 +153,68 @@ impl Assembler<'_> {
         }
         Some(false)
     }
+}
 
-    /// Debuggers, stack traces and enhancers would follow these to code that no longer runs.
-    pub(super) fn forget_old_body(&mut self, method: MethodId, body: &Body) {
-        let mut lost_machine = false;
-        for name in STATE_MACHINE_ATTRIBUTES {
-            let Some(attribute) =
-                self.module.find_attribute(method, "System.Runtime.CompilerServices", name)
-            else {
-                continue;
-            };
-            let machine = self
-                .module
-                .attribute_text(attribute)
-                .and_then(|text| self.module.find_named_type(&TypeName::parse(text).ok()?));
-            let mut used = body
-                .instructions()
-                .filter_map(|instruction| self.module.member_parts(instruction.token()));
-            if !used.any(|(parent, _)| {
-                self.module.generic_definition(parent).id() == machine && machine.is_some()
-            }) {
-                self.module.remove(attribute);
-                lost_machine = true;
-            }
+/// Who can use a member with this access, one bit for each circle.
+fn reach(access: u16) -> u8 {
+    match access & access::MASK {
+        access::PRIVATE => 0b1,
+        access::FAMILY_AND_ASSEMBLY => 0b11,
+        access::ASSEMBLY => 0b111,
+        access::FAMILY => 0b1011,
+        access::FAMILY_OR_ASSEMBLY => 0b1111,
+        access::PUBLIC => 0b1_1111,
+        _ => 0,
+    }
+}
+
+fn access_of_type(flags: u32) -> u16 {
+    match flags & type_def::VISIBILITY {
+        type_def::PUBLIC | type_def::NESTED_PUBLIC => access::PUBLIC,
+        type_def::NESTED_PRIVATE => access::PRIVATE,
+        type_def::NESTED_FAMILY => access::FAMILY,
+        type_def::NESTED_FAMILY_AND_ASSEMBLY => access::FAMILY_AND_ASSEMBLY,
+        type_def::NESTED_FAMILY_OR_ASSEMBLY => access::FAMILY_OR_ASSEMBLY,
+        _ => access::ASSEMBLY,
+    }
+}
+
+/// Whether the method's flags say that it has no IL.
+pub fn is_bodiless(module: &Module, id: MethodId) -> bool {
+    let row = module.get(id);
+    row.flags & (method::ABSTRACT | method::PINVOKE) != 0
+        || row.impl_flags & (method_impl::CODE_TYPE | method_impl::INTERNAL_CALL) != 0
+}
+
+/// Removes what would lead debuggers, stack traces and enhancers to code that `body` has replaced.
+pub fn forget_old_body(module: &mut Module, method: MethodId, body: &Body) {
+    let mut lost_machine = false;
+    for name in STATE_MACHINE_ATTRIBUTES {
+        let Some(attribute) =
+            module.find_attribute(method, "System.Runtime.CompilerServices", name)
+        else {
+            continue;
+        };
+        let machine = module
+            .attribute_text(attribute)
+            .and_then(|text| module.find_named_type(&TypeName::parse(text).ok()?));
+        let mut used =
+            body.instructions().filter_map(|instruction| module.member_parts(instruction.token()));
+        if !used.any(|(parent, _)| {
+            module.generic_definition(parent).id() == machine && machine.is_some()
+        }) {
+            module.remove(attribute);
+            lost_machine = true;
         }
-        let Some(symbols) = &mut self.module.image.symbols else { return };
-        let pdb = &mut symbols.metadata;
-        let records: Vec<_> =
-            pdb.rows_about::<rows::CustomDebugInformation>(method).map(|(id, _)| id).collect();
-        records.into_iter().for_each(|id| pdb.remove(id));
-        let link = lost_machine
-            .then(|| pdb.rows::<rows::StateMachineMethod>().find(|(_, row)| row.kickoff == method));
-        if let Some((id, _)) = link.flatten() {
-            pdb.remove(id);
-        }
+    }
+    let Some(symbols) = &mut module.image.symbols else { return };
+    let pdb = &mut symbols.metadata;
+    let records: Vec<_> =
+        pdb.rows_about::<rows::CustomDebugInformation>(method).map(|(id, _)| id).collect();
+    records.into_iter().for_each(|id| pdb.remove(id));
+    let link = lost_machine
+        .then(|| pdb.rows::<rows::StateMachineMethod>().find(|(_, row)| row.kickoff == method));
+    if let Some((id, _)) = link.flatten() {
+        pdb.remove(id);
     }
 }

@@ -26,10 +26,10 @@ pub struct Data<'a> {
 
 impl Parser<'_> {
     /// The bits of a number, `bool` or `char`.
-    pub fn scalar(&mut self, of: Primitive) -> Result<u64> {
+    pub fn scalar(&mut self, of: Primitive, is_patch: bool) -> Result<u64> {
         let bits = of.size().ok_or_else(|| self.expected("a value of a numeric type"))? * 8;
         match of {
-            Primitive::Single | Primitive::Double => self.float(bits, true),
+            Primitive::Single | Primitive::Double => self.float_or_bits(bits, is_patch),
             Primitive::Boolean => {
                 self.choice([("false", 0), ("true", 1)]).map_or_else(|| self.integer(bits), Ok)
             }
@@ -54,7 +54,7 @@ impl<'a> Assembler<'a> {
         let (element_type, bytes) = if self.text.eat("nullref") {
             (NULL_CONSTANT, vec![0; 4])
         } else if let Some((primitive, size)) = self.text.sized_primitive() {
-            let bits = self.text.within("(", ")", |text| text.scalar(primitive))?;
+            let bits = self.text.within("(", ")", |text| text.scalar(primitive, self.is_patch))?;
             (primitive as u16, bits.to_le_bytes()[..size].to_vec())
         } else if self.text.eat("bytearray") {
             (Primitive::String as u16, self.text.bytes()?)
@@ -123,7 +123,7 @@ impl<'a> Assembler<'a> {
             let bits = self
                 .text
                 .is("(")
-                .then(|| self.text.within("(", ")", |text| text.scalar(primitive)))
+                .then(|| self.text.within("(", ")", |text| text.scalar(primitive, self.is_patch)))
                 .transpose()?;
             bits.unwrap_or(0).to_le_bytes()[..size].to_vec()
         } else if self.text.is("&") {

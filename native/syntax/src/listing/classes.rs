@@ -1,12 +1,15 @@
 //! Types, and the directives that describe one.
 
 use rustc_hash::FxHashMap;
-use weft_model::flags::type_def;
+use weft_model::flags::{field, method, type_def};
 use weft_model::{MethodId, Result, Token, TypeDefId, rows};
 
-use super::Listing;
+use super::{Listing, Purpose};
 use crate::keywords::{CLASS, GENERIC_PARAM, spell};
 use crate::{GLOBAL, literal};
+
+const COM_ATTRIBUTES: [&str; 3] =
+    ["GuidAttribute", "InterfaceTypeAttribute", "ComVisibleAttribute"];
 
 impl Listing<'_> {
     pub(super) fn classes(&mut self) -> Result<()> {
@@ -111,7 +114,29 @@ impl Listing<'_> {
                 self.line(&format!(".override method {declaration} with method {body}"))?;
             }
         }
-        Ok(())
+        if self.purpose == Purpose::Comparing { self.member_order(class) } else { Ok(()) }
+    }
+
+    /// A diff pairs members by name. Where their order decides offsets or vtable slots, it is part of the class.
+    fn member_order(&mut self, class: TypeDefId) -> Result<()> {
+        let (module, flags) = (self.module, self.module.get(class).flags);
+        let has =
+            |name| module.find_attribute(class, "System.Runtime.InteropServices", name).is_some();
+        let mut ordered: Vec<Token> = Vec::new();
+        if flags & type_def::LAYOUT == type_def::SEQUENTIAL_LAYOUT {
+            let fields =
+                module.fields(class).filter(|&id| module.get(id).flags & field::STATIC == 0);
+            ordered.extend(fields.map(Token::from));
+        } else if module.is_interface(class)
+            && (flags & type_def::IMPORT != 0 || COM_ATTRIBUTES.into_iter().any(has))
+        {
+            let slots =
+                module.methods(class).filter(|&id| module.get(id).flags & method::VIRTUAL != 0);
+            ordered.extend(slots.map(Token::from));
+        }
+        ordered
+            .into_iter()
+            .try_for_each(|it| self.line(&format!("// in order: {}", self.title(it))))
     }
 
     fn own_method(&self, class: TypeDefId, token: Token) -> Option<MethodId> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use weft_model::flags::assembly;
 use weft_model::{ModuleId, Result, Str, Token, rows};
 
-use super::{Listing, Purpose};
+use super::{Folder, Listing, Purpose};
 use crate::headers::{
     self, HEADER_FIELDS, METADATA_VERSION, USUAL_METADATA_VERSION, WIN32_RESOURCES,
 };
@@ -152,7 +152,7 @@ impl Listing<'_> {
                     && taken.insert(name.to_lowercase())
                     && (folder.is_free)(name, data))
                 {
-                    file = format!("{}.{}.resource", folder.stem, id.row());
+                    file = folder.free_name(&format!(".{}.resource", id.row()), data);
                     header += &format!(" as {}", literal::quoted(&file, '\''));
                 }
                 self.out.files.push((file, data.to_vec()));
@@ -204,10 +204,22 @@ impl Listing<'_> {
             };
             return self.line(&format!("// Win32 resources: {}{hint}", describe_data(&data)));
         };
-        let file = format!("{}.res", folder.stem);
+        let file = folder.free_name(".res", &data);
         self.line(&format!("{EXTENSION} {WIN32_RESOURCES} {}", literal::quoted(&file, '\'')))?;
         self.out.files.push((file, data));
         Ok(())
+    }
+}
+
+impl Folder<'_> {
+    /// `App.res`, or the first of `App-2.res`, `App-3.res` and so on that replaces nothing else.
+    fn free_name(&self, ending: &str, data: &[u8]) -> String {
+        let (mut name, mut number) = (format!("{}{ending}", self.stem), 1);
+        while !(self.is_free)(&name, data) {
+            number += 1;
+            name = format!("{}-{number}{ending}", self.stem);
+        }
+        name
     }
 }
 

@@ -38,7 +38,7 @@ fn main() {
         corpus.join("il/specimen"),
         weft().arg("dasm").arg(seed_fixtures()[3].build().path()).run().success().stdout,
     );
-    let res = corpus.join("res/version-and-manifest");
+    let res = corpus.join("res/version-and-manifest.res");
     weft().arg("inspect").arg(signed.path()).arg("--win32-res").arg(res).run().success();
     println!("The seeds are in {corpus}");
 }

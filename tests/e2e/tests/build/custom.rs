@@ -1,6 +1,6 @@
 //! Enhancers that users write.
 
-use weft_e2e::{Run, fixture_text, require};
+use weft_e2e::{Assembly, Compile, Run, fixture_text, require};
 
 use crate::workspace::{NO_CALLS, PROGRAM, Traced, VERSION, WEFT, Workspace};
 
@@ -60,6 +60,61 @@ fn an_enhancer_edits_reports_fails_and_is_rebuilt_in_one_node() {
     }
 }
 
+const AROUND_MACHINES: &str = "\
+enter worker 7, before await, started, after await, leave text, result 2, \
+enter worker 7, before await, started, after await, leave text, failed, \
+created, enter lists, item 2, item 2, leave 1.5, enter lists, leave 1.5, first 2, \
+enter lists, item 3, leave c";
+
+#[test]
+fn edits_do_what_they_say_or_are_refused() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    workspace.project(
+        "Edits/Edits.csproj",
+        "<OutputType>Exe</OutputType>",
+        &format!(r#"<PackageReference Include="Weft.Authoring" Version="{VERSION}" />"#),
+    );
+    workspace.write("Edits/Edits.cs", &fixture_text("authoring/Edits.cs"));
+    workspace.build(&["Edits"]);
+    let edit = |name: &str, target: &Assembly| {
+        let (edits, copy) = (workspace.path("Edits/bin/Debug/net10.0/Edits.dll"), target.copy());
+        (
+            workspace.dotnet(&[edits.as_str(), name, target.path().as_str(), copy.path().as_str()]),
+            copy,
+        )
+    };
+    let target = || Compile::fixture("authoring/Target.cs");
+    let (debug, release) = (target().build(), target().release().build());
+
+    for (name, target, lines) in [
+        ("machines", &debug, AROUND_MACHINES),
+        ("machines", &release, AROUND_MACHINES),
+        ("guards", &debug, "ab, no first, no second"),
+        ("operands", &debug, "102, 101"),
+        ("attribute", &debug, "e%CC%81%EF%B8%8F 5"),
+        ("new bodies", &debug, "enter, new, leave, found"),
+    ] {
+        let (ran, edited) = edit(name, target);
+        ran.success();
+        let printed = edited.command().arg(name).run().success().stdout;
+        assert_eq!(printed.lines().collect::<Vec<_>>().join(", "), lines, "{name}");
+    }
+    for (name, words) in [
+        ("async", "cannot be or call an async void method"),
+        ("parameter as local", "is a parameter. Use ldarg"),
+        ("same method", "Program already has 'Sum', and Add replaces nothing"),
+        ("same class", "already has the class Lists, and Add replaces nothing"),
+        ("edit of a replaced body", "Put all of the code in ReplaceBody"),
+        ("return from a machine", "Program::Later. The entry and exit code of an async method"),
+        ("branch out of a machine", "cannot branch to the method's instructions"),
+        ("local of the starter", "cannot share a local with the method's instructions"),
+        ("span in a machine", "lives only on the stack"),
+    ] {
+        edit(name, &debug).0.exits_with(1).says(words);
+    }
+}
+
 #[test]
 fn patches_and_aspect_items_follow_the_project() {
     require!(Dotnet, Feed);
@@ -80,7 +135,14 @@ fn patches_and_aspect_items_follow_the_project() {
     workspace.run_app("App").prints("patched!", NO_CALLS);
 
     workspace.edit("App/fix.il", "patched", "again");
+    workspace.edit("App/fix.il", ".class", ".mresource public note.txt { } .class");
+    workspace.write("App/note.txt", "first note");
     workspace.build(&["App", "-p:WeftDebugIL=true"]);
     workspace.run_app("App").prints("again!", NO_CALLS);
     assert!(workspace.text("App/obj/Debug/net10.0/App.dll.weft.il").contains("Loud::Mark"));
+
+    workspace.write("App/note.txt", "second note");
+    workspace.build(&["App", "-p:WeftDebugIL=true"]);
+    let program = weft_e2e::read(workspace.path("App/bin/Debug/net10.0/App.dll"));
+    assert!(String::from_utf8_lossy(&program).contains("second note"));
 }

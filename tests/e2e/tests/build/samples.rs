@@ -132,6 +132,8 @@ fn property_changed_from_a_project_from_a_package_and_under_test() {
         project,
         r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" PrivateAssets="all" />"#,
     );
+    let own = "protected void OnPropertyChanged(string what) => Console.Error.WriteLine($\"own {what}\"); public int Age";
+    workspace.edit("PropertyChanged/Model/Person.cs", "public int Age", own);
     workspace.build(&["PropertyChanged/App"]);
-    changes(workspace.run("PropertyChanged/App/bin/Debug/net10.0/App.dll"));
+    changes(workspace.run("PropertyChanged/App/bin/Debug/net10.0/App.dll").says("own Role"));
 }

@@ -1,6 +1,6 @@
 //! `weft inspect`, `weft dasm --only` and `weft diff`.
 
-use weft_e2e::{Assembly, Compile, Ran, Run, require, weft};
+use weft_e2e::{Assembly, Compile, Ran, Run, read, require, weft, write};
 
 use crate::{SHOP, shop};
 
@@ -45,4 +45,41 @@ fn diff_shows_only_what_changed() {
     let after = Compile::source("Shop.cs", edited).flag("-nowarn:618").build();
     let changes = diff(&after).exits_with(1).stdout;
     insta::assert_snapshot!(changes.replace(after.folder().as_str(), ""));
+}
+
+#[test]
+fn diff_shows_a_new_order_only_where_it_matters() {
+    require!(Dotnet);
+    let build = |fields: &str, methods: &str| {
+        let com =
+            r#"[System.Runtime.InteropServices.Guid("00000000-0000-0000-0000-000000000001")]"#;
+        let types = format!(
+            "public struct Point {{ {fields} }} public class Loose {{ {fields} }} \
+             {com} public interface ICom {{ {methods} }} public interface IPlain {{ {methods} }}"
+        );
+        Compile::source("Order.cs", types).library().build()
+    };
+    let before = build("public int X, Y;", "void A(); void B();");
+    let after = build("public int Y, X;", "void B(); void A();");
+    show("diff", &before, &[after.path().as_str()])
+        .exits_with(1)
+        .says("class Point")
+        .says("class ICom")
+        .says("2 changed");
+}
+
+#[test]
+fn dasm_replaces_no_foreign_file_and_can_be_repeated() {
+    require!(Dotnet);
+    let compile = Compile::source("Shop.cs", SHOP).flag("-nowarn:618").file("note", "text");
+    let program = compile.flag("-resource:note,odd/name").build();
+    let foreign = ["Shop.res", "Shop.1.resource"].map(|name| program.folder().join(name));
+    foreign.iter().for_each(|file| write(file, "mine"));
+    for _ in 0..2 {
+        show("dasm", &program, &["-o", "Shop.il"]).success();
+        let text = String::from_utf8(read(program.folder().join("Shop.il"))).unwrap();
+        assert!(text.contains("'Shop-2.res'") && text.contains("'Shop-2.1.resource'"), "{text}");
+    }
+    assert!(foreign.iter().all(|file| read(file) == b"mine"));
+    assert_eq!(read(program.folder().join("Shop-2.1.resource")), b"text");
 }

@@ -105,6 +105,13 @@ fn the_compiler_accepts_an_extracted_res_file() {
 
     let onto_itself = ["inspect", "--win32-res", original.file_name(), original.file_name()];
     weft().args(onto_itself).current_dir(original.folder()).run().exits_with(1);
+    let onto_pdb = weft()
+        .arg("inspect")
+        .arg(original.path())
+        .arg("--win32-res")
+        .arg(original.pdb_path())
+        .run();
+    onto_pdb.exits_with(1).says("Name a .res file");
     original.run().success();
 }
 
