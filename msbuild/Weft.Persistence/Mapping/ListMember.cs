@@ -33,15 +33,11 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
 
     public IEnumerable<object?> Current(ObjectState state) => (IEnumerable<object?>?)state.Read(this) ?? [];
 
-    /// <summary>False for an item that was loaded before someone else moved it here. It stays where it was.</summary>
-    public bool Admits(ObjectState owner, ObjectState item) => Back is null || Back.StoredKey(item) == owner.Key;
-
     public override void Expose(ObjectState state)
     {
         if (!state[this].IsLoaded)
         {
-            List<ListEntry> entries = state.Tracker.Loader.LoadList(state, this);
-            entries.RemoveAll(entry => !Admits(state, entry.Item));
+            List<ListEntry> entries = new Refresher(state.Tracker).LoadList(state, this);
             if (!access.IsSpecial(state.Read(this)))
             {
                 Empty(state);

@@ -47,6 +47,16 @@ internal sealed class Reference(string names, bool isOwned, string column) : Mem
         }
     }
 
+    /// <summary>Has a field that was read or written show the stored key again.</summary>
+    public void Revert(ObjectState state)
+    {
+        if (state[this].IsLoaded)
+        {
+            state[this].IsLoaded = false;
+            Expose(state);
+        }
+    }
+
     public override void PrepareWrite(ObjectState state)
     {
         if (isOwned && !state.Tracker.IsDisposed)

@@ -86,6 +86,14 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
 
     private void Comparison(BinaryExpression comparison)
     {
+        if (comparison is { NodeType: ExpressionType.Equal or ExpressionType.NotEqual, Right: ConstantExpression { Value: 0 } }
+            && comparison.Left is MethodCallExpression { Method.Name: "CompareString", Arguments.Count: 3 } call
+            && call.Arguments[2] is ConstantExpression { Value: false })
+        {
+            VisualBasicEquality(call.Arguments[0], call.Arguments[1]);
+            return;
+        }
+
         bool isSwapped = operands.IsValue(comparison.Left);
         (Expression member, Expression other) = isSwapped ? (comparison.Right, comparison.Left) : (comparison.Left, comparison.Right);
         string sign = comparison.NodeType switch
@@ -125,6 +133,22 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
         {
             CompareWithValue(operands.ScalarColumn(member), sign, value);
         }
+    }
+
+    // To Visual Basic, Nothing is an empty text.
+    private void VisualBasicEquality(Expression left, Expression right)
+    {
+        if (new[] { left, right }.Any(it => operands.IsValue(it) && Operands.Evaluate(it) is string { Length: > 0 }))
+        {
+            Comparison(Expression.Equal(left, right));
+            return;
+        }
+
+        sql.Append("COALESCE(");
+        TextOperand(left);
+        sql.Append(", '') = COALESCE(");
+        TextOperand(right);
+        sql.Append(", '')");
     }
 
     private void CompareWithValue(Column column, string sign, object value)

@@ -148,7 +148,9 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
                     continue;
                 }
 
-                insert ??= database.Prepare(database.Sql().Insert(link.Table, link.Table.Columns));
+                // Someone else may have made the same link, which no version shows.
+                insert ??= database.Prepare(
+                    database.Sql().Insert(link.Table, link.Table.Columns).Append(link.Position is null ? " ON CONFLICT DO NOTHING" : ""));
                 insert.Bind(link.Near.Ordinal, link.Near, change.Owner.Key.Value);
                 insert.Bind(link.Far.Ordinal, link.Far, entry.Item.Key.Value);
                 if (link.Position is Column position)

@@ -115,7 +115,10 @@ internal sealed class SavePlan(Tracker tracker)
 
     private void Collect(ObjectState state, ListMember list)
     {
-        List<ObjectState> items = [.. list.Current(state).Select(item => Reach(item ?? throw new PersistenceException(
+        // A link that someone else had removed leaves its object in the list when this manager deletes it.
+        var deleted = new HashSet<object?>(
+            list.Stored(state).Select(entry => entry.Item.Target).Where(item => item.State is null), Identity.Comparer);
+        List<ObjectState> items = [.. list.Current(state).Where(item => !deleted.Contains(item)).Select(item => Reach(item ?? throw new PersistenceException(
             $"The list {list.Name} of {state.Describe()} holds a null. Remove it.")))];
         var change = new ListChange(state, list);
         if (list.Link?.Position is null)
@@ -169,7 +172,7 @@ internal sealed class SavePlan(Tracker tracker)
         ObjectState? state = tracker.StateOf(target);
         if (state is null)
         {
-            discovered.Add(state = tracker.AddNew(target));
+            discovered.Add(state = tracker.AddReached(target));
         }
 
         return state;

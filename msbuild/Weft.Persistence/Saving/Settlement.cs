@@ -7,7 +7,7 @@ namespace Weft.Persistence.Saving;
 /// <summary>After the commit: makes the objects say what the database now says, on both sides of each relation.</summary>
 internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter written)
 {
-    private readonly Dictionary<(ObjectState Owner, ListMember List), ListEdit> edits = [];
+    private readonly ListEdits edits = new();
 
     public void Run()
     {
@@ -31,28 +31,27 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             Point(source, reference, null);
         }
 
-        written.Unlinked.ForEach(link => Edit(link.Owner, link.List)?.Removed.Add(link.Item));
+        written.Unlinked.ForEach(link => edits.Remove(link.Owner, link.List, link.Item));
         foreach (ObjectState state in plan.Doomed)
         {
             foreach (Reference reference in state.Class.References)
             {
-                Edit(reference.StoredTarget(state), reference.Inverse)?.Removed.Add(state);
+                edits.Remove(reference.StoredTarget(state), reference.Inverse, state);
             }
-        }
-
-        foreach (KeyValuePair<(ObjectState Owner, ListMember List), ListEdit> edit in edits)
-        {
-            edit.Value.Apply(edit.Key.Owner, edit.Key.List);
-        }
-
-        foreach (ObjectState state in plan.Doomed)
-        {
-            tracker.Detach(state);
         }
 
         written.Updated.ForEach(state => state.Version++);
         tracker.Queue.ForEach(Clean);
         tracker.Queue.Clear();
+
+        // Last, since a list's event handlers may make changes for the next save.
+        edits.Apply(plan.Survives);
+        foreach (ObjectState state in plan.Doomed)
+        {
+            tracker.Detach(state);
+        }
+
+        tracker.Queue.RemoveAll(state => state.IsDetached);
     }
 
     private void Settle(ListChange change)
@@ -63,16 +62,18 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             return;
         }
 
-        list.SetStored(owner, [.. change.Kept, .. change.Added]);
-        foreach (ListEntry entry in change.Added.Where(entry => !plan.Survives(entry.Item)))
+        // An object that is deleted, now or earlier, is stored for as long as the list holds it.
+        List<ListEntry> stale = change.Removed.FindAll(entry => entry.Item.Target.State is null);
+        list.SetStored(owner, [.. change.Kept, .. change.Added, .. stale]);
+        foreach (ListEntry entry in change.Added.Where(entry => !plan.Survives(entry.Item)).Concat(stale))
         {
-            Edit(owner, list)?.Removed.Add(entry.Item);
+            edits.Remove(owner, list, entry.Item);
         }
 
         if (list.Link?.Opposite.List is ListMember opposite)
         {
-            change.Removed.ForEach(entry => Edit(entry.Item, opposite)?.Removed.Add(owner));
-            change.Added.ForEach(entry => Edit(entry.Item, opposite)?.Added.Add(owner));
+            change.Removed.ForEach(entry => edits.Remove(entry.Item, opposite, owner));
+            change.Added.ForEach(entry => edits.Add(entry.Item, opposite, owner));
         }
     }
 
@@ -80,10 +81,10 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
     {
         if (reference.StoredTarget(source) is ObjectState previous && previous != target)
         {
-            Edit(previous, reference.Inverse)?.Removed.Add(source);
+            edits.Remove(previous, reference.Inverse, source);
         }
 
-        Edit(target, reference.Inverse)?.Added.Add(source);
+        edits.Add(target, reference.Inverse, source);
         source[reference].Stored = target?.Key.Value;
         if (reference.HasField)
         {
@@ -92,21 +93,10 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
         }
     }
 
-    /// <summary>Null where there is no loaded list to keep up to date.</summary>
-    private ListEdit? Edit(ObjectState? owner, ListMember? list)
-    {
-        if (list is null || !plan.Survives(owner) || !(owner!.IsNew || owner[list].IsLoaded))
-        {
-            return null;
-        }
-
-        return edits.TryGetValue((owner, list), out ListEdit? edit) ? edit : edits[(owner, list)] = new ListEdit();
-    }
-
     private void Clean(ObjectState state)
     {
         state.IsQueued = false;
-        if (state.IsDetached)
+        if (!plan.Survives(state))
         {
             return;
         }

@@ -1,4 +1,3 @@
-using System.Runtime.CompilerServices;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 
@@ -8,26 +7,39 @@ namespace Weft.Persistence.Tracking;
 /// Which relation each list belongs to. The manager edits lists in place, and a second relation with the same list would
 /// take that for the user's change, and delete what it owns.
 /// </summary>
-internal sealed class ListHolders : IEqualityComparer<object>
+internal sealed class ListHolders
 {
-    private readonly Dictionary<object, (ObjectState State, ListMember Member)> holders;
+    private readonly Dictionary<object, (ObjectState State, ListMember Member)> holders = new(Identity.Comparer);
+    private readonly Dictionary<(ObjectState, ListMember), object> lists = [];
 
-    public ListHolders() => holders = new(this);
+    /// <summary>Whether the field still has the list with which it was loaded or saved.</summary>
+    public bool HasOwnList(ObjectState state, ListMember member) =>
+        lists.TryGetValue((state, member), out object? list) && ReferenceEquals(list, state.Read(member));
 
     /// <summary>False if another relation had the list first, and still has it.</summary>
     public bool TryClaim(object list, ObjectState state, ListMember member)
     {
-        if (holders.TryGetValue(list, out (ObjectState State, ListMember Member) first) && first != (state, member)
-            && !first.State.IsDetached && ReferenceEquals(first.State.Read(first.Member), list))
+        if (holders.TryGetValue(list, out (ObjectState State, ListMember Member) first))
         {
-            return false;
+            if (HasOwnList(first.State, first.Member))
+            {
+                return first == (state, member);
+            }
+
+            Release(first.State, first.Member);
         }
 
-        holders[list] = (state, member);
+        Release(state, member);
+        (holders[list], lists[(state, member)]) = ((state, member), list);
         return true;
     }
 
-    bool IEqualityComparer<object>.Equals(object? x, object? y) => ReferenceEquals(x, y);
-
-    int IEqualityComparer<object>.GetHashCode(object obj) => RuntimeHelpers.GetHashCode(obj);
+    public void Release(ObjectState state, ListMember member)
+    {
+        if (lists.TryGetValue((state, member), out object? list))
+        {
+            lists.Remove((state, member));
+            holders.Remove(list);
+        }
+    }
 }

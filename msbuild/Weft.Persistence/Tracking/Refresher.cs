@@ -9,6 +9,8 @@ namespace Weft.Persistence.Tracking;
 /// </summary>
 internal sealed class Refresher(Tracker tracker)
 {
+    private readonly ListEdits edits = new();
+
     /// <summary>Gives up all changes to an object. Returns false if its row is gone.</summary>
     public bool Refresh(ObjectState state)
     {
@@ -35,7 +37,8 @@ internal sealed class Refresher(Tracker tracker)
 
         foreach (Reference reference in map.References)
         {
-            Relink(state, reference, row[reference.Column.Ordinal], keepsField: false);
+            edits.Relink(state, reference, row[reference.Column.Ordinal]);
+            reference.Revert(state);
         }
 
         foreach (ListMember list in map.Lists.Where(list => state[list].IsLoaded))
@@ -43,45 +46,71 @@ internal sealed class Refresher(Tracker tracker)
             RefreshList(state, list);
         }
 
+        edits.Apply(_ => true);
         return true;
     }
+
+    /// <summary>
+    /// The entries of a list that is read for the first time. An item that someone else has moved here stays away while
+    /// its old list shows it: that list may be in a loop, or in the plan of a save.
+    /// </summary>
+    public List<ListEntry> LoadList(ObjectState owner, ListMember list)
+    {
+        List<ListEntry> entries = tracker.Loader.LoadList(owner, list);
+        List<ObjectState> arrivals = Arrivals(owner, list, entries);
+        if (arrivals.Count > 0)
+        {
+            IEnumerable<ObjectState> oldOwners = arrivals.Select(list.Back!.StoredTarget).OfType<ObjectState>().Distinct();
+            var shown = new HashSet<ObjectState>(oldOwners.SelectMany(list.Stored).Select(entry => entry.Item));
+            entries.RemoveAll(entry => shown.Contains(entry.Item));
+            arrivals.FindAll(item => !shown.Contains(item)).ForEach(item => Move(item, list.Back, owner.Key.Value));
+        }
+
+        return entries;
+    }
+
+    private static List<ObjectState> Arrivals(ObjectState owner, ListMember list, List<ListEntry> entries) =>
+        list.Back is Reference back ? [.. entries.Select(entry => entry.Item).Where(item => back.StoredKey(item) != owner.Key)] : [];
 
     private void RefreshList(ObjectState owner, ListMember list)
     {
         List<ListEntry> entries = tracker.Loader.LoadList(owner, list);
+        List<ObjectState> departed = [.. list.Stored(owner).Select(entry => entry.Item)
+            .Except(entries.Select(entry => entry.Item)).Where(item => !item.IsDetached)];
+
+        // A list that the user has assigned since is the user's, and may be assigned again.
+        if (!tracker.Lists.HasOwnList(owner, list))
+        {
+            list.Empty(owner);
+        }
+
         list.Fill(owner, [.. entries.Select(entry => entry.Item.Target)]);
         list.SetStored(owner, entries);
-
-        // These keep their old version, so a change to one of them is still a conflict.
-        foreach (ListEntry entry in entries.FindAll(entry => !list.Admits(owner, entry.Item)))
+        if (list.Back is not Reference back)
         {
-            Reference back = list.Back!;
-            Relink(entry.Item, back, owner.Key.Value, keepsField: entry.Item[back].MayDiffer && back.Differs(entry.Item));
+            departed.ForEach(item => edits.Remove(item, list.Link!.Opposite.List, owner));
+            entries.ForEach(entry => edits.Add(entry.Item, list.Link!.Opposite.List, owner));
+            return;
+        }
+
+        Arrivals(owner, list, entries).ForEach(item => Move(item, back, owner.Key.Value));
+        foreach (ObjectState item in departed)
+        {
+            if (tracker.Loader.ReadRow(item) is (object?[] row, _))
+            {
+                Move(item, back, row[back.Column.Ordinal]);
+            }
         }
     }
 
-    private static void Relink(ObjectState source, Reference reference, object? key, bool keepsField)
+    /// <summary>The item keeps its old version, so a change to it is still a conflict.</summary>
+    private void Move(ObjectState item, Reference back, object? key)
     {
-        ObjectState? before = reference.StoredTarget(source);
-        source[reference].Stored = key;
-        ObjectState? after = reference.StoredTarget(source);
-        if (reference.Inverse is ListMember list)
+        bool isEdited = item[back].MayDiffer && back.Differs(item);
+        edits.Relink(item, back, key);
+        if (!isEdited)
         {
-            if (before != after && before?[list].IsLoaded == true)
-            {
-                new ListEdit { Removed = { source } }.Apply(before, list);
-            }
-
-            if (after?[list].IsLoaded == true && !list.Stored(after).Exists(entry => entry.Item == source))
-            {
-                new ListEdit { Added = { source } }.Apply(after, list);
-            }
-        }
-
-        if (!keepsField && source[reference].IsLoaded)
-        {
-            source[reference].IsLoaded = false;
-            reference.Expose(source);
+            back.Revert(item);
         }
     }
 
@@ -100,7 +129,9 @@ internal sealed class Refresher(Tracker tracker)
 
                 if (reference.HasField && ReferenceEquals(source.Read(reference), gone.Target))
                 {
+                    // A null would orphan what the row still refers to, or the source itself.
                     source.Write(reference, null);
+                    reference.Revert(source);
                 }
             }
         }
@@ -121,8 +152,9 @@ internal sealed class Refresher(Tracker tracker)
 
         tracker.Queue.Remove(gone);
         tracker.Detach(gone);
+        tracker.NoteGone(gone);
     }
 
-    private IEnumerable<ObjectState> Instances(ClassMap map) => tracker.Identities(map.Table).ByKey.Values
-        .Concat(tracker.Queue.Where(state => state.IsNew)).Where(state => map.Type.IsInstanceOfType(state.Target));
+    private List<ObjectState> Instances(ClassMap map) => [.. tracker.Identities(map.Table).ByKey.Values
+        .Concat(tracker.Queue.Where(state => state.IsNew)).Where(state => map.Type.IsInstanceOfType(state.Target))];
 }

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
@@ -9,6 +10,7 @@ internal sealed class Tracker
 {
     private readonly Dictionary<Table, IdentityMap> identities = [];
     private readonly List<(ObjectState State, Member Member)> watched = [];
+    private readonly ConditionalWeakTable<object, string> gone = new();
     private object?[] scratch = [];
     private ClassMap? lastClass;
 
@@ -52,6 +54,18 @@ internal sealed class Tracker
         return state;
     }
 
+    /// <summary>As <see cref="AddNew"/>, for an object that only a relation leads to.</summary>
+    public ObjectState AddReached(object target) => gone.TryGetValue(target, out string? name)
+        ? throw new PersistenceException(
+            $"Someone else has deleted {name}, but a relation still leads to it. Take it out, or add it to insert it again.")
+        : AddNew(target);
+
+    public void NoteGone(ObjectState state)
+    {
+        gone.Remove(state.Target);
+        gone.Add(state.Target, state.Describe());
+    }
+
     public void Enqueue(ObjectState state)
     {
         if (!state.IsQueued)
@@ -89,13 +103,19 @@ internal sealed class Tracker
     {
         if (!state.IsNew)
         {
-            Identities(state.Class.Table).ByKey.Remove(state.Key);
+            // A new object may have taken the key.
+            if (Known(state.Class.Table, state.Key) == state)
+            {
+                Identities(state.Class.Table).ByKey.Remove(state.Key);
+            }
+
             foreach (ListMember list in state.Class.Lists.Where(list => !state[list].IsLoaded))
             {
                 list.Empty(state);
             }
         }
 
+        Array.ForEach(state.Class.Lists, list => Lists.Release(state, list));
         state.Target.State = null;
     }
 

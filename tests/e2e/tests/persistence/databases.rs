@@ -8,7 +8,7 @@ use weft_e2e::{
 
 use crate::{MAPPING, enhance};
 
-const ALL_CHECKS: &str = "108 checks\n";
+const ALL_CHECKS: &str = "122 checks\n";
 
 fn checks(framework: Framework) -> Compile {
     let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
@@ -97,6 +97,31 @@ fn guids_have_the_form_that_the_mapping_names() {
             program.command().args(arguments).run().success().says(expected);
         }
     }
+}
+
+#[test]
+fn visual_basic_compares_text_in_a_query() {
+    require!(Dotnet, Sqlite);
+    let model = r#"
+        <Weft.Persistence.Persistent> Public Class Note
+            Public Property Text As String
+            Public Shared Function Counts(manager As Weft.Persistence.PersistenceManager) As String
+                Return manager.Query(Of Note)(Function(it) it.Text = "a").Count() & " " &
+                    manager.Query(Of Note)(Function(it) it.Text <> "a").Count() & " " &
+                    manager.Query(Of Note)(Function(it) it.Text = "").Count()
+            End Function
+        End Class"#;
+    let model =
+        Compile::source("Notes.vb", model).library().reference(&weft_e2e::weft_persistence());
+    let program = r#"
+        using Weft.Persistence;
+        using var manager = new PersistenceManager(Connections.To(SqlDialect.Sqlite, ":memory:"), SqlDialect.Sqlite);
+        manager.CreateSchema(typeof(Note).Assembly);
+        Array.ForEach(["a", "A", "", null], text => manager.Add(new Note { Text = text }));
+        manager.Save();
+        Console.Write(Note.Counts(manager));"#;
+    let program = Compile::source("Program.cs", program).reference(&model.build().enhanced(&[]));
+    assert_eq!(program.with_databases().build().run().success().stdout, "1 3 2");
 }
 
 #[test]

@@ -257,7 +257,8 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
                 || can_change(member)
                     && declarations::is_visible(module, member.field, self.has_friends)
         };
-        let has_room = module.get(id).flags & type_def::EXPLICIT_LAYOUT == 0;
+        let has_room =
+            module.get(id).flags & (type_def::EXPLICIT_LAYOUT | type_def::SEQUENTIAL_LAYOUT) == 0;
         let reports = embedded.is_mutable && has_room && !members.iter().any(changes_unseen);
         let role = if reports { Role::ReportingValue } else { Role::Value };
         self.holders.push(Holder { id, role, base: None, first_number: 0, members });
