@@ -90,6 +90,26 @@ fn what_is_found_by_name_keeps_it() {
 }
 
 #[test]
+fn what_reaches_a_reader_of_names_indirectly_keeps_them() {
+    require!(Dotnet);
+    let library = r#"namespace Acme;
+        public static class Bus {
+            public static string Send(object value) => System.Text.Json.JsonSerializer.Serialize(value);
+            public static string Publish<T>(T value) => Send(value);
+        }
+        public static class Shelf<T> { public static string Names() => typeof(T).GetProperties()[0].Name; }"#;
+    let before = Compile::fixture("obfuscation/Indirect.cs")
+        .reference(&Compile::source("Acme.cs", library).library().build())
+        .file("Note.txt", "a note")
+        .flag("-resource:Note.txt,Indirect.Note.txt")
+        .build();
+    let after = before.enhanced(&["--obfuscate"]);
+    let expected = before.run().success().says("Sent Sixteenth").stdout;
+    assert_same_lines(&expected, &after.run().success().stdout);
+    assert!(!contains(&after.bytes(), "secret"));
+}
+
+#[test]
 fn every_language_prints_the_same() {
     require!(Dotnet, Mono);
     for language in Language::ALL {
@@ -135,7 +155,14 @@ fn friends_keep_internals_until_they_are_declared_absent() {
     weft().arg("enhance").arg(&in_place).arg("--obfuscate").run().success().says("WEFT7003");
     assert_eq!(friend.run().success().stdout, "42\n");
     assert!(!contains(&read(&in_place), "SecretOwn"));
-    assert!(!contains(&library.enhanced(&["--obfuscate", "--ignore-friends"]).bytes(), "Shared"));
+    let alone = library.enhanced(&["--obfuscate", "--ignore-friends"]);
+    assert!(!contains(&alone.bytes(), "Shared"));
+
+    // The two builds rename different things, so neither's map may fit the other's names.
+    let other = read(in_place.with_extension("weft-map.json"));
+    let other: serde_json::Value = serde_json::from_slice(&other).unwrap();
+    let name = format!("{}\n", other["names"].as_object().unwrap().keys().next().unwrap());
+    assert_eq!(deobfuscate(&map_of(&alone), &name).stdout, name);
 }
 
 #[test]
@@ -154,12 +181,26 @@ fn symbols_that_would_give_the_names_away_are_a_warning() {
 }
 
 #[test]
+fn data_for_the_fsharp_compiler_is_a_warning() {
+    require!(Dotnet);
+    let library = Compile::source(
+        "Vault.fs",
+        "module Vault\nlet private hidden x = x + 1\nlet shown x = hidden x",
+    )
+    .library();
+    library.clone().build().enhance(&["--obfuscate"]).success().says("warning WEFT7006");
+    let without = library.flag("--nointerfacedata").flag("--nooptimizationdata").build();
+    assert!(!without.enhance(&["--obfuscate"]).success().stderr.contains("WEFT7006"));
+}
+
+#[test]
 fn a_map_is_read_as_saved_and_a_wrong_one_is_named() {
     let scratch = Scratch::new();
     let map = scratch.join("map.json");
     write(&map, "\u{FEFF}{\r\n\"version\": 1,\r\n\"names\": {\"_z000001\": \"Größe\"}}\r\n");
     let restored = deobfuscate(&map, "bei _z000001`1._z000002()\n").success().says("WEFT7005");
     assert_eq!(restored.stdout, "bei Größe`1._z000002()\n");
+    assert_eq!(deobfuscate(&map, "找不到_z000001类型\n").success().stdout, "找不到Größe类型\n");
     for (text, cause) in [
         ("{\"version\": 2}", "has version 2"),
         ("{\"version\": 1}", "no \"names\""),

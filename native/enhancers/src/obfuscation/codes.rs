@@ -7,3 +7,4 @@ pub const SYMBOLS_REVEAL_NAMES: Code = Code(7002);
 pub const FRIENDS: Code = Code(7003);
 pub const INVALID_MAP: Code = Code(7004);
 pub const UNKNOWN_NAMES: Code = Code(7005);
+pub const FSHARP_DATA: Code = Code(7006);

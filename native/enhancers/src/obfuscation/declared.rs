@@ -104,7 +104,11 @@ fn reason_for_whole_type(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<Re
     let name = module.string(row.name);
     let outermost: TypeDefId = module.nesting(id).last()?.id()?;
     let namespace = module.string(module.get(outermost).namespace);
-    let mut ancestry = resolver.ancestry(weft_model::Definition { home: Home::Own, id }).flatten();
+    let is_event_source = |id: TypeDefId| {
+        resolver.ancestry(weft_model::Definition { home: Home::Own, id }).flatten().any(|it| {
+            resolver.module(it.home).is_type(it.id, "System.Diagnostics.Tracing", "EventSource")
+        })
+    };
     let is_fsharp_data = |part: Token| {
         fsharp_kind(module, part).is_some_and(|kind| FSHARP_REFLECTED_KINDS.contains(&kind))
     };
@@ -113,9 +117,9 @@ fn reason_for_whole_type(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<Re
         Reason::Fixed
     } else if is_framework_stand_in(module, id, namespace)
         || module.is_type(id, "", "StartupHook")
-        || ancestry.any(|it| {
-            resolver.module(it.home).is_type(it.id, "System.Diagnostics.Tracing", "EventSource")
-        })
+        || is_event_source(id)
+        || matches!(name, "Keywords" | "Tasks" | "Opcodes")
+            && module.enclosing(id).and_then(Token::id).is_some_and(is_event_source)
     {
         Reason::Runtime
     } else if row.flags & (type_def::IMPORT | type_def::WINDOWS_RUNTIME) != 0

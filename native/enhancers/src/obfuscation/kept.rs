@@ -36,6 +36,7 @@ reasons! {
     Expression => "used in an expression tree",
     FSharp => "needed by F# reflection",
     Persistent => "part of a persistence mapping",
+    Category => "names a log category or translations",
     Resource => "named by a resource",
     Literal => "named by a string",
     Override => "overrides or implements a name that stays",

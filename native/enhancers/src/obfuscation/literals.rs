@@ -25,6 +25,8 @@ pub(super) struct Literals {
     names: FxHashMap<String, Reason>,
     /// Every string that stays in the file.
     all: Vec<String>,
+    /// Whether some code looks a name up without minding its case.
+    ignores_case: bool,
 }
 
 impl Literals {
@@ -34,6 +36,7 @@ impl Literals {
         let mut in_code: FxHashMap<UserString, bool> = FxHashMap::default();
         for method in module.ids::<rows::MethodDef>() {
             note_code(module, method, &mut in_code)?;
+            literals.ignores_case |= looks_up_in_any_case(module, method)?;
         }
         for (literal, may_be_name) in in_code {
             literals.add(
@@ -87,9 +90,10 @@ impl Literals {
 
     pub fn keep_named(&self, kept: &mut Kept<'_>) {
         let module = kept.module;
-        let ignores_case = module.ids::<rows::TypeRef>().any(|id| {
-            module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
-        });
+        let ignores_case = self.ignores_case
+            || module.ids::<rows::TypeRef>().any(|id| {
+                module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
+            });
         let lowercase: FxHashSet<String> =
             self.names.keys().filter(|_| ignores_case).map(|name| name.to_lowercase()).collect();
         for token in named_rows(module) {
@@ -148,6 +152,30 @@ fn note_code(
         }
     }
     Ok(())
+}
+
+fn looks_up_in_any_case(module: &Module, method: MethodId) -> Result<bool, Failure> {
+    const IGNORE_CASE: i32 = 1;
+    const INSTANCE_OR_STATIC: i32 = 4 | 8;
+    let Some(body) = module.raw_body(method)? else { return Ok(false) };
+    let mut has_flags = false;
+    for decoded in body.instructions() {
+        let instruction = decoded?.instruction;
+        if let Operand::Int(flags) = instruction.operand {
+            has_flags |= flags & IGNORE_CASE != 0 && flags & INSTANCE_OR_STATIC != 0;
+        }
+        let callee = instruction.token().id::<rows::MemberRef>();
+        match callee.map(|it| module.string(module.get(it).name)) {
+            Some("CallByName") => return Ok(true),
+            Some("GetProperty" | "GetField" | "GetMethod" | "GetMember" | "InvokeMember")
+                if has_flags =>
+            {
+                return Ok(true);
+            }
+            _ => {}
+        }
+    }
+    Ok(false)
 }
 
 fn is_record_printer(module: &Module, method: MethodId) -> bool {

@@ -33,7 +33,7 @@ impl RenameMap {
     /// words look like new names but are not in this map.
     pub fn restore(&self, text: &str) -> (String, usize) {
         let (mut restored, mut unknown) = (String::with_capacity(text.len()), 0);
-        let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+        let is_separator = |character: char| !character.is_ascii_alphanumeric() && character != '_';
         let mut rest = text;
         while let Some(start) = rest.find(NAME_PREFIX) {
             let (before, from_word) = rest.split_at(start);

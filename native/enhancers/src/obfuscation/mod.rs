@@ -3,6 +3,7 @@
 //! Each old name has one new name wherever it is replaced. So overloads, overrides and implementations
 //! keep matching, and the analysis only has to decide which names stay.
 
+mod categories;
 pub mod codes;
 mod declared;
 mod kept;
@@ -52,6 +53,7 @@ impl Enhancer for Obfuscation {
         let stripped = declared::keep_excluded(resolver, &mut kept)?;
         declared::keep_known_to_the_runtime(resolver, &mut kept);
         serialization::keep_serialized(resolver, &mut kept)?;
+        categories::keep_categories(&mut kept)?;
         resources::keep_named_by_resources(&mut kept)?;
         literals.keep_named(&mut kept);
         virtuals::keep_whole_groups(resolver, &mut kept);
@@ -70,6 +72,7 @@ impl Enhancer for Obfuscation {
             return Ok(None);
         }
         notes.extend(symbols_warning(module));
+        notes.extend(fsharp_warning(module));
         let summary = format!(
             "renamed {} of {} ({} still in string literals)",
             plan.renamed_count(),
@@ -128,6 +131,16 @@ fn symbols_warning(module: &Module) -> Option<Diagnostic> {
         (false, false) => return None,
     };
     Some(codes::SYMBOLS_REVEAL_NAMES.warning(message))
+}
+
+fn fsharp_warning(module: &Module) -> Option<Diagnostic> {
+    let mut names = module.rows::<rows::ManifestResource>().map(|(_, row)| module.string(row.name));
+    names.any(|name| ["FSharpSignature", "FSharpOptimization"].iter().any(|it| name.starts_with(it))).then(|| {
+        codes::FSHARP_DATA.warning(
+            "The assembly embeds data for the F# compiler, which gives the old names away. Unless other F# projects \
+             compile against it, add --nointerfacedata --nooptimizationdata to OtherFlags.",
+        )
+    })
 }
 
 fn is_generated_file(path: &str) -> bool {

@@ -1,11 +1,11 @@
 //! Gives out the new names, and finds every place that spells an old one.
 
+use flate2::Crc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::{ArgumentType, TypeName, Value};
 use weft_model::signature::convention;
 use weft_model::{
-    CustomAttributeId, Definition, Home, Module, ModuleId, Resolver, Table, Token, TypeDefId,
-    TypeRefId, rows,
+    CustomAttributeId, Definition, Home, Module, Resolver, Table, Token, TypeDefId, TypeRefId, rows,
 };
 
 use super::kept::{Kept, name_column, name_of, named_rows, split_arity};
@@ -49,9 +49,7 @@ impl Plan {
         let taken: FxHashSet<&str> = named_rows(module)
             .map(|it| split_arity(module.string(name_of(module, it))).0)
             .collect();
-        // Each build counts from a number of its own, so the map of another build restores nothing rather than wrong names.
-        let [a, b, c, d, ..] = module.guid(module.get(ModuleId::new(1)).mvid);
-        let first = u32::from_le_bytes([a, b, c, d]) >> 2;
+        let first = first_number(kept);
         let mut fresh = (first..).map(new_name).filter(|name| !taken.contains(name.as_str()));
         let mut rename = |old: &str| match self.names.get(old) {
             _ if old.is_empty() => String::new(),
@@ -256,4 +254,18 @@ impl Plan {
         }
         module.drop_unused_heap_entries();
     }
+}
+
+/// Each list of names counts from a number of its own, so the map of another restores nothing rather than wrong names.
+fn first_number(kept: &Kept<'_>) -> u32 {
+    let module = kept.module;
+    let mut hash = Crc::new();
+    for token in named_rows(module).filter(|&token| kept.reason(token).is_none()) {
+        let namespace = token.id::<rows::TypeDef>().map(|id| module.get(id).namespace);
+        for name in namespace.into_iter().chain([name_of(module, token)]) {
+            hash.update(module.string_bytes(name));
+            hash.update(&[0]);
+        }
+    }
+    hash.sum() >> 2
 }

@@ -2,6 +2,7 @@
 
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::il::Op;
 use weft_model::{Error, Module, Table, Token, TypeDefId, rows};
 
 use super::kept::{Kept, Reason, name_of, named_rows, split_arity};
@@ -67,17 +68,25 @@ fn keep_resource_owners(kept: &mut Kept<'_>, resources: &FxHashSet<&str>) {
     {
         return;
     }
+    let folders: FxHashSet<&str> = resources
+        .iter()
+        .flat_map(|name| name.match_indices('.').map(|(dot, _)| &name[..dot]))
+        .collect();
     for method in module.ids::<rows::MethodDef>() {
         let body = module.raw_body(method).ok().flatten();
-        let tokens = body
-            .iter()
-            .flat_map(|body| body.instructions().flatten())
-            .map(|it| it.instruction.token());
-        if tokens.clone().any(finds_by_type) {
-            let named = tokens.filter_map(|token| module.generic_definition(token).id());
-            named
-                .chain([module.declaring_type(method)])
-                .for_each(|id: TypeDefId| kept.keep_type(id, Reason::Resource));
+        let instructions = body.iter().flat_map(|body| body.instructions().flatten());
+        let tokens = instructions
+            .map(|it| it.instruction)
+            .filter(|it| matches!(it.op, Op::Ldtoken | Op::Call | Op::Callvirt));
+        let tokens = tokens.map(|it| it.token());
+        let calls_it = tokens.clone().any(finds_by_type);
+        // The type may also get there through a helper.
+        let named = tokens.filter_map(|token| module.generic_definition(token).id());
+        let starts_a_name =
+            |&id: &TypeDefId| folders.contains(module.string(module.get(id).namespace));
+        let owner = calls_it.then(|| module.declaring_type(method));
+        for id in named.filter(|id| calls_it || starts_a_name(id)).chain(owner) {
+            kept.keep_type(id, Reason::Resource);
         }
     }
 }

@@ -119,6 +119,17 @@ fn every_language_prints_the_same_from_a_signed_single_file() {
     }
 }
 
+#[test]
+fn a_web_app_answers_the_same() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::with_app("<WeftObfuscate>true</WeftObfuscate>");
+    workspace.edit("App/App.csproj", "Microsoft.NET.Sdk", "Microsoft.NET.Sdk.Web");
+    workspace.write("App/Program.cs", &weft_e2e::fixture_text("obfuscation/Web.cs"));
+    workspace.build(&["App"]).says("renamed");
+    let expected = r#"{"first":1} [{"second":2}] {"third":3} {"fourth":4} 5 Worker"#;
+    assert_eq!(workspace.run_app("App").stdout.lines().collect::<Vec<_>>().join(" "), expected);
+}
+
 /// The web SDK takes every .json file in a project's folder for content.
 #[test]
 fn a_map_in_the_projects_folder_is_neither_packed_nor_published() {

@@ -1,37 +1,61 @@
-//! Which methods call a library, and which call each other.
+//! Which methods call a library, and by which ways values get from one method to another.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::TypeName;
+use weft_model::flags::{field, method};
 use weft_model::il::Op;
 use weft_model::signature::{Primitive, TypeSig};
-use weft_model::{Home, MethodId, Module, Resolver, Token, rows};
+use weft_model::{FieldId, Home, MethodId, Module, Resolver, Token, TypeDefId, limits, rows};
 
 use super::handed::Handed;
-use super::libraries::{LISTING_METHODS, Reads, library_of};
+use super::libraries::{Reads, library_of, listing_method};
 use crate::Failure;
 use crate::obfuscation::kept::{Kept, Reason};
 
-/// Whether what a method is given could be of any type.
+/// Whether a value of this type can be, or hold, an object of any type.
+pub(super) fn holds_anything(of: &TypeSig) -> bool {
+    match of.unmodified() {
+        TypeSig::Primitive(Primitive::Object) => true,
+        TypeSig::Vector(item) | TypeSig::ByRef(item) => holds_anything(item),
+        other => other.arguments().iter().any(holds_anything),
+    }
+}
+
+/// Whether what a method is given, or lets its callers fill, could be of any type.
 pub(super) fn passes_on(module: &Module, method: MethodId) -> bool {
-    let is_open = |param: &TypeSig| match param.unmodified() {
-        TypeSig::Primitive(Primitive::Object) | TypeSig::TypeParam(_) => true,
-        &TypeSig::Class(token) => {
+    let is_open = |param: &TypeSig| match *param.unmodified() {
+        TypeSig::Class(token) => {
             ["Type", "Delegate"].iter().any(|name| module.is_type(token, "System", name))
         }
-        _ => false,
+        _ => holds_anything(param),
     };
     module.string_is(module.get(method).name, "MoveNext")
         || module.generic_params(module.declaring_type(method)).next().is_some()
-        || module
-            .method_sig(method.token())
-            .is_ok_and(|it| it.generic_count > 0 || it.params.iter().any(is_open))
+        || module.method_sig(method.token()).is_ok_and(|it| {
+            let is_container = !it.result.arguments().is_empty() && holds_anything(&it.result);
+            it.generic_count > 0 || is_container || it.params.iter().any(is_open)
+        })
+}
+
+/// Whether only its body says what a method returns.
+pub(super) fn hides_result(module: &Module, method: MethodId) -> bool {
+    module.string_is(module.get(method).name, "MoveNext")
+        || module.method_sig(method.token()).is_ok_and(|it| holds_anything(&it.result))
 }
 
 /// The method of this module that a token calls.
 pub(super) fn own_method(resolver: Resolver<'_, '_>, token: Token) -> Option<MethodId> {
-    let (owner, _) = resolver.own.member_parts(token)?;
-    resolver.own.generic_definition(owner).id::<rows::TypeDef>()?;
+    own_owner(resolver.own, token)?;
     resolver.resolve_method(Home::Own, token).ok().filter(|it| it.home == Home::Own).map(|it| it.id)
+}
+
+fn own_field(resolver: Resolver<'_, '_>, token: Token) -> Option<FieldId> {
+    own_owner(resolver.own, token)?;
+    resolver.resolve_field(Home::Own, token).ok().filter(|it| it.home == Home::Own).map(|it| it.id)
+}
+
+fn own_owner(module: &Module, member: Token) -> Option<TypeDefId> {
+    module.generic_definition(module.member_parts(member)?.0).id()
 }
 
 #[derive(Clone, Copy)]
@@ -39,14 +63,23 @@ enum Callee {
     Own(MethodId),
     Library(Reads),
     /// In an assembly that we know nothing about.
-    Unknown,
+    Unknown {
+        takes_object: bool,
+    },
     Framework,
 }
 
+/// A method also "calls" its overrides, its state machine, its delegates, and the initialisers of generic types.
 #[derive(Default)]
 pub(super) struct Calls {
-    callees: FxHashMap<Token, Callee>,
+    classified: FxHashMap<Token, Callee>,
+    /// For each token of a field, the field if it can hold anything.
+    open_fields: FxHashMap<Token, Option<FieldId>>,
     pub callers: FxHashMap<MethodId, Vec<MethodId>>,
+    pub callees: FxHashMap<MethodId, Vec<MethodId>>,
+    /// Both ways, for the fields that can hold anything.
+    pub field_users: FxHashMap<FieldId, Vec<MethodId>>,
+    pub fields_read: FxHashMap<MethodId, Vec<FieldId>>,
     pub to_libraries: Vec<(MethodId, Reads)>,
 }
 
@@ -65,29 +98,109 @@ impl Calls {
             let token = instruction.token();
             match instruction.op {
                 Op::Ldtoken => keep_in_expression(resolver, token, kept),
-                Op::Call | Op::Callvirt | Op::Newobj => {
-                    match *self.callees.entry(token).or_insert_with(|| classify(resolver, token)) {
-                        Callee::Own(callee) => self.callers.entry(callee).or_default().push(method),
+                Op::Call | Op::Callvirt | Op::Newobj | Op::Ldftn | Op::Ldvirtftn => {
+                    self.link_initialiser(module, method, token);
+                    match *self.classified.entry(token).or_insert_with(|| classify(resolver, token))
+                    {
+                        Callee::Own(callee) => self.link(method, callee),
                         Callee::Library(reads) => self.to_libraries.push((method, reads)),
-                        Callee::Unknown => module
-                            .method_arguments(token)?
-                            .iter()
-                            .for_each(|it| handed.add_if_data(it)),
+                        Callee::Unknown { takes_object } => {
+                            for argument in all_type_arguments(module, token)? {
+                                handed.add_signature(&argument, Reads::DataOfModels);
+                            }
+                            self.to_libraries
+                                .extend(takes_object.then_some((method, Reads::DataOfModels)));
+                        }
                         Callee::Framework => {}
                     }
+                }
+                Op::Ldfld | Op::Ldflda | Op::Stfld => {
+                    self.use_field(resolver, method, instruction.op, token)
+                }
+                Op::Ldsfld | Op::Ldsflda | Op::Stsfld => {
+                    self.link_initialiser(module, method, token);
+                    self.use_field(resolver, method, instruction.op, token);
                 }
                 _ => {}
             }
         }
-        // The body of an async method is called by the method that names its state machine.
         let machine = module.attributes(method).filter_map(|it| module.attribute_text(it));
         let machine =
             machine.filter_map(|name| module.find_named_type(&TypeName::parse(name).ok()?));
         for step in machine.filter_map(|machine| module.find_method(machine, "MoveNext")) {
-            self.callers.entry(step).or_default().push(method);
+            self.link(method, step);
         }
         Ok(())
     }
+
+    /// Matches by name alone, which may join overloads needlessly.
+    pub fn link_overrides(&mut self, module: &Module, id: TypeDefId) {
+        let virtuals =
+            |id| module.methods(id).filter(|&it| module.get(it).flags & method::VIRTUAL != 0);
+        // An explicit implementation has its interface's name in front.
+        let name = |it: MethodId| module.string(module.get(it).name).rsplit('.').next();
+        let mut own: FxHashMap<_, Vec<MethodId>> = FxHashMap::default();
+        virtuals(id).for_each(|it| own.entry(name(it)).or_default().push(it));
+        let (mut pending, mut seen) = (vec![id], FxHashSet::default());
+        while let Some(part) =
+            pending.pop().filter(|_| !own.is_empty() && seen.len() < limits::TYPE_NESTING)
+        {
+            let interfaces =
+                module.rows_about::<rows::InterfaceImpl>(part).map(|(_, row)| row.interface);
+            let bases = interfaces.chain([module.get(part).extends]);
+            for base in bases
+                .filter_map(|it| module.generic_definition(it).id())
+                .filter(|&it| seen.insert(it))
+            {
+                pending.push(base);
+                for declaration in virtuals(base) {
+                    own.get(&name(declaration))
+                        .into_iter()
+                        .flatten()
+                        .for_each(|&it| self.link(declaration, it));
+                }
+            }
+        }
+    }
+
+    fn link(&mut self, caller: MethodId, callee: MethodId) {
+        let callers = self.callers.entry(callee).or_default();
+        if callers.last() != Some(&caller) {
+            callers.push(caller);
+            self.callees.entry(caller).or_default().push(callee);
+        }
+    }
+
+    fn link_initialiser(&mut self, module: &Module, method: MethodId, member: Token) {
+        let is_instance = |&(owner, _): &(Token, _)| owner.id::<rows::TypeSpec>().is_some();
+        let owner =
+            module.member_parts(member).filter(is_instance).and_then(|_| own_owner(module, member));
+        if let Some(initialiser) = owner.and_then(|owner| module.find_method(owner, ".cctor")) {
+            self.link(method, initialiser);
+        }
+    }
+
+    fn use_field(&mut self, resolver: Resolver<'_, '_>, method: MethodId, op: Op, token: Token) {
+        let is_open =
+            |_: &FieldId| resolver.own.field_type(token).is_ok_and(|it| holds_anything(&it));
+        let field = self
+            .open_fields
+            .entry(token)
+            .or_insert_with(|| own_field(resolver, token).filter(is_open));
+        let Some(field) = *field else { return };
+        self.field_users.entry(field).or_default().push(method);
+        if !matches!(op, Op::Stfld | Op::Stsfld) {
+            self.fields_read.entry(method).or_default().push(field);
+        }
+    }
+}
+
+/// Those of a member's type, and those of the method itself.
+pub(super) fn all_type_arguments(module: &Module, member: Token) -> Result<Vec<TypeSig>, Failure> {
+    let mut arguments = module.method_arguments(member)?;
+    let owner = module.member_parts(member).and_then(|(owner, _)| module.type_of(owner).ok());
+    arguments.extend(owner.iter().flat_map(TypeSig::arguments).cloned());
+    Ok(arguments)
 }
 
 fn classify(resolver: Resolver<'_, '_>, token: Token) -> Callee {
@@ -102,23 +215,32 @@ fn classify(resolver: Resolver<'_, '_>, token: Token) -> Callee {
         .map_or("System", |(it, _)| module.string(it));
     let is_framework =
         namespace.split('.').next() == Some("System") || namespace.starts_with("Microsoft.FSharp");
-    match library_of(module, owner) {
+    match library_of(module, owner).or_else(|| listing_method(namespace, module.string(name))) {
         Some(reads) => Callee::Library(reads),
-        None if LISTING_METHODS.contains(&module.string(name)) => Callee::Library(Reads::Data),
         None if is_framework => Callee::Framework,
-        None => Callee::Unknown,
+        None => {
+            let object = TypeSig::Primitive(Primitive::Object);
+            let signature = module.method_sig(token);
+            Callee::Unknown { takes_object: signature.is_ok_and(|it| it.params.contains(&object)) }
+        }
     }
 }
 
-/// Query providers turn the members in an expression tree into column names.
+/// Query providers turn the members in an expression tree into column names, and Razor a closure's into field names.
 fn keep_in_expression(resolver: Resolver<'_, '_>, token: Token, kept: &mut Kept<'_>) {
     let module = resolver.own;
-    if let Some(getter) = own_method(resolver, token) {
-        let mut properties = module.properties(module.declaring_type(getter));
-        if let Some(property) =
-            properties.find(|&it| module.accessors(it).any(|(_, accessor)| accessor == getter))
-        {
-            kept.keep_member(property.token(), Reason::Expression);
+    if let Some(method) = own_method(resolver, token) {
+        let mut properties = module.properties(module.declaring_type(method));
+        let property =
+            properties.find(|&it| module.accessors(it).any(|(_, accessor)| accessor == method));
+        match property {
+            Some(property) => kept.keep_member(property.token(), Reason::Expression),
+            None => kept.keep(method, Reason::Expression),
         }
+    } else if let Some(id) = own_field(resolver, token)
+        // The token of a field with data initialises an array.
+        && module.get(id).flags & field::HAS_RVA == 0
+    {
+        kept.keep(id, Reason::Expression);
     }
 }

@@ -6,7 +6,8 @@ use weft_model::il::{Instruction, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module, Resolver, Table, Token, TypeDefId, rows};
 
-use super::calls::own_method;
+use super::Source;
+use super::calls::{all_type_arguments, hides_result, holds_anything, own_method};
 use super::libraries::Reads;
 use crate::Failure;
 use crate::obfuscation::kept::{Kept, Reason, member_flags, members};
@@ -16,14 +17,40 @@ pub(super) struct Handed<'m> {
     module: &'m Module,
     types: FxHashMap<TypeDefId, Reads>,
     pending: Vec<(TypeDefId, Reads)>,
+    derived: FxHashMap<Token, Vec<TypeDefId>>,
+    not_models: FxHashSet<TypeDefId>,
 }
 
 impl<'m> Handed<'m> {
     pub fn new(module: &'m Module) -> Self {
-        Self { module, types: FxHashMap::default(), pending: Vec::new() }
+        let mut derived: FxHashMap<Token, Vec<TypeDefId>> = FxHashMap::default();
+        let interfaces =
+            module.rows::<rows::InterfaceImpl>().map(|(_, row)| (row.class, row.interface));
+        for (id, base) in
+            module.rows::<rows::TypeDef>().map(|(id, row)| (id, row.extends)).chain(interfaces)
+        {
+            derived.entry(module.generic_definition(base)).or_default().push(id);
+        }
+        Self {
+            module,
+            types: FxHashMap::default(),
+            pending: Vec::new(),
+            derived,
+            not_models: FxHashSet::default(),
+        }
     }
 
-    pub fn add(&mut self, id: TypeDefId, reads: Reads) {
+    pub fn add(&mut self, id: TypeDefId, mut reads: Reads) {
+        if reads == Reads::DataOfModels {
+            if self.types.contains_key(&id) || self.not_models.contains(&id) {
+                return;
+            }
+            if !is_model(self.module, id) {
+                self.not_models.insert(id);
+                return;
+            }
+            reads = Reads::Data;
+        }
         // A closure or a state machine is only the frame of a method.
         if !self.module.string(self.module.get(id).name).starts_with('<')
             && self.types.get(&id) < Some(&reads)
@@ -38,23 +65,6 @@ impl<'m> Handed<'m> {
             token.id().inspect(|&id| self.add(id, reads));
             Ok::<_, std::convert::Infallible>(token)
         });
-    }
-
-    /// For a library that we know nothing about: adds the types that have a public setter, as models do.
-    pub fn add_if_data(&mut self, signature: &TypeSig) {
-        let module = self.module;
-        let is_setter = |&(kind, accessor): &(u16, MethodId)| {
-            kind == semantics::SETTER && module.get(accessor).flags & access::MASK == access::PUBLIC
-        };
-        let has_setter = |&id: &TypeDefId| {
-            module.properties(id).flat_map(|it| module.accessors(it)).any(|it| is_setter(&it))
-        };
-        signature
-            .token()
-            .and_then(Token::id)
-            .filter(has_setter)
-            .inspect(|&id| self.add(id, Reads::Data));
-        signature.arguments().iter().for_each(|argument| self.add_if_data(argument));
     }
 
     /// Adds the types of the values in a method, and returns the methods that it makes delegates of.
@@ -79,12 +89,8 @@ impl<'m> Handed<'m> {
                 Op::Ldftn | Op::Ldvirtftn => delegates.extend(own_method(resolver, token)),
                 Op::Newobj => types.extend(owner()),
                 Op::Call | Op::Callvirt => {
-                    types.extend(
-                        module
-                            .method_arguments(token)?
-                            .into_iter()
-                            .chain([module.call_sig(token)?.result]),
-                    );
+                    types.extend(all_type_arguments(module, token)?);
+                    types.insert(module.call_sig(token)?.result);
                     // `Serialize(this)`, or `GetType()`.
                     let passes_this = previous == Some(Instruction::new(Op::Ldarg0, ()))
                         && !module.is_static(method);
@@ -92,7 +98,10 @@ impl<'m> Handed<'m> {
                         types.insert(module.type_sig(module.declaring_type(method)));
                     }
                 }
-                Op::Ldfld | Op::Ldsfld => types.extend(module.field_type(token).ok()),
+                Op::Ldfld | Op::Ldsfld => {
+                    types.extend(all_type_arguments(module, token)?);
+                    types.extend(module.field_type(token).ok());
+                }
                 Op::Ldtoken | Op::Box | Op::Newarr | Op::Castclass => {
                     types.extend(module.type_of(token).ok())
                 }
@@ -104,19 +113,11 @@ impl<'m> Handed<'m> {
         Ok(delegates)
     }
 
-    /// Follows members, base types and derived types.
-    pub fn keep_all(mut self, kept: &mut Kept<'_>) -> Result<(), Failure> {
-        let module = self.module;
-        let mut derived: FxHashMap<Token, Vec<TypeDefId>> = FxHashMap::default();
-        let interfaces =
-            module.rows::<rows::InterfaceImpl>().map(|(_, row)| (row.class, row.interface));
-        for (id, base) in
-            module.rows::<rows::TypeDef>().map(|(id, row)| (id, row.extends)).chain(interfaces)
-        {
-            derived.entry(module.generic_definition(base)).or_default().push(id);
-        }
+    /// Follows members, base types and derived types. Returns the members whose declarations do not say what they hold.
+    pub fn keep_all(&mut self, kept: &mut Kept<'_>) -> Result<Vec<(Source, Reads)>, Failure> {
+        let (module, mut openings) = (self.module, Vec::new());
         while let Some((id, reads)) = self.pending.pop() {
-            let held = if reads == Reads::Conventions { Reads::Data } else { reads };
+            let held = reads.of_held();
             if reads >= Reads::NamedData {
                 kept.keep_type(id, Reason::Serialized);
             }
@@ -124,25 +125,62 @@ impl<'m> Handed<'m> {
                 .type_of(module.get(id).extends)
                 .iter()
                 .for_each(|base| self.add_signature(base, reads));
-            derived.get(&id.token()).into_iter().flatten().for_each(|&it| self.add(it, reads));
+            let derived = self.derived.get(&id.token()).cloned();
+            derived.into_iter().flatten().for_each(|it| self.add(it, reads));
             for member in members(module, id) {
-                let flags = member_flags(module, member);
-                let is_public = flags & access::MASK == access::PUBLIC;
-                if !is_public && kept.reason(member) != Some(Reason::Serialized) {
+                if is_called_by_convention(module, member) {
+                    kept.keep(member, Reason::Serialized);
+                }
+                let is_public = member_flags(module, member) & access::MASK == access::PUBLIC;
+                let is_marked = kept.reason(member) == Some(Reason::Serialized);
+                if !is_public && !is_marked {
                     continue;
                 }
-                match member.table() {
-                    Some(Table::Field) => self.add_signature(&module.field_type(member)?, held),
-                    Some(Table::Property) => {
-                        self.add_signature(&module.method_sig(member)?.result, held)
-                    }
-                    _ if reads == Reads::Conventions
-                        || member.id().is_some_and(|it| module.is_instance_constructor(it)) => {}
-                    _ => continue,
+                if let Some(field) = member.id() {
+                    let of = module.field_type(member)?;
+                    self.add_signature(&of, held);
+                    openings.extend(holds_anything(&of).then_some((Source::Field(field), held)));
+                } else if member.table() == Some(Table::Property) {
+                    self.add_signature(&module.method_sig(member)?.result, held);
+                    let getters =
+                        module.accessors(member).filter(|&(_, it)| hides_result(module, it));
+                    openings.extend(getters.map(|(_, it)| (Source::Result(it), held)));
+                } else if reads == Reads::Conventions {
+                    let action = member.id().filter(|&it| hides_result(module, it));
+                    openings.extend(action.map(|it| (Source::Result(it), held)));
+                } else if !member.id().is_some_and(|it| module.is_instance_constructor(it)) {
+                    continue;
                 }
                 kept.keep_member(member, Reason::Serialized);
             }
         }
-        Ok(())
+        Ok(openings)
     }
+}
+
+/// Whether a public property can be set, or has the name of a constructor's parameter.
+fn is_model(module: &Module, id: TypeDefId) -> bool {
+    let constructors = module.methods(id).filter(|&it| module.is_instance_constructor(it));
+    let parameters = constructors.flat_map(|it| module.params(it));
+    let names: FxHashSet<String> =
+        parameters.map(|it| module.string(module.get(it).name).to_lowercase()).collect();
+    module.properties(id).any(|property| {
+        let is_constructed =
+            names.contains(&module.string(module.get(property).name).to_lowercase());
+        module.accessors(property).any(|(kind, accessor)| {
+            let flags = module.get(accessor).flags;
+            flags & access::MASK == access::PUBLIC && (kind == semantics::SETTER || is_constructed)
+        })
+    })
+}
+
+/// The methods that binders and `TypeDescriptor` look for, public or not.
+fn is_called_by_convention(module: &Module, member: Token) -> bool {
+    let Some(method) = member.id::<rows::MethodDef>() else { return false };
+    let name = module.string(module.get(method).name);
+    let property = name.strip_prefix("ShouldSerialize").or(name.strip_prefix("Reset"));
+    let mut properties = module.properties(module.declaring_type(method));
+    matches!(name, "TryParse" | "BindAsync")
+        || property
+            .is_some_and(|name| properties.any(|it| module.string_is(module.get(it).name, name)))
 }

@@ -5,6 +5,8 @@ use weft_model::{Module, Table, Token};
 /// What a library reads of the types that it is given. Each level includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reads {
+    /// For a library that we know nothing about: as [`Self::Data`], but only of types that look like models.
+    DataOfModels,
     /// Public fields and properties, and the parameters of constructors.
     Data,
     /// The type's name too.
@@ -13,11 +15,19 @@ pub(super) enum Reads {
     Conventions,
 }
 
+impl Reads {
+    /// What it reads of the objects that a type holds or returns.
+    pub fn of_held(self) -> Self {
+        if self == Self::Conventions { Self::Data } else { self }
+    }
+}
+
 /// By the start of a namespace.
-const LIBRARIES: [(&str, Reads); 21] = [
+const LIBRARIES: [(&str, Reads); 22] = [
     ("System.Text.Json", Reads::Data),
     ("System.Net.Http.Json", Reads::Data),
     ("System.ComponentModel.DataAnnotations", Reads::Data),
+    ("System.Diagnostics.Tracing", Reads::Data),
     ("System.Windows", Reads::Data),
     ("System.Web", Reads::Data),
     ("Microsoft.Extensions.Configuration", Reads::Data),
@@ -39,8 +49,17 @@ const LIBRARIES: [(&str, Reads); 21] = [
 ];
 
 /// Framework methods that list a type's members, or bind to them, from a namespace that does much else.
-pub(super) const LISTING_METHODS: [&str; 6] =
-    ["GetProperties", "GetFields", "GetMembers", "GetRuntimeProperties", "Configure", "AddOptions"];
+pub(super) fn listing_method(namespace: &str, name: &str) -> Option<Reads> {
+    let is_reflection =
+        matches!(namespace, "System" | "System.Reflection" | "System.ComponentModel");
+    match name {
+        "Configure" | "AddOptions" => Some(Reads::Data),
+        _ if !is_reflection => None,
+        "GetProperties" | "GetFields" | "GetMembers" | "GetRuntimeProperties" => Some(Reads::Data),
+        "GetMethods" | "GetRuntimeMethods" => Some(Reads::Conventions),
+        _ => None,
+    }
+}
 
 pub(super) fn library_of(module: &Module, type_token: Token) -> Option<Reads> {
     let outermost = module

@@ -7,12 +7,12 @@ mod calls;
 mod handed;
 mod libraries;
 
-use calls::{Calls, passes_on};
+use calls::{Calls, hides_result, passes_on};
 use handed::Handed;
 use libraries::{Reads, library_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{field, type_def};
-use weft_model::{MethodId, Resolver, rows};
+use weft_model::{FieldId, MethodId, Resolver, rows};
 
 use super::kept::{Kept, Reason, members};
 use crate::Failure;
@@ -29,28 +29,79 @@ pub(super) fn keep_serialized(
     for method in module.ids::<rows::MethodDef>() {
         calls.scan(resolver, method, kept, &mut handed)?;
     }
-    // Whoever calls a method that passes its arguments on to a library calls that library.
-    let mut visited: FxHashMap<MethodId, Reads> = FxHashMap::default();
-    while let Some((method, reads)) = calls.to_libraries.pop() {
-        if visited.get(&method) >= Some(&reads) {
-            continue;
-        }
-        visited.insert(method, reads);
-        for handler in handed.add_all_in(resolver, method, reads)? {
-            // A route handler's parameters are bound by name, and its result is serialised.
-            if reads == Reads::Conventions {
-                kept.keep_parameters(handler, Reason::Serialized);
-                calls.to_libraries.push((handler, Reads::Data));
+    module.ids().for_each(|id| calls.link_overrides(module, id));
+
+    let start = calls.to_libraries.drain(..).map(|(method, reads)| (Source::Method(method), reads));
+    let mut pending: Vec<(Source, Reads)> = start.collect();
+    let mut visited: FxHashMap<Source, Reads> = FxHashMap::default();
+    loop {
+        while let Some((source, reads)) = pending.pop() {
+            if visited.get(&source) < Some(&reads) {
+                visited.insert(source, reads);
+                follow(resolver, &calls, (source, reads), (kept, &mut handed), &mut pending)?;
             }
         }
-        if passes_on(module, method) {
-            calls.to_libraries.extend(
-                calls.callers.get(&method).into_iter().flatten().map(|&caller| (caller, reads)),
-            );
+        pending = handed.keep_all(kept)?;
+        if pending.is_empty() {
+            break;
         }
     }
-    handed.keep_all(kept)?;
     keep_backing_fields(kept);
+    Ok(())
+}
+
+/// Where values come from that reach a library.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    /// All that the method has, which may come from its callers.
+    Method(MethodId),
+    /// What the method returns.
+    Result(MethodId),
+    /// What anyone puts into the field.
+    Field(FieldId),
+}
+
+fn follow(
+    resolver: Resolver<'_, '_>,
+    calls: &Calls,
+    (source, reads): (Source, Reads),
+    (kept, handed): (&mut Kept<'_>, &mut Handed<'_>),
+    pending: &mut Vec<(Source, Reads)>,
+) -> Result<(), Failure> {
+    let module = resolver.own;
+    let method = match source {
+        Source::Method(method) | Source::Result(method) => method,
+        Source::Field(field) => {
+            let users = calls.field_users.get(&field).into_iter().flatten();
+            pending.extend(users.map(|&it| (Source::Method(it), reads)));
+            return Ok(());
+        }
+    };
+    for handler in handed.add_all_in(resolver, method, reads)? {
+        // A route handler's parameters are bound by name, and its result is serialised.
+        if reads == Reads::Conventions {
+            kept.keep_parameters(handler, Reason::Serialized);
+            pending.push((Source::Method(handler), Reads::Data));
+        }
+    }
+    let callers = calls
+        .callers
+        .get(&method)
+        .filter(|_| source == Source::Method(method) && passes_on(module, method));
+    pending.extend(callers.into_iter().flatten().map(|&it| (Source::Method(it), reads)));
+    // A guess about an unknown library goes no further, or it would keep most of a program.
+    if reads > Reads::DataOfModels {
+        let callees = calls
+            .callees
+            .get(&method)
+            .into_iter()
+            .flatten()
+            .filter(|&&it| hides_result(module, it));
+        let fields = calls.fields_read.get(&method).into_iter().flatten();
+        let sources =
+            callees.map(|&it| Source::Result(it)).chain(fields.map(|&it| Source::Field(it)));
+        pending.extend(sources.map(|it| (it, reads.of_held())));
+    }
     Ok(())
 }
 
