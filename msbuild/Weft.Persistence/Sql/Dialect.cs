@@ -84,7 +84,7 @@ internal abstract class Dialect
         public override object? Decode(Column column, object value)
         {
             object? decoded = base.Decode(column, value);
-            bool isFit = decoded is not Guid || (value is byte[] ? column.Guids == GuidForm.Bytes : value.Equals(Encode(column, decoded)));
+            bool isFit = decoded is not Guid || (value is Array ? column.Guids == GuidForm.Bytes : value.Equals(Encode(column, decoded)));
             return isFit ? decoded : throw new PersistenceException(
                 $"The Guid {decoded} in {column.Describe()} is not in the mapping's form. Set sqliteGuids on <mapping> " +
                 "to \"upper\", \"lower\" or \"bytes\", as the database has them all, or correct the row.");
