@@ -11,4 +11,5 @@ internal static class Codes
     public const string NotEnhanced = "WEFT8005";
     public const string FileNotAccessible = "WEFT8006";
     public const string KeyContainerNotUsable = "WEFT8007";
+    public const string UnsafeMapPath = "WEFT8008";
 }

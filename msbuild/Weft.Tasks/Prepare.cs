@@ -45,11 +45,22 @@ public sealed class Prepare : WeftTask
     /// <summary>Where an obfuscated build writes its rename map.</summary>
     public ITaskItem? ObfuscationMap { get; set; }
 
+    /// <summary>The target framework, if the project has several and names the map's file itself.</summary>
+    public string? FrameworkOfMap { get; set; }
+
+    /// <summary>The project file, if its SDK publishes every .json file in its folder.</summary>
+    public ITaskItem? WebProject { get; set; }
+
     /// <summary>The <c>WeftVerify</c> property.</summary>
     public string? Verify { get; set; }
 
     private protected override void Run()
     {
+        if (ObfuscationMap is not null)
+        {
+            RenameMapPath.Check(FullPath(ObfuscationMap), FrameworkOfMap, FullPath(WebProject));
+        }
+
         var inputFiles = new List<string> { NativeApi.PathIn(FullPath(NativeFolder)) };
         foreach (ITaskItem input in Inputs ?? [])
         {

@@ -57,6 +57,24 @@ fn every_target_framework_is_enhanced_against_its_own_references() {
 }
 
 #[test]
+fn target_frameworks_cannot_share_a_rename_map() {
+    require!(Dotnet, Mono, Feed);
+    let workspace = Workspace::with_app(
+        "<TargetFramework /><TargetFrameworks>net10.0;net48</TargetFrameworks>
+         <WeftObfuscate>true</WeftObfuscate><WeftObfuscationMap>maps/names.json</WeftObfuscationMap>",
+    );
+    workspace.extend("App/App.csproj", &frameworks_without_a_feed());
+    workspace.write("App/Hidden.cs", "class Hidden { }");
+    workspace.dotnet(&["build", "App"]).exits_with(1).says("WEFT8008").says("$(TargetFramework)");
+
+    workspace.edit("App/App.csproj", "names.json", "$(TargetFramework).json");
+    workspace.build(&["App"]);
+    for map in ["App/maps/net10.0.json", "App/maps/net48.json"] {
+        assert!(workspace.text(map).contains("Hidden"));
+    }
+}
+
+#[test]
 fn target_frameworks_with_different_members_share_a_mapping() {
     require!(Dotnet, Mono, Feed);
     let workspace = Workspace::with_app(

@@ -144,6 +144,9 @@ fn a_map_in_the_projects_folder_is_neither_packed_nor_published() {
     workspace.edit("App/App.csproj", "Microsoft.NET.Sdk", "Microsoft.NET.Sdk.Web");
     workspace.write("App/Program.cs", PROGRAM);
     workspace.unpack_after_pack("App");
+    workspace.dotnet(&["build", "App"]).exits_with(1).says("WEFT8008").says(".weft-map.json");
+    workspace.edit("App/App.csproj", "names.json", "2.0.weft-map.json");
+    workspace.write("App/maps/1.0.weft-map.json", r#"{ "names": "Vault" }"#);
     workspace.dotnet(&["build", "App", "-c", "Release"]).success();
     workspace.run("App/bin/Release/net10.0/App.dll").prints(REAL_NAME, &[]);
 
@@ -156,7 +159,7 @@ fn a_map_in_the_projects_folder_is_neither_packed_nor_published() {
     for program in ["unpacked/lib/net10.0/App.dll", "published/App.dll"] {
         let renamed = workspace.run(program).stdout;
         assert!(!renamed.contains("Vault"), "{renamed}");
-        assert_eq!(restored(&workspace, "App/maps/names.json", &renamed), REAL_NAME);
+        assert_eq!(restored(&workspace, "App/maps/2.0.weft-map.json", &renamed), REAL_NAME);
     }
-    assert_eq!(maps_under(&workspace, ""), ["names.json"]);
+    assert_eq!(maps_under(&workspace, ""), ["1.0.weft-map.json", "2.0.weft-map.json"]);
 }
