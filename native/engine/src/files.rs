@@ -60,7 +60,8 @@ pub(crate) fn name_of(path: &Utf8Path) -> &str {
 pub(crate) fn list(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
     let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.into_path()).collect();
-    paths.sort_unstable();
+    // As text, which is the same order within one folder and far quicker than by components.
+    paths.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
     paths
 }
 

@@ -12,7 +12,8 @@ pub struct Patterns(Vec<Pattern>);
 #[derive(Debug)]
 struct Pattern {
     text: String,
-    lowercase: String,
+    /// What stands before, between and after the stars, in lower case.
+    pieces: Vec<String>,
     has_matched: AtomicBool,
 }
 
@@ -25,7 +26,7 @@ impl Patterns {
                 text.as_ref().split([';', '|']).map(str::trim).filter(|part| !part.is_empty());
             patterns.extend(parts.map(|part| Pattern {
                 text: part.to_owned(),
-                lowercase: lowercase(part),
+                pieces: part.split('*').map(lowercase).collect(),
                 has_matched: AtomicBool::new(false),
             }));
         }
@@ -49,7 +50,7 @@ impl Patterns {
         let outer = name.is_inner.then(|| lowercase(&name.owner));
         let mut any = false;
         for pattern in &self.0 {
-            let matches = |name: &str| wildcard_match(&pattern.lowercase, name);
+            let matches = |name: &str| wildcard_match(&pattern.pieces, name);
             if matches(&full) || outer.as_deref().is_some_and(matches) {
                 pattern.has_matched.store(true, Ordering::Relaxed);
                 any = true;
@@ -81,17 +82,12 @@ fn lowercase(text: &str) -> String {
     if lower.is_ascii() { lower } else { lower.replace('ς', "σ") }
 }
 
-fn wildcard_match(pattern: &str, name: &str) -> bool {
-    // Most names fail at once.
-    if !pattern.bytes().take_while(|&it| it != b'*').zip(name.bytes()).all(|(a, b)| a == b) {
-        return false;
-    }
-    let mut pieces = pattern.split('*');
-    let Some(rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    rest.strip_suffix(last)
+fn wildcard_match(pieces: &[String], name: &str) -> bool {
+    let [first, between @ .., last] = pieces else { return pieces == [name] };
+    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle
         .and_then(|middle| {
-            pieces.try_fold(middle, |middle, piece| Some(middle.split_once(piece)?.1))
+            between.iter().try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))
         })
         .is_some()
 }

@@ -339,9 +339,10 @@ fn read_headers(nt: &impl ImageNtHeaders) -> Headers {
 pub fn update_checksum(file: &mut [u8]) -> Result<()> {
     let offset = Layout::read(file)?.checksum_offset;
     file[offset..offset + 4].fill(0);
-    let (words, odd) = file.as_chunks();
-    let mut sum: u64 = words.iter().map(|&word| u64::from(u16::from_le_bytes(word))).sum();
-    sum += odd.first().copied().map_or(0, u64::from);
+    // The sum is of 16-bit words with their carries folded in, so two can be added at a time.
+    let (pairs, rest) = file.as_chunks();
+    let mut sum: u64 = pairs.iter().map(|&pair| u64::from(u32::from_le_bytes(pair))).sum();
+    sum += rest.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
     while sum > 0xFFFF {
         sum = (sum & 0xFFFF) + (sum >> 16);
     }
