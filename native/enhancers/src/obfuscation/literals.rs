@@ -32,11 +32,13 @@ pub(super) struct Literals {
 impl Literals {
     pub fn collect(resolver: Resolver<'_, '_>) -> Result<Self, Failure> {
         let module = resolver.own;
-        let mut literals = Self::default();
+        let binds_late = module.ids::<rows::TypeRef>().any(|id| {
+            module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
+        });
+        let mut literals = Self { ignores_case: binds_late, ..Self::default() };
         let mut in_code: FxHashMap<UserString, bool> = FxHashMap::default();
         for method in module.ids::<rows::MethodDef>() {
-            note_code(module, method, &mut in_code)?;
-            literals.ignores_case |= looks_up_in_any_case(module, method)?;
+            note_code(module, method, &mut in_code, &mut literals.ignores_case)?;
         }
         for (literal, may_be_name) in in_code {
             literals.add(
@@ -89,11 +91,7 @@ impl Literals {
     }
 
     pub fn keep_named(&self, kept: &mut Kept<'_>) {
-        let module = kept.module;
-        let ignores_case = self.ignores_case
-            || module.ids::<rows::TypeRef>().any(|id| {
-                module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
-            });
+        let (module, ignores_case) = (kept.module, self.ignores_case);
         let lowercase: FxHashSet<String> =
             self.names.keys().filter(|_| ignores_case).map(|name| name.to_lowercase()).collect();
         for token in named_rows(module) {
@@ -131,17 +129,21 @@ impl Literals {
     }
 }
 
-/// Notes each literal of a method, and whether it may be a name that is looked up.
+/// Notes each literal of a method, and whether it may be a name that is looked up. Also notes a lookup in any case.
 fn note_code(
     module: &Module,
     method: MethodId,
     literals: &mut FxHashMap<UserString, bool>,
+    ignores_case: &mut bool,
 ) -> Result<(), Failure> {
     let Some(body) = module.raw_body(method)? else { return Ok(()) };
     let only_prints = is_record_printer(module, method);
     let mut run: Vec<UserString> = Vec::new();
+    let mut has_flags = false;
     for decoded in body.instructions() {
         let instruction = decoded?.instruction;
+        has_flags |= may_be_ignore_case_flags(instruction.operand);
+        *ignores_case |= looks_up_in_any_case(module, instruction.token(), has_flags);
         if let Operand::String(literal) = instruction.operand {
             run.push(literal);
         } else if !run.is_empty() {
@@ -154,28 +156,18 @@ fn note_code(
     Ok(())
 }
 
-fn looks_up_in_any_case(module: &Module, method: MethodId) -> Result<bool, Failure> {
+fn may_be_ignore_case_flags(operand: Operand) -> bool {
     const IGNORE_CASE: i32 = 1;
     const INSTANCE_OR_STATIC: i32 = 4 | 8;
-    let Some(body) = module.raw_body(method)? else { return Ok(false) };
-    let mut has_flags = false;
-    for decoded in body.instructions() {
-        let instruction = decoded?.instruction;
-        if let Operand::Int(flags) = instruction.operand {
-            has_flags |= flags & IGNORE_CASE != 0 && flags & INSTANCE_OR_STATIC != 0;
-        }
-        let callee = instruction.token().id::<rows::MemberRef>();
-        match callee.map(|it| module.string(module.get(it).name)) {
-            Some("CallByName") => return Ok(true),
-            Some("GetProperty" | "GetField" | "GetMethod" | "GetMember" | "InvokeMember")
-                if has_flags =>
-            {
-                return Ok(true);
-            }
-            _ => {}
-        }
+    matches!(operand, Operand::Int(flags) if flags & IGNORE_CASE != 0 && flags & INSTANCE_OR_STATIC != 0)
+}
+
+fn looks_up_in_any_case(module: &Module, callee: Token, has_flags: bool) -> bool {
+    match callee.id::<rows::MemberRef>().map(|it| module.string(module.get(it).name)) {
+        Some("CallByName") => true,
+        Some("GetProperty" | "GetField" | "GetMethod" | "GetMember" | "InvokeMember") => has_flags,
+        _ => false,
     }
-    Ok(false)
 }
 
 fn is_record_printer(module: &Module, method: MethodId) -> bool {
