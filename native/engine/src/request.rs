@@ -44,6 +44,7 @@ pub struct Request {
     pub win32_resources: Option<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub verify: Option<String>,
+    pub verify_input: bool,
     pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,

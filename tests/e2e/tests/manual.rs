@@ -87,6 +87,16 @@ fn the_flags_are_pinned_and_documented() {
 }
 
 #[test]
+fn the_help_names_every_trace_sink() {
+    let help = weft().args(["enhance", "--help"]).run().success().stdout;
+    let (_, option) = help.split_once("--trace[").unwrap();
+    let (description, _) = option.split_once("--").unwrap();
+    for sink in weft_enhancers::trace::Sink::ALL {
+        assert!(description.contains(sink.name()), "no {sink} in {description}");
+    }
+}
+
+#[test]
 fn the_properties_and_items_are_pinned_and_documented() {
     let (targets, manual) =
         (all_text("msbuild", &["targets", "props"]), text(&repository().join("docs/msbuild.md")));

@@ -44,6 +44,9 @@ struct Options {
     /// What to verify before writing: changed (default), all or off
     #[arg(long, value_name = "MODE")]
     verify: Option<String>,
+    /// Also report the findings that the assembly came with, as warnings
+    #[arg(long)]
+    verify_input: bool,
     /// Write the assembly afresh even if nothing changes
     #[arg(long)]
     rewrite: bool,
@@ -51,7 +54,7 @@ struct Options {
     #[arg(long)]
     keep_timestamps: bool,
 
-    /// Trace every method to a sink: debug (default) or console
+    /// Trace every method to a sink: debug (default), console, activity or timeline
     #[arg(long, value_name = "SINK", help_heading = "Tracing")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "debug")]
     trace: Option<String>,
@@ -132,6 +135,7 @@ impl From<Options> for Request {
             },
             win32_resources: options.win32_res,
             verify: options.verify,
+            verify_input: options.verify_input,
             patches: options.patches,
             debug_il: options.debug_il,
             rewrite: options.rewrite,

@@ -15,7 +15,7 @@ use crate::diagnostics::{self, Entry, Level, Result, detail, info};
 use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
-use crate::verify::Rewrite;
+use crate::verify::{Rewrite, findings_of_input};
 use crate::{Report, Request, codes, files, rename_map, worker};
 
 pub(super) struct Job {
@@ -75,7 +75,13 @@ impl Job {
     /// `None` if errors were reported.
     pub fn finish(mut self, report: &mut Report) -> Result<Option<Draft>> {
         let size = self.module.image.file().len() as u64;
-        let draft = worker::spread(size, || self.edit_and_write(report));
+        let draft = worker::spread(size, || {
+            if self.settings.verify_input {
+                let input = &self.settings.input;
+                report.extend(findings_of_input(input, &self.original, &self.references));
+            }
+            self.edit_and_write(report)
+        });
         report.extend(self.references.notes());
         Ok(draft?.filter(|_| !report.has_failed()))
     }

@@ -34,6 +34,7 @@ pub(super) struct Settings {
     pub win32_resources: Option<Utf8PathBuf>,
     /// `None` if verification is off.
     pub verify: Option<Extent>,
+    pub verify_input: bool,
     pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,
@@ -81,6 +82,7 @@ impl Settings {
                 request.verify.as_deref().unwrap_or("changed"),
                 &VERIFY_MODES,
             )?,
+            verify_input: request.verify_input,
             patches: Patches::read(
                 &request.patches.iter().map(|path| base.join(path)).collect::<Vec<_>>(),
             )?,

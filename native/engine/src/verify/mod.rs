@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use weft_verify::{Options, UNSAFE_CODE};
 
-pub(crate) use rewrite::Rewrite;
+pub(crate) use rewrite::{Rewrite, findings_of_input};
 
 use crate::diagnostics::{self, Entry, Level, Result, count, detail, error};
 use crate::files::{self, Base};

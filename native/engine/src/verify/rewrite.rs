@@ -1,4 +1,4 @@
-//! Verifies what is about to be written. Only what the input did not have counts.
+//! Verifies what is about to be written. Only what the input did not have stops it.
 
 use bytes::Bytes;
 use camino::Utf8Path;
@@ -6,7 +6,7 @@ use weft_image::{Remap, Table};
 use weft_model::{MethodId, Module, References, Severity};
 use weft_verify::{Extent, Finding, Options};
 
-use crate::diagnostics::{self, Entry, Result, count, detail};
+use crate::diagnostics::{self, Entry, Level, Result, count, detail};
 
 /// A module before and after its edits.
 pub(crate) struct Rewrite<'a> {
@@ -76,6 +76,26 @@ impl Rewrite<'_> {
         findings.retain(|finding| finding.severity == Severity::Error);
         findings
     }
+}
+
+/// What is wrong with the input itself. These are warnings, since Weft makes nothing worse by going on.
+pub(crate) fn findings_of_input(
+    path: &Utf8Path,
+    input: &Module,
+    references: &dyn References,
+) -> Vec<Entry> {
+    let verdict = weft_verify::verify(input, references, Options::default());
+    let as_warning = |finding: Finding| {
+        let mut entry = Entry::of_finding(path, finding);
+        if entry.severity == Level::Error {
+            entry.message += " The assembly had this before Weft ran: look at the compiler, or at a \
+                              rewriter that runs earlier.";
+        }
+        entry.into_warning()
+    };
+    let methods = count(verdict.methods, "method", "methods");
+    let done = detail(path, format!("Verified {methods} of the input."));
+    verdict.findings.into_iter().map(as_warning).chain([done]).collect()
 }
 
 fn read_back(assembly: &Bytes, pdb: Option<&Bytes>) -> weft_model::Result<Module> {

@@ -1,6 +1,7 @@
 //! What `weft verify` says of faulty and of good code.
 
 mod damaged;
+mod input;
 
 use std::collections::BTreeSet;
 
