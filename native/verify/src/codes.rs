@@ -66,5 +66,6 @@ codes! {
 
 /// Whether the rest of a body goes unchecked after such a finding.
 pub fn ends_check(code: Code) -> bool {
-    (MALFORMED_BODY.0..=STACKS_DIFFER.0).contains(&code.0) && code != STACK_NOT_EMPTY
+    code == TOO_COMPLEX
+        || (MALFORMED_BODY.0..=STACKS_DIFFER.0).contains(&code.0) && code != STACK_NOT_EMPTY
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use weft_model::il::Op;
 use weft_model::{Code, Diagnostic, Location, Module, Severity, Table, Token};
 
 use crate::codes;
@@ -45,7 +44,6 @@ pub struct Finding {
     pub enhancer: Option<&'static str>,
     pub(crate) text: String,
     pub(crate) subject: Token,
-    pub(crate) op: Option<Op>,
 }
 
 impl Finding {
@@ -68,8 +66,11 @@ impl Finding {
             enhancer: None,
             text: problem.text,
             subject,
-            op: None,
         }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
     }
 
     /// A runtime resolves a reference only when it is used, and then the finding names the user.

@@ -11,12 +11,14 @@ mod limits;
 mod metadata;
 mod run;
 mod types;
+mod written;
 
-use weft_model::{MethodId, Module, References, Resolver, Severity};
+use weft_model::{MethodId, Module, References, Resolver};
 
 pub use codes::{MISSING_REFERENCE, UNSAFE_CODE};
 pub use finding::Finding;
-use run::{Job, run};
+use run::{Job, run, run_with_repeats};
+pub use written::verify_written;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
@@ -69,12 +71,12 @@ pub fn verify_edit(
 ) -> Verdict {
     let changed = (extent == Extent::Changed).then(|| edit::jobs(input, edited)).flatten();
     let jobs = changed.unwrap_or_else(|| Job::all(edited));
-    let mut verdict = run(Resolver::new(edited, references), &jobs, Options::default());
-    let is_error = |finding: &Finding| finding.severity == Severity::Error;
-    if verdict.findings.iter().any(is_error) {
-        let mut old = run(Resolver::new(input, references), &jobs, Options::default()).findings;
-        old.retain(is_error);
-        edit::subtract(&mut verdict.findings, old);
+    let resolver = Resolver::new(edited, references);
+    let mut verdict = run(resolver, &jobs, Options::default());
+    if verdict.findings.iter().any(Finding::is_error) {
+        // A bad reference whose last user is gone is now reported by itself, and is no more new for that.
+        let old = run_with_repeats(Resolver::new(input, references), &jobs, Options::default());
+        edit::drop_inherited(input, resolver, &mut verdict.findings, &old.findings);
         edit::blame(edited, &mut verdict.findings);
     }
     verdict

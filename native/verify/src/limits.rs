@@ -18,3 +18,7 @@ pub const ALTERNATIVES: usize = 16;
 
 /// Steps of type flow for each byte of a body.
 pub const STEPS_PER_BYTE: usize = 256;
+
+/// The instructions of a faulty body times those of what an edit made of it. Beyond that, an error is taken for one of
+/// the input's wherever it stands in the method.
+pub const ALIGNED_PAIRS: usize = 1 << 24;

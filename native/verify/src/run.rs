@@ -50,6 +50,16 @@ struct Tally {
 }
 
 pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options) -> Verdict {
+    let mut verdict = run_with_repeats(resolver, jobs, options);
+    drop_repeats(&mut verdict.findings);
+    verdict
+}
+
+pub(crate) fn run_with_repeats<'a>(
+    resolver: Resolver<'a, 'a>,
+    jobs: &[Job],
+    options: Options,
+) -> Verdict {
     let taken: Vec<_> = jobs.chunks(BATCH).map(|_| AtomicBool::new(false)).collect();
     let threads = (jobs.len() / JOBS_PER_THREAD).max(1);
     let threads = if threads > 1 { threads.min(rayon::current_num_threads()) } else { 1 };
@@ -81,7 +91,6 @@ pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options
     all.findings.sort_by_key(|&(batch, _)| batch);
     let mut findings: Vec<Finding> =
         all.findings.into_iter().flat_map(|(_, findings)| findings).collect();
-    drop_repeats(&mut findings);
     findings.extend(all.gaps.into_iter().map(|((code, cause), methods)| {
         let unchecked =
             if methods == 0 { "some declarations".to_owned() } else { count(methods, "method") };

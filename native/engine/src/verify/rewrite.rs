@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 use camino::Utf8Path;
-use weft_image::{Remap, Table};
-use weft_model::{MethodId, Module, References, Severity};
+use weft_image::Remap;
+use weft_model::{Module, References};
 use weft_verify::{Extent, Finding, Options};
 
 use crate::diagnostics::{self, Entry, Level, Result, count, detail};
@@ -33,48 +33,22 @@ impl Rewrite<'_> {
 
     /// The edits are sound, so any further error in the bytes is the writer's.
     pub fn verify_bytes(&self, remap: &Remap, assembly: &Bytes, pdb: Option<&Bytes>) -> Result<()> {
-        let output = read_back(assembly, pdb).map_err(|cause| cause.to_string());
-        output.and_then(|output| self.compare(&output, remap)).map_err(|cause| {
-            diagnostics::internal(format_args!(
+        let fault = match read_back(assembly, pdb) {
+            Ok(output) => weft_verify::verify_written(
+                self.edited,
+                (&output, remap),
+                self.references,
+                self.extent,
+            )
+            .map(|finding| finding.diagnostic().message),
+            Err(cause) => Some(cause.to_string()),
+        };
+        fault.map_or(Ok(()), |cause| {
+            Err(diagnostics::internal(format_args!(
                 "what it would write for {} is not valid ({cause})",
                 self.path
-            ))
+            )))
         })
-    }
-
-    fn compare(&self, output: &Module, remap: &Remap) -> std::result::Result<(), String> {
-        let renumbered = [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
-        let methods: Vec<MethodId> = match self.extent {
-            Extent::All => self.edited.ids().collect(),
-            Extent::Changed if renumbered.into_iter().any(|table| remap.moves(table)) => {
-                self.edited.changed_methods().map(|(method, _)| method).collect()
-            }
-            // The bodies were written byte for byte as they were verified.
-            Extent::Changed => return Ok(()),
-        };
-        let written: Vec<_> =
-            methods.iter().map(|&method| remap.id(method)).filter(|it| !it.is_null()).collect();
-        let errors = self.errors(output, &written);
-        if errors.is_empty() {
-            return Ok(());
-        }
-        let expected = self.errors(self.edited, &methods);
-        let is_same = |a: &Finding, b: &Finding| {
-            (a.code, &a.member, a.offset) == (b.code, &b.member, b.offset)
-        };
-        if errors.len() <= expected.len() {
-            return Ok(());
-        }
-        let new = errors.iter().find(|error| !expected.iter().any(|known| is_same(known, error)));
-        Err(new.unwrap_or(&errors[0]).diagnostic().message)
-    }
-
-    fn errors(&self, module: &Module, methods: &[MethodId]) -> Vec<Finding> {
-        let mut findings =
-            weft_verify::verify_methods(module, methods, self.references, Options::default())
-                .findings;
-        findings.retain(|finding| finding.severity == Severity::Error);
-        findings
     }
 }
 

@@ -239,15 +239,16 @@ impl Walker<'_, '_> {
         self.need(signature.params.len() + 1 + usize::from(has_this))?;
         self.note_unsafe("nothing checks the signature of a call through a pointer");
         let pointer = self.pop();
-        let fit = Fit::safe_if(matches!(pointer.slot, Slot::Native | Slot::Int64 | Slot::Any));
+        let fit =
+            Fit::safe_if(pointer.slot == Slot::Any || self.world.dialect.can_point(pointer.slot));
         self.judge(fit, pointer, "native int", "the function pointer");
         self.pop_arguments(signature);
         if has_this {
             let instance = self.pop();
-            let fit = Fit::safe_if(matches!(
-                instance.slot,
-                Slot::Object | Slot::Address | Slot::Native | Slot::Any
-            ));
+            let fit = Fit::safe_if(
+                matches!(instance.slot, Slot::Object | Slot::Address | Slot::Any)
+                    || self.world.dialect.is_pointer(instance.slot),
+            );
             self.judge(fit, instance, "an object reference or an address", "the instance");
         }
         self.push_result(signature);

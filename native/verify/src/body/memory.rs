@@ -26,7 +26,7 @@ impl Walker<'_, '_> {
         let value = self.pop();
         let fit = match value.slot {
             Slot::Address | Slot::Any => Fit::Safe,
-            slot => Fit::unsafe_if(matches!(slot, Slot::Native | Slot::Int64)),
+            slot => Fit::unsafe_if(self.world.dialect.can_point(slot)),
         };
         self.judge(fit, value, "a managed reference", "the address");
         (value, if value.slot == Slot::Address { value.ty } else { Ty::ANY })
@@ -130,9 +130,6 @@ impl Walker<'_, '_> {
 
     pub fn allocate(&mut self) {
         self.note_unsafe("this allocates untyped memory on the stack");
-        if self.frame.is_async {
-            self.refuse(codes::BAD_ASYNC, "a runtime-async method cannot allocate on the stack");
-        }
         self.pop_integer("the size");
         self.expect_empty("localloc must find only its size on the stack");
         self.push(Value::NATIVE);

@@ -80,7 +80,6 @@ impl<'a> Checker<'a> {
             findings.push(Finding {
                 offset,
                 instruction: decoded.map(|decoded| instruction_text(module, decoded)),
-                op: decoded.map(|decoded| decoded.instruction.op),
                 location: point.and_then(|point| module.location_of_span(point.span)),
                 ..Finding::new(module, method.token(), problem)
             });

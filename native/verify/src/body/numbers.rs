@@ -36,7 +36,8 @@ impl Walker<'_, '_> {
         let (slot, fit) = match (a.slot, b.slot) {
             (Address, Int32 | Native | Int64) if adds || subtracts => (Address, Fit::Unsafe),
             (Int32 | Native | Int64, Address) if adds => (Address, Fit::Unsafe),
-            (Address | Native, Address) if subtracts => (Native, Fit::Unsafe),
+            (Address, Address) if subtracts => (Native, Fit::Unsafe),
+            (a, Address) if subtracts && self.world.dialect.is_pointer(a) => (Native, Fit::Unsafe),
             (a, b) => common(a, b)
                 .filter(|&(slot, _)| takes_floats || slot != Float)
                 .unwrap_or((Any, Fit::Wrong)),
@@ -76,7 +77,9 @@ impl Walker<'_, '_> {
             (Some((_, fit)), ..) => fit,
             (_, Object, Object) => Fit::safe_if(takes_objects),
             (_, Address, Address) => Fit::Safe,
-            (_, Address, Native) | (_, Native, Address) => Fit::Unsafe,
+            (_, Address, slot) | (_, slot, Address) if self.world.dialect.is_pointer(slot) => {
+                Fit::Unsafe
+            }
             (_, Address | Native, Object) | (_, Object, Address | Native) => {
                 Fit::unsafe_if(a.is_null() || b.is_null())
             }

@@ -63,9 +63,9 @@ impl Walker<'_, '_> {
             }
             None if !is_static => self.refuse(codes::BAD_FIELD_USE, "the field is not static"),
             Some(instance) if !is_static => {
-                if op == Op::Ldfld
-                    && !matches!(instance.slot, Slot::Address | Slot::Native | Slot::Int64)
-                {
+                let is_address =
+                    instance.slot == Slot::Address || self.world.dialect.can_point(instance.slot);
+                if op == Op::Ldfld && !is_address {
                     self.store(instance, field.declarer, "the instance");
                 } else {
                     self.check_instance(instance, field.declarer);
@@ -109,7 +109,7 @@ impl Walker<'_, '_> {
         let fit = match instance.slot {
             Slot::Address => Fit::safe_if(self.world.same_storage(instance.ty, owner)),
             Slot::Any => Fit::Safe,
-            slot => Fit::unsafe_if(matches!(slot, Slot::Native | Slot::Int64)),
+            slot => Fit::unsafe_if(self.world.dialect.can_point(slot)),
         };
         if self.is_reported(fit) {
             self.misfit(

@@ -44,7 +44,7 @@ impl Walker<'_, '_> {
             Stloc => drop(self.pop_as(self.local(number), "the value")),
 
             Ldnull => self.push(Value::object(Ty::NULL)),
-            Ldstr => self.push(Value::object(Ty::of(Primitive::String))),
+            Ldstr => self.push(Value::object(Ty::STRING)),
             LdcI4 => self.push(Value::INT32),
             LdcI8 => self.push(Value::plain(Slot::Int64)),
             LdcR4 | LdcR8 => self.push(Value::plain(Slot::Float)),

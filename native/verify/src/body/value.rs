@@ -79,6 +79,11 @@ impl Value {
         self.ty == Ty::NULL
     }
 
+    /// Whether it is an object reference that a compiler may use as a null pointer.
+    fn can_be_null_pointer(self, world: &World<'_>) -> bool {
+        self.is_null() || world.dialect.is_fsharp && self.ty == Ty::STRING
+    }
+
     pub fn name(self, world: &World<'_>) -> String {
         match self.slot {
             Slot::Int32 => "int32".to_owned(),
@@ -111,7 +116,10 @@ impl Value {
     pub fn fit(self, world: &mut World<'_>, ty: Ty) -> Fit {
         let target = Self::of(world, ty);
         match (self.slot, target.slot) {
-            (Slot::Object, Slot::Object) => Fit::safe_if(self.is_a(world, ty)),
+            (Slot::Object, Slot::Object) if self.is_a(world, ty) => Fit::Safe,
+            (Slot::Object, Slot::Object) => {
+                Fit::unsafe_if(world.dialect.is_cpp && target.is_a(world, self.ty))
+            }
             (Slot::Address, Slot::Address) if world.same_storage(self.ty, target.ty) => Fit::Safe,
             (Slot::Address, Slot::Address) => Fit::unsafe_if(world.is_pun(self.ty, target.ty)),
             (Slot::Struct, Slot::Struct) if self.ty == ty => Fit::Safe,
@@ -119,9 +127,16 @@ impl Value {
             | (_, Slot::Any)
             | (Slot::Int32 | Slot::Native, Slot::Int32 | Slot::Native) => Fit::Safe,
             (Slot::Int64, Slot::Int64) | (Slot::Float, Slot::Float) => Fit::Safe,
-            (Slot::Int64 | Slot::Address, Slot::Native)
-            | (Slot::Native, Slot::Int64 | Slot::Address) => Fit::Unsafe,
-            (Slot::Object, Slot::Native | Slot::Address) => Fit::unsafe_if(self.is_null()),
+            (Slot::Int64, Slot::Native) | (Slot::Native, Slot::Int64) => Fit::Unsafe,
+            (Slot::Address, slot) | (slot, Slot::Address) if world.dialect.is_pointer(slot) => {
+                Fit::Unsafe
+            }
+            (Slot::Object, Slot::Address) if self.ty == Ty::STRING => {
+                Fit::unsafe_if(world.dialect.is_cpp)
+            }
+            (Slot::Object, Slot::Native | Slot::Address) => {
+                Fit::unsafe_if(self.can_be_null_pointer(world))
+            }
             (Slot::Object, Slot::Struct) => {
                 Fit::unsafe_if(target.is_unboxed_object(world) && self.is_a(world, ty))
             }
@@ -145,10 +160,14 @@ impl Value {
             }
             (Slot::Native, Slot::Int32 | Slot::Int64 | Slot::Native)
             | (Slot::Int32 | Slot::Int64, Slot::Native) => Self::NATIVE,
-            (Slot::Address, Slot::Native) => self,
-            (Slot::Native, Slot::Address) => other,
-            (Slot::Address | Slot::Native, Slot::Object) if other.is_null() => self,
-            (Slot::Object, Slot::Address | Slot::Native) if self.is_null() => other,
+            (Slot::Address, slot) if world.dialect.is_pointer(slot) => self,
+            (slot, Slot::Address) if world.dialect.is_pointer(slot) => other,
+            (Slot::Address | Slot::Native, Slot::Object) if other.can_be_null_pointer(world) => {
+                self
+            }
+            (Slot::Object, Slot::Address | Slot::Native) if self.can_be_null_pointer(world) => {
+                other
+            }
             _ if [self, other]
                 .iter()
                 .all(|it| it.slot == Slot::Object || it.is_unboxed_object(world)) =>

@@ -7,6 +7,7 @@ mod access;
 mod by_token;
 mod constraints;
 mod definitions;
+mod dialect;
 mod fault;
 mod framework;
 mod load;
@@ -27,6 +28,7 @@ pub(crate) use framework::has_framework_key;
 pub(crate) use members::{Field, Method};
 
 use crate::limits;
+use dialect::Dialect;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Ty(u32);
@@ -39,6 +41,7 @@ impl Ty {
     pub const VOID: Self = Self::of(Primitive::Void);
     pub const INT32: Self = Self::of(Primitive::Int32);
     pub const NATIVE: Self = Self::of(Primitive::IntPtr);
+    pub const STRING: Self = Self::of(Primitive::String);
     pub const OBJECT: Self = Self::of(Primitive::Object);
 
     pub const fn of(primitive: Primitive) -> Self {
@@ -161,6 +164,7 @@ pub(crate) struct Scope {
 /// Each thread has its own. No answer depends on what was asked before.
 pub(crate) struct World<'a> {
     pub own: &'a Module,
+    pub dialect: Dialect,
     pub scope: Scope,
     /// What has kept checks from being made, since the caller last emptied it.
     pub gaps: Vec<Fault>,
@@ -183,6 +187,7 @@ impl<'a> World<'a> {
     pub fn new(resolver: Resolver<'a, 'a>) -> Self {
         let mut world = Self {
             own: resolver.own,
+            dialect: Dialect::of(resolver.own),
             scope: Scope::default(),
             gaps: Vec::new(),
             resolver,

@@ -250,6 +250,7 @@ impl World<'_> {
     /// Whether one plain value is taken for another. Compilers can leave out all trace of a cast between pointers.
     pub fn is_pun(&self, a: Ty, b: Ty) -> bool {
         [a, b].into_iter().all(|ty| match self.kind(ty) {
+            _ if self.dialect.is_fsharp && self.slot(ty) == Slot::Struct => true,
             Kind::Named(def, arguments) => self.def(def).is_value_type && arguments.is_empty(),
             _ => matches!(self.slot(ty), Slot::Int32 | Slot::Int64 | Slot::Native | Slot::Float),
         })

@@ -1,15 +1,15 @@
 //! What `weft verify` says of faulty and of good code.
 
+mod compilers;
 mod damaged;
+mod inherited;
 mod input;
+mod platforms;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use weft_e2e::{
-    Assembly, Configuration, Language, Ran, Run, corpus, fixture_text, read, repository, require,
-    weft, write,
-};
+use weft_e2e::{Assembly, Ran, Run, fixture_text, read, repository, require, weft, write};
 
 fn assemble(text: &str) -> Assembly {
     let assembly = Assembly::from_bytes("Faults.dll", b"");
@@ -24,6 +24,18 @@ fn assemble(text: &str) -> Assembly {
 
 fn verify(assembly: &Assembly, flags: &[&str]) -> Ran {
     weft().current_dir(assembly.folder()).args(["verify", assembly.file_name()]).args(flags).run()
+}
+
+/// The member of each error in a report, which was asked for with `--json`.
+#[track_caller]
+fn members_with_errors(ran: &Ran) -> Vec<String> {
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let errors =
+        report["diagnostics"].as_array().unwrap().iter().filter(|it| it["severity"] == "error");
+    let member = |it: &Value| it["member"].as_str().unwrap_or_else(|| panic!("{ran}")).to_owned();
+    let members: Vec<_> = errors.map(member).collect();
+    assert_eq!(ran.code, Some((!members.is_empty()).into()), "{ran}");
+    members
 }
 
 fn faults() -> Assembly {
@@ -61,41 +73,4 @@ fn json_has_the_parts_of_a_finding() {
         findings.iter().all(|it| it["code"] != "WEFT2090"),
         "unsafe code is reported only with --strict"
     );
-}
-
-#[test]
-fn faults_that_the_input_had_do_not_stop_an_enhancer() {
-    require!(Dotnet);
-    let faulty = assemble(
-        ".assembly extern System.Runtime { .ver 10:0:0:0 } .assembly Faults { }
-         .class C extends [System.Runtime]System.Object { .method static int32 M() { ldstr \"text\" ret } }",
-    );
-    faulty.enhance(&["--trace", "--verify", "all"]).success();
-    verify(&faulty, &[]).exits_with(1).says("WEFT2030");
-}
-
-#[test]
-fn compilers_output_has_no_finding() {
-    require!(Dotnet, Mono);
-    for (language, configuration) in
-        Language::ALL.into_iter().flat_map(|it| Configuration::BOTH.map(|both| (it, both)))
-    {
-        verify(&language.tour(configuration).build(), &[]).success().says("0 errors, 0 warnings");
-    }
-    // It calls two classes of one name, in two assemblies of the framework.
-    let twins = weft_e2e::Tool::Mono.folder().join("4.5/System.Web.Http.SelfHost.dll");
-    let ran = weft().args(["verify", "--json"]).args(corpus::sample()).arg(twins).run();
-    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
-    let is_error = |it: &&Value| {
-        it["severity"] == "error" && it["code"].as_str().unwrap().starts_with("WEFT2")
-    };
-    let errors: Vec<_> =
-        report["diagnostics"].as_array().unwrap().iter().filter(is_error).collect();
-    // docs/verifier.md has the evidence for these.
-    let is_true = |it: &&Value| {
-        ["MergeSources$W", "PROCESSOR_RELATIONSHIP"]
-            .iter()
-            .any(|name| it["member"].as_str().unwrap().contains(name))
-    };
-    assert!(errors.iter().all(is_true), "{errors:#?}");
 }

@@ -1,11 +1,15 @@
 //! What an edit can have broken, and which findings it is to blame for.
 
-use std::hash::Hash;
+mod alignment;
+mod inherited;
+mod moves;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::{Id, Module, Row, Severity, Table, Token, TypeDefId, flags, rows};
+use rustc_hash::FxHashMap;
+use weft_model::{Id, Module, Row, Table, Token, TypeDefId, flags, rows};
 
-use crate::{Finding, Job, codes};
+pub(crate) use inherited::drop_inherited;
+
+use crate::{Finding, Job};
 
 /// The rows of `R` that were added, changed or removed, each with what it was and what it is.
 fn changed_rows<'a, R: Row + PartialEq>(
@@ -84,43 +88,6 @@ fn add_references<R: Row + PartialEq>(
 ) -> Option<()> {
     changed_rows::<R>(input, edited)
         .try_for_each(|(id, before, _)| before.is_none().then(|| jobs.push(Job::Row(id.token()))))
-}
-
-/// Drops the findings that the input had, one for one.
-pub(crate) fn subtract(findings: &mut Vec<Finding>, mut old: Vec<Finding>) {
-    // Whatever lay behind an error that ended a body's check may only now have come to light.
-    let unchecked: FxHashSet<Token> =
-        old.iter().filter(|it| codes::ends_check(it.code)).map(|it| it.subject).collect();
-    let still_broken: FxHashSet<Token> = findings
-        .extract_if(.., |it| unchecked.contains(&it.subject))
-        .filter(|it| it.severity == Severity::Error)
-        .map(|it| it.subject)
-        .collect();
-    // These are accounted for, and must not excuse a finding in another method.
-    old.retain(|finding| !still_broken.contains(&finding.subject));
-
-    let words =
-        |it: &Finding| (it.code, it.op, it.text.clone(), it.expected.clone(), it.found.clone());
-    cancel(findings, &mut old, |it| (it.subject, words(it)));
-    // Renaming changes the words, wrapping turns a `ret` into a `stloc`, and moving a body changes the method.
-    cancel(findings, &mut old, |it| (it.subject, it.code, it.op));
-    cancel(findings, &mut old, |it| (it.subject, it.code));
-    cancel(findings, &mut old, words);
-    cancel(findings, &mut old, |it| it.code);
-}
-
-fn cancel<K: Hash + Eq>(
-    new: &mut Vec<Finding>,
-    old: &mut Vec<Finding>,
-    key: impl Fn(&Finding) -> K,
-) {
-    let mut unmatched: FxHashMap<K, usize> = FxHashMap::default();
-    old.iter().for_each(|finding| *unmatched.entry(key(finding)).or_default() += 1);
-    let mut take = |finding: &Finding| {
-        unmatched.get_mut(&key(finding)).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
-    };
-    new.retain(|finding| !take(finding));
-    old.retain(take);
 }
 
 /// Names the enhancer behind each finding about a body that was set, or about that method's type.
