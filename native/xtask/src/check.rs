@@ -4,6 +4,7 @@ use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
 use crate::pack::{Feed, Package};
 use crate::process::{Run, cargo, command, step};
+use crate::tally::Tally;
 use crate::{install, native, paths};
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use std::collections::BTreeMap;
 /// C# whose layout is part of what it tests.
 const ODD_ON_PURPOSE: &str = ":!tests/fixtures";
 
-pub fn everything() -> Result<()> {
+pub fn everything(tally: &mut Tally) -> Result<()> {
     let dotnet = Dotnet::set_up_for_tests()?;
     lint(&dotnet)?;
 
@@ -20,12 +21,12 @@ pub fn everything() -> Result<()> {
     Feed::current().pack(&dotnet, packages, &natives)?;
     Feed::next().pack(&dotnet, Package::FOR_BUILDS, &natives)?;
 
-    step("xtask's tests", || cargo().args(["test", "--package", "xtask"]).run())?;
+    step("xtask's tests", || tally.run(cargo().args(["test", "--package", "xtask"])))?;
     step("cargo test", || {
         let mut test = dotnet.command(cargo().get_program())?;
         let [Binaries { platform, folder }] = &natives;
         test.env("WEFT_BINARY", folder.join(platform.program()));
-        test.args(["test", "--no-fail-fast"]).args(native::WORKSPACE).run()
+        tally.run(test.args(["test", "--no-fail-fast"]).args(native::WORKSPACE))
     })
 }
 
@@ -38,6 +39,7 @@ pub fn lint(dotnet: &Dotnet) -> Result<()> {
         step("dotnet format", || dotnet_format(dotnet)),
         step("C# analyzers and style", || csharp_analyzers(dotnet)),
         step("clippy", || cargo().args(clippy).run()),
+        step("the fuzz targets", check_fuzz_targets),
     ];
     let errors: Vec<_> = results.into_iter().filter_map(Result::err).collect();
     let messages: Vec<_> = errors.iter().map(|error| format!("{error:#}")).collect();
@@ -49,6 +51,19 @@ fn rustfmt() -> Result<()> {
     source_files(&["Cargo.toml", "fuzz/Cargo.toml"])?.iter().try_for_each(|workspace| {
         cargo().args(["fmt", "--all", "--check", "--manifest-path", workspace]).run()
     })
+}
+
+/// They are a workspace of their own, which nothing else compiles.
+fn check_fuzz_targets() -> Result<()> {
+    // With the same versions, the checks of the crates that both workspaces use are shared.
+    paths::copy(&paths::root().join("Cargo.lock"), &paths::root().join("fuzz/Cargo.lock"))?;
+    let mut check = cargo();
+    check
+        .args(["clippy", "--manifest-path", "fuzz/Cargo.toml", "--target-dir"])
+        .arg(paths::cargo_target()?);
+    // Nothing is linked, so libFuzzer need not be compiled.
+    check.env("CUSTOM_LIBFUZZER_PATH", paths::generated("libfuzzer.a"));
+    check.args(["--", "-D", "warnings"]).run()
 }
 
 fn actionlint() -> Result<()> {

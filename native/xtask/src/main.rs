@@ -12,6 +12,7 @@ mod paths;
 mod platform;
 mod process;
 mod sdk;
+mod tally;
 mod wine;
 
 use anyhow::{Context, Result};
@@ -22,6 +23,7 @@ use pack::{Feed, Package};
 use process::{Run, step};
 use std::env;
 use std::process::ExitCode;
+use tally::Tally;
 
 /// Each command first installs the tools that it needs, under target/tools or $WEFT_TOOLS.
 #[derive(Parser)]
@@ -58,16 +60,18 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    perform(Task::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
-    })
+    perform(Task::parse()).unwrap_or_else(fail)
+}
+
+fn fail(error: anyhow::Error) -> ExitCode {
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }
 
 fn perform(task: Task) -> Result<ExitCode> {
     match task {
         Task::Demo => demo()?,
-        Task::Test => step("cargo xtask test", check::everything)?,
+        Task::Test => return Ok(test()),
         Task::Lint => check::lint(&Dotnet::set_up()?)?,
         Task::Pack { all_platforms, debug, next } => pack(all_platforms, debug, next)?,
         Task::Bench { parts } => bench::run(&parts)?,
@@ -75,6 +79,16 @@ fn perform(task: Task) -> Result<ExitCode> {
         Task::Run { program, arguments } => return run(&program, &arguments),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whatever happens, the count is the last line.
+fn test() -> ExitCode {
+    let mut tally = Tally::default();
+    let outcome = step("cargo xtask test", || check::everything(&mut tally));
+    let code =
+        outcome.inspect_err(|_| tally.note_failure()).map_or_else(fail, |()| ExitCode::SUCCESS);
+    println!("{tally}");
+    code
 }
 
 fn demo() -> Result<()> {

@@ -1,12 +1,13 @@
 //! Finding the programs that the tests need.
 
-use std::{env, io::Write, process::Command, sync::LazyLock, thread};
+use std::{env, fs::File, io::Write, process::Command, sync::LazyLock, thread};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{Run, repository, target_folder};
 
-/// Returns from the test when one of the named [`Tool`]s is missing, or fails it with `CI=true`.
+/// Returns from the test when one of the named [`Tool`]s is missing, which `cargo xtask test` counts as skipped.
+/// With `CI=true` the test fails instead.
 #[macro_export]
 macro_rules! require {
     ($($tool:ident),+) => {
@@ -51,15 +52,7 @@ impl Tool {
             "{}",
             self.how_to_get()
         );
-        // The test runner would swallow `eprintln!`, since the test passes.
-        let test = thread::current();
-        writeln!(
-            std::io::stderr(),
-            "skipped {}: {}",
-            test.name().unwrap_or("a test"),
-            self.how_to_get()
-        )
-        .ok();
+        note_skip(self.how_to_get());
         false
     }
 
@@ -110,6 +103,19 @@ impl Tool {
                 "no packages in WEFT_FEED or target/nuget; `cargo xtask pack` writes them"
             }
         }
+    }
+}
+
+fn note_skip(reason: &str) {
+    let thread = thread::current();
+    let test = thread.name().unwrap_or("a test");
+    // The test runner would swallow `eprintln!`, since the test passes.
+    writeln!(std::io::stderr(), "skipped {test}: {reason}").ok();
+    if let Some(list) = env::var_os("WEFT_SKIPPED_TESTS") {
+        // One write, since tests run side by side. Two test programs can have tests of one name.
+        let line = format!("{} {test}\n", std::process::id());
+        let list = File::options().create(true).append(true).open(list);
+        list.and_then(|mut list| list.write_all(line.as_bytes())).expect("the list is writable");
     }
 }
 
