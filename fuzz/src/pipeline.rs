@@ -1,46 +1,86 @@
 //! All that Weft does to an assembly, in memory. The fuzzers and the seeded corruptions both run it.
 
 use weft_enhancers::{
-    Context,
+    Context, Enhancer,
+    aspects::Aspects,
+    mixins::Mixins,
     obfuscation::Obfuscation,
+    persistence::Persistence,
     trace::{Sink, Trace},
 };
 use weft_image::strong_name::{self, PublicKey};
-use weft_model::{Bytes, Module, References, Result};
-use weft_verify::{Extent, Options};
+use weft_model::{Blob, Bytes, Module, References, Result, rows};
+use weft_verify::{Extent, Finding, Options};
 
-/// Opens, verifies, traces, obfuscates and writes. Any step may refuse, which gives an error or `false`.
+/// The built-in enhancers, in the order of a build.
+pub fn enhancers() -> Vec<Box<dyn Enhancer>> {
+    vec![
+        Box::new(Persistence::default()),
+        Box::new(Mixins),
+        Box::new(Aspects::default()),
+        Box::new(Trace { sink: Some(Sink::Console), ..Trace::default() }),
+        Box::new(Obfuscation::default()),
+    ]
+}
+
+/// Opens, verifies, enhances and writes. Returns the names of the enhancers that changed something. Any step may
+/// refuse, which gives an error or `None`.
 ///
 /// # Panics
-/// If Weft does, or if it cannot read what it wrote.
-pub fn enhance(assembly: Bytes, pdb: Option<Bytes>, framework: &dyn References) -> Result<bool> {
+/// If Weft does, if it makes faulty code out of sound code, or if it cannot read what it wrote.
+pub fn enhance(
+    assembly: Bytes,
+    pdb: Option<Bytes>,
+    references: &dyn References,
+) -> Result<Option<Vec<&'static str>>> {
     let original = open(assembly, pdb)?;
-    weft_verify::verify(&original, framework, Options { strict: true });
+    let findings = weft_verify::verify(&original, references, Options { strict: true }).findings;
+    let is_sound = findings.iter().all(|finding| finding.code == weft_verify::UNSAFE_CODE)
+        && has_regular_heaps(&original);
     if let Some(Ok(key)) = original.assembly_name().map(|name| PublicKey::parse(name.key_or_token))
     {
         strong_name::verify(original.image.file(), original.image.layout(), &key);
     }
     original.image.win32_resources().map(|resources| resources.to_res()).ok();
 
-    let mut module = original.clone();
-    let mut context =
-        Context { module: &mut module, references: framework, diagnostics: &mut Vec::new() };
-    context.run(&Trace { sink: Some(Sink::Console), ..Trace::default() })?;
-    if context.has_errors() {
-        return Ok(false);
+    let (mut module, mut applied) = (original.clone(), Vec::new());
+    let mut context = Context { module: &mut module, references, diagnostics: &mut Vec::new() };
+    for enhancer in enhancers() {
+        applied.extend(context.run(&*enhancer)?.map(|_| enhancer.name()));
+        if context.has_errors() {
+            return Ok(None);
+        }
+        // Obfuscation rebuilds the heaps, so the writer has one path with it and one without.
+        let extent = match enhancer.name() {
+            "trace" => Extent::Changed,
+            "obfuscation" => Extent::All,
+            _ => continue,
+        };
+        let verdict = weft_verify::verify_edit(&original, context.module, references, extent);
+        if let Some(error) = verdict.findings.into_iter().find(Finding::is_error) {
+            // An edit can spread a fault of the input, and then the build stops.
+            assert!(!is_sound, "an enhancer broke sound code: {}", error.diagnostic().message);
+            return Ok(None);
+        }
+        write(context.module, references, extent)?;
     }
-    // Obfuscation rebuilds the heaps, so the writer has one path with it and one without.
-    write(&original, context.module, framework)?;
-    context.run(&Obfuscation::default())?;
-    write(&original, context.module, framework)?;
-    Ok(true)
+    Ok(Some(applied))
 }
 
-fn write(original: &Module, edited: &Module, framework: &dyn References) -> Result<()> {
+/// ECMA-335 II.24.2 wants names in UTF-8, and the first blob empty. Runtimes do not check that, so nor does the verifier.
+fn has_regular_heaps(module: &Module) -> bool {
+    let mut names = module.rows::<rows::MemberRef>().map(|(_, row)| module.string_bytes(row.name));
+    names.all(|name| str::from_utf8(name).is_ok()) && module.blob(Blob(0)).is_empty()
+}
+
+fn write(edited: &Module, references: &dyn References, extent: Extent) -> Result<()> {
     let output = edited.write(None)?;
     let written =
         open(output.assembly.into(), output.pdb.map(Bytes::from)).expect("the output is readable");
-    weft_verify::verify_edit(original, &written, framework, Extent::Changed);
+    let error = weft_verify::verify_written(edited, (&written, &output.remap), references, extent);
+    if let Some(error) = error {
+        panic!("the writer broke the code: {}", error.diagnostic().message);
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
-use std::thread;
+use std::{env, thread};
 
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
@@ -30,7 +30,13 @@ pub(crate) fn spread<T: Send>(
     if input_size < LARGE_INPUT {
         return work();
     }
-    in_pool(thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS), work)
+    in_pool(thread_count(env::var("RAYON_NUM_THREADS").ok().as_deref()), work)
+}
+
+/// `wanted` lets a test use more threads than the machine has cores, or fewer.
+fn thread_count(wanted: Option<&str>) -> usize {
+    let wanted = wanted.and_then(|number| number.parse().ok());
+    wanted.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_THREADS)
 }
 
 fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
@@ -68,6 +74,13 @@ mod tests {
             (0..100).into_par_iter().for_each(|item| assert!(item != 70, "item {item} broke"));
             Ok(())
         });
-        assert!(result.unwrap_err().message.contains("item 70 broke"));
+        let failure = result.unwrap_err();
+        assert!(failure.code == "WEFT0099" && failure.message.contains("item 70 broke"));
+    }
+
+    #[test]
+    fn the_number_of_threads_can_be_chosen_up_to_the_limit() {
+        assert_eq!(["1", "3", "99"].map(|it| super::thread_count(Some(it))), [1, 3, 8]);
+        assert_eq!(super::thread_count(Some("0")), super::thread_count(None));
     }
 }

@@ -1,6 +1,11 @@
 //! The fixtures that several tests share.
 
-use crate::{Assembly, Compile, Configuration, Ran, Run, read, repository};
+use camino::Utf8PathBuf;
+
+use crate::{
+    Assembly, Compile, Configuration, Framework, Ran, Run, files_under, read, repository,
+    weft_persistence, weft_runtime,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -51,8 +56,24 @@ pub fn debugging_fixture() -> Compile {
         .flag("-sourcelink:link.json")
 }
 
+/// A program with persistent classes, a mixin and aspects.
+pub fn attributed_fixture() -> Compile {
+    let program = Compile::fixture("formats/Attributed.cs");
+    program.reference(&weft_runtime(Framework::Net10)).reference(&weft_persistence())
+}
+
+/// All that the [seeds](seed_fixtures) refer to.
+pub fn seed_references() -> Vec<Utf8PathBuf> {
+    let libraries = seed_fixtures().into_iter().flat_map(|fixture| {
+        let seed = fixture.cached();
+        let beside = files_under(seed.parent().expect("a file has a folder"));
+        beside.into_iter().filter(move |file| file.extension() == Some("dll") && *file != seed)
+    });
+    Framework::Net10.references().into_iter().chain(libraries).collect()
+}
+
 /// Small programs from every compiler, which the seeded corruptions and the fuzzers start from.
-pub fn seed_fixtures() -> [Compile; 8] {
+pub fn seed_fixtures() -> [Compile; 10] {
     [
         debugging_fixture(),
         debugging_fixture().flag("-debug:embedded").flag("-platform:x64"),
@@ -62,6 +83,8 @@ pub fn seed_fixtures() -> [Compile; 8] {
         Compile::fixture("trace/Steps.cs").release(),
         Compile::fixture("trace/Basic.vb"),
         Compile::fixture("trace/TailCalls.fs").release(),
+        attributed_fixture(),
+        attributed_fixture().release(),
     ]
 }
 
@@ -88,5 +111,6 @@ pub fn assert_says_the_comments(ran: &Ran, fixture: &str) {
             "line {line} should get \"{comment}\" from {ran}"
         );
     }
+    assert!(!said.is_empty(), "{fixture} expects nothing, and nothing came from {ran}");
     assert_eq!(said.len(), comments.count(), "{ran}");
 }

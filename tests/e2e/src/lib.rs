@@ -17,6 +17,7 @@ mod compilers;
 pub mod corpus;
 mod databases;
 mod files;
+mod findings;
 mod fixtures;
 mod hosts;
 mod judge;
@@ -28,9 +29,10 @@ pub use assembly::{Assembly, request};
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use databases::{PostgreSql, weft_persistence};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
+pub use findings::count_old_errors;
 pub use fixtures::{
-    Language, assert_same_tour, assert_says_the_comments, debugging_fixture, fixture_text,
-    seed_fixtures,
+    Language, assert_same_tour, assert_says_the_comments, attributed_fixture, debugging_fixture,
+    fixture_text, seed_fixtures, seed_references,
 };
 pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, judge, judge_all};

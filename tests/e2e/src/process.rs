@@ -30,6 +30,7 @@ impl Ran {
     /// Asserts that either stream contains the text.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
+        assert!(!text.is_empty(), "every output contains the empty text");
         assert!(
             self.stdout.contains(text) || self.stderr.contains(text),
             "expected {text:?} from {self}"

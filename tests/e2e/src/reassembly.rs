@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 use crate::corpus::Judges;
-use crate::{Assembly, Case, Change, Ran, Run, Scratch, Verdict, weft};
+use crate::{Assembly, Case, Change, Ran, Run, Scratch, Verdict, count_old_errors, weft};
 
 impl Assembly {
     /// A copy of the folder in which the assembly and its PDB were made from their disassembly.
@@ -23,7 +23,7 @@ impl Assembly {
 pub fn round_trips(files: &[Utf8PathBuf], each: impl Fn(&Utf8Path, &Verdict) + Sync) -> Verdict {
     let judges = Judges::default();
     let examine = |file: &Utf8PathBuf| {
-        let failed = |ran: Ran| Verdict { faults: vec![ran.to_string()], ..Verdict::default() };
+        let failed = |fault| Verdict { faults: vec![fault], ..Verdict::default() };
         let verdict = round_trip(file, &judges).unwrap_or_else(failed);
         each(file, &verdict);
         verdict
@@ -35,20 +35,15 @@ pub fn round_trips(files: &[Utf8PathBuf], each: impl Fn(&Utf8Path, &Verdict) + S
     total
 }
 
-fn round_trip(file: &Utf8Path, judges: &Judges) -> Result<Verdict, Ran> {
+fn round_trip(file: &Utf8Path, judges: &Judges) -> Result<Verdict, String> {
     let (texts, folder) = (Scratch::new(), Scratch::new());
     let (text, output) =
         (texts.join("Text.il"), folder.join(file.file_name().expect("a file has a name")));
-    let succeeded = |ran: Ran| if ran.code == Some(0) { Ok(()) } else { Err(ran) };
+    let succeeded = |ran: Ran| if ran.code == Some(0) { Ok(()) } else { Err(ran.to_string()) };
     succeeded(weft().arg("dasm").arg(file).arg("-o").arg(&text).run())?;
     succeeded(weft().arg("asm").arg(&text).arg("-o").arg(&output).arg("--no-verify").run())?;
 
-    let home = file.parent().expect("a file has a folder");
-    let verify = |path: &Utf8Path| weft().arg("verify").arg(path).arg("-r").arg(home).run();
-    let errors = |ran: &Ran| ran.stderr.matches(": error WEFT").count();
-    let verified = verify(&output);
-    if verified.code != Some(0) && !(1..=errors(&verify(file))).contains(&errors(&verified)) {
-        return Err(verified);
-    }
-    Ok(judges.decide(&Case { probe: None, ..Case::new(file, &output, Change::Reassembly) }))
+    let case = Case { probe: None, ..Case::new(file, &output, Change::Reassembly) };
+    count_old_errors(&case)?;
+    Ok(judges.decide(&case))
 }

@@ -5,10 +5,13 @@ mod framework;
 #[path = "../../../fuzz/src/pipeline.rs"]
 mod pipeline;
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use weft_e2e::{Framework, read, require, seed_fixtures, target_folder, write};
+use weft_e2e::{
+    files_under, read, repository, require, seed_fixtures, seed_references, target_folder, write,
+};
 
 const CORRUPTIONS: u64 = 10_000;
 
@@ -53,12 +56,12 @@ fn ten_thousand_corruptions_are_refused_or_enhanced() {
         let built = compile.build();
         (built.bytes(), built.pdb_path().exists().then(|| read(built.pdb_path())))
     });
-    let framework = framework::Framework::load(Framework::Net10.references());
+    let framework = framework::Framework::load(seed_references());
     let enhance = |assembly: &[u8], pdb: &Option<Vec<u8>>| {
         pipeline::enhance(assembly.to_vec().into(), pdb.clone().map(Into::into), &framework)
     };
     for (assembly, pdb) in &fixtures {
-        assert!(enhance(assembly, pdb).unwrap());
+        assert!(enhance(assembly, pdb).unwrap().is_some());
     }
 
     let corrupt_and_enhance = |seed: u64| {
@@ -66,7 +69,7 @@ fn ten_thousand_corruptions_are_refused_or_enhanced() {
         let (mut assembly, mut pdb) = fixtures[random.below(fixtures.len())].clone();
         let victim = pdb.as_mut().filter(|_| random.below(3) == 0).unwrap_or(&mut assembly);
         (0..=random.below(4)).for_each(|_| random.damage(victim));
-        catch_unwind(AssertUnwindSafe(|| enhance(&assembly, &pdb).unwrap_or(false))).map_err(|_| {
+        catch_unwind(AssertUnwindSafe(|| enhance(&assembly, &pdb).ok().flatten())).map_err(|_| {
             let kept = target_folder().join(format!("corruptions/{seed}.dll"));
             write(&kept, assembly);
             pdb.inspect(|pdb| write(kept.with_extension("pdb"), pdb));
@@ -77,10 +80,21 @@ fn ten_thousand_corruptions_are_refused_or_enhanced() {
 
     let panics: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
     assert!(panics.is_empty(), "these inputs caused a panic: {panics:#?}");
-    let enhanced = outcomes.iter().filter(|outcome| **outcome == Ok(true)).count();
-    println!("{enhanced} enhanced, {} refused", outcomes.len() - enhanced);
+    let applied: Vec<_> = outcomes.iter().flatten().flatten().collect();
+    let enhanced = applied.len();
+    let mut runs: BTreeMap<_, _> = pipeline::enhancers().iter().map(|it| (it.name(), 0)).collect();
+    applied.into_iter().flatten().for_each(|name| *runs.entry(name).or_default() += 1);
+    println!("{enhanced} enhanced, {} refused: {runs:?}", outcomes.len() - enhanced);
+    assert!(runs.values().all(|&runs| runs >= 200), "an enhancer is barely tested: {runs:?}");
     assert!(
         (1_000..9_000).contains(&enhanced),
         "{enhanced} were enhanced, so one of the two ends is barely tested"
     );
+}
+
+#[test]
+fn the_pipeline_has_every_built_in_enhancer() {
+    let sources = files_under(&repository().join("native/enhancers/src")).into_iter().map(read);
+    let text = String::from_utf8_lossy(&sources.collect::<Vec<_>>().concat()).into_owned();
+    assert_eq!(pipeline::enhancers().len(), text.matches("\nimpl Enhancer for ").count());
 }

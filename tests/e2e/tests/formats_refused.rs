@@ -2,15 +2,16 @@
 
 use std::fs::File;
 
-use weft_e2e::{Assembly, Compile, Run, Tool, forge, newest_version_in, read, require, weft};
+use weft_e2e::{Assembly, Compile, Ran, Run, Tool, forge, newest_version_in, read, require, weft};
 
 #[track_caller]
-fn is_refused(input: &Assembly, cause: &str) {
+fn is_refused(input: &Assembly, cause: &str) -> Ran {
     let before = input.bytes();
     let ran = input.enhance(&["--trace=console", "--public-sign", "--verify", "all"]).exits_with(1);
     let ran = ran.says("error WEFT").says(input.file_name()).says(cause);
     assert!(!ran.stderr.contains("panic") && ran.stderr.len() < 4_000, "{ran}");
     assert!(input.bytes() == before, "the input changed");
+    ran
 }
 
 fn forged(kind: &str, size: u32) -> Assembly {
@@ -28,7 +29,10 @@ fn patched(input: &Assembly, marker: &[u8], distance: usize, number: u32) -> Ass
 #[test]
 fn mixed_mode() {
     require!(Dotnet);
-    is_refused(&forged("mixed-mode", 0), "mixed-mode");
+    let input = forged("mixed-mode", 0);
+    is_refused(&input, "mixed-mode").says("error WEFT0014");
+    let text = weft().arg("dasm").arg(input.path()).run().success();
+    text.says("warning WEFT5010: The text holds only the managed part");
 }
 
 #[test]
@@ -37,7 +41,8 @@ fn tracing_the_core_library() {
     let runtime =
         newest_version_in(&Tool::Dotnet.folder().join("shared/Microsoft.NETCore.App"), 10).unwrap();
     let name = "System.Private.CoreLib.dll";
-    is_refused(&Assembly::from_bytes(name, &read(runtime.join(name))), "core library");
+    is_refused(&Assembly::from_bytes(name, &read(runtime.join(name))), "core library")
+        .says("error WEFT3005");
 }
 
 #[test]
@@ -80,15 +85,16 @@ fn cycles_that_tracing_does_not_follow_are_left_to_the_verifier() {
 #[test]
 fn false_counts() {
     require!(Dotnet);
-    is_refused(&forged("switch-count", i32::MAX as u32), "");
-    is_refused(&forged("argument-count", 0x1FFF_FFFF), "");
+    is_refused(&forged("switch-count", i32::MAX as u32), "Liar::Get: IL_0001")
+        .says("error WEFT0013");
+    is_refused(&forged("argument-count", 0x1FFF_FFFF), "only 0 are left");
 
     let input = forged("types", 2);
     let (metadata_root, tables) = (b"BSJB", b"\0\0\0\0\x02\0\0\x01");
-    is_refused(&patched(&input, metadata_root, 12, u32::MAX), "");
-    is_refused(&patched(&input, metadata_root, 28, 0xFFFF_0000), "");
+    is_refused(&patched(&input, metadata_root, 12, u32::MAX), "root: 4294967295 bytes");
+    is_refused(&patched(&input, metadata_root, 28, 0xFFFF_0000), "runs past the end");
     for rows in [0x00FF_FFFF, u32::MAX] {
-        is_refused(&patched(&input, tables, 28, rows), "");
+        is_refused(&patched(&input, tables, 28, rows), &format!("TypeRef claims {rows} rows"));
     }
 }
 

@@ -28,6 +28,21 @@ fn after(text: &str, mark: &str, belongs: fn(char) -> bool) -> BTreeSet<String> 
     words.filter(|word| !word.is_empty()).collect()
 }
 
+/// What a page defines: the code in the first cell of each row of its tables.
+fn defined_in_tables(text: &str) -> Vec<&str> {
+    let first_cells = text.lines().filter_map(|line| line.strip_prefix("| ")?.split(" | ").next());
+    first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect()
+}
+
+/// From a heading that names `subject` up to the next of that level.
+fn section<'a>(page: &'a str, subject: &str) -> &'a str {
+    let is_about = |section: &&str| {
+        let heading = section.lines().next().unwrap_or_default();
+        heading.split([' ', ',', '`']).any(|word| word == subject)
+    };
+    page.split("\n## ").skip(1).find(is_about).unwrap_or_else(|| panic!("no section on {subject}"))
+}
+
 #[test]
 fn every_diagnostic_is_listed() {
     let digit = |it: char| it.is_ascii_digit();
@@ -78,9 +93,16 @@ fn the_flags_are_pinned_and_documented() {
         "completions",
     ] {
         let help = weft().args([command, "--help"]).run().success().stdout;
+        let flags_in = |text| after(text, "--", |it| it.is_ascii_alphanumeric() || it == '-');
         let flags = after(&help, " --", |it| it.is_ascii_alphanumeric() || it == '-');
-        let is_documented = |flag: &String| flag == "help" || manual.contains(&format!("--{flag}"));
-        assert!(flags.iter().all(is_documented), "{command}: {flags:?}");
+        // The options of all commands come before the first section, and the manual may give only a short form.
+        let (common, own) = (manual.split("\n## ").next().unwrap(), section(&manual, command));
+        let documented = &flags_in(common) | &flags_in(own);
+        for flag in flags.iter().filter(|&flag| flag != "help" && !documented.contains(flag)) {
+            let short = help.split_once(&format!(", --{flag}")).map(|(it, _)| &it[it.len() - 2..]);
+            let has_short = short.is_some_and(|short| own.contains(&format!("{short} ")));
+            assert!(has_short, "the section on weft {command} lacks --{flag}");
+        }
         all += &format!("{command}: {}\n", Vec::from_iter(flags).join(" "));
     }
     insta::assert_snapshot!(all);
@@ -101,7 +123,9 @@ fn the_properties_and_items_are_pinned_and_documented() {
     let (targets, manual) =
         (all_text("msbuild", &["targets", "props"]), text(&repository().join("docs/msbuild.md")));
     let names = after(&targets, "(Weft", |it| it.is_ascii_alphabetic());
-    assert!(names.iter().all(|name| manual.contains(&format!("Weft{name}"))), "{names:?}");
+    let documented =
+        after(&defined_in_tables(&manual).join(" "), "Weft", |it| it.is_ascii_alphabetic());
+    assert!(names.is_subset(&documented), "no table defines {:?}", &names - &documented);
     insta::assert_snapshot!(Vec::from_iter(names).join("\n"));
 }
 
@@ -109,6 +133,7 @@ fn the_properties_and_items_are_pinned_and_documented() {
 #[test]
 fn the_fields_of_the_request_are_pinned_and_documented() {
     let (manual, mut all) = (text(&repository().join("docs/c-api.md")), String::new());
+    let defined = defined_in_tables(section(&manual, "weft_enhance"));
     let unknown = serde_json::json!({ "?": 0 });
     for part in ["", "aspects", "trace", "obfuscation", "signing"] {
         let fields = match part {
@@ -118,10 +143,17 @@ fn the_fields_of_the_request_are_pinned_and_documented() {
         };
         let said = weft_e2e::request("App.dll".into(), fields).stderr;
         let names = after(&said, " `", |it| it.is_ascii_alphanumeric());
-        assert!(
-            !names.is_empty() && names.iter().all(|name| manual.contains(name.as_str())),
-            "{said}"
-        );
+        assert!(!names.is_empty(), "{said}");
+        for name in &names {
+            // A part of the request is defined by its fields.
+            let is_defined = |path: &&str| match path.replace("[]", "").split_once('.') {
+                Some((outer, inner)) => {
+                    (outer, inner) == (part, name) || ("", outer) == (part, name)
+                }
+                None => part.is_empty() && path == name,
+            };
+            assert!(defined.iter().any(is_defined), "no table defines {part} {name}");
+        }
         all += &format!("{part}: {}\n", Vec::from_iter(names).join(" "));
     }
     insta::assert_snapshot!(all);

@@ -105,7 +105,8 @@ struct Diffs {
 
 impl Alignment {
     pub fn new(old: &Listing, new: &Listing) -> Self {
-        if (old.size() + 1).saturating_mul(new.size() + 1) > limits::ALIGNED_PAIRS {
+        // Even a short row takes some memory.
+        if old.size().saturating_mul(new.size().max(64)) > limits::ALIGNED_PAIRS {
             return Self(None);
         }
         let (old, new) = (old.landmarks.iter(), new.landmarks.iter());

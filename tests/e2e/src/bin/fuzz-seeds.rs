@@ -1,13 +1,13 @@
 //! Writes the inputs that the targets in `fuzz/` start from, and the files that they need beside them.
 
 use weft_e2e::{
-    Compile, Framework, Run, debugging_fixture, fixture_text, forge, mono_tool, read, repository,
-    seed_fixtures, weft, write,
+    Compile, Run, debugging_fixture, fixture_text, forge, mono_tool, read, repository,
+    seed_fixtures, seed_references, weft, write,
 };
 
 fn main() {
     let corpus = repository().join("fuzz/corpus");
-    for reference in Framework::Net10.references() {
+    for reference in seed_references() {
         let name = reference.file_name().expect("a file has a name");
         write(corpus.join("fixed/references").join(name), read(&reference));
     }

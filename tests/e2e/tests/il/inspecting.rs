@@ -24,6 +24,16 @@ fn inspect_shows_the_parts_rows_and_tokens() {
 }
 
 #[test]
+fn there_are_no_win32_resources_to_extract() {
+    require!(Dotnet);
+    let library = Assembly::from_bytes("Bare.dll", b"");
+    write(library.folder().join("Bare.il"), ".assembly Bare { }");
+    weft().current_dir(library.folder()).args(["asm", "Bare.il", "-o", "Bare.dll"]).run().success();
+    show("inspect", &library, &["--win32-res", "Bare.res"]).exits_with(1).says("error WEFT1202");
+    assert!(!library.folder().join("Bare.res").exists());
+}
+
+#[test]
 fn dasm_shows_lines_locals_and_decoded_attributes() {
     require!(Dotnet);
     let program = shop();

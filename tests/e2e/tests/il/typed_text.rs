@@ -56,7 +56,24 @@ fn errors_show_their_line_and_column() {
 fn a_text_that_is_no_assembly_overwrites_nothing() {
     for text in ["", ".class Cart { .field private int32 count }"] {
         let (program, ran) = assemble(text);
-        ran.exits_with(1).says("no '.assembly'");
+        ran.exits_with(1).says("error WEFT5005").says("no '.assembly'");
         assert_eq!(program.bytes(), b"");
     }
+}
+
+#[test]
+fn what_cannot_be_assembled_as_it_stands_is_named() {
+    require!(Dotnet);
+    let with = |declarations: &str| assemble(format!(".assembly Typed {{ }}\n{declarations}"));
+    let deep = format!(".field static int32{} cells", "[]".repeat(300));
+    for (declarations, error) in [
+        (deep.as_str(), "error WEFT5007: This type nests more than 256 levels"),
+        (".mresource public Absent.txt { }", "error WEFT5008: Cannot read 'Absent.txt'"),
+    ] {
+        let (program, ran) = with(declarations);
+        ran.exits_with(1).says("Typed.il(2,").says(error);
+        assert_eq!(program.bytes(), b"");
+    }
+    let (_, ran) = with(".class C extends [System.Runtime]System.Object { }");
+    ran.success().says("Typed.il(2,").says("warning WEFT5009").says("System.Runtime");
 }

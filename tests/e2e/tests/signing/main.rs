@@ -56,7 +56,9 @@ fn a_signed_assembly_is_never_left_broken() {
     let token = mono_tool("sn").args(["-q", "-t", &key.public]).run().success().stdout;
     assert!(identity.ends_with(token.split_whitespace().last().unwrap()), "{identity} {token}");
     for (flag, state) in [("--public-sign", "public-signed"), ("--delay-sign", "delay-signed")] {
-        let traced = signed.enhanced(&["--trace", flag]);
+        let traced = signed.copy();
+        let note = format!("WEFT1008: The assembly was signed and is now {state}");
+        traced.enhance(&["--trace", flag]).success().says(&note);
         assert_eq!(described(&traced), (identity.clone(), state.to_owned()));
     }
 }
@@ -216,4 +218,20 @@ fn the_delay_sign_attribute_outranks_a_key_pair_as_in_the_compiler() {
     let original = with_key(library("[assembly: AssemblyDelaySign(true)]"), &key.pair).build();
     assert_eq!(described(&original).1, "delay-signed");
     assert_eq!(described(&original.enhanced(&["--trace", "--key", &key.pair])).1, "delay-signed");
+}
+
+#[test]
+fn text_with_a_public_key_is_signed_only_with_the_pair() {
+    require!(Dotnet, Mono);
+    let key = Key::new(1024);
+    let signed = key.signed();
+    let text = signed.folder().join("Shop.il");
+    weft().arg("dasm").arg(signed.path()).arg("-o").arg(&text).run().success();
+    let assemble = |flags: &[&str]| {
+        weft().arg("asm").arg(&text).arg("-o").arg(signed.path()).args(flags).run().success()
+    };
+    assemble(&[]).says("WEFT5013");
+    assert!(!sn_accepts(&signed.path()));
+    assert_eq!(assemble(&["--key", &key.pair]).stderr, "");
+    assert!(sn_accepts(&signed.path()));
 }

@@ -9,9 +9,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Parser, ValueEnum};
 use ledger::Ledger;
 use rayon::prelude::*;
-use serde_json::Value;
 use weft_e2e::corpus::{self, Outcome, Pass};
-use weft_e2e::{Change, Run, Scratch, Verdict, target_folder, weft};
+use weft_e2e::{Change, Scratch, Verdict, count_old_errors, target_folder};
 
 /// Enhances, verifies and judges every managed assembly of the .NET SDKs and of Mono.
 #[derive(Parser)]
@@ -121,12 +120,7 @@ fn examine(pass: Pass, file: &Utf8Path, ledger: &Ledger) -> Result<Totals, Strin
     if !verdict.faults.is_empty() {
         return Err(verdict.faults.join("\n"));
     }
-    let home = file.parent().expect("a file has a folder");
-    let (before, after) = (verifier_errors(file, home)?, verifier_errors(&case.after, home)?);
-    if after.len() > before.len() {
-        return Err(format!("weft verify found {} errors, and now {after:#?}", before.len()));
-    }
-    let (errors_before, errors_after) = (before.len(), after.len());
+    let [errors_before, errors_after] = count_old_errors(&case)?;
     Ok(Totals { passed: 1, verdict, errors_before, errors_after, ..Totals::default() })
 }
 
@@ -136,20 +130,4 @@ fn is_listed(flag: &str, file: &Utf8Path, message: &str) -> bool {
         matches!(line.splitn(3, ' ').collect::<Vec<_>>()[..], [listed_flag, path, cause]
             if listed_flag == flag && file.ends_with(path) && message.contains(cause))
     })
-}
-
-/// What `weft verify` finds wrong with metadata and code. A few of the inputs have true errors.
-fn verifier_errors(file: &Utf8Path, references: &Utf8Path) -> Result<Vec<String>, String> {
-    let ran = weft().args(["verify", "--json", file.as_str(), "-r", references.as_str()]).run();
-    let report: Value = serde_json::from_str(&ran.stdout).map_err(|_| ran.to_string())?;
-    let entries = report["diagnostics"].as_array().ok_or_else(|| ran.to_string())?;
-    let mut errors = Vec::new();
-    for entry in entries.iter().filter(|entry| entry["severity"] == "error") {
-        match entry["code"].as_str().unwrap_or_default() {
-            code if code.starts_with("WEFT2") => errors.push(entry["message"].to_string()),
-            code if code.starts_with("WEFT1") => {}
-            _ => return Err(ran.to_string()),
-        }
-    }
-    Ok(errors)
 }

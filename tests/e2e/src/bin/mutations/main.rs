@@ -39,9 +39,9 @@ struct Score {
 
 fn main() -> ExitCode {
     let Arguments { seed, only_peverify } = Arguments::parse();
-    peverify::compare(seed);
+    let agrees_with_peverify = peverify::compare(seed);
     if only_peverify {
-        return ExitCode::SUCCESS;
+        return ExitCode::from(u8::from(!agrees_with_peverify));
     }
     let mut subjects = vec![
         (sdk_folder().join("DotnetTools/dotnet-format/Microsoft.CodeAnalysis.dll"), 1),
@@ -99,7 +99,12 @@ fn main() -> ExitCode {
     println!(
         "The JIT rejected {rejected} of {tried} mutants, {crashes} by crashing or hanging. Weft caught {caught}."
     );
-    ExitCode::from(u8::from(caught * 100 < rejected * REQUIRED_PERCENT))
+    ExitCode::from(u8::from(!agrees_with_peverify || !is_enough(caught, rejected)))
+}
+
+/// A judge that rejects nothing has not run.
+fn is_enough(caught: usize, rejected: usize) -> bool {
+    rejected > 0 && caught * 100 >= rejected * REQUIRED_PERCENT
 }
 
 /// Whether there is an error or, with `strict`, unsafe code.

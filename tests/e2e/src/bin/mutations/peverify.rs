@@ -7,13 +7,14 @@ use weft_model::{MethodId, Module};
 use weft_verify::Options;
 
 use crate::framework::Framework;
-use crate::{finds, mutate};
+use crate::{finds, is_enough, mutate};
 
 const ROUNDS: u64 = 40;
 /// Mono's verifier can crash, and what it has not reached by then is lost.
 const MUTANTS_PER_ROUND: usize = 60;
 
-pub fn compare(seed: u64) {
+/// Returns whether Weft finds errors in enough of what `peverify` calls invalid.
+pub fn compare(seed: u64) -> bool {
     let target = weft_e2e::Framework::NetFramework("4.8");
     let library =
         Compile::path("msbuild/Weft.Persistence".into()).library().release().framework(target);
@@ -66,6 +67,8 @@ pub fn compare(seed: u64) {
         .iter()
         .for_each(|((mono, weft), count)| println!("peverify: {mono}, Weft: {weft}: {count}"));
     println!("peverify crashed in {crashes} of {ROUNDS} rounds.");
+    let invalid = |weft| table.get(&("invalid", weft)).copied().unwrap_or_default();
+    is_enough(invalid("error"), invalid("error") + invalid("unsafe") + invalid("nothing"))
 }
 
 fn name(module: &Module, method: MethodId) -> String {
