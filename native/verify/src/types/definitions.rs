@@ -104,6 +104,7 @@ impl<'a> World<'a> {
         let in_core = module.string_is(row.namespace, "System") && module.is_core_library();
         let is_named = |name: &str| in_core && module.string_is(row.name, name);
         let has = |namespace, name| module.find_attribute(id, namespace, name).is_some();
+        let is_delegate = module.is_type(row.extends, "System", "MulticastDelegate");
         let info = DefInfo {
             home,
             module,
@@ -128,7 +129,7 @@ impl<'a> World<'a> {
                 .iter()
                 .copied()
                 .find(|primitive| is_named(primitive.type_name())),
-            is_embedded: (is_value_type || row.flags & type_def::IMPORT != 0)
+            is_embedded: (is_value_type || is_delegate || row.flags & type_def::IMPORT != 0)
                 && has("System.Runtime.InteropServices", "TypeIdentifierAttribute"),
         };
         self.definitions.all.push(info);

@@ -42,6 +42,31 @@ fn unusual_fsharp() {
     runs_and_has_no_finding(Compile::fixture("verifier/Unusual.fs"));
 }
 
+/// Each assembly gets its own copy of the types, which Windows takes for the same. No other system runs this.
+#[test]
+fn embedded_interop_types() {
+    require!(Dotnet);
+    let interop = r#"using System.Runtime.InteropServices;
+        [assembly: ImportedFromTypeLib("Interop"), Guid("11111111-0000-0000-0000-000000000001")]
+        [ComImport, Guid("11111111-0000-0000-0000-000000000002")]
+        public interface IApp { void Unused(); Kind Show(Info info, Handler done); }
+        public delegate void Handler(Kind kind);
+        public enum Kind { Plain }
+        public struct Info { public Kind Kind; }"#;
+    let library = "public class Library {
+        public static Handler Done; public static Info Info; public static IApp App;
+        public virtual Handler Wrap(Handler inner) => inner; }";
+    let user = "class User : Library {
+        public override Handler Wrap(Handler inner) => kind => inner(kind);
+        void Run() { Done += Wrap(Done); Done(App.Show(Info, Done)); } }";
+    let embedding =
+        |name, source| Compile::source(name, source).library().flag("-link:out/Interop.dll");
+    let interop = Compile::source("Interop.cs", interop).library().build();
+    let library = embedding("Library.cs", library).beside(&interop).build();
+    let user = embedding("User.cs", user).reference(&library).build();
+    verify(&user, &[]).success().says("0 errors, 0 warnings");
+}
+
 #[test]
 fn the_tours_of_all_languages() {
     require!(Dotnet, Mono);
