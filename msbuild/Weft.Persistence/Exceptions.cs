@@ -1,4 +1,5 @@
 using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence;
 
@@ -9,6 +10,9 @@ public class PersistenceException : Exception
         : base(message, cause)
     {
     }
+
+    internal static PersistenceException SharedKey(Table table) =>
+        new($"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
 }
 
 /// <summary>Someone else changed or deleted an object's row after the object was loaded.</summary>

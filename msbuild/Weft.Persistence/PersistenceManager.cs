@@ -35,7 +35,10 @@ public sealed class PersistenceManager : IDisposable
     /// <summary>Has the next save insert the object and the new objects that its relations lead to. Undoes a delete.</summary>
     public void Add(object item) => (StateOrNull(item) ?? tracker.AddNew(item)).IsDeleted = false;
 
-    /// <summary>Has the next save delete the object and what it owns, and take them out of all relations.</summary>
+    /// <summary>
+    /// Has the next save delete the object and what it owns, and take them out of all relations. That save fails while a
+    /// required reference leads to one of them, and it obeys the ON DELETE rules that the database declares.
+    /// </summary>
     public void Delete(object item)
     {
         ObjectState state = StateOf(item);
@@ -45,6 +48,7 @@ public sealed class PersistenceManager : IDisposable
 
     /// <summary>Writes all changes in one transaction. If it fails, the database and the objects are as before.</summary>
     /// <exception cref="ConcurrencyException">Someone else has changed or deleted one of the rows.</exception>
+    /// <exception cref="PersistenceException">An object that is still needed is to be deleted, or a key is not unique.</exception>
     public void Save()
     {
         database.CheckOpen();
@@ -55,11 +59,19 @@ public sealed class PersistenceManager : IDisposable
         }
 
         var plan = new SavePlan(tracker);
-        var writer = new RowWriter(tracker, plan);
+        var effects = new SideEffects(tracker, plan);
+        var writer = new RowWriter(tracker, plan, effects);
         try
         {
             plan.Make();
-            database.InTransaction(writer.Write);
+            if (effects.Foresee())
+            {
+                database.Dialect.WithForeignKeys(database, writer.Write);
+            }
+            else
+            {
+                database.InTransaction(writer.Write);
+            }
         }
         catch (Exception failure)
         {
@@ -74,6 +86,7 @@ public sealed class PersistenceManager : IDisposable
         }
 
         new Settlement(tracker, plan, writer).Run();
+        effects.Apply();
     }
 
     /// <summary>The id of an object that has been loaded or saved.</summary>

@@ -15,8 +15,6 @@ namespace Weft.Persistence;
 public sealed class Query<T>
     where T : class
 {
-    private static readonly Column Number = new("", typeof(long), null, "a number of rows");
-
     private readonly Tracker tracker;
     private readonly ClassMap map = AssemblyMap.ClassOf(typeof(T));
     private LambdaExpression[] conditions;
@@ -80,8 +78,8 @@ public sealed class Query<T>
         if (IsPaged)
         {
             sql.Append(" LIMIT ");
-            (take is null ? sql.Append(sql.Dialect.NoLimit) : sql.Parameter(Number, take))
-                .Append(" OFFSET ").Parameter(Number, skip);
+            (take is null ? sql.Append(sql.Dialect.NoLimit) : sql.Parameter(Column.AnyInteger, take))
+                .Append(" OFFSET ").Parameter(Column.AnyInteger, skip);
         }
 
         return tracker.Loader.LoadDistinct<T>(map.Table, sql);
@@ -95,7 +93,7 @@ public sealed class Query<T>
     {
         long count = 0;
         SqlText sql = Filtered(tracker.Database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(map.Table));
-        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.First, CultureInfo.InvariantCulture));
+        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.Text(0), CultureInfo.InvariantCulture));
         return checked((int)Math.Min(take ?? long.MaxValue, Math.Max(0, count - skip)));
     }
 

@@ -90,6 +90,9 @@ public sealed class MappingBuilder
         Add(member);
     }
 
+    /// <summary>The last reference is <c>required</c> or not nullable. Since version 2 of the contract.</summary>
+    public void Required() => references[references.Count - 1].Reference.IsRequired = true;
+
     /// <summary>A list that its inverse stores, or else a column of the items' table, or else <see cref="Link"/>.</summary>
     public void List<T>(string names, bool isConcrete, bool isOwned, string? inverse, string? column)
         where T : class

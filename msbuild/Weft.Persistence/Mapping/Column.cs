@@ -31,6 +31,9 @@ internal enum GuidForm
 
 internal sealed class Column
 {
+    public static readonly Column AnyText = ForValue(typeof(string));
+    public static readonly Column AnyInteger = ForValue(typeof(long));
+
     public Column(string name, Type type, string? cast, string purpose)
     {
         (Name, Cast, Purpose) = (name, cast, purpose);
@@ -66,6 +69,11 @@ internal sealed class Column
     public SqlTable Table { get; private set; } = null!;
 
     public int Ordinal { get; private set; }
+
+    public bool IsPlaced => Table is not null;
+
+    /// <summary>Stands in for a column where a parameter belongs to none.</summary>
+    public static Column ForValue(Type type, string? cast = null) => new("", type, cast, "a query");
 
     public static ValueKind? KindOf(Type type) => Type.GetTypeCode(type) switch
     {

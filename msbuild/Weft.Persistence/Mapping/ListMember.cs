@@ -33,6 +33,13 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
 
     public IEnumerable<object?> Current(ObjectState state) => (IEnumerable<object?>?)state.Read(this) ?? [];
 
+    /// <summary>The stored items that the list no longer holds.</summary>
+    public List<ObjectState> TakenOut(ObjectState state)
+    {
+        var held = new HashSet<object?>(Current(state), Identity.Comparer);
+        return [.. Stored(state).Select(entry => entry.Item).Where(item => !item.IsDetached && !held.Contains(item.Target))];
+    }
+
     public override void Expose(ObjectState state)
     {
         if (!state[this].IsLoaded)

@@ -7,6 +7,9 @@ internal sealed class Reference(string names, bool isOwned, string column) : Mem
 {
     public bool IsOwned => isOwned;
 
+    /// <summary>Whether the code declares that the member is never null, so that no save may make it so.</summary>
+    public bool IsRequired { get; set; }
+
     public bool HasField => Field != NoField;
 
     public ClassMap Target { get; private set; } = null!;

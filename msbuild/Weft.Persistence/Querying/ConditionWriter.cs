@@ -13,8 +13,6 @@ namespace Weft.Persistence.Querying;
 /// </summary>
 internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlText sql)
 {
-    private static readonly Column Text = new("", typeof(string), null, "a query");
-
     public void Write(Expression condition)
     {
         sql.Append("(");
@@ -108,7 +106,7 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
         bool isEquality = sign == " = ";
         if (!operands.IsValue(other))
         {
-            sql.Compared(ColumnOf(member)).Append(isEquality ? sql.Dialect.Same : sign).Compared(ColumnOf(other));
+            sql.Normalized(ColumnOf(member)).Append(isEquality ? sql.Dialect.Same : sign).Normalized(ColumnOf(other));
             ExcludeNaN(ColumnOf(member));
             ExcludeNaN(ColumnOf(other));
         }
@@ -159,17 +157,8 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
             return;
         }
 
-        if (sign == " = " && value is ulong && column.Code == TypeCode.UInt64)
-        {
-            // As a number, SQLite would round it.
-            sql.Equal(column, value);
-            return;
-        }
-
-        // C# widens a char to an int, and a number to the type of the other side. A cast to a date would drop the time.
-        value = column.Kind == ValueKind.Char ? Convert.ToChar(value, CultureInfo.InvariantCulture) : value;
-        bool isAlike = Column.KindOf(value.GetType()) == column.Kind && !"date".Equals(column.Cast, StringComparison.OrdinalIgnoreCase);
-        sql.Compared(column).Append(sign).ComparedParameter(isAlike ? column : new("", value.GetType(), null, "a query"), value);
+        // C# widens a char to an int.
+        sql.Compare(column, sign, column.Kind == ValueKind.Char ? Convert.ToChar(value, CultureInfo.InvariantCulture) : value);
         if (sign.Contains(">"))
         {
             ExcludeNaN(column);
@@ -223,7 +212,7 @@ internal sealed class ConditionWriter(Tracker tracker, Operands operands, SqlTex
     {
         if (operands.IsValue(expression))
         {
-            sql.Parameter(Text, Operands.Evaluate(expression)?.ToString());
+            sql.Parameter(Column.AnyText, Operands.Evaluate(expression)?.ToString());
         }
         else
         {

@@ -40,10 +40,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
 
         foreach ((ObjectState source, Reference reference, ObjectState target) in cyclic)
         {
-            Table table = source.Class.Table;
-            database.Execute(database.Sql().Append("UPDATE ").Table(table)
-                .Append(" SET ").Name(reference.Column.Name).Append(" = ").Parameter(reference.Column, target.Key.Value)
-                .Append(" WHERE ").Equal(table.Key, source.Key.Value));
+            database.SetReference(source, reference, target);
         }
     }
 
@@ -135,7 +132,7 @@ internal sealed class Inserter(Database database, SavePlan plan)
         {
             for (int index = 0; index < columns.Length; index++)
             {
-                statement.Bind(index, columns[index], row[columns[index].Ordinal]);
+                statement.Bind(index, row[columns[index].Ordinal]);
             }
 
             return statement;

@@ -6,17 +6,13 @@ using Weft.Persistence.Tracking;
 namespace Weft.Persistence.Saving;
 
 /// <summary>Runs the statements of a plan, and notes what <see cref="Settlement"/> must do after the commit.</summary>
-internal sealed class RowWriter(Tracker tracker, SavePlan plan)
+internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effects)
 {
     private readonly Database database = tracker.Database;
 
     public List<ObjectState> Updated { get; } = [];
 
-    /// <summary>The loaded objects whose reference was to a deleted one.</summary>
-    public List<(ObjectState Source, Reference Reference)> Cleared { get; } = [];
-
-    /// <summary>The loaded objects whose list held a deleted one.</summary>
-    public List<(ObjectState Owner, ListMember List, ObjectState Item)> Unlinked { get; } = [];
+    public Deleter Deleter { get; } = new(tracker, plan, effects);
 
     public void Write()
     {
@@ -24,10 +20,11 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         CheckTargetsExist(links);
 
         // Deleting first frees keys and unique values, but should wait for rows that move away from a deleted one.
-        bool deletesFirst = plan.Doomed.Count > 0 && (!plan.Targets.Keys.Any(LeavesDoomed) || tracker.Queue.Exists(ReusesKey));
+        bool deletesFirst = plan.Doomed.Count > 0
+            && (!(plan.Targets.Keys.Any(LeavesDoomed) || tracker.Queue.Exists(effects.MustPrecede)) || tracker.Queue.Exists(ReusesKey));
         if (deletesFirst)
         {
-            DeleteAll();
+            Deleter.Run();
         }
 
         var reordered = new HashSet<ObjectState>(links
@@ -43,8 +40,10 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         WriteLinks(links);
         if (!deletesFirst)
         {
-            DeleteAll();
+            Deleter.Run();
         }
+
+        effects.Read();
     }
 
     private bool LeavesDoomed((ObjectState Source, Reference Reference) change) =>
@@ -60,9 +59,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         foreach (ObjectState target in plan.Targets.Values.Concat(linked).OfType<ObjectState>()
             .Where(target => !target.IsNew && plan.Survives(target)).Distinct())
         {
-            Table table = target.Class.Table;
-            SqlText sql = database.Sql().Append("SELECT 1 FROM ").Table(table).Append(" WHERE ").Equal(table.Key, target.Key.Value);
-            if (database.Prepare(sql).Command.ExecuteScalar() is null)
+            if (!database.Exists(target))
             {
                 throw ConcurrencyException.Over(target);
             }
@@ -100,7 +97,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
 
         SqlText sql = database.Sql().Append("UPDATE ").Table(table).Append(" SET ");
         sql.Each(changed, ", ", column => sql.Name(column.Name).Append(" = ").Parameter(column, row[column.Ordinal]));
-        ExecuteIfCurrent(sql, state);
+        SingleRow.Expect(database.Execute(sql.WhereCurrent(state)), state);
         Updated.Add(state);
     }
 
@@ -130,15 +127,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         foreach (ListChange change in changes)
         {
             LinkSide link = change.List.Link!;
-            foreach (ListEntry entry in change.Removed)
-            {
-                SqlText sql = database.Sql().Append("DELETE FROM ").Table(link.Table);
-                sql.Append(" WHERE ").Equal(link.Near, change.Owner.Key.Value).Append(" AND ");
-                database.Execute(link.Position is Column position
-                    ? sql.Equal(position, entry.Position)
-                    : sql.Equal(link.Far, entry.Item.Key.Value));
-            }
-
+            RemoveLinks(change, link);
             Statement? insert = null;
             foreach (ListEntry entry in change.Added.Where(entry => plan.Survives(entry.Item)))
             {
@@ -151,11 +140,11 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
                 // Someone else may have made the same link, which no version shows.
                 insert ??= database.Prepare(
                     database.Sql().Insert(link.Table, link.Table.Columns).Append(link.Position is null ? " ON CONFLICT DO NOTHING" : ""));
-                insert.Bind(link.Near.Ordinal, link.Near, change.Owner.Key.Value);
-                insert.Bind(link.Far.Ordinal, link.Far, entry.Item.Key.Value);
+                insert.Bind(link.Near.Ordinal, change.Owner.Key.Value);
+                insert.Bind(link.Far.Ordinal, entry.Item.Key.Value);
                 if (link.Position is Column position)
                 {
-                    insert.Bind(position.Ordinal, position, entry.Position);
+                    insert.Bind(position.Ordinal, entry.Position);
                 }
 
                 insert.Command.ExecuteNonQuery();
@@ -163,85 +152,34 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan)
         }
     }
 
-    private void DeleteAll()
+    private void RemoveLinks(ListChange change, LinkSide link)
     {
-        List<ObjectState> states = Dependencies.TargetsFirst(
-            plan.Doomed.Where(state => !state.IsNew),
-            (source, reference) => reference.StoredTarget(source) is ObjectState it && !plan.Survives(it) ? it : null);
-        states.Reverse();
-        states.ForEach(Delete);
-    }
-
-    /// <summary>The database says which rows referred to the object, so no other loaded object is looked at.</summary>
-    private void Delete(ObjectState state)
-    {
-        Table table = state.Class.Table;
-        foreach (Reference reference in table.Referrers.Where(it => it.Target.Type.IsInstanceOfType(state.Target)))
+        // A table without a key can hold a link twice, and the list then shows it twice.
+        foreach (IGrouping<(ObjectState Item, long Position), ListEntry> same in change.Removed.GroupBy(it => (it.Item, it.Position)))
         {
-            Table sources = reference.Owner.Table;
-            SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
-            sql.Append(" = NULL WHERE ").Equal(reference.Column, state.Key.Value);
-            List<ObjectState?> referrers = Referring(reference.Column, state, sources.Key, sources);
-
-            // A child that the owner's list lacks has come from someone else, and would be left without an owner.
-            if (reference.Inverse is { IsOwned: true } list
-                && referrers.Except(list.Stored(state).Select(entry => entry.Item)).Any())
+            (ObjectState item, long place) = same.Key;
+            SqlText sql = database.Sql().Append("DELETE FROM ").Table(link.Table)
+                .Append(" WHERE ").Equal(link.Near, change.Owner.Key.Value).Append(" AND ").Equal(link.Far, item.Key.Value);
+            if (link.Position is Column position)
             {
-                throw ConcurrencyException.Over(state);
+                // A position that is NULL loads as zero.
+                _ = place == 0 ? sql.Append(" AND COALESCE(").Column(position).Append(", 0) = 0") : sql.Append(" AND ").Equal(position, place);
             }
 
-            Cleared.AddRange(referrers.OfType<ObjectState>().Select(source => (source, reference)));
-            database.Execute(sql);
-        }
-
-        foreach (LinkSide link in table.Links)
-        {
-            SqlText sql = database.Sql().Append("DELETE FROM ").Table(link.Table);
-            sql.Append(" WHERE ").Equal(link.Near, state.Key.Value);
-            if (link.Opposite.List is ListMember list)
+            // A link that is gone from a set is as it should be. In an ordered list, it may have moved.
+            int rows = database.Execute(sql);
+            bool mayBeGone = link.Position is null || item.IsDetached || !plan.Survives(item);
+            if (rows > same.Count())
             {
-                Unlinked.AddRange(Referring(link.Near, state, link.Far, list.Owner.Table).OfType<ObjectState>()
-                    .Select(owner => (owner, list, state)));
+                throw new PersistenceException(
+                    $"The table \"{link.Table.Name}\" has {rows} rows that link {change.Owner.Describe()} to {item.Describe()}, " +
+                    $"but {change.List.Name} showed {same.Count()}, so nothing was saved. Refresh the owner, and give the table a key.");
             }
 
-            database.Execute(sql);
-        }
-
-        ExecuteIfCurrent(database.Sql().Append("DELETE FROM ").Table(table), state);
-    }
-
-    /// <summary>
-    /// The objects that refer to the target and are not deleted; null for each that is not loaded.
-    /// A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.
-    /// </summary>
-    private List<ObjectState?> Referring(Column column, ObjectState target, Column key, Table table)
-    {
-        SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
-        var states = new List<ObjectState?>();
-        database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value), null, reader =>
-        {
-            ObjectState? state = tracker.Known(table, ObjectId.From(reader.Read(key, 0)));
-            if (state is null || plan.Survives(state))
+            if (rows < same.Count() && !mayBeGone)
             {
-                states.Add(state);
+                throw ConcurrencyException.Over(change.Owner);
             }
-        });
-        return states;
-    }
-
-    private void ExecuteIfCurrent(SqlText sql, ObjectState state)
-    {
-        Table table = state.Class.Table;
-        sql.Append(" WHERE ").Equal(table.Key, state.Key.Value);
-        if (table.Version is Column version)
-        {
-            // A version column that was added to an existing table starts as NULL.
-            sql.Append(" AND COALESCE(").Column(version).Append(", 0) = ").Parameter(version, state.Version);
-        }
-
-        if (database.Execute(sql) == 0)
-        {
-            throw ConcurrencyException.Over(state);
         }
     }
 }

@@ -1,5 +1,6 @@
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
 using Weft.Persistence.Tracking;
 
 namespace Weft.Persistence.Saving;
@@ -38,6 +39,8 @@ internal sealed class SavePlan(Tracker tracker)
 
     public HashSet<ObjectState> Doomed { get; } = [];
 
+    public DeleteRules Rules { get; } = new(tracker.Database);
+
     public void Make()
     {
         // The queue grows as relations lead to further objects.
@@ -47,6 +50,10 @@ internal sealed class SavePlan(Tracker tracker)
             if (!state.IsDeleted && (state.IsNew || state.HasSlots))
             {
                 Collect(state);
+            }
+            else if (state.IsDeleted && state.HasSlots)
+            {
+                CollectRescued(state);
             }
         }
 
@@ -76,6 +83,7 @@ internal sealed class SavePlan(Tracker tracker)
         }
 
         Cascade();
+        CheckLostTargets();
     }
 
     /// <summary>Where a changed reference ends up: nowhere, if its target is deleted.</summary>
@@ -140,6 +148,18 @@ internal sealed class SavePlan(Tracker tracker)
         {
             orphans.AddRange(change.Removed.Select(entry => entry.Item).Except(items));
             change.Added.ForEach(entry => Move(entry.Item, state));
+        }
+    }
+
+    /// <summary>An item that was taken out of a deleted object's list is neither deleted with it nor in its way.</summary>
+    private void CollectRescued(ObjectState owner)
+    {
+        foreach (ListMember list in owner.Class.Lists)
+        {
+            if (list is { IsOwned: false, Back: Reference back } && Rules.Of(back) is OnDelete.Cascade or OnDelete.Restrict)
+            {
+                list.TakenOut(owner).ForEach(item => Point(item, back, null));
+            }
         }
     }
 
@@ -215,16 +235,50 @@ internal sealed class SavePlan(Tracker tracker)
         var pending = new Stack<ObjectState>(
             tracker.Queue.Where(state => state.IsDeleted).Concat(orphans.Where(it => !adopted.Contains(it))));
         ILookup<ObjectState, ObjectState>? newcomers = null;
+        ILookup<ObjectState?, (ObjectState Source, Reference Reference)>? arrivals = null;
         while (pending.Count > 0)
         {
             ObjectState owner = pending.Pop();
             if (Doomed.Add(owner))
             {
                 newcomers ??= gained.ToLookup(entry => entry.Owner, entry => entry.Child);
-                foreach (ObjectState child in Children(owner).Where(it => !adopted.Contains(it)).Concat(newcomers[owner]))
+                arrivals ??= Targets.ToLookup(change => change.Value, change => change.Key);
+                foreach (ObjectState child in Children(owner).Where(it => !adopted.Contains(it)).Concat(newcomers[owner])
+                    .Concat(arrivals[owner].Where(it => Rules.Of(it.Reference) == OnDelete.Cascade).Select(it => it.Source))
+                    .Concat(Dependents(owner)))
                 {
                     pending.Push(child);
                 }
+            }
+        }
+    }
+
+    /// <summary>What the database would delete with an object. As objects, they leave their own relations in order too.</summary>
+    private IEnumerable<ObjectState> Dependents(ObjectState target) => target.IsNew
+        ? []
+        : DeleteRules.ReferencesTo(target).Where(reference => Rules.Of(reference) == OnDelete.Cascade).SelectMany(reference =>
+            tracker.Loader.LoadReferrers(reference, target).Where(source => !Targets.ContainsKey((source, reference))));
+
+    /// <summary>Refuses the changed references that would become null although nobody set them to null, and may not.</summary>
+    private void CheckLostTargets()
+    {
+        foreach (KeyValuePair<(ObjectState Source, Reference Reference), ObjectState?> change in Targets)
+        {
+            (ObjectState source, Reference reference) = change.Key;
+            if (Survives(change.Value) || !Survives(source))
+            {
+                continue;
+            }
+
+            if (change.Value is ObjectState doomed)
+            {
+                Rules.CheckCanLose(reference, source.Describe(), doomed);
+            }
+            else if (reference.IsRequired && !(source[reference].MayDiffer && source.Read(reference) is null))
+            {
+                throw new PersistenceException(
+                    $"{source.Describe()} was taken out of {reference.Inverse?.Path}, but {reference.Path} is required or not " +
+                    "nullable, so nothing was saved. Delete it, put it into another list, or make the list Owned.");
             }
         }
     }

@@ -26,12 +26,12 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             Point(source, reference, plan.TargetOf(source, reference));
         }
 
-        foreach ((ObjectState source, Reference reference) in written.Cleared.Where(it => !plan.Targets.ContainsKey(it)))
+        foreach ((ObjectState source, Reference reference) in written.Deleter.Cleared.Where(it => !plan.Targets.ContainsKey(it)))
         {
             Point(source, reference, null);
         }
 
-        written.Unlinked.ForEach(link => edits.Remove(link.Owner, link.List, link.Item));
+        written.Deleter.Unlinked.ForEach(link => edits.Remove(link.Owner, link.List, link.Item));
         foreach (ObjectState state in plan.Doomed)
         {
             foreach (Reference reference in state.Class.References)

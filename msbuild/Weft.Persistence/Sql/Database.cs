@@ -18,7 +18,7 @@ internal sealed class Database : IDisposable
     public Database(DbConnection connection, SqlDialect dialect)
     {
         this.connection = connection;
-        Dialect = Dialect.Of(dialect);
+        (Dialect, Catalog) = (Dialect.Of(dialect), new Catalog(this));
         isPositional = connection.GetType().Name is "OdbcConnection" or "OleDbConnection";
         closesConnection = connection.State == ConnectionState.Closed;
         if (closesConnection)
@@ -29,9 +29,11 @@ internal sealed class Database : IDisposable
 
     public Dialect Dialect { get; }
 
+    public Catalog Catalog { get; }
+
     public bool IsDisposed { get; private set; }
 
-    public SqlText Sql() => new(Dialect, isPositional);
+    public SqlText Sql() => new(Dialect, Catalog, isPositional);
 
     public void CheckOpen()
     {
@@ -55,15 +57,21 @@ internal sealed class Database : IDisposable
         }
 
         statement.Command.Transaction = transaction;
-        for (int index = 0; index < sql.Parameters.Count; index++)
-        {
-            statement.Bind(index, sql.Parameters[index], sql.Arguments[index]);
-        }
-
+        statement.Bind(sql);
         return statement;
     }
 
     public int Execute(SqlText sql) => Prepare(sql).Command.ExecuteNonQuery();
+
+    public bool HasRow(SqlText sql) => Prepare(sql).Command.ExecuteScalar() is not null;
+
+    /// <summary>For a pragma, which may act when it is prepared and not when it runs. Returns its first value.</summary>
+    public object? ExecuteOnce(string sql)
+    {
+        using DbCommand command = connection.CreateCommand();
+        (command.CommandText, command.Transaction) = (sql, transaction);
+        return command.ExecuteScalar();
+    }
 
     /// <summary>Calls <paramref name="read"/> for each row. A failure is explained by <paramref name="table"/> if it can be.</summary>
     public void Query(SqlText sql, Table? table, Action<RowReader> read)
@@ -71,7 +79,7 @@ internal sealed class Database : IDisposable
         try
         {
             using DbDataReader reader = Prepare(sql).Command.ExecuteReader();
-            var row = new RowReader(reader, Dialect);
+            var row = new RowReader(reader, Dialect, Catalog);
             while (reader.Read())
             {
                 read(row);

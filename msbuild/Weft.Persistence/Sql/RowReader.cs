@@ -4,10 +4,10 @@ using Weft.Persistence.Mapping;
 namespace Weft.Persistence.Sql;
 
 /// <summary>The current row of a query, as values of the mapped types.</summary>
-internal sealed class RowReader(DbDataReader reader, Dialect dialect)
+internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog catalog)
 {
-    /// <summary>The first value, as the provider gives it.</summary>
-    public object First => reader.GetValue(0);
+    /// <summary>A value that is selected as text, and is never NULL.</summary>
+    public string Text(int ordinal) => (string)reader.GetValue(ordinal);
 
     public object? Read(Column column) => Read(column, column.Ordinal);
 
@@ -20,7 +20,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect)
             TypeCode.Double when value is double => value,
             TypeCode.Int64 when value is long && !column.IsEnum => value,
             TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
-            _ => dialect.Decode(column, value),
+            _ => catalog.FormOf(column).Decode(value),
         };
     }
 

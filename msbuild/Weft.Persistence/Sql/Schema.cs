@@ -6,10 +6,9 @@ namespace Weft.Persistence.Sql;
 /// <summary>Compares the database's tables with the mapping, and creates those that are missing.</summary>
 internal static class Schema
 {
-    private static readonly Column Text = new("", typeof(string), null, "the name of a table");
-
     public static void Create(Database database, AssemblyMap assembly, SqlDialect dialect) => database.InTransaction(() =>
     {
+        database.Catalog.Forget();
         var missing = new HashSet<string>();
         foreach (SqlTable table in assembly.Tables.Distinct())
         {
@@ -28,6 +27,7 @@ internal static class Schema
     /// <summary>Throws a clearer exception if a missing table or column can have caused the failure.</summary>
     public static void Explain(Database database, IEnumerable<SqlTable> tables, DbException failure)
     {
+        database.Catalog.Forget();
         try
         {
             if (tables.FirstOrDefault(table => !Check(database, table, failure)) is SqlTable missing)
@@ -47,10 +47,8 @@ internal static class Schema
     /// <summary>Returns whether the table exists, and throws if it lacks a column.</summary>
     private static bool Check(Database database, SqlTable table, DbException? failure)
     {
-        var names = new HashSet<string>(database.Dialect.Names);
-        SqlText sql = database.Dialect.ColumnNames(database.Sql(), Text, table.Name);
-        database.Query(sql, null, row => names.Add((string)row.First));
-        Column[] missing = [.. table.Columns.Where(column => !names.Contains(column.Name))];
+        Dictionary<string, DeclaredColumn> names = database.Catalog.ReadColumns(table);
+        Column[] missing = [.. table.Columns.Where(column => !names.ContainsKey(column.Name))];
         if (names.Count == 0 || missing.Length == 0)
         {
             return names.Count > 0;

@@ -4,13 +4,13 @@ using Weft.Persistence.Mapping;
 namespace Weft.Persistence.Sql;
 
 /// <summary>A statement being written. Names get in only quoted, and values only as parameters.</summary>
-internal sealed class SqlText(Dialect dialect, bool isPositional)
+internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositional)
 {
     private readonly StringBuilder text = new();
 
     public Dialect Dialect => dialect;
 
-    public List<Column> Parameters { get; } = [];
+    public List<ColumnForm> Parameters { get; } = [];
 
     public List<object?> Arguments { get; } = [];
 
@@ -28,14 +28,23 @@ internal sealed class SqlText(Dialect dialect, bool isPositional)
 
     public SqlText Column(Column column) => Append(Qualified(column));
 
-    public SqlText Selected(Column column) => Append(dialect.Selected(column, Qualified(column)));
+    public SqlText Selected(Column column) => Append(catalog.FormOf(column).Selected(Qualified(column)));
 
-    public SqlText Compared(Column column) => Append(dialect.Compared(column, Qualified(column)));
+    public SqlText Compared(Column column) => Append(catalog.FormOf(column).Compared(Qualified(column)));
 
-    public SqlText Parameter(Column column, object? value = null) => Append(Bind(column, value));
+    public SqlText Normalized(Column column) => Append(catalog.FormOf(column).Normalized(Qualified(column)));
 
-    public SqlText ComparedParameter(Column column, object? value) =>
-        Append(dialect.Compared(column, Bind(column, value)));
+    public void Compare(Column column, string sign, object value) => catalog.FormOf(column).Compare(this, sign, value);
+
+    public SqlText Parameter(Column column, object? value = null) => Append(Bind(catalog.FormOf(column), value));
+
+    /// <summary>Adds an argument, and returns the expression for it, which must be appended once.</summary>
+    public string Bind(ColumnForm form, object? value)
+    {
+        Parameters.Add(form);
+        Arguments.Add(value);
+        return form.Parameter(isPositional ? "?" : ParameterName(Parameters.Count - 1));
+    }
 
     public SqlText Equal(Column column, object? value) => Column(column).Append(" = ").Parameter(column, value);
 
@@ -75,11 +84,4 @@ internal sealed class SqlText(Dialect dialect, bool isPositional)
 
     // SQLite would take a lone quoted name that is no column for a string.
     private static string Qualified(Column column) => Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
-
-    private string Bind(Column column, object? value)
-    {
-        Parameters.Add(column);
-        Arguments.Add(value);
-        return dialect.Parameter(column, isPositional ? "?" : ParameterName(Parameters.Count - 1));
-    }
 }

@@ -7,13 +7,12 @@ namespace Weft.Persistence.Sql;
 /// <summary>A command that can run many times.</summary>
 internal sealed class Statement : IDisposable
 {
-    private readonly Dialect dialect;
     private readonly DbParameter[] parameters;
+    private List<ColumnForm> forms = [];
 
     public Statement(DbCommand command, SqlText sql)
     {
         Command = command;
-        dialect = sql.Dialect;
         command.CommandText = sql.ToString();
         parameters = new DbParameter[sql.Parameters.Count];
         for (int index = 0; index < parameters.Length; index++)
@@ -26,15 +25,24 @@ internal sealed class Statement : IDisposable
 
     public DbCommand Command { get; }
 
-    public void Bind(int index, Column column, object? value)
+    public void Bind(SqlText sql)
     {
-        object encoded = value is null ? DBNull.Value : dialect.Encode(column, value);
+        forms = sql.Parameters;
+        for (int index = 0; index < forms.Count; index++)
+        {
+            Bind(index, sql.Arguments[index]);
+        }
+    }
+
+    public void Bind(int index, object? value)
+    {
+        object encoded = value is null ? DBNull.Value : forms[index].Encode(value);
         parameters[index].DbType = encoded switch
         {
             long => DbType.Int64,
             double => DbType.Double,
             byte[] => DbType.Binary,
-            _ => column.Kind == ValueKind.Bytes ? DbType.Binary : DbType.String,
+            _ => forms[index].Column.Kind == ValueKind.Bytes ? DbType.Binary : DbType.String,
         };
         parameters[index].Value = encoded;
     }

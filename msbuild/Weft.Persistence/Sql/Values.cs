@@ -35,20 +35,21 @@ internal static class Values
         _ => value,
     };
 
-    public static object? FromDatabase(Column column, object value)
+    /// <summary>Of a value of one of the three types that have a date. An offset is taken off.</summary>
+    public static DateTime Moment(object value) => value switch
     {
-        try
-        {
-            return value is DBNull ? null : Converted(column, value);
-        }
-        catch (Exception cause) when (cause is FormatException or OverflowException or InvalidCastException or ArgumentException)
-        {
-            throw new PersistenceException(
-                $"The value '{value}' in {column.Describe()} is not a {column.Type}, as {column.Purpose} is. " +
-                "Correct the row, or the type of the member.",
-                cause);
-        }
-    }
+        DateTime moment => moment,
+        DateTimeOffset moment => moment.UtcDateTime,
+        _ => DateTime.Parse(((IFormattable)value).ToString("yyyy-MM-dd", Invariant), Invariant),
+    };
+
+    // .NET Standard 2.0 has neither DateOnly nor TimeOnly.
+    public static object OfMoment(Column column, DateTime moment) => column.Kind switch
+    {
+        ValueKind.DateTime => (object)moment,
+        ValueKind.DateTimeOffset => new DateTimeOffset(moment.Ticks, TimeSpan.Zero),
+        _ => Activator.CreateInstance(column.Type, moment.Year, moment.Month, moment.Day),
+    };
 
     private static string Storable(Column column, string text)
     {
@@ -65,7 +66,7 @@ internal static class Values
         return text;
     }
 
-    private static object Converted(Column column, object value) => column.Kind switch
+    public static object FromDatabase(Column column, object value) => column.Kind switch
     {
         ValueKind.Integer => Integer(column, value),
         ValueKind.Text => value as string ?? ((IFormattable)value).ToString(null, Invariant),
@@ -76,13 +77,13 @@ internal static class Values
         ValueKind.Decimal => Integer(column, Decimal(value)),
         ValueKind.Char => value is "" ? '\0' : char.Parse((string)value),
         ValueKind.Guid => value is byte[] bytes ? new Guid(bytes) : Guid.Parse((string)value),
-        ValueKind.DateTime => Moment(value).DateTime,
-        ValueKind.DateTimeOffset => Moment(value).ToUniversalTime(),
+        ValueKind.DateTime => DateTime.Parse((string)value, Invariant, DateTimeStyles.AdjustToUniversal),
+        ValueKind.DateTimeOffset => WithOffset(value).ToUniversalTime(),
         ValueKind.TimeSpan => new TimeSpan(Convert.ToInt64(value, Invariant)),
-
-        // .NET Standard 2.0 has neither DateOnly nor TimeOnly.
-        ValueKind.Date when Moment(value) is var day => Activator.CreateInstance(column.Type, day.Year, day.Month, day.Day),
-        ValueKind.Time => Activator.CreateInstance(column.Type, TimeSpan.Parse(Unquoted(value), Invariant).Ticks),
+        ValueKind.Date => OfMoment(column, WithOffset(value).DateTime),
+        ValueKind.Time => TimeSpan.Parse((string)value, Invariant).Ticks is long ticks and >= 0 and < TimeSpan.TicksPerDay
+            ? Activator.CreateInstance(column.Type, ticks)
+            : throw new OverflowException("It is not a time of day."),
         _ => (byte[])value,
     };
 
@@ -100,9 +101,6 @@ internal static class Values
     private static decimal Decimal(object value) =>
         value is string text ? decimal.Parse(text, NumberStyles.Float, Invariant) : Convert.ToDecimal(value, Invariant);
 
-    private static DateTimeOffset Moment(object value) =>
-        DateTimeOffset.Parse(Unquoted(value), Invariant, DateTimeStyles.AssumeUniversal);
-
-    // PostgreSQL sends dates and times as JSON, the one form that its DateStyle setting leaves alone.
-    private static string Unquoted(object value) => ((string)value).Trim('"');
+    private static DateTimeOffset WithOffset(object value) =>
+        DateTimeOffset.Parse((string)value, Invariant, DateTimeStyles.AssumeUniversal);
 }

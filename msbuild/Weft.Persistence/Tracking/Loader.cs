@@ -12,23 +12,31 @@ internal sealed class Loader(Tracker tracker, Database database)
         ObjectState? state = tracker.Known(map.Table, key);
         if (state is null)
         {
-            Load(map.Table, ByKey(map.Table, key), (loaded, _) => state = loaded);
+            state = LoadDistinct(map.Table, ByKey(map.Table, key)).FirstOrDefault();
         }
 
         return map.Type.IsInstanceOfType(state?.Target) ? state : null;
     }
 
+    public List<ObjectState> LoadReferrers(Reference reference, ObjectState target)
+    {
+        Table table = reference.Owner.Table;
+        return LoadDistinct(table, database.Sql().Select(table)
+            .Append(" WHERE ").Equal(reference.Column, target.Key.Value).Append(" ORDER BY ").Column(table.Key));
+    }
+
     public List<ListEntry> LoadList(ObjectState owner, ListMember list)
     {
-        Table table = list.Item.Table;
-        Column? position = list.Link?.Position;
-        SqlText sql = database.Sql().Select(table, position);
-        if (list.Link is LinkSide link)
+        if (list.Link is not LinkSide link)
         {
-            sql.Append(" JOIN ").Table(link.Table).Append(" ON ").Column(link.Far).Append(" = ").Column(table.Key);
+            return LoadReferrers(list.Back!, owner).ConvertAll(item => new ListEntry(item, 0));
         }
 
-        sql.Append(" WHERE ").Equal(list.Link?.Near ?? list.Back!.Column, owner.Key.Value);
+        Table table = list.Item.Table;
+        Column? position = link.Position;
+        SqlText sql = database.Sql().Select(table, position);
+        sql.Append(" JOIN ").Table(link.Table).Append(" ON ").Column(link.Far).Append(" = ").Column(table.Key);
+        sql.Append(" WHERE ").Equal(link.Near, owner.Key.Value);
         sql.Append(" ORDER BY ").Column(position ?? table.Key);
 
         var entries = new List<ListEntry>();
@@ -67,10 +75,23 @@ internal sealed class Loader(Tracker tracker, Database database)
         }
         else
         {
-            Load(table, sql, (state, _) => objects.Add((T)state.Target));
+            objects.AddRange(LoadDistinct(table, sql).Select(state => (T)state.Target));
         }
 
         return objects;
+    }
+
+    private List<ObjectState> LoadDistinct(Table table, SqlText sql)
+    {
+        Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
+        (int known, var states) = (identities.Count, new List<ObjectState>());
+        Load(table, sql, (state, _) => states.Add(state));
+        if (states.Count < 2 || identities.Count - known == states.Count || new HashSet<ObjectState>(states).Count == states.Count)
+        {
+            return states;
+        }
+
+        throw PersistenceException.SharedKey(table);
     }
 
     /// <summary>While no object of the table is known, no row needs looking up.</summary>
@@ -93,10 +114,7 @@ internal sealed class Loader(Tracker tracker, Database database)
             areAscending &= key.Integer > last;
             last = key.Integer;
         });
-        return tracker.Identities(table).TryStart(batches, areAscending)
-            ? batches
-            : throw new PersistenceException(
-                $"Several rows have the same value in {table.Key.Describe()}. Map a unique column as the key.");
+        return tracker.Identities(table).TryStart(batches, areAscending) ? batches : throw PersistenceException.SharedKey(table);
     }
 
     private static ObjectId ReadKey(Table table, RowReader reader) =>
@@ -137,7 +155,7 @@ internal sealed class Loader(Tracker tracker, Database database)
         {
             if (ReadClass(table, state.Key, reader) == state.Class)
             {
-                var row = new object?[table.Columns.Count];
+                object?[] row = found is null ? new object?[table.Columns.Count] : throw PersistenceException.SharedKey(table);
                 Array.ForEach(state.Class.Columns, column => row[column.Ordinal] = reader.Read(column));
                 found = (row, table.Version is Column version ? reader.ReadVersionStrictly(version) : 0);
             }

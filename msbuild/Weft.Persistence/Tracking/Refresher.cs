@@ -17,7 +17,7 @@ internal sealed class Refresher(Tracker tracker)
         ClassMap map = state.Class;
         if (tracker.Loader.ReadRow(state) is not (object?[] row, long version))
         {
-            Forget(state);
+            Forget(map.Table, [state]);
             return false;
         }
 
@@ -114,20 +114,21 @@ internal sealed class Refresher(Tracker tracker)
         }
     }
 
-    /// <summary>Takes an object that someone else has deleted out of all relations, so that no save inserts it again.</summary>
-    private void Forget(ObjectState gone)
+    /// <summary>Takes objects whose rows are gone out of all relations, so that no save inserts them again.</summary>
+    public void Forget(Table table, List<ObjectState> gone)
     {
-        Table table = gone.Class.Table;
+        var keys = new HashSet<ObjectId>(gone.Select(state => state.Key));
+        var targets = new HashSet<object?>(gone.Select(state => state.Target), Identity.Comparer);
         foreach (Reference reference in table.Referrers)
         {
             foreach (ObjectState source in Instances(reference.Owner))
             {
-                if (reference.StoredKey(source) == gone.Key)
+                if (keys.Contains(reference.StoredKey(source)))
                 {
                     source[reference].Stored = null;
                 }
 
-                if (reference.HasField && ReferenceEquals(source.Read(reference), gone.Target))
+                if (reference.HasField && targets.Contains(source.Read(reference)))
                 {
                     // A null would orphan what the row still refers to, or the source itself.
                     source.Write(reference, null);
@@ -136,23 +137,23 @@ internal sealed class Refresher(Tracker tracker)
             }
         }
 
-        IEnumerable<ListMember?> lists =
-            gone.Class.References.Select(it => it.Inverse).Concat(table.Links.Select(link => link.Opposite.List));
-        foreach (ListMember list in lists.OfType<ListMember>())
+        IEnumerable<ListMember?> lists = table.Classes.SelectMany(map => map.References).Select(it => it.Inverse)
+            .Concat(table.Links.Select(link => link.Opposite.List));
+        foreach (ListMember list in lists.OfType<ListMember>().Distinct())
         {
             foreach (ObjectState owner in Instances(list.Owner).Where(it => it.IsNew || it[list].IsLoaded))
             {
-                list.Stored(owner).RemoveAll(entry => entry.Item == gone);
-                if (list.Current(owner).Any(item => ReferenceEquals(item, gone.Target)))
+                list.Stored(owner).RemoveAll(entry => targets.Contains(entry.Item.Target));
+                if (list.Current(owner).Any(targets.Contains))
                 {
-                    list.Fill(owner, [.. list.Current(owner).Where(item => !ReferenceEquals(item, gone.Target))]);
+                    list.Fill(owner, [.. list.Current(owner).Where(item => !targets.Contains(item))]);
                 }
             }
         }
 
-        tracker.Queue.Remove(gone);
-        tracker.Detach(gone);
-        tracker.NoteGone(gone);
+        tracker.Queue.RemoveAll(state => targets.Contains(state.Target));
+        gone.ForEach(tracker.Detach);
+        gone.ForEach(tracker.NoteGone);
     }
 
     private List<ObjectState> Instances(ClassMap map) => [.. tracker.Identities(map.Table).ByKey.Values

@@ -27,6 +27,9 @@ internal sealed class Tracker
 
     public bool IsDisposed => Database.IsDisposed;
 
+    /// <summary>The tables of which there may be objects.</summary>
+    public IEnumerable<Table> Tables => identities.Keys.Concat(Queue.Select(state => state.Class.Table)).Distinct();
+
     public IdentityMap Identities(Table table) =>
         identities.TryGetValue(table, out IdentityMap? map) ? map : identities[table] = new IdentityMap();
 

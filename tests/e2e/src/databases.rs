@@ -44,6 +44,17 @@ impl PostgreSql {
         )
     }
 
+    /// For libpq, which programs for .NET 10 use.
+    pub fn native_connection(&self) -> String {
+        format!("host=127.0.0.1 port={} dbname=postgres user=weft", self.port)
+    }
+
+    /// Drops all tables.
+    pub fn clear(&self) {
+        let sql = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
+        self.psql().args(["--command", sql]).run().success();
+    }
+
     pub fn psql(&self) -> Command {
         let mut psql = Command::new(Tool::PostgreSql.folder().join("psql"));
         psql.args([
@@ -88,16 +99,20 @@ fn sqlite_provider() -> Utf8PathBuf {
 
 /// `Weft.Persistence`, compiled from its sources.
 pub fn weft_persistence() -> Assembly {
-    let sources = Compile::path("msbuild/Weft.Persistence".into());
+    // As in its project, so that assemblies which were built against a package can use it.
+    let version = r#"[assembly: System.Reflection.AssemblyVersion("1.0.0.0")]"#;
+    let sources =
+        Compile::path("msbuild/Weft.Persistence".into()).and_source("Version.cs", version);
     sources.library().release().framework(Framework::NetStandard20).flag("-nullable:enable").build()
 }
 
 impl Compile {
     /// Adds `Weft.Persistence`, and `Connections.To` of the fixtures.
     pub fn with_databases(self) -> Self {
-        let program = self.reference(&weft_persistence());
-        let program =
-            program.and_source("Connections.cs", crate::fixture_text("persistence/Connections.cs"));
+        let mut program = self.reference(&weft_persistence());
+        for name in ["Connections.cs", "NativeProviders.cs"] {
+            program = program.and_source(name, crate::fixture_text(&format!("persistence/{name}")));
+        }
         let program = match program.framework {
             Framework::NetFramework(version) => {
                 let api = Tool::Mono.folder().join(format!("{version}-api"));

@@ -12,7 +12,16 @@ const ALL_CHECKS: &str = "122 checks\n";
 
 fn checks(framework: Framework) -> Compile {
     let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
-    let sources = ["Model.cs", "CornerModel.cs", "Corners.cs", "RandomEdits.cs"];
+    let sources = [
+        "Model.cs",
+        "CornerModel.cs",
+        "Corners.cs",
+        "RandomEdits.cs",
+        "ExistingModel.cs",
+        "StoredValues.cs",
+        "Deletes.cs",
+        "Polyfills.cs",
+    ];
     let add = |checks: Compile, name| {
         checks.and_source(name, fixture_text(&format!("persistence/{name}")))
     };
@@ -58,6 +67,45 @@ fn sqlite() {
         passes_on_sqlite(&program, &program);
         judge(&before, &program, Change::Any).clean();
     }
+}
+
+/// Runs one part of the checks in a zone that is not UTC, and returns what it printed.
+fn printed(program: &Assembly, arguments: [&str; 3], sqlite_provider: &str) -> String {
+    let mut command = program.command();
+    command.args(arguments).env("TZ", "Asia/Tokyo").env("SQLITE_PROVIDER", sqlite_provider);
+    command.run().success().stdout
+}
+
+#[test]
+fn sqlite_tables_of_other_programs_keep_their_values_and_rules() {
+    require!(Dotnet, Sqlite);
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    for provider in ["mono", "native"] {
+        let run = |part| printed(&program, ["sqlite", ":memory:", part], provider);
+        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "138 checks\n"]);
+    }
+    let folder = Scratch::new();
+    let file = folder.join("shop.db");
+    assert_eq!(printed(&program, ["sqlite", file.as_str(), "write"], "native"), ALL_CHECKS);
+}
+
+#[test]
+fn postgresql_tables_of_other_programs_keep_their_values_and_rules() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    let server = PostgreSql::start();
+    let providers = [
+        (Framework::Net10, server.native_connection()),
+        (Framework::NetFramework("4.8"), server.connection()),
+    ];
+    let outputs = providers.map(|(framework, address)| {
+        let program = enhanced(checks(framework), json!({}));
+        ["values", "deletes"].map(|part| {
+            server.clear();
+            printed(&program, ["postgresql", &address, part], "")
+        })
+    });
+    // .NET Framework has neither DateOnly nor TimeOnly.
+    assert_eq!(outputs, [["338 checks\n", "58 checks\n"], ["296 checks\n", "58 checks\n"]]);
 }
 
 #[test]
@@ -130,6 +178,9 @@ fn postgresql() {
     let (server, program) =
         (PostgreSql::start(), enhanced(checks(Framework::NetFramework("4.8")), json!({})));
     passes(&program, &program, "postgresql", &server.connection());
+    server.clear();
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    passes(&program, &program, "postgresql", &server.native_connection());
 }
 
 #[test]

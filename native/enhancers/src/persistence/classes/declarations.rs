@@ -93,7 +93,7 @@ fn source_name(module: &Module, field: FieldId) -> &str {
     csharp.map(|(name, _)| name).or(name.strip_suffix('@')).or_else(basic).unwrap_or(name)
 }
 
-fn getter(module: &Module, property: PropertyId) -> Option<MethodId> {
+pub(super) fn getter(module: &Module, property: PropertyId) -> Option<MethodId> {
     module.accessors(property).find(|&(kind, _)| kind == semantics::GETTER).map(|(_, it)| it)
 }
 

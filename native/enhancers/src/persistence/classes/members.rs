@@ -7,6 +7,7 @@ use weft_model::signature::TypeSig;
 use weft_model::{Code, CustomAttributeId, Diagnostic, Home, Resolver, Severity, TypeDefId};
 
 use super::declarations::{self, Declaration, location, type_name};
+use super::required::is_required;
 use super::{Embedded, Holder, Kind, Member, Relation, Role, Scalar};
 use crate::Failure;
 use crate::persistence::{LIBRARY, codes, limits};
@@ -103,7 +104,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
                 _ if !names.insert(name.clone()) => {
                     Err(unsupported("another stored member has its name. Rename one of them"))
                 }
-                Some(attribute) => self.relation(attribute, &field_type)?,
+                Some(attribute) => self.relation(&declaration, attribute, &field_type)?,
                 None => self.data(&declaration, &field_type)?,
             };
             match kind {
@@ -136,6 +137,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
 
     fn relation(
         &self,
+        declaration: &Declaration<'_>,
         attribute: CustomAttributeId,
         of: &TypeSig,
     ) -> Result<Result<Kind, Refusal>, Failure> {
@@ -157,6 +159,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         let relation = Relation {
             target,
             is_owned: arguments.named("Owned").and_then(Value::as_integer) == Some(1),
+            is_required: list.is_none() && is_required(self.resolver, declaration)?,
             inverse: arguments.named("Inverse").and_then(Value::as_str).map(str::to_owned),
         };
         Ok(Ok(match list {

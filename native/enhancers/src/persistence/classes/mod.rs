@@ -4,6 +4,7 @@ mod declarations;
 mod hierarchy;
 mod inverses;
 mod members;
+mod required;
 mod scalar;
 
 pub(super) use declarations::default_constructor;
@@ -80,6 +81,8 @@ pub(super) struct Embedded {
 pub(super) struct Relation {
     pub target: usize,
     pub is_owned: bool,
+    /// Whether it is a reference that may not become null.
+    pub is_required: bool,
     /// The other side's name, if either side declares it.
     pub inverse: Option<String>,
 }

@@ -46,6 +46,11 @@ impl<'r> Contract<'r> {
         module.import_type(self.references, definition)
     }
 
+    /// False for a method that is newer than the module's reference.
+    pub fn has(&self, (owner, name): Named) -> bool {
+        self.type_id(owner).is_ok_and(|id| self.library.find_method(id, name).is_some())
+    }
+
     pub fn method(&self, module: &mut Module, (owner, name): Named) -> Result<Token, Unresolved> {
         let missing = || Unresolved::Member { owner: owner.to_owned(), name: name.to_owned() };
         let id = self.library.find_method(self.type_id(owner)?, name).ok_or_else(missing)?;

@@ -15,8 +15,8 @@ use crate::persistence::classes::{
 use crate::persistence::mapping::{Schema, Storage};
 use crate::persistence::script::{self, Statement};
 
-/// The version of `Weft.Persistence.Generated` that this code follows.
-const CONTRACT_VERSION: i32 = 1;
+/// The call that version 2 of `Weft.Persistence.Generated` adds. Code without it follows version 1.
+const REQUIRED: (&str, &str) = ("MappingBuilder", "Required");
 
 enum Argument<'a> {
     Text(Option<&'a str>),
@@ -37,6 +37,7 @@ struct Writer<'a, 'r> {
     schema: &'a Schema,
     /// By the type that it makes, each factory and its constructor.
     factories: FxHashMap<TypeDefId, (TypeDefId, MethodId)>,
+    contract_version: i32,
     body: Body,
 }
 
@@ -47,7 +48,9 @@ pub(super) fn add(
     scripts: &[Vec<Statement>],
 ) -> Result<(), Failure> {
     let factories = FxHashMap::default();
-    let mut writer = Writer { module, contract, model, schema, factories, body: Body::default() };
+    let body = Body::default();
+    let mut writer =
+        Writer { module, contract, model, schema, factories, contract_version: 1, body };
     let value_objects = model.holders.iter().filter(|it| it.role != Role::Class).map(|it| it.id);
     for id in value_objects.chain(model.classes.iter().map(|class| class.id)) {
         writer.add_factory(id)?;
@@ -93,7 +96,7 @@ impl Writer<'_, '_> {
         let name = format!("{INJECTED_PREFIX}Mapping");
         let attribute =
             self.module.add_type("", &name, type_def::NOT_PUBLIC | type_def::SEALED, base);
-        let constructor = self.add_constructor(attribute, BASE, &Number(CONTRACT_VERSION))?;
+        let constructor = self.add_constructor(attribute, BASE, &Number(self.contract_version))?;
         if let Some(assembly) = self.module.assembly_id() {
             self.module.add_attribute(assembly, constructor.token(), NO_ARGUMENTS);
         }
@@ -200,6 +203,10 @@ impl Writer<'_, '_> {
                         "Reference",
                         &[names, Type(&member.field_type), Flag(relation.is_owned), column],
                     )?;
+                    if relation.is_required && self.contract.has(REQUIRED) {
+                        self.contract_version = 2;
+                        self.call(REQUIRED.1, &[])?;
+                    }
                 }
                 Kind::List { relation, is_concrete } => {
                     self.list([names, Flag(*is_concrete), column], relation, storage)?;

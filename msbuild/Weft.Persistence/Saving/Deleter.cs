@@ -1,0 +1,215 @@
+using System.Globalization;
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Saving;
+
+/// <summary>Deletes the rows of one transaction. The database says which rows refer to each, so no other loaded object is looked at.</summary>
+internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effects)
+{
+    private readonly Database database = tracker.Database;
+    private readonly DeleteRules rules = plan.Rules;
+    private readonly Stack<ObjectState> pending = new();
+    private readonly Dictionary<(ObjectState Owner, ListMember List), HashSet<ObjectState>> takenOut = [];
+    private bool areVersionsChecked;
+
+    /// <summary>The loaded objects whose reference was to a deleted one.</summary>
+    public List<(ObjectState Source, Reference Reference)> Cleared { get; } = [];
+
+    /// <summary>The loaded objects whose list held a deleted one.</summary>
+    public List<(ObjectState Owner, ListMember List, ObjectState Item)> Unlinked { get; } = [];
+
+    public void Run()
+    {
+        Dependencies.TargetsFirst(
+            plan.Doomed.Where(state => !state.IsNew),
+            (source, reference) => reference.StoredTarget(source) is ObjectState it && !plan.Survives(it) ? it : null).ForEach(pending.Push);
+        if (pending.Any(state => effects.MayDelete(state.Class.Table)))
+        {
+            CheckVersions();
+        }
+
+        while (pending.Count > 0)
+        {
+            Delete(pending.Peek());
+            pending.Pop();
+        }
+    }
+
+    private void Delete(ObjectState state)
+    {
+        Table table = state.Class.Table;
+        foreach (Reference reference in DeleteRules.ReferencesTo(state))
+        {
+            Release(reference, state);
+        }
+
+        table.Links.ForEach(link => Unlink(link, state));
+        int rows = database.Execute(database.Sql().Append("DELETE FROM ").Table(table).WhereCurrent(state));
+        if (rows != 0 || !areVersionsChecked || database.Exists(state))
+        {
+            SingleRow.Expect(rows, state);
+        }
+    }
+
+    /// <summary>Comes before a delete that may take other doomed rows with it, whose own statements then show nothing.</summary>
+    private void CheckVersions()
+    {
+        foreach (ObjectState state in areVersionsChecked ? [] : pending)
+        {
+            SqlText sql = database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(state.Class.Table).WhereCurrent(state);
+            database.Query(sql, null, row => SingleRow.Expect(int.Parse(row.Text(0), CultureInfo.InvariantCulture), state));
+        }
+
+        areVersionsChecked = true;
+    }
+
+    private void Release(Reference reference, ObjectState target)
+    {
+        Table sources = reference.Owner.Table;
+        List<Referrer> referrers = Referring(reference.Column, target, sources.Key, sources);
+        List<Referrer> survivors = referrers.FindAll(it => it.State is null || plan.Survives(it.State));
+
+        // A child that the owner's list lacks has come from someone else, and would be left without an owner.
+        if (reference.Inverse is { IsOwned: true } list
+            && survivors.Select(it => it.State).Except(list.Stored(target).Select(entry => entry.Item)).Any())
+        {
+            throw ConcurrencyException.Over(target);
+        }
+
+        List<Referrer> staying = survivors.FindAll(it => it.State is null || !plan.Targets.ContainsKey((it.State, reference)));
+        if (staying.Count > 0)
+        {
+            CheckMayStay(reference, staying[0], target);
+        }
+
+        if (staying.Count == 0 || rules.IsLeftToDatabase(reference))
+        {
+            foreach (Referrer leaving in referrers.Except(staying))
+            {
+                StepAside(reference, leaving.State!, target);
+            }
+
+            return;
+        }
+
+        SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
+        if (database.Execute(sql.Append(" = NULL WHERE ").Equal(reference.Column, target.Key.Value)) > referrers.Count)
+        {
+            throw ConcurrencyException.Over(target);
+        }
+
+        Cleared.AddRange(staying.Select(it => it.State).OfType<ObjectState>().Select(source => (source, reference)));
+    }
+
+    private void CheckMayStay(Reference reference, Referrer source, ObjectState target)
+    {
+        OnDelete rule = rules.Of(reference);
+        if (rule == OnDelete.Cascade)
+        {
+            // The plan dooms all such rows, so this one has come since.
+            throw ConcurrencyException.Over(target);
+        }
+
+        if (rule != OnDelete.SetDefault || database.Catalog.Find(reference.Column) is not { HasDefault: true })
+        {
+            rules.CheckCanLose(reference, $"{reference.Owner.Name} {source.Key}", target);
+        }
+    }
+
+    /// <summary>For a row that this save is yet to delete, or to point elsewhere.</summary>
+    private void StepAside(Reference reference, ObjectState source, ObjectState target)
+    {
+        if (source == target)
+        {
+            return;
+        }
+
+        if (rules.IsNullable(reference.Column))
+        {
+            database.SetReference(source, reference, null);
+        }
+        else if (rules.Of(reference) == OnDelete.Cascade)
+        {
+            if (plan.Survives(source))
+            {
+                throw DeleteRules.Refusal(
+                    target,
+                    $"a key is reused, so the delete must come first, and it would cascade to {source.Describe()}",
+                    "Save the change of that object before the new one with the old key");
+            }
+
+            CheckVersions();
+        }
+    }
+
+    private void Unlink(LinkSide link, ObjectState state)
+    {
+        Table table = state.Class.Table;
+        bool isRestricted = rules.Of(link, table) == OnDelete.Restrict;
+        ListMember? opposite = link.Opposite.List;
+        if (opposite is not null || isRestricted)
+        {
+            Table others = opposite?.Owner.Table ?? link.List!.Item.Table;
+            foreach (Referrer other in Referring(link.Near, state, link.Far, others).Where(it => it.State is null || plan.Survives(it.State)))
+            {
+                if (isRestricted && !WasTakenOut(state, link.List, other.State) && !WasTakenOut(other.State, opposite, state))
+                {
+                    throw DeleteRules.Refusal(
+                        state,
+                        $"{link.Near.Purpose} links it to {others.Classes[0].Name} {other.Key}, and the foreign key of " +
+                        $"{link.Near.Describe()} is ON DELETE RESTRICT",
+                        "Remove the link");
+                }
+
+                if (opposite is not null && other.State is not null)
+                {
+                    Unlinked.Add((other.State, opposite, state));
+                }
+            }
+        }
+
+        if (!rules.IsLeftToDatabase(link, table))
+        {
+            database.Execute(database.Sql().Append("DELETE FROM ").Table(link.Table).Append(" WHERE ").Equal(link.Near, state.Key.Value));
+        }
+    }
+
+    private bool WasTakenOut(ObjectState? owner, ListMember? list, ObjectState? item)
+    {
+        if (owner is null || list is null || item is null || !list.Owner.Type.IsInstanceOfType(owner.Target))
+        {
+            return false;
+        }
+
+        if (!takenOut.TryGetValue((owner, list), out HashSet<ObjectState>? items))
+        {
+            takenOut.Add((owner, list), items = [.. list.TakenOut(owner)]);
+        }
+
+        return items.Contains(item);
+    }
+
+    /// <summary>A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.</summary>
+    private List<Referrer> Referring(Column column, ObjectState target, Column key, Table table)
+    {
+        SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
+        var referrers = new List<Referrer>();
+        database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value), null, reader =>
+        {
+            ObjectId id = ObjectId.From(reader.Read(key, 0));
+            referrers.Add(new Referrer(id, tracker.Known(table, id)));
+        });
+        return referrers;
+    }
+
+    private sealed class Referrer(ObjectId key, ObjectState? state)
+    {
+        public ObjectId Key => key;
+
+        /// <summary>Null if the row is not loaded.</summary>
+        public ObjectState? State => state;
+    }
+}

@@ -1,0 +1,155 @@
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
+using Weft.Persistence.Tracking;
+
+namespace Weft.Persistence.Saving;
+
+/// <summary>
+/// What the database itself does to other rows in a delete, through foreign keys that Weft does not follow. These can lead
+/// through any tables, so the loaded objects that they may reach are compared with their rows afterwards.
+/// </summary>
+internal sealed class SideEffects(Tracker tracker, SavePlan plan)
+{
+    private const int KeysPerQuery = 200;
+
+    private readonly Database database = tracker.Database;
+    private readonly List<ForeignKey> reached = [];
+    private readonly List<ObjectState> gone = [];
+    private readonly List<(ObjectState State, Member Member, object? Value)> changed = [];
+
+    /// <summary>Returns whether the planned deletes meet any such key.</summary>
+    public bool Foresee()
+    {
+        reached.AddRange(plan.Doomed.Where(state => !state.IsNew).Select(state => state.Class.Table).Distinct().SelectMany(plan.Rules.Unfollowed));
+        var cascaded = new HashSet<(string Schema, string Table)>();
+        for (int index = 0; index < reached.Count; index++)
+        {
+            ForeignKey key = reached[index];
+            if (key.Rule == OnDelete.Cascade && cascaded.Add((key.Schema, key.Table)))
+            {
+                reached.AddRange(database.Catalog.ForeignKeysTo(key.Schema, key.Table));
+            }
+        }
+
+        return reached.Count > 0;
+    }
+
+    public bool MayDelete(Table table) => reached.Count > 0 && KeysOf(table).Any(key => key.Rule == OnDelete.Cascade);
+
+    /// <summary>Whether the object's update must come before the deletes: they may take its row, or it moves out of their way.</summary>
+    public bool MustPrecede(ObjectState state) => reached.Count > 0 && !state.IsNew && plan.Survives(state)
+        && (MayDelete(state.Class.Table) || MembersIn(state.Class, KeysOf(state.Class.Table)).Any(member => state[member].MayDiffer));
+
+    /// <summary>The last step of the transaction, so that a value which no member can take still rolls it back.</summary>
+    public void Read()
+    {
+        foreach (Table table in reached.Count == 0 ? [] : tracker.Tables.ToList())
+        {
+            List<ForeignKey> rewriting = [.. KeysOf(table).Where(key => key.Rule is OnDelete.SetNull or OnDelete.SetDefault)];
+            if (rewriting.Count == 0 && !MayDelete(table))
+            {
+                continue;
+            }
+
+            Dictionary<ClassMap, Member[]> members = table.Classes.ToDictionary(map => map, map => MembersIn(map, rewriting).ToArray());
+            List<ObjectState> states = [.. tracker.Identities(table).ByKey.Values
+                .Concat(tracker.Queue.Where(state => state.IsNew && state.Class.Table == table)).Where(plan.Survives)];
+            for (int start = 0; start < states.Count; start += KeysPerQuery)
+            {
+                Compare(table, states.GetRange(start, Math.Min(KeysPerQuery, states.Count - start)), members);
+            }
+        }
+
+        // Nothing may fail after the commit, so a new target is loaded now.
+        foreach ((_, Member member, object? value) in changed)
+        {
+            if (member is Reference reference && value is not null)
+            {
+                tracker.Loader.Find(reference.Target, ObjectId.From(value));
+            }
+        }
+    }
+
+    /// <summary>Comes after the <see cref="Settlement"/>.</summary>
+    public void Apply()
+    {
+        var edits = new ListEdits();
+        foreach ((ObjectState state, Member member, object? value) in changed)
+        {
+            if (member is Reference reference)
+            {
+                edits.Relink(state, reference, value);
+                reference.Revert(state);
+                continue;
+            }
+
+            state.Write(member, value);
+            if (state[member].IsWatched)
+            {
+                member.Remember(state);
+            }
+        }
+
+        edits.Apply(_ => true);
+        foreach (IGrouping<Table, ObjectState> states in gone.GroupBy(state => state.Class.Table))
+        {
+            new Refresher(tracker).Forget(states.Key, [.. states]);
+        }
+    }
+
+    private void Compare(Table table, List<ObjectState> states, Dictionary<ClassMap, Member[]> members)
+    {
+        var unseen = new Dictionary<ObjectId, ObjectState>();
+        states.ForEach(state => unseen[state.Key] = state);
+        SqlText sql = database.Sql().Select(table).Append(" WHERE ").Column(table.Key).Append(" IN (");
+        sql.Each(states, ", ", state => sql.Parameter(table.Key, state.Key.Value)).Append(")");
+        database.Query(sql, null, reader =>
+        {
+            if (unseen.TryGetValue(ObjectId.From(reader.Read(table.Key)), out ObjectState? state))
+            {
+                unseen.Remove(state.Key);
+                Array.ForEach(members[state.Class], member => Compare(state, member, reader));
+            }
+        });
+        gone.AddRange(unseen.Values);
+    }
+
+    private void Compare(ObjectState state, Member member, RowReader reader)
+    {
+        if (member is Reference reference)
+        {
+            object? key = reader.Read(reference.Column);
+            if (plan.Targets.ContainsKey((state, reference)) || ObjectId.From(key) != reference.StoredKey(state))
+            {
+                changed.Add((state, reference, key));
+            }
+
+            return;
+        }
+
+        var data = (DataMember)member;
+        (var stored, var held) = (new object?[data.First + data.Count], new object?[data.First + data.Count]);
+        data.Flatten(state.Read(data), held);
+        foreach (Column column in ColumnsOf(data))
+        {
+            stored[column.Ordinal] = reader.Read(column);
+        }
+
+        if (!stored.SequenceEqual(held))
+        {
+            changed.Add((state, data, data.Build(stored)));
+        }
+    }
+
+    private static List<Column> ColumnsOf(Member member) =>
+        member is DataMember data ? data.Owner.Table.Columns.GetRange(data.First, data.Count) : [((Reference)member).Column];
+
+    private IEnumerable<ForeignKey> KeysOf(Table table) => reached.Where(key => key.IsIn(table, database.Dialect));
+
+    private IEnumerable<Member> MembersIn(ClassMap map, IEnumerable<ForeignKey> keys)
+    {
+        var names = new HashSet<string>(keys.SelectMany(key => key.Columns).Select(pair => pair.From), database.Dialect.Names);
+        return map.Data.Concat<Member>(map.References).Where(member => ColumnsOf(member).Exists(column => names.Contains(column.Name)));
+    }
+}

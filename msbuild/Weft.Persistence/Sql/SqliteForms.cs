@@ -1,0 +1,214 @@
+using System.Globalization;
+using Weft.Persistence.Mapping;
+
+namespace Weft.Persistence.Sql;
+
+// A column of SQLite can hold a value in Weft's own form or in one of Microsoft.Data.Sqlite's, even side by side.
+
+/// <summary>What SQLite turns a column's values into, where it can.</summary>
+internal enum Affinity
+{
+    /// <summary>With the columns that convert nothing.</summary>
+    Text,
+    Numeric,
+    Integer,
+    Real,
+}
+
+internal class SqliteForm(Column column) : ColumnForm(column)
+{
+    // The plus changes no value, but hides the declared type, by which some providers convert.
+    public override string Selected(string name) => Column == (Column.Table as Table)?.Version ? $"coalesce({name}, 0)" : "+" + name;
+
+    public override string Parameter(string marker) => marker;
+
+    // Decimals are stored as text, to keep every digit.
+    public override string Compared(string name) => Column.Kind == ValueKind.Decimal ? $"CAST({name} AS NUMERIC)" : name;
+
+    public override string Normalized(string name) =>
+        Column.Kind is ValueKind.DateTime or ValueKind.Date ? $"coalesce({TicksOfText(name)}, {name})" : Compared(name);
+
+    /// <summary>Of an ISO date, in UTC. SQLite's date functions would round the fraction to milliseconds, so they do not get it.</summary>
+    protected static string TicksOfText(string name)
+    {
+        string rest = $"substr({name}, 20)";
+        string whole = $"iif({rest} LIKE '.%', substr({name}, 1, 19) || ltrim({rest}, '.0123456789'), {name})";
+        return $"((strftime('%s', {whole}) + 62135596800) * 10000000 + iif({rest} LIKE '.%', CAST(round({rest} * 10000000) AS INTEGER), 0))";
+    }
+}
+
+internal sealed class SqliteGuid(Column column) : SqliteForm(column)
+{
+    public override object Encode(object value) => (value, Column.Guids) switch
+    {
+        (Guid guid, GuidForm.Upper) => guid.ToString().ToUpperInvariant(),
+        (Guid guid, GuidForm.Bytes) => guid.ToByteArray(),
+        _ => base.Encode(value),
+    };
+
+    public override void Compare(SqlText sql, string sign, object value) => sql.Column(Column).Append(sign).Parameter(Column, value);
+
+    // No key, reference or query would find a Guid in another form.
+    protected override object Convert(object value)
+    {
+        object guid = base.Convert(value);
+        bool isFit = value is Array ? Column.Guids == GuidForm.Bytes : value.Equals(Encode(guid));
+        return isFit ? guid : throw new PersistenceException(
+            $"The Guid {guid} in {Column.Describe()} is not in the mapping's form. Set sqliteGuids on <mapping> " +
+            "to \"upper\", \"lower\" or \"bytes\", as the database has them all, or correct the row.");
+    }
+}
+
+/// <summary>A <see cref="ulong"/>: its digits, or the <see cref="long"/> with the same bits where SQLite would round them.</summary>
+internal sealed class SqliteUnsigned(Column column, Affinity affinity) : SqliteForm(column)
+{
+    public override string Compared(string name) =>
+        $"(CAST({name} AS NUMERIC) + iif(CAST({name} AS NUMERIC) < 0, 18446744073709551616.0, 0))";
+
+    public override object Encode(object value) => affinity is Affinity.Integer or Affinity.Numeric ? Signed(value) : base.Encode(value);
+
+    public override void Compare(SqlText sql, string sign, object value)
+    {
+        if (sign != " = " || Type.GetTypeCode(value.GetType()) != TypeCode.UInt64)
+        {
+            base.Compare(sql, sign, value);
+            return;
+        }
+
+        sql.Column(Column).Append(" IN (").Parameter(Column.AnyText, base.Encode(value))
+            .Append(", ").Parameter(Column.AnyInteger, Signed(value)).Append(")");
+    }
+
+    protected override object Convert(object value) => base.Convert(value switch
+    {
+        long bits => unchecked((ulong)bits),
+        string text when long.TryParse(text, NumberStyles.Integer, CultureInfo.InvariantCulture, out long bits) => unchecked((ulong)bits),
+        _ => value,
+    });
+
+    private static long Signed(object value) => unchecked((long)System.Convert.ToUInt64(value, CultureInfo.InvariantCulture));
+}
+
+/// <summary>Text, or the character's number where SQLite would turn a digit into a number.</summary>
+internal sealed class SqliteChar(Column column, Affinity affinity) : SqliteForm(column)
+{
+    private bool IsNumber => affinity is Affinity.Integer or Affinity.Numeric;
+
+    public override string Compared(string name) => IsNumber ? Normalized(name) : name;
+
+    public override string Normalized(string name) =>
+        $"iif(typeof({name}) IN ('integer', 'null'), {name}, coalesce(unicode({name}), 0))";
+
+    public override object Encode(object value) => IsNumber ? (long)(char)value : base.Encode(value);
+
+    public override void Compare(SqlText sql, string sign, object value)
+    {
+        // The character zero is an empty text, or a NUL.
+        if (IsNumber || value is '\0')
+        {
+            sql.Normalized(Column).Append(sign).Parameter(Column.AnyInteger, (long)(char)value);
+        }
+        else
+        {
+            base.Compare(sql, sign, value);
+        }
+    }
+
+    protected override object Convert(object value) => value is long number && IsNumber ? checked((char)number) : base.Convert(value);
+}
+
+/// <summary>A time of day, whose fraction may end in zeros or not.</summary>
+internal sealed class SqliteTime(Column column) : SqliteForm(column)
+{
+    public override string Normalized(string name) => $"substr({name} || substr('00:00:00.0000000', length({name}) + 1), 1, 16)";
+
+    public override object Encode(object value) => base.Encode(value) is string { Length: > 8 } ? Padded(value) : base.Encode(value);
+
+    public override void Compare(SqlText sql, string sign, object value) =>
+        CompareWithRange(sql, sign, Column.AnyText, (string)base.Encode(value), Padded(value));
+
+    private static string Padded(object value) => ((IFormattable)value).ToString("HH:mm:ss.fffffff", CultureInfo.InvariantCulture);
+}
+
+/// <summary>Ticks as an integer, text such as <c>1.02:03:04.5</c>, or days as a real number.</summary>
+internal sealed class SqliteTimeSpan(Column column, Affinity affinity) : SqliteForm(column)
+{
+    /// <summary>Weft 0.1 wrote ticks to any column. This many are a millisecond, and this many days are 27 years.</summary>
+    private const int FewestRealTicks = 10_000;
+
+    public override string Compared(string name)
+    {
+        string colon = $"instr({name}, ':')";
+        string length =
+            $"iif({colon} > 4, abs(CAST(substr({name}, 1, {colon} - 4) AS INTEGER)), 0) * {TimeSpan.TicksPerDay}" +
+            $" + abs(CAST(substr({name}, {colon}, -2) AS INTEGER)) * {TimeSpan.TicksPerHour}" +
+            $" + CAST(substr({name}, {colon} + 1, 2) AS INTEGER) * {TimeSpan.TicksPerMinute}" +
+            $" + CAST(round(substr({name}, {colon} + 4) * {TimeSpan.TicksPerSecond}) AS INTEGER)";
+        return $"CASE WHEN typeof({name}) = 'real' AND ({name} <> round({name}) OR abs({name}) < {FewestRealTicks})" +
+            $" THEN CAST(round({name} * {TimeSpan.TicksPerDay}) AS INTEGER)" +
+            $" WHEN typeof({name}) = 'text' AND {colon} > 0 THEN iif({name} LIKE '-%', -1, 1) * ({length})" +
+            $" ELSE CAST({name} AS INTEGER) END";
+    }
+
+    public override object Encode(object value) => ((TimeSpan)value, affinity) switch
+    {
+        (TimeSpan span, Affinity.Integer) => span.Ticks,
+        (TimeSpan span, Affinity.Real) when Math.Abs(span.TotalDays) < FewestRealTicks && Ticks(span.TotalDays) == span.Ticks => span.TotalDays,
+        (TimeSpan span, _) => span.ToString("c", CultureInfo.InvariantCulture),
+    };
+
+    protected override object Convert(object value) => value switch
+    {
+        double real => new TimeSpan(Ticks(real)),
+        string text when text.Contains(":") => TimeSpan.ParseExact(text, "c", CultureInfo.InvariantCulture),
+        _ => base.Convert(value),
+    };
+
+    private static long Ticks(double real) => real == Math.Round(real) && Math.Abs(real) >= FewestRealTicks
+        ? checked((long)real)
+        : checked((long)Math.Round(real * TimeSpan.TicksPerDay, MidpointRounding.AwayFromZero));
+}
+
+/// <summary>A date whose text does not sort, because it has an offset or stands among Julian day numbers.</summary>
+internal sealed class SqliteMoment(Column column, bool isJulian) : SqliteForm(column)
+{
+    /// <summary>The Julian day of <see cref="DateTime.MinValue"/>.</summary>
+    private const double FirstDay = 1721425.5;
+    private const double MillisecondsPerDay = 86_400_000;
+
+    public override string Compared(string name) => isJulian
+        ? $"iif(typeof({name}) = 'real', CAST(round(({name} - 1721425.5) * 86400000) AS INTEGER) * 10000, {TicksOfText(name)})"
+        : TicksOfText(name);
+
+    public override string Normalized(string name) => Compared(name);
+
+    public override object Encode(object value)
+    {
+        long ticks = Values.Moment(value).Ticks;
+        bool fits = isJulian && ticks % TimeSpan.TicksPerMillisecond == 0;
+        return fits ? ((ticks / TimeSpan.TicksPerMillisecond) + (FirstDay * MillisecondsPerDay)) / MillisecondsPerDay : base.Encode(value);
+    }
+
+    public override void Compare(SqlText sql, string sign, object value)
+    {
+        // No offset is as much as a day, so an index can find the rows that are worth a closer look.
+        DateTime moment = Values.Moment(value);
+        if (!isJulian && !sign.Contains("<") && moment > DateTime.MinValue.AddDays(1))
+        {
+            sql.Column(Column).Append(" >= ").Parameter(Column.AnyText, Day(moment.AddDays(-1))).Append(" AND ");
+        }
+
+        if (!isJulian && !sign.Contains(">") && moment < DateTime.MaxValue.AddDays(-2))
+        {
+            sql.Column(Column).Append(" < ").Parameter(Column.AnyText, Day(moment.AddDays(2))).Append(" AND ");
+        }
+
+        sql.Compared(Column).Append(sign).Parameter(Column.AnyInteger, moment.Ticks);
+
+        static string Day(DateTime moment) => moment.ToString("yyyy-MM-dd", CultureInfo.InvariantCulture);
+    }
+
+    protected override object Convert(object value) => isJulian && value is double day
+        ? Values.OfMoment(Column, new DateTime(checked((long)Math.Round((day - FirstDay) * MillisecondsPerDay) * TimeSpan.TicksPerMillisecond)))
+        : base.Convert(value);
+}
