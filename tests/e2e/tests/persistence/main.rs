@@ -2,6 +2,7 @@
 
 mod databases;
 mod mapping;
+mod released;
 
 use serde_json::{Value, json};
 use weft_e2e::{Assembly, Ran, fixture_text, write};
