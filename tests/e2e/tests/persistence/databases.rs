@@ -82,7 +82,7 @@ fn sqlite_tables_of_other_programs_keep_their_values_and_rules() {
     let program = enhanced(checks(Framework::Net10), json!({}));
     for provider in ["mono", "native"] {
         let run = |part| printed(&program, ["sqlite", ":memory:", part], provider);
-        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "138 checks\n"]);
+        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "142 checks\n"]);
     }
     let folder = Scratch::new();
     let file = folder.join("shop.db");
@@ -105,7 +105,7 @@ fn postgresql_tables_of_other_programs_keep_their_values_and_rules() {
         })
     });
     // .NET Framework has neither DateOnly nor TimeOnly.
-    assert_eq!(outputs, [["338 checks\n", "58 checks\n"], ["296 checks\n", "58 checks\n"]]);
+    assert_eq!(outputs, [["338 checks\n", "59 checks\n"], ["296 checks\n", "59 checks\n"]]);
 }
 
 #[test]
@@ -123,6 +123,9 @@ fn random_edits_leave_objects_and_rows_alike() {
     let mut command = program.command();
     command.args(["sqlite", folder.join("shop.db").as_str(), "write"]).env("SEEDS", "1000");
     assert_eq!(command.run().success().stdout, ALL_CHECKS);
+    let mut command = program.command();
+    command.args(["sqlite", ":memory:", "rules"]).env("SEEDS", "500");
+    assert_eq!(command.run().success().stdout, "6 checks\n");
 }
 
 #[test]
