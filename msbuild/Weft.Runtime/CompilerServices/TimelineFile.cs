@@ -1,153 +1,277 @@
 using System.Diagnostics;
-using System.Diagnostics.CodeAnalysis;
-using System.Globalization;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Weft.CompilerServices;
 
-/// <summary>A file in Chrome's trace-event format that is a whole JSON array after every write.</summary>
-[SuppressMessage("Design", "CA1001", Justification = "The file stays open until the process ends.")]
+/// <summary>A JSON array in a file, which stays whole while it grows.</summary>
+/// <remarks>
+/// A full disk or a kill can cut a write short, but only between two pages. So spaces are reserved ahead, with the
+/// closing bracket behind them, and events then replace the spaces, none across the end of a page.
+/// </remarks>
 internal sealed class TimelineFile
 {
-    public const char Begin = 'B';
-    public const char End = 'E';
-    public const char Instant = 'i';
-    public const char BeginAsync = 'b';
-    public const char EndAsync = 'e';
-    private const char ThreadName = 'M';
+    /// <summary>
+    /// Unloadable copies of this library, from any release, share the stream and the numbers here. That is why those
+    /// have the framework's types, and why the meaning of a <see cref="Number"/> can never change.
+    /// </summary>
+    private const string SharedSlot = "Weft.Timeline.File";
 
-    private const string Ending = "\n]\n";
+    private const int PageSize = 4096;
+    private const int LeastReserve = 64 << 10;
+    private const int MostReserve = 16 << 20;
 
-    [ThreadStatic]
-    private static bool t_isNamed;
+    private static readonly byte[] Spaces = Encoding.ASCII.GetBytes(new string(' ', LeastReserve));
+    private static readonly byte[] Ending = Encoding.ASCII.GetBytes("\n]\n");
 
     private readonly string _path;
-    private readonly long _start = Stopwatch.GetTimestamp();
-    private readonly Event[] _events = new Event[4096];
-    private StreamWriter? _writer;
-    private int _count;
-    private long _lastId;
-    private bool _isBuffering = true;
+    private readonly Stream _stream;
+    private readonly long[] _numbers;
+    private readonly StringBuilder _line = new(TimelineEvent.LongestLine);
+    private readonly char[] _characters = new char[TimelineEvent.LongestLine];
+    private readonly byte[] _unwritten = new byte[2 * PageSize];
+    private int _unwrittenCount;
+    private string? _complaint;
 
-    public TimelineFile(string path)
+    /// <summary>The caller holds the lock of the application domain.</summary>
+    public TimelineFile()
     {
-        _path = path;
+        string? path = Environment.GetEnvironmentVariable("WEFT_TIMELINE");
+        _path = string.IsNullOrWhiteSpace(path) ? "weft-timeline.json" : path;
+        if (AppDomain.CurrentDomain.GetData(SharedSlot) is Tuple<Stream, long[]> shared)
+        {
+            (_stream, _numbers) = (shared.Item1, shared.Item2);
+            return;
+        }
+
+        (_stream, _numbers) = (Stream.Null, new long[(int)Number.Count]);
         try
         {
-            _writer = new StreamWriter(new FileStream(path, FileMode.Create, FileAccess.Write, FileShare.None), new UTF8Encoding());
-            _writer.Write("[{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"");
-            WriteEscaped(_writer, AppDomain.CurrentDomain.FriendlyName);
-            _writer.Write("\"}}");
-            Flush();
+            string opening = TimelineEvent.Opening(AppDomain.CurrentDomain.FriendlyName);
+            byte[] empty = [.. Encoding.UTF8.GetBytes(opening), .. Ending];
+            CreateIfAbsent(_path, empty);
+            _stream = OpenAlone(_path);
+            bool isLonger = _stream.Length > empty.Length;
+            WriteAt(0, empty, empty.Length);
+            if (isLonger)
+            {
+                _stream.SetLength(empty.Length);
+            }
+
+            this[Number.EndOfEvents] = this[Number.StartOfEnding] = empty.Length - Ending.Length;
         }
-        catch (Exception cause) when (cause is IOException or UnauthorizedAccessException or ArgumentException or NotSupportedException)
+        catch (Exception cause)
+        {
+            GiveUp(cause);
+        }
+
+        this[Number.StartTime] = Stopwatch.GetTimestamp();
+        AppDomain.CurrentDomain.SetData(SharedSlot, Tuple.Create(_stream, _numbers));
+    }
+
+    private enum Number
+    {
+        EndOfEvents,
+        StartOfEnding,
+        StartTime,
+        LastId,
+        HasFailed,
+        Count,
+    }
+
+    /// <summary>The lock that the caller of any method holds.</summary>
+    public object Gate => _numbers;
+
+    public long StartTime => this[Number.StartTime];
+
+    private bool HasFailed => this[Number.HasFailed] != 0;
+
+    private long this[Number number]
+    {
+        get => _numbers[(int)number];
+        set => _numbers[(int)number] = value;
+    }
+
+    public long NextId() => ++this[Number.LastId];
+
+    /// <summary>Why the file was given up. Only one caller gets the text, and it needs no lock.</summary>
+    public string? TakeComplaint() => _complaint is null ? null : Interlocked.Exchange(ref _complaint, null);
+
+    public void Write(TimelineEvent[] events, int count)
+    {
+        try
+        {
+            for (int index = 0; index < count && !HasFailed; index++)
+            {
+                Append(events[index]);
+            }
+
+            WriteUnwritten();
+        }
+        catch (Exception cause) when (cause is not ThreadAbortException)
         {
             GiveUp(cause);
         }
     }
 
-    /// <returns>The id of the slice, if <paramref name="phase"/> is <see cref="BeginAsync"/>.</returns>
-    public long Add(char phase, string? owner, string? member, long id)
+    /// <summary>Gives back the spaces that are left.</summary>
+    public void Trim()
     {
-        long time = Stopwatch.GetTimestamp();
-        int thread = Environment.CurrentManagedThreadId;
-        if (!t_isNamed)
+        try
         {
-            t_isNamed = true;
-            Add(ThreadName, null, Thread.CurrentThread.Name ?? $"Thread {thread}", 0);
-        }
-
-        lock (_events)
-        {
-            id = phase == BeginAsync ? ++_lastId : id;
-            _events[_count++] = new Event(phase, thread, time - _start, owner, member, id);
-            if (_count == _events.Length || !_isBuffering)
+            if (!HasFailed)
             {
-                Flush();
+                MoveEnding(this[Number.EndOfEvents]);
             }
-
-            return id;
         }
-    }
-
-    /// <summary>Other handlers of the process's end may still run traced code.</summary>
-    public void StopBuffering()
-    {
-        lock (_events)
+        catch (Exception cause) when (cause is not ThreadAbortException)
         {
-            _isBuffering = false;
-            Flush();
+            GiveUp(cause);
         }
     }
 
-    private void Flush()
+    /// <summary>Whoever waits for the file must not find it empty.</summary>
+    private static void CreateIfAbsent(string path, byte[] contents)
     {
-        int count = _count;
-        _count = 0;
-        if (_writer is null)
+        if (File.Exists(path))
         {
             return;
         }
 
+        string staged = Path.Combine(Path.GetDirectoryName(Path.GetFullPath(path)) ?? "", Path.GetRandomFileName());
         try
         {
-            for (int index = 0; index < count; index++)
-            {
-                _events[index].WriteTo(_writer);
-            }
-
-            _writer.Write(Ending);
-            _writer.Flush();
-            _writer.BaseStream.Position -= Ending.Length;
+            File.WriteAllBytes(staged, contents);
+            File.Move(staged, path);
         }
-        catch (IOException cause)
+        catch (Exception cause) when (cause is IOException or UnauthorizedAccessException && !File.Exists(staged))
         {
-            GiveUp(cause);
+            // Opening the file itself fails for the same reason, and names the right path.
         }
+        catch (IOException) when (File.Exists(path))
+        {
+            // Another process was first.
+        }
+        finally
+        {
+            if (File.Exists(staged))
+            {
+                File.Delete(staged);
+            }
+        }
+    }
+
+    /// <summary>Keeps other timelines out and lets readers in.</summary>
+    private static FileStream OpenAlone(string path)
+    {
+        // Opening a named pipe only for writing would wait for a reader.
+        FileStream Open(FileShare share) => new(path, FileMode.OpenOrCreate, FileAccess.ReadWrite, share, bufferSize: 1);
+
+        // On Unix, FileShare.Read lets writers in as well. Linux can lock a byte, far beyond what anyone reads.
+        if (!RuntimeInformation.IsOSPlatform(OSPlatform.Linux))
+        {
+            Open(FileShare.None).Dispose();
+            return Open(FileShare.Read);
+        }
+
+        FileStream stream = Open(FileShare.Read);
+        try
+        {
+            stream.Lock(long.MaxValue / 2, 1);
+            return stream;
+        }
+        catch
+        {
+            stream.Dispose();
+            throw;
+        }
+    }
+
+    private void Append(in TimelineEvent added)
+    {
+        added.AppendTo(_line.Clear());
+        _line.CopyTo(0, _characters, 0, _line.Length);
+        int size = Encoding.UTF8.GetBytes(_characters, 0, _line.Length, _unwritten, _unwrittenCount);
+        int room = PageSize - (int)(this[Number.EndOfEvents] % PageSize) - _unwrittenCount;
+        if (size > room)
+        {
+            Array.Copy(Spaces, 0, _unwritten, _unwrittenCount, room);
+            _unwrittenCount += room;
+            WriteUnwritten();
+            Encoding.UTF8.GetBytes(_characters, 0, _line.Length, _unwritten, 0);
+        }
+
+        _unwrittenCount += size;
+    }
+
+    private void WriteUnwritten()
+    {
+        (long start, int count) = (this[Number.EndOfEvents], _unwrittenCount);
+        _unwrittenCount = 0;
+        if (count == 0)
+        {
+            return;
+        }
+
+        if (start + count > this[Number.StartOfEnding])
+        {
+            Reserve(Math.Min(Math.Max(start / 4, LeastReserve), MostReserve));
+        }
+
+        WriteAt(start, _unwritten, count);
+        this[Number.EndOfEvents] = start + count;
+    }
+
+    /// <summary>Spaces may follow the bracket, so the array is whole wherever the disk fills.</summary>
+    private void Reserve(long size)
+    {
+        long end = this[Number.StartOfEnding] + Ending.Length;
+        for (long goal = end + size; end < goal; end += Spaces.Length)
+        {
+            WriteAt(end, Spaces, Spaces.Length);
+        }
+
+        MoveEnding(end - Ending.Length);
+    }
+
+    /// <summary>No system call changes two places at once. Between the two, viewers still open the file.</summary>
+    private void MoveEnding(long position)
+    {
+        if (position != this[Number.StartOfEnding])
+        {
+            WriteAt(this[Number.StartOfEnding], Spaces, Ending.Length);
+            WriteAt(position, Ending, Ending.Length);
+            this[Number.StartOfEnding] = position;
+        }
+
+        // A device has no length, and cannot be given one.
+        long length = this[Number.StartOfEnding] + Ending.Length;
+        if (_stream.Length > length)
+        {
+            _stream.SetLength(length);
+        }
+    }
+
+    private void WriteAt(long position, byte[] bytes, int count)
+    {
+        _stream.Position = position;
+        _stream.Write(bytes, 0, count);
     }
 
     private void GiveUp(Exception cause)
     {
-        _writer = null;
-        Console.Error.WriteLine($"Weft cannot write the timeline to {_path}: {cause.Message} Name another file in WEFT_TIMELINE.");
-    }
-
-    private static void WriteEscaped(TextWriter writer, string? text)
-    {
-        foreach (char character in text ?? "")
+        this[Number.HasFailed] = 1;
+        _complaint = $"Weft cannot write the timeline to {_path}: {cause.Message.TrimEnd('.')}. Name another file in WEFT_TIMELINE.";
+        try
         {
-            if (character is < ' ' or '"' or '\\')
+            if (this[Number.EndOfEvents] > 0)
             {
-                writer.Write("\\u" + ((int)character).ToString("x4", CultureInfo.InvariantCulture));
-            }
-            else
-            {
-                writer.Write(character);
+                MoveEnding(this[Number.EndOfEvents]);
             }
         }
-    }
-
-    private readonly struct Event(char phase, int thread, long ticks, string? owner, string? member, long id)
-    {
-        public void WriteTo(TextWriter writer)
+        catch (Exception)
         {
-            double microseconds = ticks * 1e6 / Stopwatch.Frequency;
-            writer.Write(FormattableString.Invariant($",\n{{\"ph\":\"{phase}\",\"pid\":1,\"tid\":{thread},\"ts\":{microseconds:F3}"));
-            if (phase is BeginAsync or EndAsync)
-            {
-                writer.Write(FormattableString.Invariant($",\"cat\":\"async\",\"id\":{id}"));
-            }
-
-            if (member is not null)
-            {
-                writer.Write(phase == ThreadName ? ",\"name\":\"thread_name\",\"args\":{\"name\":\"" : ",\"name\":\"");
-                WriteEscaped(writer, owner);
-                writer.Write(owner is null ? "" : ".");
-                WriteEscaped(writer, member);
-                writer.Write(phase == ThreadName ? "\"}" : "\"");
-            }
-
-            writer.Write('}');
+            // The first failure is the one to report.
         }
     }
 }
