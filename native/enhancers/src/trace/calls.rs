@@ -6,6 +6,7 @@ use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{MethodId, Module, Resolver, Token, UserString};
 
 use super::activity::ActivitySink;
+use super::timeline::AsyncSlices;
 use super::values::{Form, Values};
 use crate::Failure;
 use crate::source::{MachineKind, StateMachine};
@@ -72,13 +73,12 @@ impl<'r> Calls<'_, 'r> {
         )
     }
 
-    /// `enter` and `exit` are the timeline's `EnterAsync` and `ExitAsync`.
     pub fn add_async_slice(
         &self,
         module: &mut Module,
         subject: Subject,
         name: [UserString; 2],
-        [enter, exit]: [Token; 2],
+        AsyncSlices { enter, exit }: AsyncSlices,
     ) -> Result<(), Failure> {
         let (mut call, _) = self.open(module, subject)?;
         let id = call.variable(TypeSig::Primitive(Primitive::Int64));
@@ -108,63 +108,47 @@ impl<'r> Calls<'_, 'r> {
             .tag
             .map(|_| Values::of(self.importer.types(module), method, &call, self.hidden))
             .transpose()?;
-        let (shape, activity) = (call.shape(), call.variable(sink.activity.clone()));
+        let frame = call.variable(TypeSig::OBJECT.vector());
         let mut points = vec![Point::Entry, Point::Exception, Point::Exit];
         points.extend(values.as_ref().and_then(|it| it.result.as_ref()).map(|_| Point::Success));
-        // While an iterator runs this holds its consumer's activity, and its own while it does not.
-        let other =
-            matches!(shape, Shape::Machine(MachineKind::Iterator | MachineKind::AsyncIterator))
-                .then(|| {
-                    points.extend([Point::Suspend, Point::Resume]);
-                    call.variable(sink.activity.clone())
-                });
+        if let Shape::Machine(MachineKind::Iterator | MachineKind::AsyncIterator) = call.shape() {
+            points.extend([Point::Suspend, Point::Resume]);
+        }
 
         call.wrap(module, &points, &mut |site, point| {
-            let (activity, other) = (site.variable(activity), other.map(|it| site.variable(it)));
-            let swap = |site: &mut Site<'_>| {
-                site.load(&activity);
-                other.iter().for_each(|it| site.address(it));
-                site.body.emit(Op::Call, sink.swap);
+            let frame = site.variable(frame);
+            let mut tell = |helper: MethodId| {
+                site.load(&frame);
+                site.value().inspect(|thrown| site.load(thrown));
+                site.body.emit(Op::Call, helper);
             };
             match point {
                 Point::Entry => {
-                    if let Some(other) = &other {
-                        site.body.emit(Op::Call, sink.get_current);
-                        site.store(other);
-                    }
                     site.body
                         .emit(Op::Ldstr, name[0])
                         .emit(Op::Ldstr, name[1])
                         .emit(Op::Call, sink.start);
-                    site.store(&activity);
+                    site.store(&frame);
                     for argument in values.iter().flat_map(|it| &it.arguments) {
                         let (key, place) = (
                             format!("weft.argument.{}", argument.name),
                             site.argument(argument.position),
                         );
-                        tag(site, sink, &activity, &key, Some(&argument.form).zip(place))?;
+                        tag(site, sink, &frame, &key, Some(&argument.form).zip(place))?;
                     }
                 }
                 Point::Success => tag(
                     site,
                     sink,
-                    &activity,
+                    &frame,
                     "weft.result",
                     values.as_ref().and_then(|it| it.result.as_ref()).zip(site.value()),
                 )?,
-                Point::Exception => {
-                    site.load(&activity);
-                    site.value().inspect(|thrown| site.load(thrown));
-                    site.body.emit(Op::Call, sink.fail);
-                }
-                Point::Exit => {
-                    site.load(&activity);
-                    site.body.emit(Op::Call, sink.stop);
-                    if shape == Shape::Machine(MachineKind::Iterator) {
-                        swap(site);
-                    }
-                }
-                Point::Suspend | Point::Resume | Point::Yield => swap(site),
+                Point::Exception => tell(sink.fail),
+                Point::Exit => tell(sink.stop),
+                Point::Suspend => tell(sink.suspend),
+                Point::Resume => tell(sink.resume),
+                Point::Yield => {}
             }
             Ok(())
         })
@@ -175,17 +159,17 @@ impl<'r> Calls<'_, 'r> {
 fn tag(
     site: &mut Site<'_>,
     sink: &ActivitySink,
-    activity: &Place,
+    frame: &Place,
     key: &str,
     value: Option<(&Form, Place)>,
 ) -> Result<(), Failure> {
     let Some(((form, place), tag)) = value.zip(sink.tag) else { return Ok(()) };
     let skip = site.body.new_label();
-    site.load(activity);
+    site.load(frame);
     site.body.emit(Op::Brfalse, skip);
-    site.load(activity);
-    site.body.emit(Op::Callvirt, sink.wants_data).emit(Op::Brfalse, skip);
-    site.load(activity);
+    site.load(frame);
+    site.body.emit(Op::Call, sink.wants_data).emit(Op::Brfalse, skip);
+    site.load(frame);
     site.body.emit(Op::Ldstr, site.module.literal(key)?);
     form.push(site, place)?;
     site.body.emit(Op::Pop, ()).emit(Op::Call, tag).place(skip);

@@ -62,7 +62,7 @@ pub(super) fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Me
         .place(done)
         .emit(Op::Ldloc, text)
         .emit(Op::Ret, ());
-    let kind = HandlerKind::Catch(framework.token(EXCEPTION)?);
+    let kind = HandlerKind::Catch(framework.token(FrameworkType::OBJECT)?);
     body.handlers.push(Handler {
         kind,
         protected: Span { start: try_start, end: start },

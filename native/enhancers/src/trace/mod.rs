@@ -1,12 +1,17 @@
 //! Reports each call to a sink.
 
 mod activity;
+mod activity_frames;
+mod activity_step;
 mod calls;
 mod describe;
 mod framework;
+mod guard;
+mod mistakes;
 mod runtime;
 mod selection;
 mod step_sinks;
+mod timeline;
 mod values;
 mod weave;
 

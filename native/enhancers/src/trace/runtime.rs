@@ -1,11 +1,12 @@
 //! The class that a traced assembly carries with it, so that it needs no Weft library at run time.
 
 use weft_model::attribute::NO_ARGUMENTS;
-use weft_model::flags::{access, field, method, type_def};
+use weft_model::flags::{access, field, method, method_impl, type_def};
 use weft_model::il::{Body, Label, Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FrameworkType, MethodId, Module, References, Token, TypeDefId};
+use weft_model::{FieldId, FrameworkType, MethodId, Module, References, Token, TypeDefId};
 
+use super::framework::{THREAD, threading};
 use crate::Failure;
 
 const TYPE_NAME: &str = "<Weft>Trace";
@@ -23,33 +24,18 @@ pub(super) enum State {
 
 const STATE_LENGTH: i32 = 2;
 
-const THREAD: FrameworkType = FrameworkType {
-    namespace: "System.Threading",
-    name: "Thread",
-    assemblies: &["System.Threading.Thread"],
-};
-const DATA_SLOT: FrameworkType = FrameworkType {
-    namespace: "System",
-    name: "LocalDataStoreSlot",
-    assemblies: &["System.Threading.Thread"],
-};
+const DATA_SLOT: FrameworkType =
+    FrameworkType { namespace: "System", ..threading("LocalDataStoreSlot") };
 
 pub(super) struct Runtime {
-    pub class: TypeDefId,
+    class: TypeDefId,
     state: MethodId,
 }
 
 impl Runtime {
     pub fn add(module: &mut Module, references: &dyn References) -> Result<Self, Failure> {
-        let object = module.framework_type(references, FrameworkType::OBJECT)?;
-        let flags = type_def::NOT_PUBLIC
-            | type_def::ABSTRACT
-            | type_def::SEALED
-            | type_def::BEFORE_FIELD_INIT;
-        let class = module.add_type("", &module.injected_type_name(TYPE_NAME), flags, object);
-        let generated =
-            FrameworkType::core("System.Runtime.CompilerServices", "CompilerGeneratedAttribute");
-        add_attribute(module, references, class.token(), generated)?;
+        let class =
+            add_type(module, references, TYPE_NAME, type_def::ABSTRACT, FrameworkType::OBJECT)?;
         let body = state_body(module, references, class)?;
         let state = add_static(
             module,
@@ -69,6 +55,28 @@ impl Runtime {
         body: &Body,
     ) -> Result<MethodId, Failure> {
         add_static(module, self.class, name, signature, body)
+    }
+
+    /// A method that only calls `target`, a static one. The JIT loads that one's assembly when it compiles the
+    /// forwarder, and so inside the caller's guard: the load can fail, and can run the program's traced handlers.
+    pub fn add_forwarder(
+        &self,
+        module: &mut Module,
+        name: &str,
+        target: Token,
+    ) -> Result<MethodId, Failure> {
+        let (signature, mut body) = (module.call_sig(target)?, Body::default());
+        for (number, _) in (0..).zip(&signature.params) {
+            body.load_argument(number);
+        }
+        body.emit(Op::Call, target).emit(Op::Ret, ());
+        let id = self.add_method(module, name, &signature, &body)?;
+        module.update(id, |row| row.impl_flags |= method_impl::NO_INLINING);
+        Ok(id)
+    }
+
+    pub fn add_field(&self, module: &mut Module, name: &str, of: &TypeSig) -> FieldId {
+        module.add_field(self.class, name, access::ASSEMBLY | field::STATIC, of)
     }
 
     /// Appends code that fetches the thread's state.
@@ -104,23 +112,6 @@ impl ThreadState {
     pub fn branch_if_busy(self, body: &mut Body, target: Label) {
         self.load(body, State::Busy);
         body.emit(Op::Brtrue, target);
-    }
-
-    /// Appends `code`, with the trace off on this thread while it runs.
-    pub fn while_busy(
-        self,
-        body: &mut Body,
-        code: impl FnOnce(&mut Body) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        self.add(body, State::Busy, 1);
-        let (try_start, done) = (body.here(), body.new_label());
-        code(body)?;
-        body.emit(Op::Leave, done);
-        crate::wrap::add_handler(body, weft_model::il::HandlerKind::Finally, try_start, |body| {
-            self.add(body, State::Busy, -1)
-        });
-        body.place(done);
-        Ok(())
     }
 }
 
@@ -172,6 +163,23 @@ fn state_body(
     body.emit(Op::Ldloc, slot).emit(Op::Ldsfld, cache).emit(Op::Call, set_data);
     body.place(found).emit(Op::Ldsfld, cache).emit(Op::Ret, ());
     Ok(body)
+}
+
+/// A sealed type that only this assembly sees.
+pub(super) fn add_type(
+    module: &mut Module,
+    references: &dyn References,
+    name: &str,
+    flags: u32,
+    base: FrameworkType,
+) -> Result<TypeDefId, Failure> {
+    let base = module.framework_type(references, base)?;
+    let flags = flags | type_def::NOT_PUBLIC | type_def::SEALED | type_def::BEFORE_FIELD_INIT;
+    let id = module.add_type("", &module.injected_type_name(name), flags, base);
+    let generated =
+        FrameworkType::core("System.Runtime.CompilerServices", "CompilerGeneratedAttribute");
+    add_attribute(module, references, id.token(), generated)?;
+    Ok(id)
 }
 
 fn add_static(

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token};
 
 use super::calls::Subject;
-use super::{Sink, Trace};
+use super::{Sink, Trace, mistakes};
 use crate::enhancer::counted;
 use crate::pattern::Patterns;
 use crate::source::{MachineKind, Role, Source};
@@ -42,15 +42,35 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
     let mut selection = Selection::default();
     let choices =
         read_attributes(module, trace.sink.unwrap_or(Sink::Debug), &mut selection.attributes)?;
-    if trace.sink.is_none() && choices.values().all(Option::is_none) {
-        return Ok(selection);
-    }
+    context.diagnostics.extend(mistakes::contradictions(module, &selection.attributes));
     let whole = [Some(ModuleId::new(1).token()), module.assembly_id().map(Token::from)];
     let blanket =
         whole.iter().find_map(|token| choices.get(token.as_ref()?).copied()).unwrap_or(trace.sink);
-
     let (include, exclude) = (Patterns::new(&trace.include), Patterns::new(&trace.exclude));
-    let rules = Rules { module, choices: &choices, blanket, include: &include, exclude: &exclude };
+    if trace.sink.is_none() && blanket.is_none() && !include.is_empty() {
+        context.diagnostics.push(codes::INCLUDE_WITHOUT_TRACE.info(format!(
+            "The pattern '{include}' chooses no methods, because the trace has no sink. Set WeftTrace or \
+             --trace as well."
+        )));
+    }
+    if trace.sink.is_none() && choices.values().all(Option::is_none) {
+        return Ok(selection);
+    }
+    context.diagnostics.extend(mistakes::without_effect(
+        module,
+        &selection.attributes,
+        trace.values,
+    ));
+
+    let effective = Patterns::new(&trace.include);
+    let rules = Rules {
+        module,
+        choices: &choices,
+        blanket,
+        include: &include,
+        effective: &effective,
+        exclude: &exclude,
+    };
     let methods: Vec<MethodId> = module.ids().collect();
     let parts: Vec<Sorted> = if methods.len() < 2 * METHODS_PER_THREAD {
         vec![rules.sort(&methods)]
@@ -65,6 +85,15 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
              'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'."
         ))
     }));
+    if blanket.is_some() {
+        let idle = effective.unmatched().filter(|it| include.unmatched().all(|other| other != *it));
+        context.diagnostics.extend(idle.map(|pattern| {
+            codes::UNUSED_PATTERN.warning(format!(
+                "The trace pattern '{pattern}' matches no method that can be traced, only ones that have no \
+                 code, such as those of an interface. Name the methods that implement them."
+            ))
+        }));
+    }
     context.diagnostics.extend(Fate::ALL.into_iter().filter_map(|fate| detail(fate, &parts)));
     for part in parts {
         match selection.targets.is_empty() {
@@ -102,6 +131,8 @@ struct Rules<'a> {
     choices: &'a Choices,
     blanket: Option<Sink>,
     include: &'a Patterns,
+    /// The same as `include`, but asked only about methods that have IL.
+    effective: &'a Patterns,
     exclude: &'a Patterns,
 }
 
@@ -136,6 +167,9 @@ impl Rules<'_> {
         let is_excluded = self.exclude.matches(&name);
         if !self.module.has_body(method) {
             return Err(Fate::WithoutIl);
+        }
+        if is_included && self.effective.unmatched().next().is_some() {
+            self.effective.matches(&name);
         }
         let own_choice = nearest_choice(self.module, source, self.choices, method);
         let sink = own_choice.unwrap_or(self.blanket).ok_or(Fate::OptedOut)?;
@@ -206,7 +240,7 @@ fn unknown_sink(module: &Module, parent: Token, number: i32) -> Diagnostic {
     let valid = Sink::ALL.map(|sink| format!("TraceSink.{sink:?}")).join(", ");
     let error = codes::UNKNOWN_SINK
         .error(format!("[Trace] names sink {number}, which does not exist. Use one of {valid}."));
-    error.at(parent.id().and_then(|method| module.method_location(method)))
+    error.at(mistakes::location(module, parent))
 }
 
 /// The choice of the innermost function, member or type around the method that makes one.

@@ -9,9 +9,11 @@ use weft_model::{Module, References, Resolver, Token, UserString};
 use super::activity::ActivitySink;
 use super::calls::Calls;
 use super::framework::Framework;
+use super::guard::Guard;
 use super::runtime::Runtime;
 use super::selection::Target;
-use super::step_sinks::{StepSink, timeline};
+use super::step_sinks::StepSink;
+use super::timeline::Timeline;
 use super::{Sink, describe};
 use crate::Failure;
 use crate::source::MachineKind;
@@ -27,19 +29,24 @@ pub(super) fn all(
 ) -> Result<(), Failure> {
     let runtime = Runtime::add(module, references)?;
     let mut framework = Framework { module, references };
+    let guard = Guard::add(&mut framework, &runtime)?;
     let describe = hidden.map(|_| describe::add(&mut framework, &runtime)).transpose()?;
     let (mut step_sinks, mut activities, mut async_slices) = ([None; Sink::ALL.len()], None, None);
     for sink in Sink::ALL.into_iter().filter(|&sink| targets.iter().any(|it| it.sink == sink)) {
-        if sink == Sink::Activity {
-            activities = Some(ActivitySink::add(&mut framework, &runtime, describe)?);
-            continue;
-        }
-        step_sinks[sink as usize] = Some(StepSink::add(&mut framework, &runtime, sink, describe)?);
-        if sink == Sink::Timeline {
-            async_slices = Some([
-                timeline(&mut framework, "EnterAsync")?,
-                timeline(&mut framework, "ExitAsync")?,
-            ]);
+        let framework = &mut framework;
+        match sink {
+            Sink::Activity => {
+                activities = Some(ActivitySink::add(framework, &runtime, guard, describe)?);
+            }
+            Sink::Timeline => {
+                let timeline = Timeline::add(framework, &runtime, guard)?;
+                step_sinks[sink as usize] = Some(timeline.add_steps(framework, describe)?);
+                async_slices = Some(timeline.add_async_slices(framework)?);
+            }
+            Sink::Debug | Sink::Console => {
+                step_sinks[sink as usize] =
+                    Some(StepSink::add_lines(framework, &runtime, guard, sink, describe)?);
+            }
         }
     }
 
