@@ -7,6 +7,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use weft_enhancers::obfuscation::{RenameMap, codes};
 use weft_model::limits;
+use weft_syntax::text::{self, NOT_TEXT};
 
 use crate::diagnostics::{Result, count, error, warning};
 use crate::{Report, files};
@@ -42,8 +43,11 @@ fn read(path: &Utf8Path) -> Result<BTreeMap<String, String>> {
         );
         error(codes::INVALID_MAP, path, message)
     };
-    let json = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
-    let file: MapFile<'_> = serde_json::from_slice(json).map_err(|cause| invalid(&cause))?;
+    let json = text::decode(&bytes);
+    if json.flaw().is_some() {
+        return Err(invalid(&format_args!("it is {NOT_TEXT}")));
+    }
+    let file: MapFile<'_> = serde_json::from_str(&json.text).map_err(|cause| invalid(&cause))?;
     if file.version != MAP_VERSION {
         let message = format!(
             "The rename map has version {}, and this Weft reads version {MAP_VERSION}. Use a newer Weft.",
@@ -54,14 +58,14 @@ fn read(path: &Utf8Path) -> Result<BTreeMap<String, String>> {
     file.names.map(Cow::into_owned).ok_or_else(|| invalid(&"it has no \"names\""))
 }
 
-/// Puts the old names back into `text`, which becomes the report's summary.
-pub fn deobfuscate(maps: &[impl AsRef<Utf8Path> + Sync], text: &str) -> Report {
+/// Puts the old names back into `log`, which becomes the report's summary. A stray byte in it does no harm.
+pub fn deobfuscate(maps: &[impl AsRef<Utf8Path> + Sync], log: &[u8]) -> Report {
     Report::of(String::new(), |report| {
         let mut map = RenameMap::default();
         for path in maps {
             map.names.extend(read(path.as_ref())?);
         }
-        let (restored, unknown) = map.restore(text);
+        let (restored, unknown) = map.restore(&text::decode(log).text);
         if let Some(path) = maps.first().filter(|_| unknown > 0) {
             let message = format!(
                 "The map lacks {}. Use the map of the very build that ran, and give --map once for each obfuscated assembly.",

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
+use weft_syntax::text::{self, NOT_TEXT};
 
 use crate::{Report, codes, diagnostics, files};
 
@@ -124,13 +125,17 @@ impl VerifyRequest {
     }
 }
 
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
-    let json = json.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(json);
+pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
     let invalid =
         |cause: &dyn std::fmt::Display| Report::refusal(diagnostics::invalid_request(cause));
+    let decoded = text::decode(json);
+    if decoded.flaw().is_some() {
+        return Err(invalid(&format_args!("it is {NOT_TEXT}")));
+    }
+    let json = &*decoded.text;
     // The version comes first: it explains the unknown fields of a newer request.
     let fields: serde_json::Map<String, serde_json::Value> =
-        serde_json::from_slice(json).map_err(|error| invalid(&error))?;
+        serde_json::from_str(json).map_err(|error| invalid(&error))?;
     match fields.get("version").and_then(serde_json::Value::as_u64) {
         None => Err(invalid(&format_args!("it needs the field \"version\": {FORMAT_VERSION}"))),
         Some(version) if version != u64::from(FORMAT_VERSION) => Err(Report::refusal(codes::REQUEST_VERSION.error(
@@ -138,7 +143,7 @@ fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
                 "The request has version {version}, but this Weft reads version {FORMAT_VERSION}. \
                  Run it with the version of Weft that wrote it."
             )).into())),
-        Some(_) => serde_json::from_slice(json).map_err(|error| invalid(&error)),
+        Some(_) => serde_json::from_str(json).map_err(|error| invalid(&error)),
     }
 }
 

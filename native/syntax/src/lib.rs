@@ -21,6 +21,7 @@ mod outline;
 mod parser;
 mod printer;
 mod source;
+pub mod text;
 
 pub use assembler::{
     Assembled, Files, Names, Patcher, assemble, assembly_references, forget_old_body, is_bodiless,

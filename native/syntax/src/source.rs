@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use weft_model::{Code, Diagnostic, Location};
 
 use crate::codes;
+use crate::text::{self, NOT_TEXT};
 
 /// How much of a line an error shows on each side of its column.
 const EXCERPT: usize = 80;
@@ -27,27 +28,13 @@ impl Source {
 
     /// Reads UTF-8, or UTF-16 with a byte-order mark.
     pub fn decode(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
-        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-            let (units, odd) = rest.as_chunks();
-            let mut characters = char::decode_utf16(units.iter().copied().map(unit));
-            let mut is_whole = odd.is_empty();
-            let valid = characters.by_ref().map_while(|it| it.map_err(|_| is_whole = false).ok());
-            (valid.collect::<String>(), is_whole)
-        };
-        let (text, is_whole) = match bytes {
-            [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-            [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-            _ => {
-                let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-                let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-                (valid.to_owned(), valid.len() == bytes.len())
-            }
-        };
-        let source = Self::new(name, text);
-        match source.text.find('\0').or((!is_whole).then_some(source.text.len())) {
+        let decoded = text::decode(bytes);
+        let flaw = decoded.flaw();
+        let source = Self::new(name, decoded.text);
+        match flaw {
             Some(at) => {
-                let message = "The file is not text in UTF-8, or in UTF-16 with a byte-order mark. \
-                               Save it as UTF-8; for ILDasm, add /utf8.";
+                let message =
+                    format!("The file is {NOT_TEXT}. Save it as UTF-8; for ILDasm, add /utf8.");
                 Err(Box::new(codes::ENCODING.error(message).at(Some(source.location(at)))))
             }
             None => Ok(source),

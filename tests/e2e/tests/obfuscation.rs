@@ -5,7 +5,7 @@ use std::fs::File;
 use weft_e2e::corpus::{self, Outcome, Pass};
 use weft_e2e::{
     Assembly, Change, Compile, Configuration, Language, Ran, Roslyn, Run, Scratch,
-    assert_same_lines, judge, read, require, weft, write,
+    assert_same_lines, fixture_text, judge, read, repository, require, weft, write,
 };
 
 fn map_of(assembly: &Assembly) -> camino::Utf8PathBuf {
@@ -236,4 +236,22 @@ fn the_sample_verifies_and_passes_the_jit() {
         }
     }
     assert!(compiled > 30_000, "{compiled}");
+}
+
+/// Version 0.1.0 obfuscated `obfuscation/Secrets.cs` and wrote the map. The traces are what the program printed
+/// with and without that.
+#[test]
+fn a_map_of_the_first_release_opens_whole() {
+    let released = |name: &str| fixture_text(&format!("released/obfuscation/{name}"));
+    let map = repository().join("tests/fixtures/released/obfuscation/App.weft-map.json");
+    let restored = deobfuscate(&map, &released("obfuscated.txt")).success();
+    assert_eq!(restored.stderr, "");
+    assert_same_lines(&released("original.txt"), &restored.stdout);
+
+    let parsed: serde_json::Value = serde_json::from_str(&released("App.weft-map.json")).unwrap();
+    let names = parsed["names"].as_object().unwrap();
+    assert!(names.len() > 30);
+    let new: String = names.keys().map(|name| format!("{name}\n")).collect();
+    let old: String = names.values().map(|name| format!("{}\n", name.as_str().unwrap())).collect();
+    assert_same_lines(&old, &deobfuscate(&map, &new).success().stdout);
 }

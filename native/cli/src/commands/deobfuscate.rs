@@ -1,4 +1,4 @@
-use std::io;
+use std::io::{self, Read};
 use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
@@ -16,20 +16,12 @@ pub struct Deobfuscate {
 
 impl Deobfuscate {
     pub fn run(self, output: &Output) -> ExitCode {
-        match io::read_to_string(io::stdin()) {
-            Ok(text) => {
-                let report = weft_engine::deobfuscate(&self.map, &text);
-                output.report_with(
-                    &report,
-                    report.summary.strip_suffix('\n').unwrap_or(&report.summary),
-                )
-            }
-            Err(cause) => {
-                anstream::eprintln!(
-                    "weft: cannot read standard input: {cause}. Save the text as UTF-8."
-                );
-                ExitCode::FAILURE
-            }
+        let mut log = Vec::new();
+        if let Err(cause) = io::stdin().read_to_end(&mut log) {
+            anstream::eprintln!("weft: cannot read standard input: {cause}.");
+            return ExitCode::FAILURE;
         }
+        let report = weft_engine::deobfuscate(&self.map, &log);
+        output.report_with(&report, report.summary.strip_suffix('\n').unwrap_or(&report.summary))
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn chain(request: &Request, mapping: &Mapping) -> Result<Chain> {
         .iter()
         .map(|it| Item { type_name: it.r#type.clone(), methods: it.methods.clone() });
     Ok(vec![
-        Box::new(mapping.enhancer()?),
+        Box::new(mapping.enhancer()),
         Box::new(Mixins),
         Box::new(Aspects { items: items.collect() }),
         Box::new(trace(&request.trace)?),

@@ -61,7 +61,8 @@ impl Settings {
             ));
         }
         let ignore_friends = request.obfuscation.ignore_friends;
-        let mapping = Mapping::new(resolve(&request.mapping), request.mapping_framework.as_deref());
+        let mapping =
+            Mapping::read(resolve(&request.mapping), request.mapping_framework.as_deref())?;
         Ok(Self {
             obfuscation: request
                 .obfuscation

@@ -12,6 +12,7 @@ pub(super) use defaults::Names;
 use element::Element;
 pub(super) use schema::{Column, GuidForm, Index, Schema, Storage, Table};
 use weft_model::{Code, Diagnostic, Location};
+use weft_syntax::text::{self, NOT_TEXT};
 
 use super::classes::Model;
 use super::{MappingFile, codes};
@@ -49,9 +50,9 @@ pub(super) fn update(
 ) -> Result<(Schema, Option<String>), Diagnostic> {
     let empty = write::empty_file(&schema_name(file.map_or("", |file| &file.stem)));
     let contents = file.and_then(|file| file.contents.as_deref());
-    let bytes = contents.unwrap_or(empty.as_bytes());
-    let line_starts: Vec<usize> =
-        (1..=bytes.len()).filter(|&next| bytes[next - 1] == b'\n').collect();
+    let decoded = text::decode(contents.unwrap_or(empty.as_bytes()));
+    let text = &*decoded.text;
+    let line_starts: Vec<usize> = text.match_indices('\n').map(|(end, _)| end + 1).collect();
     let locate = |offset: Option<usize>| {
         let (file, offset) = (file?.path.clone(), offset.filter(|_| contents.is_some())?);
         let line = line_starts.partition_point(|&start| start <= offset);
@@ -60,9 +61,10 @@ pub(super) fn update(
     };
     let refuse = |remark: Remark| remark.code.error(remark.message).at(locate(remark.offset));
 
-    let text = str::from_utf8(bytes).map_err(|cause| {
-        refuse(Remark::at(cause.valid_up_to(), "The mapping is not UTF-8 text. Save it as UTF-8."))
-    })?;
+    if let Some(at) = decoded.flaw() {
+        let message = format!("The mapping is {NOT_TEXT}. Save it as UTF-8.");
+        return Err(refuse(Remark::at(at, message)));
+    }
     let mut root = read::parse(text).map_err(refuse)?;
     let is_shared = file.is_some_and(|file| file.framework.is_some());
     let unused = complete::complete(&mut root, model, is_shared).map_err(refuse)?;

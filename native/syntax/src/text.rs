@@ -1,0 +1,44 @@
+//! Bytes to text, for every text file that Weft reads.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// Completes "The file is …" for a text with a [flaw](Decoded::flaw).
+pub const NOT_TEXT: &str = "not text in UTF-8, or in UTF-16 with a byte-order mark";
+
+pub struct Decoded<'a> {
+    /// Without the byte-order mark, and with U+FFFD for each stray byte.
+    pub text: Cow<'a, str>,
+    has_stray_bytes: bool,
+}
+
+impl Decoded<'_> {
+    /// The offset in the text of the first stray byte or NUL, for readers that must not guess.
+    pub fn flaw(&self) -> Option<usize> {
+        match self.has_stray_bytes {
+            true => self.text.find(['\0', char::REPLACEMENT_CHARACTER]),
+            false => self.text.find('\0'),
+        }
+    }
+}
+
+/// Reads UTF-8, or whatever a byte-order mark announces.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, _, has_stray_bytes) = UTF_8.decode(bytes);
+    Decoded { text, has_stray_bytes }
+}
+
+/// The new bytes of a user's file, with the encoding and the byte-order mark of its `old` ones.
+pub fn encode_like(old: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, mark) = Encoding::for_bom(old).unwrap_or((UTF_8, 0));
+    let mut bytes = old[..mark].to_vec();
+    if encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        bytes.extend(text.bytes());
+    }
+    bytes
+}
