@@ -1,24 +1,27 @@
-using System.Security.Cryptography;
+using System.Globalization;
 using System.Text;
 
 namespace Weft.Tasks;
 
-/// <summary>
-/// What Weft remembers in obj/ between builds. The stamp holds the hash of the finished assembly, so it vouches for
-/// nothing that a failed or killed build left behind, and survives a copy of obj/ that resets file times.
-/// </summary>
-internal sealed class BuildState(string assembly, string prefix)
+/// <summary>What Weft remembers in obj/ between builds. Only the build whose <see cref="Turn"/> it is changes it.</summary>
+/// <param name="assembly">The compiler's output.</param>
+/// <param name="companions">The PDB and the reference assembly.</param>
+/// <param name="prefix">What the names of Weft's files start with.</param>
+internal sealed class BuildState(string assembly, string[] companions, string prefix)
 {
     public string RequestFile => prefix + ".request.json";
 
-    private string SettingsFile => prefix + ".settings";
-
-    private string StampFile => prefix + ".stamp";
+    public Stamp Stamp { get; } = new(prefix + ".stamp", assembly, companions);
 
     /// <summary>The members of the request that come from Weft's own properties and items.</summary>
     public string RequestMembers => File.ReadAllLines(SettingsFile)[0];
 
-    public bool IsFinished => ReadStamp().FirstOrDefault() is string hash && File.Exists(assembly) && hash == HashAssembly();
+    /// <summary>Tells one compilation from another, since Weft keeps the time of the assembly.</summary>
+    public string CompileTime => File.GetLastWriteTimeUtc(assembly).Ticks.ToString(CultureInfo.InvariantCulture);
+
+    private string SettingsFile => prefix + ".settings";
+
+    private string PublishFile => prefix + ".publishing";
 
     /// <summary>
     /// Deletes the assembly, which makes the compiler run, unless it was finished with these same settings and inputs.
@@ -33,19 +36,24 @@ internal sealed class BuildState(string assembly, string prefix)
             lines.Append(InputLine(path)).Append('\n');
         }
 
+        // A published copy of the compiler's output has the time of the enhanced file, so only a newer file replaces it.
+        bool overlappedPublish = File.Exists(PublishFile) && File.ReadAllText(PublishFile) != CompileTime;
         string settings = lines.ToString();
         string? reason =
             !File.Exists(SettingsFile) ? "it has not been enhanced yet"
             : File.ReadAllText(SettingsFile) != settings ? "Weft's settings or inputs changed"
-            : !IsFinished ? "the last enhancement did not finish, or the file has changed since"
-            : ReadStamp().ElementAtOrDefault(1) is string map && !File.Exists(map) ? "its rename map is gone"
-            : null;
+            : overlappedPublish ? "it changed after a publish began that did not finish"
+            : Stamp.WhyNotReusable();
         if (reason is not null)
         {
-            Directory.CreateDirectory(Path.GetDirectoryName(prefix));
-            DeleteStamp();
+            Stamp.Delete();
             File.Delete(assembly);
             File.WriteAllText(SettingsFile, settings);
+        }
+
+        if (overlappedPublish)
+        {
+            ForgetPublish();
         }
 
         return reason;
@@ -59,29 +67,9 @@ internal sealed class BuildState(string assembly, string prefix)
         File.WriteAllText(SettingsFile, string.Join("\n", lines) + "\n");
     }
 
-    public void DeleteStamp() => File.Delete(StampFile);
+    public void NotePublish() => File.WriteAllText(PublishFile, CompileTime);
 
-    /// <summary>Also notes the rename map, if there is one: only a new enhancement can bring it back.</summary>
-    public void WriteStamp(string map) =>
-        File.WriteAllText(StampFile, File.Exists(map) ? HashAssembly() + "\n" + map : HashAssembly());
-
-    public void RenewStamp()
-    {
-        string[] stamp = ReadStamp();
-        if (stamp.Length > 0 && !IsFinished)
-        {
-            WriteStamp(stamp.ElementAtOrDefault(1) ?? "");
-        }
-    }
-
-    private string[] ReadStamp() => File.Exists(StampFile) ? File.ReadAllLines(StampFile) : [];
+    public void ForgetPublish() => File.Delete(PublishFile);
 
     private static string InputLine(string path) => $"{File.GetLastWriteTimeUtc(path).Ticks} {path}";
-
-    private string HashAssembly()
-    {
-        using var algorithm = SHA256.Create();
-        using var file = new FileStream(assembly, FileMode.Open, FileAccess.Read, FileShare.ReadWrite, 65536);
-        return Convert.ToBase64String(algorithm.ComputeHash(file));
-    }
 }

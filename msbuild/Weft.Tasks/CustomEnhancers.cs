@@ -20,10 +20,41 @@ internal sealed class CustomEnhancers(NativeApi api, Session session, string tas
 
     private readonly string authoring = Path.Combine(tasksFolder, "Weft.Authoring.dll");
 
+    // Read at once, since a cancelled task lets go of the session.
+    private readonly long handle = (long)session.Handle;
+
+    /// <summary>The name under which the host tells its application domain which class it runs.</summary>
+    private readonly string runningKey = $"Weft.RunningEnhancer {statePrefix}";
+
+    private volatile string? file;
+    private volatile AppDomain hostDomain = AppDomain.CurrentDomain;
+
+    /// <summary>Names the enhancer at work, for another thread's message.</summary>
+    public string Running
+    {
+        get
+        {
+            try
+            {
+                if (hostDomain.GetData(runningKey) is string type)
+                {
+                    return $"the enhancer {type} of {Path.GetFileName(file)}";
+                }
+            }
+            catch (AppDomainUnloadedException)
+            {
+                // The file's enhancers have just ended.
+            }
+
+            return $"an enhancer of {Path.GetFileName(file)}";
+        }
+    }
+
     public void Run(string path)
     {
+        file = path;
         long edit = (long)Marshal.GetFunctionPointerForDelegate(api.SessionEdit);
-        object?[] Arguments(object? context) => [edit, (long)session.Handle, path, statePrefix, context];
+        object?[] Arguments(object? context) => [edit, handle, path, statePrefix, runningKey, context];
 
         if (LoadContext is not null)
         {
@@ -41,7 +72,7 @@ internal sealed class CustomEnhancers(NativeApi api, Session session, string tas
             return;
         }
 
-        AppDomain domain = AppDomain.CreateDomain(Name);
+        AppDomain domain = hostDomain = AppDomain.CreateDomain(Name);
         try
         {
             const BindingFlags Constructor = BindingFlags.Public | BindingFlags.Instance;

@@ -19,20 +19,24 @@ internal sealed class DiagnosticLog(TaskLoggingHelper log, string project)
 
     public string? WarningsNotAsErrors { get; set; }
 
-    public void Write(Diagnostic diagnostic)
+    public void Write(Diagnostic diagnostic) =>
+        Write(diagnostic.Severity, diagnostic.Code, (diagnostic.File, diagnostic.Line, diagnostic.Column), diagnostic.Message);
+
+    public void Warn(string code, string? file, string message) => Write(Severity.Warning, code, (file, 0, 0), message);
+
+    private void Write(Severity severity, string code, (string? File, int Line, int Column) place, string message)
     {
-        (string code, int line, int column) = (diagnostic.Code, diagnostic.Line, diagnostic.Column);
-        string file = diagnostic.File ?? project;
-        switch (diagnostic.Severity == Severity.Warning ? SeverityOfWarning(code) : diagnostic.Severity)
+        string? file = string.IsNullOrEmpty(place.File) ? project : place.File;
+        switch (severity == Severity.Warning ? SeverityOfWarning(code) : severity)
         {
             case Severity.Error:
-                log.LogError(null, code, null, file, line, column, 0, 0, "{0}", diagnostic.Message);
+                log.LogError(null, code, null, file, place.Line, place.Column, 0, 0, "{0}", message);
                 break;
             case Severity.Warning:
-                log.LogWarning(null, code, null, file, line, column, 0, 0, "{0}", diagnostic.Message);
+                log.LogWarning(null, code, null, file, place.Line, place.Column, 0, 0, "{0}", message);
                 break;
             default:
-                log.LogMessage(MessageImportance.Low, "{0}: {1}: {2}", file, code, diagnostic.Message);
+                log.LogMessage(MessageImportance.Low, "{0}: {1}: {2}", file, code, message);
                 break;
         }
     }

@@ -3,16 +3,8 @@ using Microsoft.Build.Framework;
 namespace Weft.Tasks;
 
 /// <summary>After the compiler: enhances its output in place, unless the stamp shows that this is done.</summary>
-public sealed class Enhance : WeftTask
+public sealed class Enhance : ReportingTask
 {
-    /// <summary>The package's tasks/native folder.</summary>
-    [Required]
-    public ITaskItem? NativeFolder { get; set; }
-
-    /// <summary>The project file.</summary>
-    [Required]
-    public ITaskItem? Project { get; set; }
-
     /// <summary>The PDB, if it is not beside the assembly.</summary>
     public ITaskItem? Symbols { get; set; }
 
@@ -27,6 +19,12 @@ public sealed class Enhance : WeftTask
 
     /// <summary>The <c>WeftEnhancer</c> items.</summary>
     public ITaskItem[]? Enhancers { get; set; }
+
+    /// <summary>The <c>WeftPatch</c> items.</summary>
+    public ITaskItem[]? Patches { get; set; }
+
+    /// <summary>The <c>WeftAspect</c> items.</summary>
+    public ITaskItem[]? Aspects { get; set; }
 
     /// <summary>The persistence mapping, which Weft may create or change. Its <c>Framework</c> is set if several share it.</summary>
     public ITaskItem? Mapping { get; set; }
@@ -43,39 +41,45 @@ public sealed class Enhance : WeftTask
     /// <summary>The <c>PublicSign</c> property.</summary>
     public bool PublicSign { get; set; }
 
-    /// <summary>The <c>NoWarn</c> property.</summary>
-    public string? NoWarn { get; set; }
+    /// <summary>The <c>WeftTraceInclude</c> property.</summary>
+    public string? TraceInclude { get; set; }
 
-    /// <summary>The <c>TreatWarningsAsErrors</c> property.</summary>
-    public bool TreatWarningsAsErrors { get; set; }
+    /// <summary>The <c>WeftTraceExclude</c> property.</summary>
+    public string? TraceExclude { get; set; }
 
-    /// <summary>The <c>WarningsAsErrors</c> property.</summary>
-    public string? WarningsAsErrors { get; set; }
-
-    /// <summary>The <c>WarningsNotAsErrors</c> property.</summary>
-    public string? WarningsNotAsErrors { get; set; }
+    /// <summary>Whether the build has other projects or frameworks, which a setting from <c>-p:</c> may be meant for.</summary>
+    public bool IsOneOfSeveral { get; set; }
 
     /// <summary>What to add to the one line that Weft prints.</summary>
     public string? Remark { get; set; }
 
     private protected override void Run()
     {
+        ItemMetadata.CheckAspects(Aspects, DiagnosticLog);
+        ItemMetadata.CheckFiles("WeftPatch", Patches, DiagnosticLog);
+        ItemMetadata.CheckFiles("WeftEnhancer", Enhancers, DiagnosticLog);
+
         BuildState state = State;
-        if (state.IsFinished)
+        if (state.Stamp.MatchesAssembly)
         {
             Log.LogMessage(MessageImportance.Low, "Weft: {0} is up to date.", AssemblyPath);
             return;
         }
 
-        state.DeleteStamp();
+        state.Stamp.Delete();
+        DateTime compiled = File.GetLastWriteTimeUtc(AssemblyPath);
         string request = Request(state.RequestMembers);
         File.WriteAllText(state.RequestFile, request);
 
         NativeApi api = NativeApi.Load(FullPath(NativeFolder));
         using var session = new Session(api, request);
         EnhancerFiles.Clear();
-        var custom = new CustomEnhancers(api, session, Path.GetDirectoryName(FullPath(NativeFolder)), FullPath(StatePrefix));
-        Array.ForEach(FullPaths(Enhancers), custom.Run);
+        if (Enhancers is { Length: > 0 })
+        {
+            var custom = new CustomEnhancers(api, session, Path.GetDirectoryName(FullPath(NativeFolder)), FullPath(StatePrefix));
+            new EnhancerWatchdog(this, custom, session).Run(FullPaths(Enhancers));
+        }
+
         session.Finish();
 
         // Elsewhere there are no key containers, and committing says so.
@@ -85,22 +89,7 @@ public sealed class Enhance : WeftTask
         }
 
         Report report = session.Commit();
-        var log = new DiagnosticLog(Log, FullPath(Project))
-        {
-            NoWarn = NoWarn,
-            TreatWarningsAsErrors = TreatWarningsAsErrors,
-            WarningsAsErrors = WarningsAsErrors,
-            WarningsNotAsErrors = WarningsNotAsErrors,
-        };
-        foreach (Diagnostic diagnostic in report.Diagnostics)
-        {
-            log.Write(diagnostic);
-            if (diagnostic is { Code: Codes.PatchReadFile, File: string file })
-            {
-                EnhancerFiles.Record(file);
-            }
-        }
-
+        LogDiagnostics(report);
         if (report.Succeeded && !Log.HasLoggedErrors)
         {
             if (FullPath(Mapping) is string mapping)
@@ -108,10 +97,30 @@ public sealed class Enhance : WeftTask
                 state.AcceptInput(mapping);
             }
 
-            state.WriteStamp(FullPath(ObfuscationMap));
+            state.Stamp.Write(FullPath(ObfuscationMap), compiled);
             bool isNews = report.Written || !string.IsNullOrEmpty(Remark);
             string line = $"Weft: {report.Summary} {Remark}".Trim();
             Log.LogMessage(isNews ? MessageImportance.High : MessageImportance.Low, "{0}", line);
+        }
+    }
+
+    private void LogDiagnostics(Report report)
+    {
+        DiagnosticLog log = DiagnosticLog;
+        var globalSettings = new GlobalSettings(BuildEngine) { TraceInclude = TraceInclude, TraceExclude = TraceExclude };
+        foreach (Diagnostic diagnostic in report.Diagnostics)
+        {
+            if (IsOneOfSeveral && globalSettings.Explains(diagnostic))
+            {
+                Log.LogMessage(MessageImportance.Normal, "Weft: {0}: {1}", Path.GetFileName(AssemblyPath), diagnostic.Message);
+                continue;
+            }
+
+            log.Write(diagnostic);
+            if (diagnostic is { Code: Codes.PatchReadFile, File: string file })
+            {
+                EnhancerFiles.Record(file);
+            }
         }
     }
 

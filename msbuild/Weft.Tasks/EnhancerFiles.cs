@@ -8,12 +8,17 @@ internal sealed class EnhancerFiles(string statePrefix)
 {
     private readonly string list = statePrefix + ".enhancers";
 
-    public bool HaveChanged => File.Exists(list)
-        && Array.Exists(File.ReadAllLines(list), line => line != Describe(line.Substring(line.IndexOf(' ') + 1)));
+    public IEnumerable<string> Paths => Lines.Select(PathIn);
+
+    public bool HaveChanged => Array.Exists(Lines, line => line != Describe(PathIn(line)));
+
+    private string[] Lines => File.Exists(list) ? File.ReadAllLines(list) : [];
 
     public void Clear() => File.Delete(list);
 
     public void Record(string path) => File.AppendAllLines(list, [Describe(path)]);
+
+    private static string PathIn(string line) => line.Substring(line.IndexOf(' ') + 1);
 
     private static string Describe(string path) => $"{File.GetLastWriteTimeUtc(path).Ticks} {path}";
 }

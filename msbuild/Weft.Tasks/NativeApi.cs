@@ -3,7 +3,7 @@ using System.Text;
 
 namespace Weft.Tasks;
 
-/// <summary>The exports of one loaded weft_native: include/weft.h, and native/abi/src/session.rs.</summary>
+/// <summary>The exports of one loaded weft_native: include/weft.h, and the private ones in native/abi/src.</summary>
 internal sealed class NativeApi
 {
     public const uint Ok = 0;
@@ -20,6 +20,8 @@ internal sealed class NativeApi
     public readonly PutBytes SessionSign;
     public readonly Commit SessionCommit;
     public readonly Free SessionFree;
+    public readonly Open CheckPackage;
+    public readonly Open CheckUnenhanced;
     public readonly GetNumber ReportWritten;
     public readonly GetWord ReportSummary;
     public readonly GetWord ReportDiagnosticCount;
@@ -45,6 +47,8 @@ internal sealed class NativeApi
         SessionSign = library.Export<PutBytes>("weft_session_sign");
         SessionCommit = library.Export<Commit>("weft_session_commit");
         SessionFree = library.Export<Free>("weft_session_free");
+        CheckPackage = library.Export<Open>("weft_check_package");
+        CheckUnenhanced = library.Export<Open>("weft_check_unenhanced");
         ReportWritten = library.Export<GetNumber>("weft_report_written");
         ReportSummary = library.Export<GetWord>("weft_report_summary");
         ReportDiagnosticCount = library.Export<GetWord>("weft_report_diagnostic_count");
@@ -56,7 +60,7 @@ internal sealed class NativeApi
     public delegate uint GetVersion();
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate uint Open(byte[] request, out IntPtr session);
+    public delegate uint Open(byte[] request, out IntPtr handle);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate uint Edit(IntPtr session, byte[] request, nint length, out IntPtr reply, out nint replyLength);

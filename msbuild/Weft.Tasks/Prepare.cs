@@ -54,6 +54,9 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftVerify</c> property.</summary>
     public string? Verify { get; set; }
 
+    /// <summary>The <c>WeftVerifyInput</c> property.</summary>
+    public string? VerifyInput { get; set; }
+
     private protected override void Run()
     {
         if (ObfuscationMap is not null)
@@ -69,7 +72,7 @@ public sealed class Prepare : WeftTask
 
         if (EnhancerFiles.HaveChanged)
         {
-            State.DeleteStamp();
+            State.Stamp.Delete();
         }
 
         if (State.DiscardUnlessCurrent(RequestMembers(), inputFiles) is string reason)
@@ -93,7 +96,8 @@ public sealed class Prepare : WeftTask
             Json.Member("enabled", Flag("WeftObfuscate", Obfuscate)),
             Json.Member("ignoreFriends", Flag("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
-        Json.Member("verify", Json.Text(Verify)));
+        Json.Member("verify", Json.Text(Verify)),
+        Json.Member("verifyInput", Flag("WeftVerifyInput", VerifyInput)));
 
     private static string Aspect(ITaskItem item) => Json.Object(
         Json.Member("type", Json.Text(item.ItemSpec)),

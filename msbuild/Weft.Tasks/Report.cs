@@ -12,7 +12,7 @@ internal enum Severity
 /// <summary>A managed copy of a <c>WeftReport</c>.</summary>
 internal sealed class Report
 {
-    public Report(NativeApi api, IntPtr report, bool succeeded)
+    private Report(NativeApi api, IntPtr report, bool succeeded)
     {
         Succeeded = succeeded;
         Written = api.ReportWritten(report) != 0;
@@ -32,6 +32,19 @@ internal sealed class Report
     public string Summary { get; }
 
     public Diagnostic[] Diagnostics { get; }
+
+    /// <summary>Copies the native report, and frees it.</summary>
+    public static Report Take(NativeApi api, IntPtr report, uint status)
+    {
+        try
+        {
+            return new Report(api, report, status == NativeApi.Ok);
+        }
+        finally
+        {
+            api.ReportFree(report);
+        }
+    }
 }
 
 internal sealed class Diagnostic(NativeApi.WeftDiagnostic native)

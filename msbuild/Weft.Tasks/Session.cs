@@ -40,15 +40,11 @@ internal sealed class Session : IDisposable
     {
         uint status = api.SessionCommit(handle, out IntPtr report);
         handle = IntPtr.Zero;
-        try
-        {
-            return new Report(api, report, status == NativeApi.Ok);
-        }
-        finally
-        {
-            api.ReportFree(report);
-        }
+        return Report.Take(api, report, status);
     }
+
+    /// <summary>Leaves the native session to a thread that may still use it. It is neither committed nor freed.</summary>
+    public void Abandon() => handle = IntPtr.Zero;
 
     public void Dispose()
     {

@@ -4,8 +4,12 @@ using Microsoft.Build.Utilities;
 namespace Weft.Tasks;
 
 /// <summary>A step of the hook. The tasks are private to the targets of the same package version.</summary>
-public abstract class WeftTask : Task
+public abstract class WeftTask : Task, ICancelableTask
 {
+    internal static readonly TimeSpan PollingInterval = TimeSpan.FromMilliseconds(50);
+
+    private volatile bool isCancelled;
+
     /// <summary>The compiler's output.</summary>
     [Required]
     public ITaskItem? Assembly { get; set; }
@@ -14,11 +18,19 @@ public abstract class WeftTask : Task
     [Required]
     public ITaskItem? StatePrefix { get; set; }
 
-    private protected string AssemblyPath => FullPath(Assembly);
+    /// <summary>The PDB and the reference assembly, whether or not the compiler writes them.</summary>
+    public ITaskItem[]? Companions { get; set; }
+
+    internal string AssemblyPath => FullPath(Assembly);
+
+    internal bool IsCancelled => isCancelled;
 
     private protected EnhancerFiles EnhancerFiles => new(FullPath(StatePrefix));
 
-    private protected BuildState State => new(AssemblyPath, FullPath(StatePrefix));
+    private protected BuildState State => new(AssemblyPath, FullPaths(Companions), FullPath(StatePrefix));
+
+    /// <inheritdoc/>
+    public void Cancel() => isCancelled = true;
 
     /// <inheritdoc/>
     public sealed override bool Execute()
@@ -48,6 +60,6 @@ public abstract class WeftTask : Task
     /// <summary>The absolute path of each item, once.</summary>
     private protected static string[] FullPaths(ITaskItem[]? items) => [.. (items ?? []).Select(FullPath).Distinct()];
 
-    private void LogError(string code, string message) =>
+    internal void LogError(string code, string message) =>
         Log.LogError(null, code, null, AssemblyPath, 0, 0, 0, 0, "{0}", message);
 }

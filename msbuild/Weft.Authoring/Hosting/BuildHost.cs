@@ -12,7 +12,7 @@ internal sealed class BuildHost
 {
     private const BindingFlags AnyInstance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
 
-    public BuildHost(long editFunction, long session, string path, string statePrefix, object? loadContext)
+    public BuildHost(long editFunction, long session, string path, string statePrefix, string runningKey, object? loadContext)
     {
         var edit = Marshal.GetDelegateForFunctionPointer<NativeApi.Edit>((IntPtr)editFunction);
         Editor NewEditor() => new(edit, (IntPtr)session);
@@ -37,7 +37,9 @@ internal sealed class BuildHost
 
         foreach (Type type in enhancers)
         {
+            AppDomain.CurrentDomain.SetData(runningKey, type.FullName);
             NewEditor().Run(type, () => (Enhancer)Activator.CreateInstance(type, nonPublic: true));
+            AppDomain.CurrentDomain.SetData(runningKey, null);
         }
     }
 

@@ -4,6 +4,8 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod boundary;
+/// cbindgen:ignore
+mod checks;
 mod report;
 /// cbindgen:ignore
 mod session;
@@ -12,6 +14,7 @@ use libc::c_char;
 use weft_engine::{Request, VerifyRequest};
 
 pub use boundary::WeftStatus;
+pub use checks::*;
 pub use report::*;
 pub use session::*;
 

@@ -1,4 +1,4 @@
-//! The diagnostics of `docs/diagnostics/files.md` and `docs/diagnostics/signing.md`.
+//! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `msbuild.md`.
 
 use weft_model::Code;
 
@@ -34,3 +34,7 @@ pub const WINDOWS_PDB: Code = Code(1102);
 pub const DAMAGED_PDB: Code = Code(1103);
 pub const INVALID_RES: Code = Code(1201);
 pub const NO_WIN32_RESOURCES: Code = Code(1202);
+
+pub const PACKAGE_LACKS_RUNTIME: Code = Code(8011);
+pub const PACKAGE_LACKS_ENHANCER: Code = Code(8012);
+pub const NO_ENHANCER: Code = Code(8013);

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
+use weft_syntax::text::{self, NOT_TEXT};
 
 use crate::codes;
 use crate::diagnostics::{Result, error};
@@ -44,6 +45,18 @@ pub(crate) fn read(path: &Utf8Path, what: &str, limit: u64) -> Result<Bytes> {
     bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;
     File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(failed)?;
     Ok(bytes.into())
+}
+
+/// Like [`read`], for a text in which no character may be guessed.
+pub(crate) fn read_text(path: &Utf8Path, what: &str, limit: u64) -> Result<String> {
+    let bytes = read(path, what, limit)?;
+    let decoded = text::decode(&bytes);
+    if let Some(at) = decoded.flaw() {
+        let line = decoded.text[..at].matches('\n').count() + 1;
+        let message = format!("Cannot read {what}: line {line} is {NOT_TEXT}. Save it as UTF-8.");
+        return Err(error(codes::CANNOT_READ, path, message));
+    }
+    Ok(decoded.text.into_owned())
 }
 
 /// The folder that holds a file, in a form that can be listed.

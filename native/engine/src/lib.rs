@@ -9,6 +9,7 @@ mod files;
 mod il;
 mod input;
 mod inspect;
+mod package;
 mod references;
 mod rename_map;
 mod report;
@@ -23,12 +24,13 @@ pub use il::{AssembleRequest, Difference, DisassembleRequest, assemble, diff, di
 pub use inspect::{
     Description, Row, extract_win32_resources, inspect, inspect_table, inspect_token,
 };
+pub use package::check_package;
 pub use rename_map::deobfuscate;
 pub use report::{Content, Report, Status};
 pub use request::{
     AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest,
     VerifyRequest,
 };
-pub use session::{PendingSignature, Session, enhance};
+pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;
 pub use verify::verify;

@@ -1,5 +1,6 @@
 // Stands in for a weaver built on Mono.Cecil. Usage: Rewriter ASSEMBLY NAME
 // It adds a method NAME that prints "NAME ", and calls that first in the entry point. A second run would show twice.
+// The method "Broken" lacks the argument of its call.
 using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
@@ -13,7 +14,7 @@ write.Parameters.Add(new ParameterDefinition(module.TypeSystem.String));
 
 var added = new MethodDefinition(name, MethodAttributes.Static, module.TypeSystem.Void);
 ILProcessor il = added.Body.GetILProcessor();
-il.Emit(OpCodes.Ldstr, name + " ");
+il.Append(name == "Broken" ? il.Create(OpCodes.Nop) : il.Create(OpCodes.Ldstr, name + " "));
 il.Emit(OpCodes.Call, write);
 il.Emit(OpCodes.Ret);
 

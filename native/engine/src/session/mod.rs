@@ -11,6 +11,7 @@ mod mapping;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod unenhanced;
 
 use std::mem;
 
@@ -18,6 +19,7 @@ use crate::{Report, Request, Status, files, worker};
 use draft::Draft;
 use job::Job;
 pub(crate) use settings::choose;
+pub use unenhanced::check_unenhanced;
 
 pub struct Session {
     report: Report,

@@ -1,10 +1,10 @@
 //! Enhancers that users write.
 
+use std::fs;
+
 use weft_e2e::{Assembly, Compile, Run, fixture_text, require};
 
 use crate::workspace::{NO_CALLS, PROGRAM, Traced, VERSION, WEFT, Workspace};
-
-const ENHANCER: &str = r#"<ProjectReference Include="../Enhancer/Enhancer.csproj" OutputItemType="WeftEnhancer" ReferenceOutputAssembly="false" />"#;
 
 fn choose(workspace: &Workspace, scenario: &str) {
     let attribute = "class ScenarioAttribute : System.Attribute { public string Suffix; public ScenarioAttribute(string name) { } }";
@@ -17,14 +17,7 @@ fn choose(workspace: &Workspace, scenario: &str) {
 #[test]
 fn an_enhancer_edits_reports_fails_and_is_rebuilt_in_one_node() {
     require!(Dotnet, Feed);
-    let workspace = Workspace::new();
-    workspace.app("App", "", &format!("{WEFT}{ENHANCER}"));
-    workspace.project(
-        "Enhancer/Enhancer.csproj",
-        "",
-        &format!(r#"<PackageReference Include="Weft.Authoring" Version="{VERSION}" />"#),
-    );
-    workspace.write("Enhancer/Enhancers.cs", &fixture_text("authoring/Enhancers.cs"));
+    let workspace = Workspace::with_enhancer(&fixture_text("authoring/Enhancers.cs"));
     // The server keeps the node that runs the task.
     let build = || {
         workspace
@@ -42,6 +35,9 @@ fn an_enhancer_edits_reports_fails_and_is_rebuilt_in_one_node() {
     workspace.edit("Enhancer/Enhancers.cs", "\"first\"", "\"second\"");
     build().success();
     workspace.run_app("App").prints("second hello \" ret {", NO_CALLS);
+    let replay = ["enhance", "--request", "App/obj/Debug/net10.0/App.dll.weft.request.json"];
+    let replayed = weft_e2e::weft().current_dir(&workspace.root).args(replay).run();
+    replayed.exits_with(1).says("error WEFT5504").says("Enhancer.dll");
 
     for (scenario, words) in [
         (
@@ -113,6 +109,7 @@ fn edits_do_what_they_say_or_are_refused() {
     ] {
         edit(name, &debug).0.exits_with(1).says(words);
     }
+    edit("caught", &debug).0.exits_with(1).says("WEFT5503").says("caught the exception of an edit");
 }
 
 #[test]
@@ -145,4 +142,44 @@ fn patches_and_aspect_items_follow_the_project() {
     workspace.build(&["App", "-p:WeftDebugIL=true"]);
     let program = weft_e2e::read(workspace.path("App/bin/Debug/net10.0/App.dll"));
     assert!(String::from_utf8_lossy(&program).contains("second note"));
+}
+
+/// Visual Studio builds only if one of these items has changed.
+#[test]
+fn the_up_to_date_check_learns_of_every_input() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::with_enhancer(&fixture_text("authoring/Enhancers.cs"));
+    choose(&workspace, "edit");
+    workspace.write("App/fix.il", ".mresource public note.txt { }");
+    workspace.write("App/note.txt", "note");
+    // Imported after Weft's targets. The target stands for Visual Studio's own.
+    workspace.write(
+        "App/Directory.Build.targets",
+        r#"<Project>
+             <ItemGroup><WeftPatch Include="fix.il" /></ItemGroup>
+             <Target Name="CollectUpToDateCheckInputDesignTime" />
+           </Project>"#,
+    );
+    workspace.dotnet(&["build", "App"]).success();
+
+    let listed = workspace.dotnet(&[
+        "msbuild",
+        "App",
+        "-t:CollectUpToDateCheckInputDesignTime",
+        "-p:DesignTimeBuild=true",
+        "-p:BuildProjectReferences=false",
+        "-getItem:UpToDateCheckInput,AdditionalDesignTimeBuildInput",
+    ]);
+    let listed: serde_json::Value = serde_json::from_str(&listed.success().stdout).unwrap();
+    let lists = |item: &str, file: &str| {
+        let mut items = listed["Items"][item].as_array().unwrap().iter();
+        let file = workspace.path(file).canonicalize().unwrap();
+        items
+            .any(|it| fs::canonicalize(it["FullPath"].as_str().unwrap()).is_ok_and(|it| it == file))
+    };
+    for file in ["App/fix.il", "App/note.txt", "Enhancer/bin/Debug/net10.0/Enhancer.dll"] {
+        assert!(lists("UpToDateCheckInput", file), "{file}: {listed:#}");
+    }
+    let found = "App/obj/Debug/net10.0/App.dll.weft.enhancers";
+    assert!(lists("AdditionalDesignTimeBuildInput", found), "{listed:#}");
 }

@@ -43,11 +43,12 @@ fn warnings_obey_the_compilers_properties() {
     ];
     let workspace = Workspace::new();
     for (name, properties, _) in &cases {
-        workspace.app(name, properties, WEFT);
+        let unmatched = "<WeftTraceExclude>No.Such{0}</WeftTraceExclude>";
+        workspace.app(name, &format!("{properties}{unmatched}"), WEFT);
     }
     workspace.solution(&cases.each_ref().map(|(name, ..)| name));
 
-    let build = || workspace.dotnet(&["build", TRACE, "-p:WeftTraceExclude=No.Such{0}"]);
+    let build = || workspace.dotnet(&["build", TRACE]);
     let (first, second) = (build().exits_with(1).says("No.Such{0}"), build().exits_with(1));
     for (name, _, expected) in cases {
         assert_eq!(verdict(&first, name).as_deref(), expected, "{name}: {first}");
@@ -65,6 +66,7 @@ fn an_unknown_value_is_an_error_that_lists_the_valid_ones() {
     let cases = [
         ("WeftEnabled", ["true", "false"]),
         ("WeftObfuscate", ["true", "false"]),
+        ("WeftVerifyInput", ["true", "false"]),
         ("WeftTrace", ["debug", "console"]),
         ("WeftVerify", ["changed", "off"]),
     ];
@@ -73,7 +75,9 @@ fn an_unknown_value_is_an_error_that_lists_the_valid_ones() {
     }
     workspace.solution(&cases.map(|(name, _)| name));
 
-    let built = workspace.dotnet(&["build"]).exits_with(1).says(" 4 Error(s)");
+    let built = workspace.dotnet(&["build"]).exits_with(1).says(" 5 Error(s)");
+    assert_eq!(verdict(&built, "WeftEnabled").unwrap(), "error WEFT8001");
+    assert_eq!(verdict(&built, "WeftObfuscate").unwrap(), "error WEFT8001");
     for (property, valid) in cases {
         let project = format!("{property}.csproj");
         let lines = built.weft_lines();
@@ -115,4 +119,54 @@ fn values_as_people_type_them_are_explained_and_can_be_replayed() {
     let request = obj.join("App.dll.weft.request.json");
     weft().args(["enhance", "--request", request.as_str()]).run().success();
     assert!(read(obj.join("App.dll")) == enhanced);
+}
+
+#[test]
+fn a_pattern_from_the_command_line_may_be_meant_for_another_project() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    workspace.app("App", "", r#"<ProjectReference Include="../Library/Library.csproj" />"#);
+    workspace.project("Library/Library.csproj", "", WEFT);
+    workspace.write("Library/Library.cs", "public class Library { }");
+    workspace.app("Alone", "<WeftTraceExclude>Misspelt.*</WeftTraceExclude>", WEFT);
+    workspace.solution(&["Alone"]);
+
+    workspace.build(&["App", TRACE, "-p:WeftTraceInclude=*.Greet|Library.*"]);
+    workspace.run_app("App").prints("hello", &["App.Program.Greet"]);
+    workspace.build(&["App", "-p:WeftTraceValues=true"]);
+
+    let build = |what: &str, pattern: &str| {
+        workspace.dotnet(&["build", what, TRACE, pattern]).success().says("warning WEFT3004")
+    };
+    build("All.slnx", "-p:WeftTraceInclude=Library.*").says("'Misspelt.*'").says(" 1 Warning(s)");
+    build("Alone", "-p:WeftTraceInclude=Nowhere.*").says("'Nowhere.*'").says(" 2 Warning(s)");
+}
+
+#[test]
+fn items_that_cannot_work_are_reported() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    let items = r#"<WeftAspect Include="Quiet" methods="*.Greet" Members="Methods" Visible="false" />
+                   <WeftPatch Include="fix.il" Order="1" Link="Patches/fix.il" />"#;
+    workspace.app("App", "", &format!("{WEFT}{items}"));
+    workspace.write("App/fix.il", ".class private Added extends System.Object { }");
+    workspace.write(
+        "App/Quiet.cs",
+        "class Quiet : Weft.AspectAttribute { [Weft.OnEntry] public static void Enter() { } }",
+    );
+    workspace
+        .dotnet(&["build", "App"])
+        .success()
+        .says("warning WEFT8010: The WeftAspect item 'Quiet' has the metadata Members")
+        .says("warning WEFT8010: The WeftPatch item 'fix.il' has the metadata Order")
+        .says(" 2 Warning(s)");
+
+    let enhancer =
+        r#"<ItemGroup><WeftEnhancer Include="Missing.dll" Clock="Shop.Time" /></ItemGroup>"#;
+    workspace.extend("App/App.csproj", enhancer);
+    workspace
+        .dotnet(&["build", "App"])
+        .exits_with(1)
+        .says("The WeftEnhancer item 'Missing.dll' has the metadata Clock")
+        .says("error WEFT5501");
 }

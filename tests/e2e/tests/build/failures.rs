@@ -103,3 +103,12 @@ fn a_killed_build_is_not_forgotten() {
     workspace.run_app("App").prints("changed", CALLS);
     assert!(read(workspace.path(symbols)) == finished);
 }
+
+#[test]
+fn a_file_that_cannot_be_written_is_named() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::with_app("");
+    // Unlike permissions, a folder in its place also stops root.
+    fs::create_dir_all(workspace.path("App/obj/Debug/net10.0/App.dll.weft.settings")).unwrap();
+    workspace.dotnet(&BUILD).exits_with(1).says("error WEFT8006").says("App.dll.weft.settings");
+}

@@ -58,9 +58,10 @@ fn a_changed_reference_is_looked_at_even_if_the_assembly_is_the_same() {
     let workspace = Workspace::new();
     library(&workspace, "Library", "", "\"hello\"");
     let items = project_reference("Library") + WEFT;
-    workspace.app("App", "<DebugType>none</DebugType>", &items);
+    let properties = "<DebugType>none</DebugType><WeftTraceInclude>None.*</WeftTraceInclude>";
+    workspace.app("App", properties, &items);
     let build = || {
-        let built = workspace.dotnet(&["build", "App", TRACE, "-p:WeftTraceInclude=None.*"]);
+        let built = workspace.dotnet(&["build", "App", TRACE]);
         built.success().says("warning WEFT3004");
         weft_e2e::read(workspace.path("App/obj/Debug/net10.0/App.dll"))
     };
@@ -95,4 +96,33 @@ fn through_a_chain_of_projects() {
     workspace.edit("Flowing/Flowing.cs", "{ public", "{ public const int New = 1; public");
     assert_eq!(workspace.build(&["-m:1", "Reached", TRACE]).weft_lines().len(), 3);
     workspace.run_app("Reached").prints("changed", &calls);
+}
+
+#[test]
+fn a_project_that_nothing_enhances_is_told_that_its_aspects_are_idle() {
+    require!(Dotnet, Feed);
+    let workspace = two_libraries();
+    workspace.write(
+        "Private/Deny.cs",
+        "public class Deny : Weft.AspectAttribute { [Weft.OnEntry] public static void Enter() { } }
+         public class Guarded { [Deny(Inherit = true)] public virtual void Wipe() { } }",
+    );
+    let uses = [
+        ("Applies", "class Store {\n[Deny] void Wipe() { } }"),
+        ("Inherits", "class Store : Guarded {\npublic override void Wipe() { } }"),
+        ("Mentions", "class Store { object Make() => new Deny(); }"),
+    ];
+    for (name, source) in uses {
+        consumer(&workspace, name, &project_reference("Private"), "Private");
+        workspace.write(&format!("{name}/{name}.cs"), source);
+    }
+    workspace.solution(&["Private", "Applies", "Inherits", "Mentions"]);
+    let built = workspace.dotnet(&["build", "-m:1"]).success().says("warning WEFT8013");
+    built.says("Applies.cs(2,").says("Inherits.cs(2,").says(" 2 Warning(s)");
+
+    workspace.edit("Applies/Applies.cs", "Wipe", "Erase");
+    for _ in 0..2 {
+        let strict = ["build", "Applies", "-m:1", "-p:TreatWarningsAsErrors=true"];
+        workspace.dotnet(&strict).exits_with(1).says("error WEFT8013");
+    }
 }

@@ -10,8 +10,13 @@ mod layouts;
 mod libraries;
 mod nodes;
 mod obfuscation;
+#[cfg(unix)]
+mod overlap;
+mod packing;
 mod publishing;
 mod rewriters;
+#[cfg(unix)]
+mod runaway;
 mod samples;
 mod signing;
 mod watch;

@@ -14,9 +14,7 @@ fn rewriter(name: &str, hook: &str) -> String {
     )
 }
 
-#[test]
-fn both_take_effect_once_in_either_order() {
-    require!(Dotnet, Mono, Feed);
+fn with_rewriter() -> Workspace {
     let workspace = Workspace::new();
     let cecil = files_under(&Tool::Mono.folder().join("gac/Mono.Cecil"));
     let cecil = cecil
@@ -26,6 +24,25 @@ fn both_take_effect_once_in_either_order() {
     workspace.app("Rewriter", "", &cecil);
     copy_folder(&repository().join("tests/projects/Rewriter"), &workspace.path("Rewriter"));
     workspace.build(&["Rewriter"]);
+    workspace
+}
+
+#[test]
+fn what_an_earlier_one_broke_is_reported_on_request() {
+    require!(Dotnet, Mono, Feed);
+    let workspace = with_rewriter();
+    workspace.app("App", "", WEFT);
+    workspace.extend("App/App.csproj", &rewriter("Broken", r#"AfterTargets="AfterCompile""#));
+    assert_eq!(workspace.build(&["App"]).weft_lines(), [""; 0]);
+
+    let built = workspace.dotnet(&["build", "App", "-p:WeftVerifyInput=true"]).success();
+    built.says("warning WEFT2").says("App.Program::Broken").says(" 1 Warning(s)");
+}
+
+#[test]
+fn both_take_effect_once_in_either_order() {
+    require!(Dotnet, Mono, Feed);
+    let workspace = with_rewriter();
 
     // Fody's hook, set after Weft's targets are imported; two older hooks; and one that follows Weft.
     workspace.write(

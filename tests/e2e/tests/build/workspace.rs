@@ -63,6 +63,17 @@ impl Workspace {
         workspace
     }
 
+    /// Like [`with_app`](Self::with_app), and a project `Enhancer` of this source enhances the app.
+    pub fn with_enhancer(source: &str) -> Self {
+        let workspace = Self::new();
+        let reference = r#"<ProjectReference Include="../Enhancer/Enhancer.csproj" OutputItemType="WeftEnhancer" ReferenceOutputAssembly="false" />"#;
+        workspace.app("App", "", &format!("{WEFT}{reference}"));
+        let authoring = WEFT.replace("Weft.Enhancer", "Weft.Authoring");
+        workspace.project("Enhancer/Enhancer.csproj", "", &authoring);
+        workspace.write("Enhancer/Enhancers.cs", source);
+        workspace
+    }
+
     /// Keeps other tests from seeing the packages that this one makes or damages.
     pub fn with_own_package_folder(mut self, name: &str) -> Self {
         self.packages = self.scratch.join(name);

@@ -1,0 +1,38 @@
+//! Whether an assembly that no build enhances asks for it.
+
+use weft_enhancers::Context;
+
+use super::settings::Settings;
+use crate::diagnostics::Entry;
+use crate::input::{self, Symbols};
+use crate::{Report, Request, codes};
+
+/// Runs the enhancers in memory, and warns at the first method that one would change. Nothing is written.
+pub fn check_unenhanced(request: &Request) -> Report {
+    Report::of("the assembly was not checked".to_owned(), |report| {
+        let Settings { input, search, enhancers, .. } = Settings::new(request)?;
+        let mut module = input::read_module(&input)?;
+        Symbols::load(&mut module.image, &input, None);
+        let references = search.library_for(&module, &input);
+        let original = module.clone();
+        for enhancer in &enhancers {
+            // Its remarks and failures can wait for a build that has Weft.
+            let diagnostics = &mut Vec::new();
+            let mut context = Context { module: &mut module, references: &references, diagnostics };
+            let Ok(Some(applied)) = context.run(&**enhancer) else { continue };
+            let Some(method) = module.changed_methods().map(|(id, _)| id).min() else { continue };
+            let is_original = method.row() <= original.row_count(weft_model::Table::MethodDef);
+            let place = if is_original { original.method_location(method) } else { None };
+            let warning = codes::NO_ENHANCER.warning(format!(
+                "This project has no Weft.Enhancer, so its aspects and Weft's other attributes have no effect. Weft \
+                 would have {}, starting with {}. Add the package Weft.Enhancer to this project, or remove \
+                 PrivateAssets from it in the project that this one refers to.",
+                applied.summary,
+                module.method_name(method)
+            ));
+            report.add(Entry::about(&input, warning.at(place)));
+            break;
+        }
+        Ok("the assembly was checked".to_owned())
+    })
+}
