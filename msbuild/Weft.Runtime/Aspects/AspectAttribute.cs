@@ -28,6 +28,9 @@ public abstract class AspectAttribute : Attribute
     /// </summary>
     public int Order { get; set; }
 
-    /// <summary>Also advises overrides, implementations and derived classes, in this assembly and in others.</summary>
+    /// <summary>
+    /// Also advises overrides, implementations and derived classes, in this assembly and in others. An aspect on an
+    /// interface or an abstract member needs this.
+    /// </summary>
     public bool Inherit { get; set; }
 }

@@ -10,6 +10,9 @@ public static class AdvisedTasks
     private const TaskContinuationOptions Inline =
         TaskContinuationOptions.ExecuteSynchronously | TaskContinuationOptions.DenyChildAttach;
 
+    // Stack traces leave out such methods, and .NET Standard has no StackTraceHiddenAttribute.
+    private const MethodImplOptions Hidden = MethodImplOptions.AggressiveInlining;
+
     private static readonly Task<NoResult> Done = Task.FromResult(default(NoResult));
 
     /// <summary>Runs hooks when a task completes.</summary>
@@ -47,20 +50,29 @@ public static class AdvisedTasks
     }
 
     /// <summary>Gives a task without a result the one that <see cref="IAsyncCall{T}"/> needs.</summary>
-    public static Task<NoResult> WithNoResult(Task task)
-    {
-        return task is { Status: TaskStatus.RanToCompletion } ? Done : Await(task);
-
-        static async Task<NoResult> Await(Task task)
-        {
-            await task.ConfigureAwait(false);
-            return default;
-        }
-    }
+    public static Task<NoResult> WithNoResult(Task task) =>
+        task is { Status: TaskStatus.RanToCompletion }
+            ? Done
+            : new Awaiting<NoResult, IAsyncCall<NoResult>> { Pending = task }.Start();
 
     /// <summary>Makes a call as an async method would: exceptions fault the task, and the caller's context is kept.</summary>
-    public static async Task<T> Isolate<T, TCall>(TCall call)
-        where TCall : IAsyncCall<T> => await call.ProceedAsync().ConfigureAwait(false);
+    public static Task<T> Isolate<T, TCall>(TCall call)
+        where TCall : IAsyncCall<T> => new Awaiting<T, TCall> { Call = call }.Start();
+
+    /// <summary>Makes a call, and keeps the caller's context where <see cref="CallerContext"/> cannot restore it.</summary>
+    [MethodImpl(Hidden)]
+    public static T Contain<T, TCall>(TCall call)
+        where TCall : ICall<T>
+    {
+        if (CallerContext.CanRestore)
+        {
+            return call.Proceed();
+        }
+
+        var contained = new Contained<T, TCall> { Call = call };
+        AsyncTaskMethodBuilder.Create().Start(ref contained);
+        return contained.Result;
+    }
 
     /// <summary>The task of an async method that threw this exception.</summary>
     public static Task<T> Failed<T>(Exception exception)
@@ -93,6 +105,7 @@ public static class AdvisedTasks
     }
 
     /// <summary>The exception that awaiting the completed task would throw.</summary>
+    [MethodImpl(Hidden)]
     private static Exception? Thrown(Task? task)
     {
         if (task is not { IsCanceled: true })
@@ -109,6 +122,63 @@ public static class AdvisedTasks
         catch (OperationCanceledException exception)
         {
             return exception;
+        }
+    }
+
+    /// <summary>An async method that awaits one task. A compiler's state machine would show in stack traces.</summary>
+    private struct Awaiting<T, TCall> : IAsyncStateMachine
+        where TCall : IAsyncCall<T>
+    {
+        public TCall Call;
+        public Task? Pending;
+        private AsyncTaskMethodBuilder<T> builder;
+
+        public Task<T> Start()
+        {
+            builder = AsyncTaskMethodBuilder<T>.Create();
+            builder.Start(ref this);
+            return builder.Task;
+        }
+
+        [MethodImpl(Hidden)]
+        public void MoveNext()
+        {
+            try
+            {
+                Pending ??= Call.ProceedAsync();
+                ConfiguredTaskAwaitable.ConfiguredTaskAwaiter awaiter = Pending.ConfigureAwait(false).GetAwaiter();
+                if (!awaiter.IsCompleted)
+                {
+                    builder.AwaitUnsafeOnCompleted(ref awaiter, ref this);
+                    return;
+                }
+
+                awaiter.GetResult();
+            }
+            catch (Exception exception)
+            {
+                builder.SetException(exception);
+                return;
+            }
+
+            builder.SetResult(Pending is Task<T> withResult ? withResult.Result : default!);
+        }
+
+        public void SetStateMachine(IAsyncStateMachine stateMachine) => builder.SetStateMachine(stateMachine);
+    }
+
+    /// <summary>A builder undoes what the first step does to the context, and allocates nothing for that.</summary>
+    private struct Contained<T, TCall> : IAsyncStateMachine
+        where TCall : ICall<T>
+    {
+        public TCall Call;
+        public T Result;
+
+        [MethodImpl(Hidden)]
+        public void MoveNext() => Result = Call.Proceed();
+
+        public readonly void SetStateMachine(IAsyncStateMachine stateMachine)
+        {
         }
     }
 }

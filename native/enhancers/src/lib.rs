@@ -6,6 +6,7 @@ pub mod aspects;
 pub mod codes;
 pub mod custom;
 mod enhancer;
+mod implementation;
 pub mod mixins;
 pub mod obfuscation;
 pub mod pattern;

@@ -15,6 +15,12 @@ fn with_probes(program: Compile) -> Compile {
     program.reference(&probes()).flag("-r:out/Weft.Runtime.dll")
 }
 
+fn on_net_framework(program: Compile) -> Compile {
+    let facade = weft_e2e::Tool::Mono.folder().join("4.8-api/Facades/netstandard.dll");
+    let program = program.framework(Framework::NetFramework("4.8"));
+    program.reference(&weft_runtime(Framework::NetStandard20)).flag(&format!("-r:{facade}"))
+}
+
 fn applying(aspects: &[&str], methods: &str) -> Value {
     let items: Vec<_> =
         aspects.iter().map(|name| json!({ "type": name, "methods": methods })).collect();
@@ -115,6 +121,123 @@ fn each_mistake_is_reported_at_its_line() {
 }
 
 #[test]
+fn what_has_no_effect_is_a_warning_at_its_line() {
+    require!(Dotnet);
+    for configuration in Configuration::BOTH {
+        let idle =
+            with_probes(Compile::fixture("aspects/Idle.cs")).library().configuration(configuration);
+        assert_says_the_comments(
+            &idle.build().enhance(&["--verify", "all"]).success(),
+            "aspects/Idle.cs",
+        );
+    }
+}
+
+#[test]
+fn an_aspect_on_what_has_no_code_is_a_warning_in_its_file() {
+    require!(Dotnet);
+    let bodiless = with_probes(Compile::fixture("aspects/Bodiless.cs")).library().build();
+    let said = bodiless.enhance(&[]).success().stderr;
+    let source = fixture_text("aspects/Bodiless.cs");
+    let expected: Vec<_> =
+        source.lines().filter_map(|line| Some(line.split_once(" // ")?.1)).collect();
+    for words in &expected {
+        let parts = ["Bodiless.cs(", "warning WEFT4011", words];
+        assert!(
+            said.lines().any(|line| parts.iter().all(|it| line.contains(it))),
+            "{words}: {said}"
+        );
+    }
+    assert_eq!(said.matches(" WEFT").count(), expected.len(), "{said}");
+}
+
+/// Not enhanced. Its reference assembly is `ref/Contracts.dll`.
+fn contracts() -> Assembly {
+    let library = with_probes(Compile::fixture("aspects/Contracts.cs")).library();
+    library.file("out/ref/.keep", "").flag("-refout:out/ref/Contracts.dll").build()
+}
+
+#[test]
+fn every_implementation_inherits_once() {
+    require!(Dotnet);
+    let library = contracts();
+    library
+        .request(json!({ "referenceAssembly": library.folder().join("ref/Contracts.dll") }))
+        .success();
+    let program = Compile::fixture("aspects/Implementations.cs").beside(&library);
+    let before =
+        program.flag("-r:out/ref/Contracts.dll,out/Probes.dll,out/Weft.Runtime.dll").build();
+    for (reference, obfuscates) in [("Contracts.dll", false), ("ref/Contracts.dll", true)] {
+        let after = before.copy();
+        let reference = after.folder().join(reference);
+        let mut flags = vec!["--verify", "all", "-r", reference.as_str()];
+        flags.extend(obfuscates.then_some("--obfuscate"));
+        let report = after.enhance(&flags).success();
+        assert!(!report.stderr.contains("warning"), "{report}");
+        assert_same_lines("done\n", &after.run().success().stdout);
+    }
+}
+
+#[test]
+fn a_library_that_is_not_enhanced_or_not_found_is_named() {
+    require!(Dotnet);
+    let source = r#"class Heir : Wiper { [Named("own")] void Code() { } }"#;
+    let heir = Compile::source("Heir.cs", source).library().reference(&contracts());
+    let heir = heir.flag("-r:out/Probes.dll,out/Weft.Runtime.dll").build();
+    heir.copy()
+        .enhance(&[])
+        .success()
+        .says("warning WEFT4016")
+        .says("Weft has not enhanced Contracts");
+    std::fs::remove_file(heir.folder().join("Probes.dll")).unwrap();
+    heir.enhance(&[])
+        .success()
+        .says("warning WEFT4017")
+        .says("'Probes' is not among the references");
+}
+
+#[test]
+fn constructors_give_their_arguments_to_advice_first() {
+    require!(Dotnet);
+    passes("aspects/Constructors.cs", &[]);
+    passes("aspects/Constructors.cs", &["--trace=activity"]);
+}
+
+#[test]
+fn the_caller_keeps_its_context_and_sees_no_frame_of_weft() {
+    require!(Dotnet);
+    passes("aspects/Contexts.cs", &[]);
+    // This is the Weft.Runtime that a program for .NET 8 gets.
+    let program =
+        Compile::fixture("aspects/Contexts.cs").reference(&weft_runtime(Framework::NetStandard20));
+    assert_same_lines("done\n", &program.build().enhanced(&[]).run().success().stdout);
+}
+
+#[test]
+fn the_caller_keeps_its_context_on_the_net_framework() {
+    require!(Dotnet, Mono);
+    let program =
+        on_net_framework(Compile::fixture("aspects/Contexts.cs")).flag("-define:CANNOT_RESTORE");
+    assert_same_lines(
+        "done\n",
+        &program.build().enhanced(&["--verify", "all"]).run().success().stdout,
+    );
+}
+
+#[test]
+fn an_older_runtime_still_works_and_is_named() {
+    require!(Dotnet);
+    let source = r#"
+        System.Console.Write(await Run());
+        [Says] static Task<int> Run() => Task.FromResult(2);
+        class Says : Weft.AspectAttribute { [Weft.OnEntry] public static void Enter() => System.Console.Write(1); }
+        namespace Weft { class AspectAttribute : Attribute; class OnEntryAttribute : Attribute; struct NoResult; }"#;
+    let program = Compile::source("Older.cs", source).build();
+    program.enhance(&[]).success().says("warning WEFT4018");
+    assert_eq!(program.run().success().stdout, "12");
+}
+
+#[test]
 fn an_item_must_name_an_aspect_that_it_can_make() {
     require!(Dotnet);
     let program = with_probes(Compile::fixture("aspects/Shapes.cs")).build();
@@ -170,10 +293,7 @@ fn aspects_run_on_the_net_framework() {
             [Twice] static void Say<T>(T text, int times) => System.Console.Write(text);
             static void Main() => Say("a", 2);
         }"#;
-    let facade = weft_e2e::Tool::Mono.folder().join("4.8-api/Facades/netstandard.dll");
-    let program = Compile::source("Classic.cs", source).framework(Framework::NetFramework("4.8"));
-    let program =
-        program.reference(&weft_runtime(Framework::NetStandard20)).flag(&format!("-r:{facade}"));
+    let program = on_net_framework(Compile::source("Classic.cs", source));
     assert_eq!(program.build().enhanced(&["--verify", "all"]).run().success().stdout, "(a, 2)aa");
 }
 

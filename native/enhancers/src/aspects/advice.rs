@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use weft_model::attribute::Value;
 use weft_model::flags::{method, param};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{Definition, Module, ParamId, Token, Unresolved, rows};
+use weft_model::{Definition, MethodId, Module, ParamId, Token, Unresolved, rows};
 
 use super::literal::Literal;
 use crate::types::{Instance, Method, Parameter, Types};
@@ -36,9 +36,12 @@ impl Kind {
     /// The kinds that a method's attributes name.
     pub fn all_of(module: &Module, method: Token) -> impl Iterator<Item = Self> {
         module.attributes(method).filter_map(|attribute| {
-            let name = weft_attribute_name(module, module.attribute_type(attribute))?;
-            Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name)
+            Self::named(weft_attribute_name(module, module.attribute_type(attribute))?)
         })
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name)
     }
 
     pub fn point(self) -> Option<Point> {
@@ -52,6 +55,19 @@ impl Kind {
         }
     }
 }
+
+pub(super) const BINDINGS: [&str; 10] = [
+    "MethodName",
+    "Method",
+    "This",
+    "Member",
+    "Argument",
+    "ArgumentName",
+    "Arguments",
+    "Result",
+    "Thrown",
+    "State",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Binding {
@@ -88,6 +104,8 @@ pub(super) struct Input {
     pub passing: Passing,
     /// What it gets where the binding has no match.
     pub default: Option<Literal>,
+    /// It has a default value, or a nullable annotation.
+    pub is_optional: bool,
 }
 
 /// What the `TCall` of around advice must implement.
@@ -210,9 +228,39 @@ impl Input {
             binding,
             of,
             passing,
+            is_optional: default.is_some() || is_annotated_nullable(module, id),
             default,
         })
     }
+}
+
+/// The compiler writes the annotation on the parameter, or once for its method or a type around that.
+fn is_annotated_nullable(module: &Module, parameter: ParamId) -> bool {
+    const ANNOTATED: u8 = 2;
+    if parameter.token().is_null() {
+        return false;
+    }
+    let find = |on: Token, name| module.find_attribute(on, "System.Runtime.CompilerServices", name);
+    let method: MethodId = module.owner(parameter);
+    let mut around =
+        [method.token()].into_iter().chain(module.nesting(module.declaring_type(method)));
+    let annotation = find(parameter.token(), "NullableAttribute")
+        .or_else(|| around.find_map(|it| find(it, "NullableContextAttribute")));
+    annotation.is_some_and(|it| {
+        // One flag, or an array in which that of the outermost type is first.
+        matches!(
+            module.blob(module.get(it).value),
+            [_, _, ANNOTATED, _, _] | [_, _, _, _, _, _, ANNOTATED, _, _, ..]
+        )
+    })
+}
+
+/// The names, without `Attribute`, of the bindings on a parameter.
+pub(super) fn bindings_on(module: &Module, parameter: ParamId) -> impl Iterator<Item = &str> {
+    let names = module.attributes(parameter);
+    names
+        .filter_map(|it| weft_attribute_name(module, module.attribute_type(it)))
+        .filter(|name| BINDINGS.contains(name))
 }
 
 /// A parameter's type without `ref`, and how it is passed.
@@ -233,7 +281,7 @@ pub(super) fn passing(
 }
 
 /// `This` for `Weft.ThisAttribute`.
-fn weft_attribute_name(module: &Module, of: Token) -> Option<&str> {
+pub(super) fn weft_attribute_name(module: &Module, of: Token) -> Option<&str> {
     let (namespace, name) = module.type_name_parts(of)?;
     module.string(name).strip_suffix("Attribute").filter(|_| module.string_is(namespace, "Weft"))
 }

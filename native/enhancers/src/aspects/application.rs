@@ -1,11 +1,11 @@
 //! One use of an aspect: an attribute, or an item of the project.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use weft_model::attribute::{Arguments, Value};
 use weft_model::flags::{access, method, semantics};
-use weft_model::{Definition, Home, MethodId, Module, Token, Unresolved};
+use weft_model::{Definition, Home, MethodId, Module, Token, TypeDefId, Unresolved};
 
 use super::aspect::Aspect;
 use super::literal::Literal;
@@ -41,9 +41,35 @@ pub(super) struct Application<'r> {
     pub arguments: Arguments,
     pub include: Patterns,
     pub exclude: Patterns,
+    pub outcome: Outcome,
+}
+
+/// What has become of an application so far.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub progress: Cell<Progress>,
+    /// Whether a method of the edited module inherits it.
+    pub has_heirs: Cell<bool>,
     /// The methods to which it could not apply, each with the reason.
     pub skipped: RefCell<Vec<(MethodId, String)>>,
 }
+
+/// The furthest that an application has come with any method.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Progress {
+    #[default]
+    Nowhere,
+    /// Its filters have been asked.
+    Reached,
+    Selected,
+    /// It advises only those.
+    Constructors,
+    /// It advises a method, or the build says why not.
+    Settled,
+}
+
+/// The properties of `AspectAttribute`, which say where an aspect applies and not what it does.
+const PLACEMENT: [&str; 5] = ["Include", "Exclude", "Members", "Order", "Inherit"];
 
 impl<'r> Application<'r> {
     pub fn of_attribute(
@@ -62,7 +88,7 @@ impl<'r> Application<'r> {
             include: patterns("Include"),
             exclude: patterns("Exclude"),
             arguments,
-            skipped: RefCell::default(),
+            outcome: Outcome::default(),
         })
     }
 
@@ -92,6 +118,43 @@ impl<'r> Application<'r> {
         self.number("Inherit") != 0
     }
 
+    pub fn stands_on(&self, method: MethodId) -> bool {
+        self.home == Home::Own && self.parent == method.token()
+    }
+
+    /// The type that it stands on, or on a member of.
+    pub fn owner(&self, types: Types<'_, 'r>) -> Option<TypeDefId> {
+        self.parent.id().or_else(|| Some(types.module(self.home).declared_member(self.parent)?.0))
+    }
+
+    pub fn is_of_interface(&self, types: Types<'_, 'r>) -> bool {
+        self.owner(types).is_some_and(|it| types.module(self.home).is_interface(it))
+    }
+
+    pub fn has_patterns(&self) -> bool {
+        !self.include.is_empty() || !self.exclude.is_empty()
+    }
+
+    /// Whether its advice gets the same settings as that of another use of the aspect.
+    pub fn is_set_like(&self, other: &Self) -> bool {
+        let covers = |one: &Arguments, other: &Arguments| {
+            let mut settings = one.named.iter().filter(|it| !PLACEMENT.contains(&it.name.as_str()));
+            settings.all(|it| other.named(&it.name) == Some(&it.value))
+        };
+        self.arguments.fixed == other.arguments.fixed
+            && covers(&self.arguments, &other.arguments)
+            && covers(&other.arguments, &self.arguments)
+    }
+
+    pub fn note(&self, progress: Progress) {
+        self.outcome.progress.set(self.outcome.progress.get().max(progress));
+    }
+
+    pub fn skip(&self, method: MethodId, reason: String) {
+        self.note(Progress::Settled);
+        self.outcome.skipped.borrow_mut().push((method, reason));
+    }
+
     /// `traits` is what [`traits`] says of the method.
     pub fn selects(&self, name: &MethodName<'_>, traits: u32) -> bool {
         let wanted = self.number("Members") as u32;
@@ -103,6 +166,11 @@ impl<'r> Application<'r> {
                 .iter()
                 .all(|group| wanted & group == 0 || wanted & group & traits != 0)
     }
+}
+
+/// The traits that a method would have if it were public.
+pub(super) fn as_public(traits: u32) -> u32 {
+    traits & !members::GROUPS[1] | members::PUBLIC
 }
 
 /// The flags of `Weft.Members` that describe a method. `role` is its [`semantics`] if it is an accessor.

@@ -32,6 +32,8 @@ pub(super) struct Enclosing<'r> {
     /// How many such layers the method has already.
     pub depth: usize,
     pub is_ref_struct: bool,
+    /// Otherwise a task is a result like any other.
+    pub awaits_task: bool,
 }
 
 /// What the method's new body has to hand to advice.
@@ -51,7 +53,7 @@ impl Enclosing<'_> {
     ) -> Result<(), Failure> {
         let mut frame = Frame::new(module, self.method)?;
         let (held, has_this) = (frame.arguments.clone(), frame.has_this);
-        let task = TaskType::returned_by(module, self.method)?;
+        let task = TaskType::returned_by(module, self.method)?.filter(|_| self.awaits_task);
         let declared = MethodSig::decode_result(module.signature_blob(self.method.token()))?;
         let result = task.as_ref().map_or_else(
             || (!declared.is_void()).then(|| declared.unmodified().clone()),

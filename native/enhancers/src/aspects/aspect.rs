@@ -59,19 +59,27 @@ pub(super) fn is_framework_type(module: &Module, of: Token) -> bool {
 }
 
 /// A class whose bases cannot be found is taken for no aspect.
-pub(super) fn is_aspect<'r>(types: Types<'_, 'r>, mut home: Home<'r>, mut class: Token) -> bool {
+pub(super) fn is_aspect<'r>(types: Types<'_, 'r>, home: Home<'r>, class: Token) -> bool {
+    try_is_aspect(types, home, class).unwrap_or(false)
+}
+
+pub(super) fn try_is_aspect<'r>(
+    types: Types<'_, 'r>,
+    mut home: Home<'r>,
+    mut class: Token,
+) -> Result<bool, Unresolved> {
     for _ in 0..limits::TYPE_NESTING {
         let module = types.module(home);
         if class.is_null() || is_framework_type(module, class) {
             break;
         }
         if module.is_type(class, BASE.0, BASE.1) {
-            return true;
+            return Ok(true);
         }
-        let Ok(found) = types.resolver.resolve_type(home, class) else { break };
+        let found = types.resolver.resolve_type(home, class)?;
         (home, class) = (found.home, types.module(found.home).get(found.id).extends);
     }
-    false
+    Ok(false)
 }
 
 /// Each aspect is read, and its mistakes are reported, once.
@@ -79,6 +87,10 @@ pub(super) fn is_aspect<'r>(types: Types<'_, 'r>, mut home: Home<'r>, mut class:
 pub(super) struct Aspects<'r>(FxHashMap<Instance<'r>, Option<Rc<Aspect<'r>>>>);
 
 impl<'r> Aspects<'r> {
+    pub fn known(&self, class: &Instance<'r>) -> Option<&Aspect<'r>> {
+        self.0.get(class)?.as_deref()
+    }
+
     /// `None` for an aspect with mistakes. `used_at` is where to report those of another assembly.
     pub fn get(
         &mut self,

@@ -57,6 +57,34 @@ pub(super) struct Invocation<'a, 'r> {
     pub feeds: Vec<Feed<'r>>,
 }
 
+impl Invocation<'_, '_> {
+    /// The advised method's arguments that it gets, and how.
+    pub fn arguments(&self) -> Vec<(usize, Passing)> {
+        let mut arguments = Vec::new();
+        for (input, feed) in self.advice.inputs.iter().zip(&self.feeds) {
+            match &feed.origin {
+                &Origin::Argument(index) => arguments.push((index, input.passing)),
+                Origin::Tuple(_, all) => {
+                    arguments.extend(all.iter().map(|&it| (it, input.passing)))
+                }
+                Origin::Array(all) => {
+                    arguments.extend((0..all.len()).map(|it| (it, input.passing)))
+                }
+                _ => {}
+            }
+        }
+        arguments
+    }
+
+    pub fn needs_this(&self) -> bool {
+        self.feeds.iter().any(|feed| match &feed.origin {
+            Origin::This => true,
+            Origin::Member(member) => !member.is_static,
+            _ => false,
+        })
+    }
+}
+
 pub(super) struct Binder<'a, 'm, 'r> {
     pub host: &'a Host<'m, 'r>,
     /// `Weft.NoResult`.

@@ -24,7 +24,21 @@ pub(super) struct Bequests<'r> {
     /// The virtual methods of bases and interfaces, by name.
     slots: FxHashMap<String, Vec<Slot<'r>>>,
     /// What the methods of the class and of its bases implement or override explicitly.
-    explicit: FxHashMap<Method<'r>, Vec<(Method<'r>, MethodSig)>>,
+    explicit: FxHashMap<Method<'r>, Vec<Method<'r>>>,
+    /// By what they implement, the signatures of those methods, each with the depth of its class.
+    taken: FxHashMap<Method<'r>, Vec<(MethodSig, usize)>>,
+    pub contracts: Vec<Contract<'r>>,
+}
+
+/// A method of an interface that hands aspects down.
+pub(super) struct Contract<'r> {
+    pub interface: Instance<'r>,
+    pub method: MethodId,
+    /// Its semantics, if it is an accessor.
+    pub role: u16,
+    /// Whether the class itself lists the interface.
+    pub is_listed: bool,
+    pub uses: Uses<'r>,
 }
 
 struct Slot<'r> {
@@ -39,10 +53,8 @@ enum SlotKind {
     /// It hides the slots behind it.
     New,
     Override,
-    /// Of an interface that the class itself lists.
-    Listed,
-    /// Of an interface that only a base lists.
-    Inherited,
+    /// With the depth of the nearest class that lists the interface: 0 for the class itself, 1 for its base.
+    Interface(usize),
 }
 
 impl<'r> Heritage<'r> {
@@ -60,11 +72,19 @@ impl<'r> Heritage<'r> {
             return Ok(bequests);
         }
         let heir = types.own(class);
-        let listed = types.interfaces(std::slice::from_ref(&heir))?;
-        for ancestor in &types.supertypes(&heir)? {
-            bequests.add_explicit(types, ancestor)?;
-            if *ancestor != heir {
-                bequests.add(written, ancestor, listed.contains(ancestor))?;
+        let mut depths = FxHashMap::default();
+        for (depth, ancestor) in types.supertypes(&heir)?.iter().enumerate() {
+            let Definition { home, id } = ancestor.definition;
+            // A default body gives way to any method of a class.
+            let is_class = depth == 0 || !types.module(home).is_interface(id);
+            if is_class {
+                for interface in types.interfaces(std::slice::from_ref(ancestor))? {
+                    depths.entry(interface).or_insert(depth);
+                }
+                bequests.add_explicit(types, ancestor, depth)?;
+            }
+            if depth > 0 {
+                bequests.add(written, ancestor, depths.get(ancestor).copied())?;
             }
         }
         Ok(bequests)
@@ -103,11 +123,12 @@ impl<'r> Heritage<'r> {
 }
 
 impl<'r> Bequests<'r> {
+    /// An interface comes with the depth of the nearest class that lists it.
     fn add(
         &mut self,
         written: &mut Written<'_, 'r>,
         ancestor: &Instance<'r>,
-        is_listed: bool,
+        listed_at: Option<usize>,
     ) -> Result<(), Unresolved> {
         let (types, Definition { home, id }) = (written.types, ancestor.definition);
         let (module, on) = (types.module(home), written.in_module(home)?);
@@ -121,22 +142,32 @@ impl<'r> Bequests<'r> {
         let members =
             module.properties(id).map(Token::from).chain(module.events(id).map(Token::from));
         let associations: FxHashMap<_, _> = members
-            .flat_map(|member| module.accessors(member).map(move |(_, it)| (it, member)))
+            .flat_map(|member| module.accessors(member).map(move |(role, it)| (it, (member, role))))
             .collect();
         for slot in module.methods(id).filter(|&it| module.get(it).flags & method::VIRTUAL != 0) {
             let row = module.get(slot);
-            let parents = [
-                is_of_interface.then_some(id.token()),
-                associations.get(&slot).copied(),
-                Some(slot.token()),
-            ];
-            let uses: Uses<'r> = parents.into_iter().flatten().flat_map(handed_down).collect();
-            let kind = match (is_of_interface, is_listed, row.flags & method::NEW_SLOT != 0) {
-                (true, ..) if uses.is_empty() => continue,
-                (true, true, _) => SlotKind::Listed,
-                (true, false, _) => SlotKind::Inherited,
-                (false, _, true) => SlotKind::New,
-                (false, _, false) => SlotKind::Override,
+            let (association, role) = associations.get(&slot).copied().unwrap_or_default();
+            let opts_out = |on| module.find_attribute(on, "Weft", "NoAspectsAttribute").is_some();
+            let takes_outer =
+                !opts_out(slot.token()) && (association.is_null() || !opts_out(association));
+            let whole = (is_of_interface && takes_outer).then_some(id.token());
+            let parents = whole.into_iter().chain([association, slot.token()]);
+            let uses: Uses<'r> = parents.flat_map(handed_down).collect();
+            let kind = match listed_at {
+                Some(_) if uses.is_empty() => continue,
+                Some(depth) => {
+                    let (interface, is_listed) = (ancestor.clone(), depth == 0);
+                    self.contracts.push(Contract {
+                        interface,
+                        method: slot,
+                        role,
+                        is_listed,
+                        uses: uses.clone(),
+                    });
+                    SlotKind::Interface(depth)
+                }
+                None if row.flags & method::NEW_SLOT != 0 => SlotKind::New,
+                None => SlotKind::Override,
             };
             let (method, signature) =
                 (Definition { home, id: slot }, types.member_in(ancestor, slot.token())?);
@@ -150,6 +181,7 @@ impl<'r> Bequests<'r> {
         &mut self,
         types: Types<'_, 'r>,
         class: &Instance<'r>,
+        depth: usize,
     ) -> Result<(), Unresolved> {
         let Definition { home, id } = class.definition;
         for (_, row) in types.module(home).rows_about::<rows::MethodImpl>(id) {
@@ -159,10 +191,8 @@ impl<'r> Bequests<'r> {
                 continue;
             };
             let signature = types.member_in(class, row.body)?;
-            self.explicit
-                .entry(Definition { home, id })
-                .or_default()
-                .push((declaration, signature));
+            self.explicit.entry(Definition { home, id }).or_default().push(declaration);
+            self.taken.entry(declaration).or_default().push((signature, depth));
         }
         Ok(())
     }
@@ -176,15 +206,13 @@ impl<'r> Bequests<'r> {
                 (row.flags & method::NEW_SLOT == 0, self.named_like(types, own));
             reached.extend(overridden(slots, &signature).filter(|_| overrides));
             reached.extend(slots.iter().filter(|slot| {
-                let is_open =
-                    slot.kind == SlotKind::Listed || slot.kind == SlotKind::Inherited && overrides;
+                let SlotKind::Interface(listed_at) = slot.kind else { return false };
+                // A class that lists an interface again implements it anew.
                 let is_taken = || {
-                    self.explicit
-                        .values()
-                        .flatten()
-                        .any(|it| (it.0, &it.1) == (slot.method, &signature))
+                    let mut taken = self.taken.get(&slot.method).into_iter().flatten();
+                    taken.any(|(other, depth)| *other == signature && *depth <= listed_at)
                 };
-                is_open
+                (listed_at == 0 || overrides)
                     && slot.signature == signature
                     && row.flags & access::MASK == access::PUBLIC
                     && !is_taken()
@@ -193,15 +221,16 @@ impl<'r> Bequests<'r> {
         // A covariant override names its base explicitly, and may in turn be overridden.
         let mut pending: Vec<_> = reached.iter().map(|slot| slot.method).chain([own]).collect();
         while let Some(method) = pending.pop() {
-            for &(declaration, _) in self.explicit.get(&method).into_iter().flatten() {
+            for &declaration in self.explicit.get(&method).into_iter().flatten() {
                 let slots = self.named_like(types, declaration);
+                // A class can implement several instances of one generic interface, each with the same aspects.
                 let Some(start) = slots.iter().position(|slot| slot.method == declaration) else {
                     continue;
                 };
-                for slot in [&slots[start]]
-                    .into_iter()
-                    .chain(overridden(&slots[start..], &slots[start].signature))
-                {
+                let is_of_class = !matches!(slots[start].kind, SlotKind::Interface(_));
+                let behind =
+                    overridden(&slots[start..], &slots[start].signature).filter(|_| is_of_class);
+                for slot in [&slots[start]].into_iter().chain(behind) {
                     if !reached.iter().any(|known| known.method == slot.method) {
                         reached.push(slot);
                         pending.push(slot.method);

@@ -1,12 +1,10 @@
 //! Aspects that the project applies, with no change to the source.
 
-use std::cell::RefCell;
-
 use weft_model::attribute::{Arguments, TypeName};
 use weft_model::flags::{access, type_def};
 use weft_model::{AssemblyName, Definition, Diagnostic, Home, Token, Unresolved};
 
-use super::application::Application;
+use super::application::{Application, Outcome};
 use super::aspect::{Aspects, is_aspect};
 use super::codes;
 use crate::pattern::Patterns;
@@ -63,7 +61,7 @@ impl Item {
             arguments: Arguments { fixed: Vec::new(), named: Vec::new() },
             include: Patterns::new([&self.methods]),
             exclude: Patterns::new([""]),
-            skipped: RefCell::default(),
+            outcome: Outcome::default(),
         }))
     }
 }

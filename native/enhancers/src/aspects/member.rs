@@ -15,6 +15,16 @@ pub(super) struct Member<'r> {
     pub access: Reach<'r>,
 }
 
+impl Member<'_> {
+    pub fn can_be_null(&self) -> bool {
+        match self.of {
+            TypeSig::Primitive(_) => self.of == TypeSig::STRING || self.of == TypeSig::OBJECT,
+            TypeSig::ValueType(_) | TypeSig::Instance { is_value_type: true, .. } => false,
+            _ => true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach<'r> {
     Field(Definition<'r, rows::Field>),

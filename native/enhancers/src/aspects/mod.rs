@@ -8,29 +8,39 @@ mod application;
 mod around;
 mod aspect;
 mod binder;
+mod choose;
 pub mod codes;
+mod constructor;
+mod context;
 mod host;
+mod idle;
 mod inheritance;
 mod invoke;
 mod items;
 mod literal;
 mod member;
 mod mistakes;
+mod place;
 mod plan;
 mod statics;
+mod stray;
+mod supplied;
 mod targets;
 mod weave;
 
 use application::Application;
 pub use items::Item;
-use targets::{Target, Written};
+use place::{describe, location};
+use targets::{Selection, Target, Written};
 use weave::Weaver;
 use weft_model::flags::{method, method_impl};
-use weft_model::{Diagnostic, Home, Module};
+use weft_model::{Diagnostic, Module};
 
 use crate::enhancer::counted;
 use crate::types::{Catalog, Importer};
 use crate::{Applied, Context, Enhancer, Failure};
+
+const NAME: &str = "aspects";
 
 /// A detailed log has the rest.
 const SKIPPED_IN_WARNING: usize = 10;
@@ -43,7 +53,7 @@ pub struct Aspects {
 
 impl Enhancer for Aspects {
     fn name(&self) -> &'static str {
-        "aspects"
+        NAME
     }
 
     fn settings(&self) -> String {
@@ -59,14 +69,28 @@ impl Enhancer for Aspects {
         let catalog = Catalog::new(context.module);
         let importer = Importer { references: context.references, catalog: &catalog };
         let mut written = Written::new(importer.types(context.module));
-        let targets = targets::select(&mut written, &self.items)?;
+        let selection = targets::select(&mut written, &self.items);
         let Written { all: applications, mut said, .. } = written;
-        context.diagnostics.append(&mut said);
+        // The marker tells other projects that the classes here have the aspects that they inherit.
+        let has_heirs = applications.iter().any(|it| it.outcome.has_heirs.get());
         if catalog.is_reference_assembly {
-            return Ok(None);
+            let summary = "noted the inherited aspects".to_owned();
+            return Ok(has_heirs.then_some(Applied { summary, changes_surface: true }));
         }
+        let Selection { mut targets, relays, idle } = selection?;
+        context.diagnostics.append(&mut said);
 
         context.diagnostics.extend(warn_of_inlining(context.module, &targets));
+        for (relay, name) in relays {
+            let method = relay.add(importer, context.module)?;
+            targets.push(Target {
+                method,
+                name,
+                machine: None,
+                is_in_closure: false,
+                applications: relay.uses,
+            });
+        }
         let mut advised = 0;
         for target in &targets {
             advised +=
@@ -75,8 +99,9 @@ impl Enhancer for Aspects {
         context
             .diagnostics
             .extend(applications.iter().flat_map(|it| report_skipped(context.module, it)));
+        context.diagnostics.extend(idle.iter().filter_map(|it| it.report(context.module)));
         let summary = format!("advised {}", counted(advised, "method"));
-        Ok((advised > 0).then_some(Applied { summary, changes_surface: false }))
+        Ok((advised > 0 || has_heirs).then_some(Applied { summary, changes_surface: has_heirs }))
     }
 }
 
@@ -102,7 +127,7 @@ fn warn_of_inlining(module: &Module, targets: &[Target<'_>]) -> Option<Diagnosti
 }
 
 fn report_skipped(module: &Module, application: &Application<'_>) -> Vec<Diagnostic> {
-    let (name, skipped) = (&application.aspect.name, application.skipped.take());
+    let (name, skipped) = (&application.aspect.name, application.outcome.skipped.take());
     let Some(&(first, _)) = skipped.first() else { return Vec::new() };
     let (shown, rest) = skipped.split_at(skipped.len().min(SKIPPED_IN_WARNING));
     let list: String = shown.iter().map(|(_, reason)| format!(" {reason}.")).collect();
@@ -111,9 +136,7 @@ fn report_skipped(module: &Module, application: &Application<'_>) -> Vec<Diagnos
         "[{name}] skipped {}.{list}{more} To leave them out on purpose, use Exclude, Members or [NoAspects].",
         counted(skipped.len(), "method")
     ));
-    let written_at =
-        targets::location(module, application.parent).filter(|_| application.home == Home::Own);
     let details =
         rest.iter().map(|(_, reason)| codes::SKIPPED.detail(format!("[{name}] skipped {reason}.")));
-    [warning.at(module.method_location(first).or(written_at))].into_iter().chain(details).collect()
+    [warning.at(location(module, first.token()))].into_iter().chain(details).collect()
 }

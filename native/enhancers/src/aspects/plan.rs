@@ -19,6 +19,8 @@ pub(super) struct Plan<'a, 'r> {
     pub boundary: Vec<Invocation<'a, 'r>>,
     pub around: Option<Invocation<'a, 'r>>,
     pub call_is_ref_struct: bool,
+    /// Entry advice of a constructor that runs before the initialisers, apart from the rest.
+    pub early: Vec<Invocation<'a, 'r>>,
 }
 
 impl<'a, 'r> Plan<'a, 'r> {
@@ -153,7 +155,7 @@ impl<'a, 'r> Plan<'a, 'r> {
     }
 
     fn invocations(&self) -> impl Iterator<Item = &Invocation<'a, 'r>> {
-        self.boundary.iter().chain(&self.around)
+        self.boundary.iter().chain(&self.around).chain(&self.early)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,19 +1,24 @@
-//! Decides which aspects each method gets, and in what order.
+//! Finds the aspects that are written, and the methods that get any.
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{
-    CustomAttributeId, Definition, Diagnostic, Home, Location, MethodId, Module, ModuleId, Token,
-    TypeDefId, Unresolved, rows,
+    AssemblyName, CustomAttributeId, Definition, Diagnostic, Home, MethodId, Module, ModuleId,
+    Token, Unresolved, rows,
 };
 
-use super::application::{self, Application};
-use super::aspect::{Aspects, is_aspect, is_framework};
+use super::application::Application;
+use super::aspect::{Aspects, is_aspect, is_framework, try_is_aspect};
+use super::choose::Chooser;
+use super::idle::{self, Idle};
 use super::inheritance::Heritage;
-use super::{Item, accessors, codes};
-use crate::source::{Role, Source, StateMachine};
+use super::supplied::{Relay, Supplied};
+use super::{Item, codes, describe, location, stray};
+use crate::source::StateMachine;
 use crate::types::Types;
+
+const RUNTIME: &str = "Weft.Runtime";
 
 pub(super) type Uses<'r> = Vec<Rc<Application<'r>>>;
 
@@ -27,6 +32,14 @@ pub(super) struct Target<'r> {
     pub applications: Uses<'r>,
 }
 
+#[derive(Default)]
+pub(super) struct Selection<'r> {
+    pub targets: Vec<Target<'r>>,
+    /// Each with its name.
+    pub relays: Vec<(Relay<'r>, String)>,
+    pub idle: Vec<Idle<'r>>,
+}
+
 /// The aspects that are written in the edited module and in those that it inherits from.
 pub(super) struct Written<'m, 'r> {
     pub types: Types<'m, 'r>,
@@ -35,6 +48,8 @@ pub(super) struct Written<'m, 'r> {
     /// In a stable order.
     pub all: Uses<'r>,
     pub said: Vec<Diagnostic>,
+    /// Why attributes could not be told from aspects.
+    missing: FxHashSet<String>,
 }
 
 impl<'m, 'r: 'm> Written<'m, 'r> {
@@ -45,6 +60,7 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
             by_module: FxHashMap::default(),
             all: Vec::new(),
             said: Vec::new(),
+            missing: FxHashSet::default(),
         }
     }
 
@@ -56,22 +72,45 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
         if let Some(known) = self.by_module.get(&home) {
             return Ok(known.clone());
         }
-        let (types, module) = (self.types, self.types.module(home));
+        let module = self.types.module(home);
         let (mut found, mut verdicts) =
             (FxHashMap::<Token, Uses<'r>>::default(), FxHashMap::default());
         for (id, row) in module.rows::<rows::CustomAttribute>() {
             if home != Home::Own && !module.blob(row.value).windows(7).any(|it| it == b"Inherit") {
                 continue;
             }
-            if *verdicts
-                .entry(row.constructor)
-                .or_insert_with(|| is_aspect(types, home, module.attribute_type(id)))
+            if *verdicts.entry(row.constructor).or_insert_with(|| self.is_aspect(home, id))
                 && let Some(application) = self.read(home, id)?
             {
                 found.entry(row.parent).or_default().push(application);
             }
         }
         Ok(self.by_module.entry(home).or_insert(Rc::new(found)).clone())
+    }
+
+    fn is_aspect(&mut self, home: Home<'r>, id: CustomAttributeId) -> bool {
+        let (types, module) = (self.types, self.types.module(home));
+        let class = module.attribute_type(id);
+        let cause = match try_is_aspect(types, home, class) {
+            Ok(verdict) => return verdict,
+            Err(cause) => cause.to_string(),
+        };
+        // Without Weft.Runtime at hand, nothing suggests that there are aspects.
+        let has_runtime = || {
+            module.find_assembly_ref(RUNTIME).is_some()
+                || types.resolver.assembly(&AssemblyName::simple(RUNTIME)).is_ok()
+        };
+        if home == Home::Own && self.missing.insert(cause.clone()) && has_runtime() {
+            let parent = module.get(id).parent;
+            let warning = codes::MAY_BE_ASPECT.warning(format!(
+                "If the attribute {} on {} is an aspect, it is not applied, because {cause}. Add the reference to \
+                 the project, or on the command line with -r.",
+                module.type_name(module.generic_definition(class)),
+                describe(module, parent)
+            ));
+            self.said.push(warning.at(location(module, parent)));
+        }
+        false
     }
 
     fn read(
@@ -105,7 +144,7 @@ pub(super) fn may_have_aspects(module: &Module) -> bool {
 pub(super) fn select<'r>(
     written: &mut Written<'_, 'r>,
     items: &[Item],
-) -> Result<Vec<Target<'r>>, Unresolved> {
+) -> Result<Selection<'r>, Unresolved> {
     let (types, module) = (written.types, written.types.resolver.own);
     // The author of an aspect should hear of a mistake before its users do.
     let aspect_classes: FxHashSet<_> = module
@@ -115,6 +154,7 @@ pub(super) fn select<'r>(
     for id in module.ids::<rows::TypeDef>().filter(|id| aspect_classes.contains(id)) {
         written.aspects.get(types, &types.own(id), || None, &mut written.said)?;
     }
+    written.said.extend(stray::find(types, &aspect_classes, &written.aspects));
     let mut blanket = Uses::new();
     for item in items {
         blanket.extend(item.read(types, &mut written.aspects, &mut written.said)?.map(Rc::new));
@@ -126,130 +166,36 @@ pub(super) fn select<'r>(
 
     let mut heritage = Heritage::new(on.values().flatten().any(|it| it.is_inherited()));
     let mut chooser = None;
-    let mut targets = Vec::new();
+    let (mut selection, mut supplied) = (Selection::default(), Supplied::default());
     // The first type holds the module's global methods, and can have no nested types.
     for owner in module.ids::<rows::TypeDef>().skip(1) {
         let bequests = heritage.of(written, owner)?;
         if written.all.is_empty() {
             continue;
         }
-        let chooser = chooser.get_or_insert_with(|| Chooser::new(module, &on, &blanket));
+        let chooser = chooser.get_or_insert_with(|| Chooser::new(types, &on, &blanket));
         let host_aspect =
             module.nesting(owner).filter_map(|it| it.id()).find(|id| aspect_classes.contains(id));
-        for method in module.methods(owner).filter(|&it| module.has_body(it)) {
-            let inherited = bequests.for_method(types, method)?;
-            targets.extend(chooser.choose(method, inherited, host_aspect));
-        }
-    }
-    written.said.extend(written.all.iter().flat_map(|it| unused_patterns(module, it)));
-    Ok(targets)
-}
-
-struct Chooser<'a, 'r> {
-    module: &'a Module,
-    source: Source<'a>,
-    on: &'a FxHashMap<Token, Uses<'r>>,
-    blanket: &'a Uses<'r>,
-    opted_out: FxHashSet<Token>,
-    /// The property or event of each accessor, and its role there.
-    accessors: FxHashMap<MethodId, (Token, u16)>,
-}
-
-impl<'a, 'r> Chooser<'a, 'r> {
-    fn new(module: &'a Module, on: &'a FxHashMap<Token, Uses<'r>>, blanket: &'a Uses<'r>) -> Self {
-        let opted_out = module
-            .attributes_of_type("Weft", "NoAspectsAttribute")
-            .into_iter()
-            .map(|it| module.get(it).parent);
-        Self {
-            module,
-            source: Source::new(module),
-            on,
-            blanket,
-            opted_out: opted_out.collect(),
-            accessors: accessors::all(module),
-        }
-    }
-
-    fn choose(
-        &self,
-        method: MethodId,
-        inherited: Uses<'r>,
-        host_aspect: Option<TypeDefId>,
-    ) -> Option<Target<'r>> {
-        let (module, owner) = (self.module, self.module.declaring_type(method));
-        let (association, role) = self.accessors.get(&method).copied().unwrap_or_default();
-        let takes_outer = self.source.role(method) == Role::Member && host_aspect.is_none();
-        let outer = [association].into_iter().chain(module.nesting(owner)).filter(|_| takes_outer);
-
-        // From the inside out, until something opts out.
-        let (mut levels, mut is_open) = (Vec::new(), takes_outer);
-        for scope in [method.token()].into_iter().chain(outer) {
-            levels.extend(self.on.get(&scope));
-            if self.opted_out.contains(&scope) {
-                is_open = false;
-                break;
+        for method in module.methods(owner) {
+            if module.has_body(method) {
+                let inherited = bequests.for_method(types, method)?;
+                selection.targets.extend(chooser.choose(method, inherited, host_aspect));
+            } else {
+                chooser.skip_extern(method);
             }
         }
-        let mut nearest = Uses::new();
-        for application in inherited.into_iter().filter(|_| is_open) {
-            let mut nearer = levels.iter().copied().flatten().chain(&nearest);
-            if !nearer.any(|it| {
-                it.aspect.class == application.aspect.class
-                    && (it.home, it.parent) != (application.home, application.parent)
-            }) {
-                nearest.push(application);
-            }
-        }
-        levels.push(&nearest);
-        let assembly_opts_out =
-            module.assembly_id().is_some_and(|id| self.opted_out.contains(&id.token()));
-        levels.extend((is_open && !assembly_opts_out).then_some(self.blanket));
-        if levels.iter().all(|level| level.is_empty()) {
-            return None;
-        }
-
-        let (name, traits) = (self.source.name(method), application::traits(module, method, role));
-        let host_aspect = host_aspect.map(|id| Definition { home: Home::Own, id });
-        let advises_itself = |it: &Application<'r>| {
-            it.aspect.lineage.iter().any(|class| Some(class.definition) == host_aspect)
-        };
-        let mut applications: Uses<'r> = levels
-            .into_iter()
-            .rev()
-            .flatten()
-            .filter(|it| it.selects(&name, traits) && !advises_itself(it))
-            .cloned()
-            .collect();
-        applications.sort_by_key(|it| it.order());
-        (!applications.is_empty()).then(|| Target {
-            method,
-            name: name.to_string(),
-            machine: self.source.state_machine(method),
-            is_in_closure: self.source.nested_in_generated(owner),
-            applications,
-        })
+        supplied.examine(types, owner, &bequests.contracts)?;
     }
-}
-
-/// An inherited aspect's patterns may be meant for other assemblies.
-fn unused_patterns<'a>(
-    module: &'a Module,
-    application: &'a Application<'_>,
-) -> impl Iterator<Item = Diagnostic> {
-    let unmatched = application.include.unmatched().chain(application.exclude.unmatched());
-    unmatched.filter(|_| !application.is_inherited()).map(move |pattern| {
-        let warning = codes::UNUSED_PATTERN.warning(format!(
-            "The pattern '{pattern}' of [{}] matches no method. A pattern is a whole name, such as \
-             'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'.",
-            application.aspect.name
-        ));
-        warning.at(location(module, application.parent))
-    })
-}
-
-/// The line of what an attribute stands on.
-pub(super) fn location(module: &Module, parent: Token) -> Option<Location> {
-    let method = parent.id().or_else(|| module.accessors(parent).next().map(|(_, it)| it));
-    method.and_then(|it| module.method_location(it)).or_else(|| module.type_location(parent.id()?))
+    let Some(mut chooser) = chooser else { return Ok(selection) };
+    for mut relay in supplied.relays {
+        let name = chooser.choose_for_relay(&mut relay);
+        selection.relays.extend((!relay.uses.is_empty()).then_some((relay, name)));
+    }
+    written.said.append(&mut chooser.said);
+    written.said.append(&mut supplied.said);
+    written.said.extend(idle::bypassed_setters(module, &selection.targets));
+    for application in written.all.iter().filter(|it| it.home == Home::Own) {
+        selection.idle.push(Idle::new(module, &chooser, application, &mut written.said));
+    }
+    Ok(selection)
 }

@@ -1,25 +1,36 @@
 //! Writes a plan into its host, in the shape of explicit interface implementations.
 
 use rustc_hash::FxHashMap;
-use weft_model::flags::{access, field, method, param};
+use weft_model::flags::{access, field, method, method_impl};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
-    FrameworkType, INJECTED_PREFIX, MethodId, Module, References, Resolver, Token, TypeDefId,
-    Unresolved, rows,
+    FrameworkType, INJECTED_PREFIX, MethodId, Module, References, Token, TypeDefId, Unresolved,
+    rows,
 };
 
-use super::lookup::Slot;
 use super::mixin::Constructor;
 use super::plan::{Group, GroupKind, Interface, Mixin, Plan, Target};
 use crate::Failure;
-use crate::types::{Catalog, Method};
+use crate::implementation::{Slot, declare};
+use crate::types::{Catalog, Importer, Method};
 
 const INTERLOCKED: FrameworkType = FrameworkType {
     namespace: "System.Threading",
     name: "Interlocked",
     assemblies: &["System.Threading"],
 };
+
+const GETTER: &str = "Mixin";
+
+/// The class of the mixin instance that a host's method forwards to, if it does.
+pub(crate) fn mixin_behind(module: &Module, method: MethodId) -> Option<Token> {
+    let body = module.raw_body(method).ok()??;
+    let getter = body.instructions().nth(1)?.ok()?.instruction.token();
+    let (_, name) = module.member_parts(getter)?;
+    module.string(name).strip_prefix(INJECTED_PREFIX)?.strip_prefix(GETTER)?;
+    module.method_sig(getter).ok()?.result.token()
+}
 
 pub(super) fn apply<'r>(
     module: &mut Module,
@@ -50,9 +61,9 @@ impl<'r> Emitter<'_, 'r> {
         }
         let mut methods = Vec::new();
         for (slot, target) in &interface.forwarders {
-            let declaration = self.method(slot.method, &slot.interface.arguments)?;
-            let id = self.declare(&format!("{}.{}", interface.name, slot.name), slot)?;
-            self.module.add(rows::MethodImpl { class: self.host, body: id.token(), declaration });
+            let importer = Importer { references: self.references, catalog: self.catalog };
+            let name = format!("{}.{}", interface.name, slot.name);
+            let (id, declaration) = declare(importer, self.module, self.host, &name, slot)?;
             let mut body = Body::default();
             if self.catalog.is_reference_assembly {
                 body.emit(Op::Ldnull, ()).emit(Op::Throw, ());
@@ -63,37 +74,6 @@ impl<'r> Emitter<'_, 'r> {
             methods.push(id);
         }
         interface.groups.iter().try_for_each(|group| self.group(&interface.name, group, &methods))
-    }
-
-    fn declare(&mut self, name: &str, slot: &Slot<'r>) -> Result<MethodId, Failure> {
-        let library = Resolver::new(self.module, self.references).module(slot.method.home);
-        let special_name = library.get(slot.method.id).flags & method::SPECIAL_NAME;
-        let params = library.params(slot.method.id).map(|id| library.get(id));
-        let params: Vec<_> = params
-            .filter(|row| row.sequence != 0)
-            .map(|row| (row.sequence, library.string(row.name).to_owned(), row.flags))
-            .collect();
-
-        let kind = match slot.signature.has_implicit_this() {
-            true => method::VIRTUAL | method::FINAL | method::NEW_SLOT,
-            false => method::STATIC,
-        };
-        let flags = access::PRIVATE | method::HIDE_BY_SIG | kind | special_name;
-        let signature = slot.signature.try_map_tokens(&mut |token| {
-            self.catalog.import_token(self.module, self.references, token)
-        })?;
-        let id = self.module.add_method(self.host, name, flags, &signature);
-        for (sequence, name, flags) in params {
-            self.module.add_param(id, sequence, &name, flags & (param::IN | param::OUT));
-        }
-        for parameter in &slot.parameters {
-            let owner = self.module.add_generic_param(id, &parameter.name, parameter.flags);
-            for constraint in &parameter.constraints {
-                let constraint = self.type_token(constraint)?;
-                self.module.add(rows::GenericParamConstraint { owner, constraint });
-            }
-        }
-        Ok(id)
     }
 
     fn forward(
@@ -185,10 +165,12 @@ impl<'r> Emitter<'_, 'r> {
             .emit(Op::Pop, ());
         body.place(exists).load_argument(0).emit(Op::Ldfld, field).emit(Op::Ret, ());
 
-        let name = format!("{INJECTED_PREFIX}Mixin{index}");
+        let name = format!("{INJECTED_PREFIX}{GETTER}{index}");
         let flags = access::PRIVATE | method::HIDE_BY_SIG;
         let getter =
             module.add_method(self.host, &name, flags, &MethodSig::new_instance(class, []));
+        // This also keeps it out of stack traces.
+        module.update(getter, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
         module.set_body(getter, &body)?;
         Ok(module.member_on(getter, &own_arguments))
     }

@@ -2,10 +2,11 @@
 
 mod codes;
 mod emit;
-mod lookup;
 mod mixin;
 mod order;
 mod plan;
+
+pub(crate) use emit::mixin_behind;
 
 use crate::types::{Catalog, Types};
 use weft_model::{Severity, rows};

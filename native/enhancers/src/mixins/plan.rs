@@ -6,9 +6,9 @@ use weft_model::signature::{MethodSig, TypeSig, convention};
 use weft_model::{Code, Definition, Diagnostic, Home, MethodId, TypeDefId, rows};
 
 use super::codes;
-use super::lookup::{Found, Lineage, Slot};
 use super::mixin::{self, Constructor};
 use crate::Failure;
+use crate::implementation::{Found, Lineage, Slot};
 use crate::types::Access;
 use crate::types::Names;
 use crate::types::{Instance, Method, Types};
@@ -202,7 +202,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         let is_abstract =
             types.module(slot.method.home).get(slot.method.id).flags & method::ABSTRACT != 0;
         let unfit = match self.lineage.find(types, slot)? {
-            Found::Implemented => return Ok(None),
+            Found::Implemented(..) => return Ok(None),
             Found::Fitting(class, method) => {
                 return Ok(self.forwardable(slot, Target::Host(class, method)));
             }
@@ -218,7 +218,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
             if is_abstract
                 || matches!(
                     self.mixins[index].1.find(types, slot)?,
-                    Found::Implemented | Found::Fitting(..)
+                    Found::Implemented(..) | Found::Fitting(..)
                 )
             {
                 providers.push(index);

@@ -100,6 +100,14 @@ impl<'r> Call<'r> {
         Ok(())
     }
 
+    /// In a constructor, makes the hooks enclose the initialisers and the base constructor too. They lose `this`.
+    pub fn start_before_base_call(&mut self) {
+        if let Form::Constructor(_, start) = &mut self.form {
+            *start = 0;
+            self.frame.can_use_this = false;
+        }
+    }
+
     pub fn shape(&self) -> Shape {
         match &self.form {
             Form::Plain | Form::Constructor(..) => Shape::Plain,

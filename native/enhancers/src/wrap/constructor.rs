@@ -5,7 +5,7 @@ use weft_model::{MethodId, Module};
 
 /// How many items run up to and including the call of the base or a sibling constructor.
 /// `None` unless there is one such call, and every path goes through it once.
-pub(super) fn end_of_base_call(module: &Module, method: MethodId, body: &Body) -> Option<usize> {
+pub(crate) fn end_of_base_call(module: &Module, method: MethodId, body: &Body) -> Option<usize> {
     let owner = module.declaring_type(method);
     let types = [owner.token(), module.generic_definition(module.get(owner).extends)];
     // Any other instance of a class is made by `newobj`, so such a call can only be given `this`.

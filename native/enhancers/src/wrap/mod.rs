@@ -17,12 +17,13 @@ mod task;
 
 pub use call::{Call, Point, Shape, Variable};
 pub(crate) use companion::{Companion, copy_generic_params};
+pub(crate) use constructor::end_of_base_call;
 pub(crate) use enclose::add_handler;
 use enclose::{Enclosure, Stage};
 pub(crate) use site::Frame;
 pub use site::{Place, Site};
 pub use tail_call::has_tail_call;
-pub(crate) use task::{TaskType, runtime_method, runtime_type};
+pub(crate) use task::{TaskType, runtime_member, runtime_method, runtime_type};
 use weft_model::il::{Body, Local};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{MethodId, Module, Resolver, Result, Token, flags};

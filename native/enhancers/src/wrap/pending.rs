@@ -3,6 +3,7 @@
 //! What the later hooks need is copied into a struct, which Weft.Runtime calls when the task has ended. If the method
 //! throws instead of returning a task, they run at once.
 
+use weft_model::flags::method_impl;
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{Home, MethodId, Module, Token};
@@ -106,6 +107,8 @@ fn add_finish<'r>(
     let (exception, result) = (TypeSig::Class(layer.exception_type(module)?), result.by_ref());
     let signature = MethodSig::new_instance(exception.clone(), [exception.clone(), result.clone()]);
     let finish = holder.implement(module, &interface, "Finish", &signature);
+    // This keeps it out of the stack trace of a hook that throws.
+    module.update(finish, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
 
     let mut body = Body::default();
     let (thrown, done) = (body.add_local(exception), body.new_label());

@@ -14,7 +14,7 @@ const NAMESPACE: &str = "System.Threading.Tasks";
 pub(crate) struct TaskType {
     pub declared: TypeSig,
     pub result: Option<TypeSig>,
-    is_value_task: bool,
+    pub is_value_task: bool,
 }
 
 impl TaskType {
@@ -98,15 +98,24 @@ pub(crate) fn runtime_method<'r>(
     name: &str,
     arguments: &[TypeSig],
 ) -> Result<Token, Failure> {
+    let token = runtime_member(module, references, runtime, ("AdvisedTasks", name))?;
+    Ok(if arguments.is_empty() { token } else { module.method_spec(token, arguments).token() })
+}
+
+/// The token of a method of a type in `Weft.CompilerServices`.
+pub(crate) fn runtime_member<'r>(
+    module: &mut Module,
+    references: &'r dyn References,
+    runtime: Home<'r>,
+    (owner, name): (&str, &str),
+) -> Result<Token, Failure> {
     let resolver = Resolver::new(module, references);
-    let Definition { home, id } =
-        resolver.find_type(runtime, "Weft.CompilerServices", "AdvisedTasks")?;
+    let Definition { home, id } = resolver.find_type(runtime, "Weft.CompilerServices", owner)?;
     let id = resolver.module(home).find_method(id, name).ok_or_else(|| Unresolved::Member {
-        owner: "Weft.CompilerServices.AdvisedTasks".to_owned(),
+        owner: format!("Weft.CompilerServices.{owner}"),
         name: name.to_owned(),
     })?;
-    let token = module.import_method(references, Definition { home, id }, &[])?;
-    Ok(if arguments.is_empty() { token } else { module.method_spec(token, arguments).token() })
+    Ok(module.import_method(references, Definition { home, id }, &[])?)
 }
 
 /// A type of Weft.Runtime, in the module's terms.

@@ -7,8 +7,8 @@ use weft_model::{Definition, MethodId, Token, Unresolved};
 
 use crate::types::{Instance, Method, Parameter, Types};
 
-/// A method of an interface, which a class can implement.
-pub(super) struct Slot<'r> {
+/// A method of an interface, which a class can implement, or one of a base class, which it can override.
+pub(crate) struct Slot<'r> {
     pub interface: Instance<'r>,
     pub method: Method<'r>,
     pub name: String,
@@ -35,9 +35,10 @@ impl<'r> Slot<'r> {
     }
 }
 
-pub(super) enum Found<'r> {
-    /// The class already implements the slot with a member of its own or of a base.
-    Implemented,
+pub(crate) enum Found<'r> {
+    /// The class already implements the slot with a member of its own or of a base. The method is `None` if it does
+    /// so explicitly.
+    Implemented(Instance<'r>, Option<Method<'r>>),
     /// A public method that fits, in a class that does not list the interface.
     Fitting(Instance<'r>, Method<'r>),
     /// A public method with the slot's name and parameters, which differs in the way that the text says.
@@ -46,7 +47,7 @@ pub(super) enum Found<'r> {
 }
 
 /// A class and its bases, each with the interfaces that it lists itself.
-pub(super) struct Lineage<'r>(Vec<(Instance<'r>, FxHashSet<Instance<'r>>)>);
+pub(crate) struct Lineage<'r>(Vec<(Instance<'r>, FxHashSet<Instance<'r>>)>);
 
 impl<'r> Lineage<'r> {
     pub fn new(types: Types<'_, 'r>, class: &Instance<'r>) -> Result<Self, Unresolved> {
@@ -58,7 +59,11 @@ impl<'r> Lineage<'r> {
     }
 
     pub fn implements(&self, interface: &Instance<'r>) -> bool {
-        self.0.iter().any(|(_, listed)| listed.contains(interface))
+        self.nearest_to_list(interface).is_some()
+    }
+
+    pub fn nearest_to_list(&self, interface: &Instance<'r>) -> Option<&Instance<'r>> {
+        self.0.iter().find(|(_, listed)| listed.contains(interface)).map(|(class, _)| class)
     }
 
     pub fn find(&self, types: Types<'_, 'r>, slot: &Slot<'r>) -> Result<Found<'r>, Unresolved> {
@@ -69,7 +74,7 @@ impl<'r> Lineage<'r> {
             let Some(candidates) = members.0.get(&slot.name) else { continue };
             for &declaration in &candidates.explicit {
                 if declares(types, class, declaration, slot)? {
-                    return Ok(Found::Implemented);
+                    return Ok(Found::Implemented(class.clone(), None));
                 }
             }
             for &id in &candidates.public {
@@ -77,7 +82,7 @@ impl<'r> Lineage<'r> {
                 match fit(types, class, method, slot)? {
                     Found::Nothing => {}
                     unfit @ Found::Unfit(_) => otherwise = unfit,
-                    _ if is_listed => return Ok(Found::Implemented),
+                    _ if is_listed => return Ok(Found::Implemented(class.clone(), Some(method))),
                     fitting => return Ok(fitting),
                 }
             }

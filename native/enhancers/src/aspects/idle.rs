@@ -1,0 +1,230 @@
+//! Aspects that are written, but advise nothing or less than they seem to.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::{method, type_def};
+use weft_model::{Diagnostic, Home, MethodId, Module, Table, Token, TypeDefId};
+
+use super::advice::{Binding, Input, Kind};
+use super::application::{Application, Progress};
+use super::choose::Chooser;
+use super::targets::Target;
+use super::{codes, constructor, describe, location};
+
+/// An aspect of the edited module, which is idle unless weaving gives it a method.
+pub(super) struct Idle<'r> {
+    application: Rc<Application<'r>>,
+    /// The first abstract method that it would take.
+    abstract_method: Option<MethodId>,
+    /// It has `Inherit`, and stands on something that can be overridden, implemented or derived from.
+    can_have_heirs: bool,
+    has_unused_include: bool,
+}
+
+impl<'r> Idle<'r> {
+    /// Reports the patterns that match nothing.
+    pub fn new(
+        module: &Module,
+        chooser: &Chooser<'_, 'r>,
+        application: &Rc<Application<'r>>,
+        said: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let Application { parent, include, exclude, .. } = &**application;
+        let can_have_heirs = application.is_inherited() && is_open(module, *parent);
+        let mut methods = methods_of(module, *parent).into_iter();
+        // An inherited aspect's patterns may be meant for other assemblies.
+        for pattern in include.unmatched().chain(exclude.unmatched()).filter(|_| !can_have_heirs) {
+            let warning = codes::UNUSED_PATTERN.warning(format!(
+                "The pattern '{pattern}' of [{}] matches no method that has code. A pattern is a whole name, such \
+                 as 'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'.",
+                application.aspect.name
+            ));
+            said.push(warning.at(location(module, *parent)));
+        }
+        Self {
+            application: application.clone(),
+            can_have_heirs,
+            has_unused_include: !can_have_heirs && include.unmatched().next().is_some(),
+            abstract_method: methods.find(|&it| {
+                module.get(it).flags & method::ABSTRACT != 0
+                    && chooser.would_select(application, it)
+            }),
+        }
+    }
+
+    /// Call it once all is woven.
+    pub fn report(&self, module: &Module) -> Option<Diagnostic> {
+        let Application { aspect, parent, .. } = &*self.application;
+        let problem = self.problem(module)?;
+        let message = format!("[{}] on {} {problem}.", aspect.name, describe(module, *parent));
+        Some(codes::NO_EFFECT.warning(message).at(location(module, *parent)))
+    }
+
+    fn problem(&self, module: &Module) -> Option<String> {
+        let application = &*self.application;
+        let (parent, progress) = (application.parent, application.outcome.progress.get());
+        let is_class = parent.id().is_some_and(|it| !module.is_interface(it));
+        if let Some(method) = self.abstract_method
+            && !application.is_inherited()
+            && (!is_class || progress <= Progress::Constructors)
+        {
+            return Some(format!(
+                "does not advise the implementations of {}, which has no code of its own. Add Inherit = true",
+                describe(module, method.token())
+            ));
+        }
+        if progress >= Progress::Constructors || self.has_unused_include {
+            return None;
+        }
+        if self.can_have_heirs {
+            let may_be_for_others =
+                (is_class || application.has_patterns()) && is_exported(module, parent);
+            if may_be_for_others || !application.outcome.has_heirs.get() {
+                return None;
+            }
+        }
+        // One line can serve many projects, and not each has something to advise.
+        let is_blanket =
+            matches!(parent.table(), Some(Table::Assembly | Table::Module)) || parent.is_null();
+        let reason = match progress {
+            Progress::Nowhere if is_blanket => return None,
+            Progress::Selected if is_blanket && application.include.is_empty() => return None,
+            Progress::Nowhere => nothing_to_advise(module, parent),
+            Progress::Reached => {
+                "Members, Include and Exclude leave out every method. Widen them. The methods that a class inherits \
+                 get only the aspects of its base"
+            }
+            _ => no_advice_fits(application),
+        };
+        Some(format!("has no effect, because {reason}"))
+    }
+}
+
+fn nothing_to_advise(module: &Module, parent: Token) -> &'static str {
+    let has_code = methods_of(module, parent).into_iter().any(|it| module.has_body(it));
+    match parent.table() {
+        Some(Table::Param) => {
+            "aspects apply to methods, not to parameters or results. Put it on the method, or on a primary \
+             constructor with [method: ...]"
+        }
+        Some(Table::Field) => "aspects apply to methods, not to fields. Make the field a property",
+        Some(Table::TypeDef)
+            if parent.id().is_some_and(|it| module.is_interface(it)) && !has_code =>
+        {
+            "the interface itself declares no member that it takes. Put it, with Inherit = true, on the interfaces \
+             that declare the members, or on a base class"
+        }
+        Some(Table::TypeDef) if !has_code => {
+            "the type has no code. Put it on the methods that are to be advised"
+        }
+        Some(Table::MethodDef | Table::Property | Table::Event) if !has_code => {
+            "an extern member has no code to advise. Call it from a method, and put the aspect there"
+        }
+        _ if has_code => {
+            "[NoAspects] keeps it out, or it stands in an aspect's class, whose methods take only other aspects that \
+             are written on them. Remove it, or move it"
+        }
+        _ => "aspects apply to methods. Put it on a method, a property, an event or a type",
+    }
+}
+
+fn no_advice_fits(application: &Application<'_>) -> &'static str {
+    let has = |kind| application.aspect.advice.iter().any(|it| it.kind == kind);
+    let takes_member = |input: &Input| matches!(input.binding, Binding::Member(_));
+    if has(Kind::OnArgument) {
+        "no incoming argument fits its [OnArgument] advice. Widen the type or the constraints of the [Argument] \
+         parameter, or remove the aspect"
+    } else if has(Kind::OnYield) {
+        "[OnYield] advice runs only in an iterator. Return the items with 'yield return', or take them in \
+         [OnSuccess] advice"
+    } else if application.aspect.advice.iter().flat_map(|it| &it.inputs).any(takes_member) {
+        "its advice would get a [Member] through the getter that it advises. Take the field, or remove the aspect"
+    } else {
+        "around advice cannot enclose a constructor, and there is no other method. Remove the aspect"
+    }
+}
+
+fn methods_of(module: &Module, parent: Token) -> Vec<MethodId> {
+    match parent.table() {
+        Some(Table::TypeDef) => parent.id().into_iter().flat_map(|it| module.methods(it)).collect(),
+        Some(Table::Property | Table::Event) => {
+            module.accessors(parent).map(|(_, it)| it).collect()
+        }
+        _ => parent.id().into_iter().collect(),
+    }
+}
+
+/// Whether it can be overridden, implemented or derived from.
+fn is_open(module: &Module, parent: Token) -> bool {
+    let is_sealed = |id: TypeDefId| module.get(id).flags & type_def::SEALED != 0;
+    if let Some(class) = parent.id().filter(|&it| !module.is_interface(it)) {
+        return !is_sealed(class);
+    }
+    methods_of(module, parent).into_iter().any(|it| {
+        module.get(it).flags & (method::VIRTUAL | method::FINAL) == method::VIRTUAL
+            && !is_sealed(module.declaring_type(it))
+    })
+}
+
+/// Whether another assembly may see the type, or the member's type.
+fn is_exported(module: &Module, parent: Token) -> bool {
+    let owner = parent.id().or_else(|| Some(module.declared_member(parent)?.0));
+    let has_friends = module.assembly_id().is_some_and(|it| {
+        module
+            .find_attribute(it, "System.Runtime.CompilerServices", "InternalsVisibleToAttribute")
+            .is_some()
+    });
+    let mut nesting = owner.into_iter().flat_map(|it| module.nesting(it)).filter_map(Token::id);
+    nesting.all(|id: TypeDefId| match module.get(id).flags & type_def::VISIBILITY {
+        type_def::NESTED_PRIVATE => false,
+        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
+            has_friends
+        }
+        _ => true,
+    })
+}
+
+/// A primary constructor stores its argument in a property's field, so advice on the setter never sees that value.
+pub(super) fn bypassed_setters(module: &Module, targets: &[Target<'_>]) -> Vec<Diagnostic> {
+    let constructors = targets.iter().filter(|it| module.is_instance_constructor(it.method));
+    let advised: FxHashSet<_> = constructors
+        .flat_map(|target| target.applications.iter().map(|it| (target.method, &it.aspect.class)))
+        .collect();
+    let (mut by_type, mut said) = (FxHashMap::default(), Vec::new());
+    for target in targets {
+        let Some(name) = module.string(module.get(target.method).name).strip_prefix("set_") else {
+            continue;
+        };
+        for application in &target.applications {
+            let Application { aspect, home, parent, .. } = &**application;
+            let is_on_member = *home == Home::Own
+                && matches!(parent.table(), Some(Table::Property | Table::MethodDef));
+            let mut inputs = aspect.advice.iter().flat_map(|it| &it.inputs);
+            if !is_on_member
+                || !inputs.any(|it| {
+                    matches!(
+                        it.binding,
+                        Binding::Argument | Binding::ArgumentAt(_) | Binding::ArgumentNamed(_)
+                    )
+                })
+            {
+                continue;
+            }
+            let owner = module.declaring_type(target.method);
+            let initialised = by_type
+                .entry(owner)
+                .or_insert_with(|| constructor::initialised_from_arguments(module, owner));
+            if initialised.get(name).is_some_and(|&it| !advised.contains(&(it, &aspect.class))) {
+                let warning = codes::ARGUMENT_MISSED.warning(format!(
+                    "[{0}] on {1} does not see the value that the primary constructor gives {name}, since that does \
+                     not call the setter. Also write [method: {0}] on the type.",
+                    aspect.name,
+                    describe(module, *parent)
+                ));
+                said.push(warning.at(location(module, target.method.token())));
+            }
+        }
+    }
+    said
+}

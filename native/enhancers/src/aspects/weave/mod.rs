@@ -1,0 +1,340 @@
+//! Puts a method's aspects around it, from the inside out.
+
+mod constructors;
+
+use weft_model::il::Op;
+use weft_model::{Diagnostic, Home, Module, Resolver};
+
+use super::advice::Kind;
+use super::application::{Application, Progress};
+use super::around::Enclosing;
+use super::binder::Unfit;
+use super::constructor::Constructor;
+use super::context::{self, ContextKeeper};
+use super::host::Host;
+use super::invoke::Invoker;
+use super::plan::Plan;
+use super::statics::Statics;
+use super::targets::Target;
+use super::{codes, location};
+use crate::Failure;
+use crate::source::MachineKind;
+use crate::types::Importer;
+use crate::wrap::{self, Call, Place, Point, Shape, runtime_method};
+
+pub(super) struct Weaver<'a, 'r> {
+    importer: Importer<'a, 'r>,
+    target: &'a Target<'r>,
+    said: &'a mut Vec<Diagnostic>,
+    /// How many layers of around advice there are.
+    arounds: usize,
+    /// Set while boundary advice of an async method would run outside any async method; it is Weft.Runtime.
+    exposed: Option<Home<'r>>,
+    /// In a constructor, all advice encloses the initialisers and the base constructor.
+    starts_first: bool,
+}
+
+/// One aspect on one method.
+struct Layer<'a, 'r> {
+    application: &'a Application<'r>,
+    plan: Plan<'a, 'r>,
+}
+
+/// How advice can leave its `AsyncLocal` values in the caller.
+#[derive(Clone, Copy)]
+struct Leak {
+    has_around: bool,
+    /// Whether the method's body can move into a call.
+    can_be_contained: bool,
+}
+
+impl<'a, 'r> Weaver<'a, 'r> {
+    /// Returns whether any advice applied.
+    pub fn weave(
+        importer: Importer<'a, 'r>,
+        module: &mut Module,
+        target: &'a Target<'r>,
+        said: &'a mut Vec<Diagnostic>,
+    ) -> Result<bool, Failure> {
+        let method = target.method;
+        let is_async = target.machine.is_some_and(|it| it.kind == MachineKind::Async)
+            || wrap::is_runtime_async(module, method);
+        let mut weaver =
+            Self { importer, target, said, arounds: 0, exposed: None, starts_first: false };
+
+        // All are planned first, while the method still has its lines and its own form.
+        let mut layers = Vec::new();
+        for application in target.applications.iter().rev() {
+            layers.extend(weaver.layer(module, application)?);
+        }
+        let Some(runtime) = layers.first().map(|it| it.application.aspect.runtime) else {
+            return Ok(false);
+        };
+        if let Some(constructor) = Constructor::read(module, method)? {
+            weaver.schedule(module, &constructor, &mut layers);
+            layers.iter().for_each(|it| weaver.warn_of_members(module, &constructor, it));
+        }
+        let leak = weaver.leak(module, &layers)?;
+        let mut keeper = leak.and_then(|_| weaver.keeper(module, runtime));
+        if let Some(keeper) = keeper.as_mut().filter(|_| leak.is_some_and(|it| !it.has_around)) {
+            keeper.watch_body(module)?;
+        }
+
+        let mut statics = Vec::new();
+        for layer in &layers {
+            statics.push(weaver.add_layer(module, layer)?);
+        }
+        for (layer, statics) in layers.iter().zip(statics) {
+            weaver.add_early(module, layer, statics)?;
+        }
+        if let Some(runtime) = weaver.exposed.filter(|_| is_async) {
+            weaver.pass_through(module, runtime, Passage::Isolate)?;
+        }
+        if let Some((keeper, leak)) = keeper.zip(leak) {
+            keeper.restore(module)?;
+            if leak.can_be_contained && context::may_run_on_net_framework(module) {
+                weaver.pass_through(module, runtime, Passage::Contain)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// `None` if no advice applies, for which the reason is noted or said.
+    fn layer(
+        &mut self,
+        module: &Module,
+        application: &'a Application<'r>,
+    ) -> Result<Option<Layer<'a, 'r>>, Failure> {
+        let Target { method, name, .. } = self.target;
+        let is_direct = application.stands_on(*method);
+        let reason = match self.plan(module, application, is_direct) {
+            Ok(Ok(plan)) if !plan.is_empty() => {
+                let is_constructor = module.string(module.get(*method).name).starts_with('.');
+                application.note(if is_constructor { Progress::Constructors } else { Progress::Settled });
+                return Ok(Some(Layer { application, plan }));
+            }
+            Ok(Ok(_)) if !is_direct && misses_items(module, self.target, application) => {
+                "it returns a sequence but is no iterator, so [OnYield] advice cannot see the items; return them \
+                 with 'yield return'"
+                    .to_owned()
+            }
+            Ok(Ok(_) | Err(Unfit::Circular)) => return Ok(None),
+            Ok(Err(Unfit::Unresolved(cause))) => return Err(cause.into()),
+            Ok(Err(Unfit::Because(reason))) => reason,
+            Err(Failure::Refused(error)) => {
+                application.note(Progress::Settled);
+                self.say(module, error);
+                return Ok(None);
+            }
+            Err(failure) => return Err(failure),
+        };
+        if is_direct {
+            let message =
+                format!("[{}] cannot apply to {name}: {reason}.", application.aspect.name);
+            application.note(Progress::Settled);
+            self.say(module, codes::CANNOT_APPLY.error(message));
+        } else {
+            application.skip(*method, format!("{name}: {reason}"));
+        }
+        Ok(None)
+    }
+
+    fn say(&mut self, module: &Module, diagnostic: Diagnostic) {
+        self.said.push(diagnostic.at(location(module, self.target.method.token())));
+    }
+
+    /// An async method's boundary advice cannot leak, since it runs inside the state machine.
+    fn leak(&self, module: &Module, layers: &[Layer<'a, 'r>]) -> Result<Option<Leak>, Failure> {
+        if wrap::TaskType::returned_by(module, self.target.method)?.is_none() {
+            return Ok(None);
+        }
+        let Some(first) = layers.first() else { return Ok(None) };
+        let call = self.open(module, first.application)?;
+        let has_around = layers.iter().any(|it| it.plan.around.is_some());
+        let has_entry = layers.iter().any(|it| it.plan.points().any(|it| it == Point::Entry));
+        if !has_around && !(has_entry && call.shape() == Shape::Task) {
+            return Ok(None);
+        }
+        let host = Host::new(self.importer.types(module), self.target, &call)?;
+        let can_be_contained = !host.call_is_ref_struct() && host.obstacle_to_around()?.is_none();
+        Ok(Some(Leak { has_around, can_be_contained }))
+    }
+
+    fn keeper(&mut self, module: &Module, runtime: Home<'r>) -> Option<ContextKeeper<'r>> {
+        let resolver = Resolver::new(module, self.importer.references);
+        let keeper = ContextKeeper::new(resolver, runtime, self.target.method);
+        // It comes first, so that one look finds it.
+        if keeper.is_none() && self.said.first().is_none_or(|it| it.code != codes::OLD_RUNTIME) {
+            let warning = codes::OLD_RUNTIME.warning(format!(
+                "Weft.Runtime is older than Weft, so advice on a method that returns a task, such as {}, can leave \
+                 its AsyncLocal values in the caller. Reference the Weft.Runtime that came with this Weft.",
+                self.target.name
+            ));
+            self.said.insert(0, warning.at(location(module, self.target.method.token())));
+        }
+        keeper
+    }
+
+    fn open(&self, module: &Module, application: &Application<'r>) -> Result<Call<'r>, Failure> {
+        let machine = self.target.machine.filter(|_| self.arounds == 0);
+        let mut call = Call::open(
+            Resolver::new(module, self.importer.references),
+            self.target.method,
+            machine,
+        )?;
+        call.await_task(module, application.aspect.runtime)?;
+        if self.starts_first {
+            call.start_before_base_call();
+        }
+        Ok(call)
+    }
+
+    fn plan<'p>(
+        &self,
+        module: &Module,
+        application: &'p Application<'r>,
+        is_direct: bool,
+    ) -> Result<Result<Plan<'p, 'r>, Unfit>, Failure> {
+        let call = match self.open(module, application) {
+            Err(Failure::Refused(_)) if !is_direct => {
+                return Ok(Err(Unfit::Because(
+                    "its state machine is of a kind that Weft does not know".to_owned(),
+                )));
+            }
+            call => call?,
+        };
+        Plan::new(
+            &Host::new(self.importer.types(module), self.target, &call)?,
+            application,
+            is_direct,
+        )
+    }
+
+    fn add_layer(
+        &mut self,
+        module: &mut Module,
+        Layer { application, plan }: &Layer<'_, 'r>,
+    ) -> Result<Statics, Failure> {
+        let (importer, method, runtime) =
+            (self.importer, self.target.method, application.aspect.runtime);
+        let statics = Statics::add(importer, module, method, application, plan)?;
+        let state =
+            application.aspect.state().map(|of| importer.signature(module, of)).transpose()?;
+        let mut state_local = None;
+        if let Some(around) = &plan.around {
+            self.enclosing(runtime, plan.call_is_ref_struct).apply(
+                module,
+                |site, proceeding| {
+                    state_local = state.clone().map(|of| (site.body.add_local(of.clone()), of));
+                    let state = state_local.as_ref().map(|(local, of)| Place::local(*local, of));
+                    Invoker {
+                        importer,
+                        method,
+                        statics,
+                        state,
+                        call: Some((proceeding.call, proceeding.arguments)),
+                    }
+                    .invoke(site, around)
+                },
+            )?;
+        }
+        if plan.boundary.is_empty() {
+            return Ok(statics);
+        }
+        if self.arounds > 0 && !plan.call_is_ref_struct {
+            self.exposed = Some(runtime);
+        }
+        let mut call = self.open(module, application)?;
+        let state = match state_local {
+            Some((local, of)) => Some(call.variable_in(local, of)),
+            None => state.map(|of| call.variable(of)),
+        };
+        call.wrap(module, &plan.points().collect::<Vec<_>>(), &mut |site, point| {
+            let invoker = Invoker {
+                importer,
+                method,
+                statics,
+                state: state.map(|it| site.variable(it)),
+                call: None,
+            };
+            let mut due = plan.boundary.iter().filter(|it| it.advice.kind.point() == Some(point));
+            due.try_for_each(|invocation| invoker.invoke(site, invocation))
+        })?;
+        Ok(statics)
+    }
+
+    fn add_early(
+        &self,
+        module: &mut Module,
+        layer: &Layer<'_, 'r>,
+        statics: Statics,
+    ) -> Result<(), Failure> {
+        if layer.plan.early.is_empty() {
+            return Ok(());
+        }
+        let (importer, method) = (self.importer, self.target.method);
+        let invoker = Invoker { importer, method, statics, state: None, call: None };
+        let mut call = self.open(module, layer.application)?;
+        call.start_before_base_call();
+        call.wrap(module, &[Point::Entry], &mut |site, _| {
+            layer.plan.early.iter().try_for_each(|invocation| invoker.invoke(site, invocation))
+        })
+    }
+
+    fn enclosing(&mut self, runtime: Home<'r>, is_ref_struct: bool) -> Enclosing<'r> {
+        self.arounds += 1;
+        Enclosing {
+            references: self.importer.references,
+            runtime,
+            method: self.target.method,
+            depth: self.arounds - 1,
+            is_ref_struct,
+            awaits_task: true,
+        }
+    }
+
+    fn pass_through(
+        &mut self,
+        module: &mut Module,
+        runtime: Home<'r>,
+        passage: Passage,
+    ) -> Result<(), Failure> {
+        let references = self.importer.references;
+        let (name, awaits_task) = match passage {
+            Passage::Isolate => ("Isolate", true),
+            Passage::Contain => ("Contain", false),
+        };
+        Enclosing { awaits_task, ..self.enclosing(runtime, false) }.apply(
+            module,
+            |site, proceeding| {
+                site.load(&proceeding.call);
+                let arguments = [proceeding.result, proceeding.call.of];
+                site.body.emit(
+                    Op::Call,
+                    runtime_method(site.module, references, runtime, name, &arguments)?,
+                );
+                Ok(())
+            },
+        )
+    }
+}
+
+/// A method of Weft.Runtime that makes the whole call, with its advice.
+#[derive(Clone, Copy)]
+enum Passage {
+    /// Makes an exception of entry advice fault the task.
+    Isolate,
+    /// Keeps the caller's context on .NET Framework.
+    Contain,
+}
+
+/// Whether the aspect wants the items of a sequence that the method returns ready-made.
+fn misses_items(module: &Module, target: &Target<'_>, application: &Application<'_>) -> bool {
+    let returned =
+        wrap::returned_type(module, target.method).ok().flatten().and_then(|it| it.token());
+    let is_sequence =
+        |name| returned.is_some_and(|it| module.is_type(it, "System.Collections.Generic", name));
+    target.machine.is_none()
+        && application.aspect.advice.iter().any(|it| it.kind == Kind::OnYield)
+        && ["IEnumerable`1", "IAsyncEnumerable`1"].into_iter().any(is_sequence)
+}
