@@ -131,6 +131,10 @@ impl<'r> Application<'r> {
         self.owner(types).is_some_and(|it| types.module(self.home).is_interface(it))
     }
 
+    pub fn names_constructors(&self) -> bool {
+        self.number("Members") as u32 & members::CONSTRUCTORS != 0
+    }
+
     pub fn has_patterns(&self) -> bool {
         !self.include.is_empty() || !self.exclude.is_empty()
     }

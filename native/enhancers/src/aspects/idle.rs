@@ -4,13 +4,17 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{method, type_def};
-use weft_model::{Diagnostic, Home, MethodId, Module, Table, Token, TypeDefId};
+use weft_model::{
+    Definition, Diagnostic, Home, MethodId, Module, Table, Token, TypeDefId, Unresolved,
+};
 
 use super::advice::{Binding, Input, Kind};
 use super::application::{Application, Progress};
+use super::aspect::{is_framework, is_framework_type};
 use super::choose::Chooser;
-use super::targets::Target;
+use super::targets::{Target, Written};
 use super::{codes, constructor, describe, location};
+use crate::types::Names;
 
 /// An aspect of the edited module, which is idle unless weaving gives it a method.
 pub(super) struct Idle<'r> {
@@ -61,6 +65,16 @@ impl<'r> Idle<'r> {
         Some(codes::NO_EFFECT.warning(message).at(location(module, *parent)))
     }
 
+    fn seems_meant_for_base(&self, module: &Module) -> bool {
+        let application = &*self.application;
+        let base = application.parent.id().map(|it: TypeDefId| module.get(it).extends);
+        base.is_some_and(|it| !it.is_null() && !is_framework_type(module, it))
+            && !self.can_have_heirs
+            && !application.names_constructors()
+            && !application.has_patterns()
+            && !takes_an_argument(application)
+    }
+
     fn problem(&self, module: &Module) -> Option<String> {
         let application = &*self.application;
         let (parent, progress) = (application.parent, application.outcome.progress.get());
@@ -73,6 +87,13 @@ impl<'r> Idle<'r> {
                 "does not advise the implementations of {}, which has no code of its own. Add Inherit = true",
                 describe(module, method.token())
             ));
+        }
+        if progress == Progress::Constructors && self.seems_meant_for_base(module) {
+            return Some(
+                "advises only constructors, since the methods that a class inherits get only the aspects of its \
+                 base. Put it on the base class, override those methods, or set Members = Members.Constructors"
+                    .to_owned(),
+            );
         }
         if progress >= Progress::Constructors || self.has_unused_include {
             return None;
@@ -145,6 +166,13 @@ fn no_advice_fits(application: &Application<'_>) -> &'static str {
     }
 }
 
+fn takes_an_argument(application: &Application<'_>) -> bool {
+    let mut inputs = application.aspect.advice.iter().flat_map(|it| &it.inputs);
+    inputs.any(|it| {
+        matches!(it.binding, Binding::Argument | Binding::ArgumentAt(_) | Binding::ArgumentNamed(_))
+    })
+}
+
 fn methods_of(module: &Module, parent: Token) -> Vec<MethodId> {
     match parent.table() {
         Some(Table::TypeDef) => parent.id().into_iter().flat_map(|it| module.methods(it)).collect(),
@@ -200,15 +228,7 @@ pub(super) fn bypassed_setters(module: &Module, targets: &[Target<'_>]) -> Vec<D
             let Application { aspect, home, parent, .. } = &**application;
             let is_on_member = *home == Home::Own
                 && matches!(parent.table(), Some(Table::Property | Table::MethodDef));
-            let mut inputs = aspect.advice.iter().flat_map(|it| &it.inputs);
-            if !is_on_member
-                || !inputs.any(|it| {
-                    matches!(
-                        it.binding,
-                        Binding::Argument | Binding::ArgumentAt(_) | Binding::ArgumentNamed(_)
-                    )
-                })
-            {
+            if !is_on_member || !takes_an_argument(application) {
                 continue;
             }
             let owner = module.declaring_type(target.method);
@@ -227,4 +247,42 @@ pub(super) fn bypassed_setters(module: &Module, targets: &[Target<'_>]) -> Vec<D
         }
     }
     said
+}
+
+/// An aspect on an interface leaves out the members of the interfaces that it extends.
+pub(super) fn missed_base_interface<'r>(
+    written: &mut Written<'_, 'r>,
+    application: &Application<'r>,
+) -> Result<Option<Diagnostic>, Unresolved> {
+    let (types, own, parent) = (written.types, written.types.resolver.own, application.parent);
+    let interface = parent.id().filter(|&it| own.is_interface(it) && is_open(own, parent));
+    let Some(interface) =
+        interface.filter(|_| application.is_inherited() && application.include.is_empty())
+    else {
+        return Ok(None);
+    };
+    for base in types.interfaces(&[types.own(interface)])? {
+        let Definition { home, id } = base.definition;
+        let module = types.module(home);
+        if module.assembly_name().is_some_and(|it| is_framework(&it))
+            || !is_open(module, id.token())
+        {
+            continue;
+        }
+        let on = written.in_module(home)?;
+        let members =
+            module.methods(id).map(Token::from).chain(module.properties(id).map(Token::from));
+        let mut uses = members.chain([id.token()]).filter_map(|it| on.get(&it)).flatten();
+        if !uses.any(|it| it.aspect.class == application.aspect.class) {
+            let warning = codes::NO_EFFECT.warning(format!(
+                "[{}] on {} does not advise the members that it inherits from {}. Put it on that interface too or, \
+                 to leave those out, only on single members.",
+                application.aspect.name,
+                describe(own, parent),
+                Names { types, host: interface }.instance(&base)
+            ));
+            return Ok(Some(warning.at(location(own, parent))));
+        }
+    }
+    Ok(None)
 }

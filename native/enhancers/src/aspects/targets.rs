@@ -194,7 +194,9 @@ pub(super) fn select<'r>(
     written.said.append(&mut chooser.said);
     written.said.append(&mut supplied.said);
     written.said.extend(idle::bypassed_setters(module, &selection.targets));
-    for application in written.all.iter().filter(|it| it.home == Home::Own) {
+    for application in written.all.clone().iter().filter(|it| it.home == Home::Own) {
+        let missed = idle::missed_base_interface(written, application)?;
+        written.said.extend(missed);
         selection.idle.push(Idle::new(module, &chooser, application, &mut written.said));
     }
     Ok(selection)
