@@ -8,7 +8,7 @@ namespace Judge;
 /// <summary>The values by which tools match a build: the MVID, the PDB's id and the PDB's checksum.</summary>
 internal static class BuildIds
 {
-    public static void Check(Subject before, Subject after, Verdict verdict)
+    public static void Check(Subject before, Subject after, Change change, Verdict verdict)
     {
         var mvid = Mvid(after);
         if (verdict.Wrapped > 0 && mvid == Mvid(before))
@@ -16,7 +16,8 @@ internal static class BuildIds
             verdict.Fault("the code changed but the MVID did not");
         }
 
-        if (before.Image.GetSectionData(".mvid").Length > 0 && after.Image.GetSectionData(".mvid") is var section
+        if (change != Change.Copy && before.Image.GetSectionData(".mvid").Length > 0
+            && after.Image.GetSectionData(".mvid") is var section
             && (section.Length < 16 || section.GetReader().ReadGuid() != mvid))
         {
             verdict.Fault("the .mvid section does not hold the MVID");

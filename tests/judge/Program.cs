@@ -18,6 +18,9 @@ internal enum Change
     /// <summary>What IL text does not say.</summary>
     Reassembly,
 
+    /// <summary>References that nothing uses, and the order of the tables.</summary>
+    Copy,
+
     /// <summary>Anything. Only the symbols' identity and the JIT are checked.</summary>
     Any,
 }
@@ -89,6 +92,12 @@ internal static class Program
                 Reassembly.Compare(before, after, verdict);
                 return verdict;
             }
+            else if (item.Change == Change.Copy)
+            {
+                Facts.Compare(Reassembly.Declarations(before), Reassembly.Declarations(after), verdict);
+                Container.Compare(before, after, verdict);
+                Bodies.Compare(before, after, item.Change, verdict);
+            }
             else if (item.Change != Change.Any)
             {
                 Rows.Compare(before, after, item.Change, verdict);
@@ -96,7 +105,7 @@ internal static class Program
                 Bodies.Compare(before, after, item.Change, verdict);
             }
 
-            BuildIds.Check(before, after, verdict);
+            BuildIds.Check(before, after, item.Change, verdict);
             if (item.Probe is not null)
             {
                 jit.Compare(before, after, item.Change, item.Probe, verdict);

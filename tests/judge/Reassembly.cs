@@ -51,7 +51,7 @@ internal static class Reassembly
         }
     }
 
-    private static Facts Declarations(Subject subject) => Rows.Of(subject).Select((topic, lines) => topic switch
+    public static Facts Declarations(Subject subject) => Rows.Of(subject).Select((topic, lines) => topic switch
     {
         "reference" => lines.Where(kind => kind is nameof(HandleKind.AssemblyReference) or nameof(HandleKind.ModuleReference)),
         "override" => lines.Order(StringComparer.Ordinal),

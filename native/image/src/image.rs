@@ -6,6 +6,7 @@ use object::pe;
 use crate::{
     Cursor, Error, ErrorKind, Metadata, Put, Remap, Result, Table, limits,
     pe::{CodeView, DebugEntry, DebugKind, Directory, Headers, Layout, WriteOptions},
+    rows,
     symbols::Symbols,
     win32::Win32Resources,
 };
@@ -21,6 +22,7 @@ pub struct Image {
     layout: Layout,
     debug: Vec<DebugEntry>,
     replaced_win32: Option<Win32Resources>,
+    keeps_original_resources: bool,
     added_resources: Vec<u8>,
 }
 
@@ -35,6 +37,7 @@ impl Image {
             layout: Layout::default(),
             debug: vec![DebugEntry::reproducible()],
             replaced_win32: None,
+            keeps_original_resources: true,
             added_resources: Vec::new(),
         }
     }
@@ -206,6 +209,20 @@ impl Image {
         Ok(offset as u32)
     }
 
+    /// Stores anew the data of the resources that have a row, so that no other stays in the file.
+    pub fn drop_unused_resources(&mut self) -> Result<()> {
+        let rows = self.metadata.rows::<rows::ManifestResource>();
+        let embedded = rows.filter(|(_, row)| row.implementation.is_null());
+        let kept = embedded.map(|(id, row)| Ok((id, self.managed_resource(row.offset)?.to_vec())));
+        let kept: Vec<_> = kept.collect::<Result<_>>()?;
+        (self.keeps_original_resources, self.added_resources) = (false, Vec::new());
+        for (id, data) in kept {
+            let offset = self.add_managed_resource(&data)?;
+            self.metadata.update(id, |row| row.offset = offset);
+        }
+        Ok(())
+    }
+
     /// `section` must end on a multiple of eight.
     pub(crate) fn write_managed_resources(&self, section: &mut Vec<u8>) -> Result<()> {
         section.extend_from_slice(self.original_resources()?);
@@ -217,7 +234,7 @@ impl Image {
     }
 
     fn original_resources(&self) -> Result<&[u8]> {
-        if self.layout.resources.size == 0 {
+        if self.layout.resources.size == 0 || !self.keeps_original_resources {
             return Ok(&[]);
         }
         let range = self.layout.range(self.layout.resources);

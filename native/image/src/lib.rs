@@ -21,4 +21,4 @@ pub use bytes::Bytes;
 pub use cursor::{Cursor, Put};
 pub use error::{Error, ErrorKind, Result};
 pub use image::Image;
-pub use metadata::{Metadata, Remap, Row, Table, Token, ids::*, rows};
+pub use metadata::{Edit, Metadata, Remap, Row, Table, Token, ids::*, rows};

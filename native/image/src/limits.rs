@@ -12,5 +12,8 @@ pub const KEY_FILE_SIZE: u64 = 1 << 16;
 /// Types within types in one signature or attribute value.
 pub const SIGNATURE_NESTING: u32 = 256;
 
+/// `TypeSpec` rows that each name the next. No compiler writes more than two.
+pub const TYPE_SPEC_NESTING: usize = 8;
+
 /// Links in a chain of nested types, base types or type forwarders.
 pub const TYPE_NESTING: usize = 1024;

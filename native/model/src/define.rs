@@ -14,9 +14,8 @@ impl Module {
         flags: u32,
         extends: Token,
     ) -> TypeDefId {
-        let id = self.add_type_row(namespace, name, flags, extends);
-        self.index_type(id, None);
-        id
+        let (namespace, name) = (self.add_string(namespace), self.add_string(name));
+        self.add(rows::TypeDef { flags, name, namespace, extends, ..Default::default() })
     }
 
     /// The caller repeats the enclosing type's generic parameters, as compilers do.
@@ -27,21 +26,9 @@ impl Module {
         flags: u32,
         extends: Token,
     ) -> TypeDefId {
-        let nested = self.add_type_row("", name, flags, extends);
+        let nested = self.add_type("", name, flags, extends);
         self.add(rows::NestedClass { nested, enclosing });
-        self.index_type(nested, Some(enclosing));
         nested
-    }
-
-    fn add_type_row(
-        &mut self,
-        namespace: &str,
-        name: &str,
-        flags: u32,
-        extends: Token,
-    ) -> TypeDefId {
-        let (namespace, name) = (self.add_string(namespace), self.add_string(name));
-        self.add(rows::TypeDef { flags, name, namespace, extends, ..Default::default() })
     }
 
     pub fn add_field(
@@ -97,15 +84,23 @@ impl Module {
         name: &str,
         signature: &MethodSig,
     ) -> PropertyId {
-        let map = self.map_of(owner, rows::PropertyMap { parent: owner, ..Default::default() });
+        let map = self.property_map(owner);
         let (name, signature) = (self.add_string(name), self.add_blob(&signature.encode()));
         self.add_child(map, rows::Property { flags: 0, name, signature })
     }
 
     pub fn add_event(&mut self, owner: TypeDefId, name: &str, event_type: Token) -> EventId {
-        let map = self.map_of(owner, rows::EventMap { parent: owner, ..Default::default() });
+        let map = self.event_map(owner);
         let name = self.add_string(name);
         self.add_child(map, rows::Event { flags: 0, name, event_type })
+    }
+
+    pub(crate) fn property_map(&mut self, parent: TypeDefId) -> Id<rows::PropertyMap> {
+        self.map_of(parent, rows::PropertyMap { parent, ..Default::default() })
+    }
+
+    pub(crate) fn event_map(&mut self, parent: TypeDefId) -> Id<rows::EventMap> {
+        self.map_of(parent, rows::EventMap { parent, ..Default::default() })
     }
 
     fn map_of<R: Row>(&mut self, owner: TypeDefId, new: R) -> Id<R> {

@@ -1,14 +1,15 @@
 //! Finds or adds the rows that only refer to something, so that none stands twice.
 
-use std::hash::BuildHasher;
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use weft_image::metadata::Column;
+use weft_image::{Metadata, metadata::Column};
 
 use crate::signature::{MethodSig, TypeSig};
 use crate::{
     Blob, Id, MemberRefId, MethodSpecId, Module, Result, Row, StandAloneSigId, Str, Table, Token,
-    TypeDefId, TypeRefId, UserString, rows,
+    TypeDefId, TypeRefId, UserString,
 };
 
 /// For each table, its rows by a hash of their content, and how many rows that covers.
@@ -16,38 +17,42 @@ use crate::{
 pub(crate) struct Interned(FxHashMap<Table, (FxHashMap<u64, u32>, u32)>);
 
 /// A cell by what it holds rather than by where the heap has it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Content<'a> {
-    Index(Token),
-    Text(&'a [u8]),
-    Bytes(&'a [u8]),
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Content<'a> {
+    Number(u32),
+    /// A string or a blob.
+    Bytes(Cow<'a, [u8]>),
+}
+
+impl<'a> Content<'a> {
+    pub fn of(metadata: &'a Metadata, table: Table, row: u32, column: usize) -> Self {
+        let cell = metadata.cell(table, row, column);
+        match table.columns()[column] {
+            Column::Str => bytes(metadata.string_bytes(Str(cell))),
+            Column::Blob => bytes(metadata.blob(Blob(cell))),
+            _ => Self::Number(cell),
+        }
+    }
+
+    pub fn into_owned(self) -> Content<'static> {
+        match self {
+            Self::Number(number) => Content::Number(number),
+            Self::Bytes(bytes) => Content::Bytes(bytes.into_owned().into()),
+        }
+    }
+}
+
+fn bytes(value: &(impl AsRef<[u8]> + ?Sized)) -> Content<'_> {
+    Content::Bytes(value.as_ref().into())
 }
 
 impl Module {
     pub fn type_ref(&mut self, scope: Token, namespace: &str, name: &str) -> TypeRefId {
-        self.intern(
-            &[
-                Content::Index(scope),
-                Content::Text(name.as_bytes()),
-                Content::Text(namespace.as_bytes()),
-            ],
-            |module| rows::TypeRef {
-                scope,
-                name: module.add_string(name),
-                namespace: module.add_string(namespace),
-            },
-        )
+        self.intern(&[Content::Number(scope.0), bytes(name), bytes(namespace)])
     }
 
     pub fn member_ref(&mut self, parent: Token, name: &str, signature: &[u8]) -> MemberRefId {
-        self.intern(
-            &[Content::Index(parent), Content::Text(name.as_bytes()), Content::Bytes(signature)],
-            |module| rows::MemberRef {
-                parent,
-                name: module.add_string(name),
-                signature: module.add_blob(signature),
-            },
-        )
+        self.intern(&[Content::Number(parent.0), bytes(name), bytes(signature)])
     }
 
     pub fn method_ref(&mut self, parent: Token, name: &str, signature: &MethodSig) -> Token {
@@ -56,16 +61,11 @@ impl Module {
 
     pub fn method_spec(&mut self, method: Token, arguments: &[TypeSig]) -> MethodSpecId {
         let blob = TypeSig::encode_as_instantiation(arguments);
-        self.intern(&[Content::Index(method), Content::Bytes(&blob)], |module| rows::MethodSpec {
-            method,
-            instantiation: module.add_blob(&blob),
-        })
+        self.intern(&[Content::Number(method.0), bytes(&blob)])
     }
 
     pub fn stand_alone_sig(&mut self, blob: &[u8]) -> StandAloneSigId {
-        self.intern(&[Content::Bytes(blob)], |module| rows::StandAloneSig {
-            signature: module.add_blob(blob),
-        })
+        self.intern(&[bytes(blob)])
     }
 
     /// The token by which an instruction or a row names the type.
@@ -73,11 +73,7 @@ impl Module {
         if let TypeSig::Class(token) | TypeSig::ValueType(token) = of {
             return *token;
         }
-        let blob = of.encode();
-        self.intern(&[Content::Bytes(&blob)], |module| rows::TypeSpec {
-            signature: module.add_blob(&blob),
-        })
-        .token()
+        self.intern_row(Table::TypeSpec, &[bytes(&of.encode())])
     }
 
     /// The operand for `ldstr`.
@@ -104,41 +100,42 @@ impl Module {
         self.member_ref(parent, &name, &signature).token()
     }
 
-    fn intern<R: Row>(
-        &mut self,
-        wanted: &[Content<'_>],
-        new: impl FnOnce(&mut Self) -> R,
-    ) -> Id<R> {
+    fn intern<R: Row>(&mut self, wanted: &[Content<'_>]) -> Id<R> {
+        Id::new(self.intern_row(R::TABLE, wanted).row())
+    }
+
+    pub(crate) fn intern_row(&mut self, table: Table, wanted: &[Content<'_>]) -> Token {
         let metadata = &self.image.metadata;
         let content = |row: u32| {
-            R::TABLE.columns().iter().enumerate().map(move |(index, column)| {
-                let cell = metadata.cell(R::TABLE, row, index);
-                match column {
-                    Column::Str => Content::Text(metadata.string_bytes(Str(cell))),
-                    Column::Blob => Content::Bytes(metadata.blob(Blob(cell))),
-                    _ => Content::Index(Token(cell)),
-                }
-            })
+            (0..table.columns().len()).map(move |column| Content::of(metadata, table, row, column))
         };
-        let (by_hash, covered) = self.interned.0.entry(R::TABLE).or_default();
-        let rows = metadata.row_count(R::TABLE);
+        let (by_hash, covered) = self.interned.0.entry(table).or_default();
+        let rows = metadata.row_count(table);
         by_hash.reserve((rows - *covered) as usize);
         for row in *covered + 1..=rows {
             by_hash.entry(hash(content(row))).or_insert(row);
         }
-        *covered = rows;
 
-        let found = by_hash.get(&hash(wanted.iter().copied())).copied();
-        match found.filter(|&row| content(row).eq(wanted.iter().copied())) {
-            Some(row) => Id::new(row),
-            None => {
-                let row = new(self);
-                self.add(row)
-            }
+        let listed = by_hash.entry(hash(wanted.iter())).or_default();
+        let found = Token::new(table, *listed);
+        if metadata.contains(found) && content(*listed).zip(wanted).all(|(a, b)| a == *b) {
+            *covered = rows;
+            return found;
         }
+        (*listed, *covered) = (rows + 1, rows + 1);
+        let metadata = &mut self.image.metadata;
+        let cells = table.columns().iter().zip(wanted).map(|cell| match cell {
+            (_, Content::Number(number)) => *number,
+            (Column::Str, Content::Bytes(text)) => metadata.add_string_bytes(text).0,
+            (_, Content::Bytes(blob)) => metadata.add_blob(blob).0,
+        });
+        let cells: Vec<u32> = cells.collect();
+        let added = metadata.add_cells(table, &cells, None);
+        self.index_added(added);
+        added
     }
 }
 
-fn hash<'a>(cells: impl Iterator<Item = Content<'a>>) -> u64 {
+fn hash(cells: impl Iterator<Item = impl Hash>) -> u64 {
     cells.fold(0, |hash, cell| FxBuildHasher.hash_one((hash, cell)))
 }

@@ -7,28 +7,35 @@
 
 mod assembly_name;
 pub mod attribute;
+mod clone;
 mod define;
 mod diagnostic;
 mod field_data;
 pub mod il;
 mod import;
 mod intern;
+mod journal;
 mod marker;
 mod members;
+mod mentions;
 mod module;
 mod names;
 mod new_bodies;
+mod parts;
+mod remove;
 mod resolve;
 pub mod signature;
+pub mod surface;
 mod write;
 
 pub use assembly_name::{AssemblyName, Version};
+pub use clone::{CloneOptions, Cloner};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use import::FrameworkType;
 pub use marker::INJECTED_PREFIX;
-pub use module::Module;
+pub use module::{Module, USUAL_METADATA_VERSION};
 pub use resolve::{Definition, Home, NoReferences, References, Resolver, Unresolved};
 pub use weft_image::{
-    Bytes, Error, ErrorKind, Result, Row, Table, Token, flags, limits, metadata::ids::*, rows,
+    Bytes, Edit, Error, ErrorKind, Result, Row, Table, Token, flags, limits, metadata::ids::*, rows,
 };
-pub use write::Output;
+pub use write::{Output, renumbers_code};

@@ -1,13 +1,16 @@
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 use weft_image::{Image, Metadata, symbols::Symbols};
 
 use crate::new_bodies::NewBodies;
-use crate::{Bytes, FieldId, MethodId, Result, intern::Interned, names::TypeIndex};
+use crate::{Bytes, FieldId, Result, Table, Token, intern::Interned, names::TypeIndex, rows};
 
-/// An assembly or a netmodule. It dereferences to its [`Metadata`].
+/// What every compiler has written since .NET Framework 4.
+pub const USUAL_METADATA_VERSION: &str = "v4.0.30319";
+
+/// An assembly or a netmodule. It dereferences to its [`Metadata`], for reading.
 #[derive(Debug, Clone)]
 pub struct Module {
     pub image: Image,
@@ -16,6 +19,8 @@ pub struct Module {
     pub(crate) types: OnceCell<TypeIndex>,
     is_optimised: OnceCell<bool>,
     pub(crate) interned: Interned,
+    /// The name of each removed row for which nobody has yet looked whether it is still used.
+    pub(crate) unchecked_removals: FxHashMap<Token, String>,
     pub(crate) editor: &'static str,
 }
 
@@ -25,21 +30,47 @@ impl Module {
     }
 
     pub fn from_image(image: Image) -> Result<Self> {
-        let module = Self {
+        let module = Self::around(image);
+        module.check_nesting()?;
+        Ok(module)
+    }
+
+    /// A netmodule with nothing but the type `<Module>`.
+    pub fn new(file_name: &str) -> Self {
+        let mut module = Self::around(Image::new(Metadata::new(USUAL_METADATA_VERSION)));
+        let (name, mvid) = (module.add_string(file_name), module.add_guid([0; 16]));
+        module.add(rows::Module { name, mvid, ..Default::default() });
+        module.add_type("", "<Module>", 0, Token::NULL);
+        module
+    }
+
+    fn around(image: Image) -> Self {
+        Self {
             image,
             new_bodies: NewBodies::default(),
             new_field_data: FxHashMap::default(),
             types: OnceCell::new(),
             is_optimised: OnceCell::new(),
             interned: Interned::default(),
+            unchecked_removals: FxHashMap::default(),
             editor: "",
-        };
-        module.check_nesting()?;
-        Ok(module)
+        }
     }
 
     pub fn symbols(&self) -> Option<&Symbols> {
         self.image.symbols.as_ref()
+    }
+
+    /// The metadata that holds the table: the assembly's or, if there are any, that of the symbols.
+    pub(crate) fn holder(&self, table: Table) -> Option<&Metadata> {
+        if table.is_debug() { self.symbols().map(|it| &it.metadata) } else { Some(self) }
+    }
+
+    pub(crate) fn holder_mut(&mut self, table: Table) -> Option<&mut Metadata> {
+        match table.is_debug() {
+            true => self.image.symbols.as_mut().map(|it| &mut it.metadata),
+            false => Some(&mut self.image.metadata),
+        }
     }
 
     /// Whether the JIT will optimise this module's code, as it does unless `DebuggableAttribute` forbids it.
@@ -51,16 +82,6 @@ impl Module {
             !matches!(value, Some(&[_, _, tracking, disabled, ..]) if tracking & 1 != 0 && disabled != 0)
         })
     }
-
-    /// Names the enhancer that the following edits come from, so that a finding can name it.
-    pub fn set_editor(&mut self, enhancer: &'static str) {
-        self.editor = enhancer;
-    }
-
-    /// The methods with a new body, each with the enhancer that last set it.
-    pub fn changed_methods(&self) -> impl Iterator<Item = (MethodId, &'static str)> {
-        self.new_bodies.editors()
-    }
 }
 
 impl Deref for Module {
@@ -69,12 +90,5 @@ impl Deref for Module {
     #[inline]
     fn deref(&self) -> &Metadata {
         &self.image.metadata
-    }
-}
-
-impl DerefMut for Module {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Metadata {
-        &mut self.image.metadata
     }
 }

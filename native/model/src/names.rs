@@ -5,7 +5,8 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{
-    Error, ExportedTypeId, MethodId, Module, Result, Str, Table, Token, TypeDefId, limits, rows,
+    Error, ExportedTypeId, MethodId, Module, Result, Str, Table, Token, TypeDefId, TypeRefId,
+    limits, rows,
 };
 
 /// Defined and exported types by a hash of their names, and nested types by the enclosing one.
@@ -78,24 +79,57 @@ impl Module {
         if token.id::<rows::TypeSpec>().is_some() {
             return self.type_of(token).map_or_else(|_| token.to_string(), |it| self.describe(&it));
         }
-        let mut parts: Vec<String> = self
-            .nesting(token)
-            .map(|part| match self.type_name_parts(part) {
-                None => part.to_string(),
-                Some((namespace, name)) => match self.string(namespace) {
-                    "" => self.string(name).to_owned(),
-                    namespace => format!("{namespace}.{}", self.string(name)),
-                },
-            })
-            .collect();
+        let mut parts: Vec<_> = self.nesting(token).map(|part| self.dotted_name(part)).collect();
         parts.reverse();
         parts.join("+")
+    }
+
+    /// A type's namespace and name, without the types around it.
+    pub(crate) fn dotted_name(&self, token: Token) -> String {
+        let Some((namespace, name)) = self.type_name_parts(token) else { return token.to_string() };
+        match self.string(namespace) {
+            "" => self.string(name).to_owned(),
+            namespace => format!("{namespace}.{}", self.string(name)),
+        }
+    }
+
+    /// Whether a reference looks for its type in this module, or in its assembly.
+    pub fn refers_to_own_type(&self, reference: TypeRefId) -> bool {
+        let outermost = self.nesting(reference).last().and_then(Token::id).unwrap_or(reference);
+        let scope = self.get(outermost).scope;
+        match scope.id() {
+            Some(assembly) => self.is_assembly(self.referenced_name(assembly).name),
+            None => scope.table() != Some(Table::ModuleRef),
+        }
     }
 
     /// The name as metadata spells it, such as ``Shop.Cart`1::get_Total``.
     pub fn method_name(&self, method: MethodId) -> String {
         let name = self.string(self.get(method).name);
         format!("{}::{name}", self.type_name(self.declaring_type(method)))
+    }
+
+    /// A row as a message names it: a type, a member, an assembly, or else the nearest of those that it belongs to.
+    pub fn row_name(&self, token: Token) -> String {
+        let member = self.declared_member(token).map(|(owner, name)| (owner.token(), name));
+        if let Some((owner, name)) = member.or_else(|| self.member_parts(token)) {
+            return format!("{}::{}", self.type_name(owner), self.string(name));
+        }
+        let Some(table) = token.table() else { return token.to_string() };
+        let name_column = table.column_names().iter().position(|&it| it == "name");
+        let name = name_column.map_or("", |it| self.string(Str(self.cell(table, token.row(), it))));
+        match table {
+            Table::TypeDef | Table::TypeRef | Table::TypeSpec | Table::ExportedType => {
+                self.type_name(token)
+            }
+            Table::Assembly => format!("the assembly {name}"),
+            Table::Module => format!("the module {name}"),
+            Table::AssemblyRef | Table::ModuleRef | Table::File => {
+                format!("the reference to {name}")
+            }
+            Table::ManifestResource => format!("the resource {name}"),
+            _ => self.owner_of(token).map_or_else(|| token.to_string(), |it| self.row_name(it)),
+        }
     }
 
     /// A type of this module that is not nested.
@@ -129,7 +163,8 @@ impl Module {
         let read = index.by_name[start..].iter().take_while(move |&&(other, _)| other == hash);
         let added = index.added.get(&hash).into_iter().flatten();
         read.map(|(_, token)| token).chain(added).copied().filter(move |&token| {
-            self.is_type(token, namespace, name)
+            self.contains(token)
+                && self.is_type(token, namespace, name)
                 && self.enclosing(token).unwrap_or_default() == enclosing
         })
     }
@@ -158,17 +193,42 @@ impl Module {
     pub fn rename_type(&mut self, id: TypeDefId, namespace: &str, name: &str) {
         let (namespace, name) = (self.add_string(namespace), self.add_string(name));
         self.update(id, |row| *row = rows::TypeDef { namespace, name, ..*row });
-        self.types.take();
     }
 
-    /// Makes a type that was just added findable.
-    pub(crate) fn index_type(&mut self, id: TypeDefId, enclosing: Option<TypeDefId>) {
-        let hash = self.hash_of_type(id.token());
+    /// Keeps the index of types right after a row of any table was added.
+    pub(crate) fn index_added(&mut self, token: Token) {
+        let Some(nesting) = token.id::<rows::NestedClass>().map(|id| self.get(id)) else {
+            return self.index_changed(token);
+        };
         if let Some(index) = self.types.get_mut() {
-            index.added.entry(hash).or_default().push(id.token());
-            if let Some(enclosing) = enclosing {
-                index.nested.entry(enclosing).or_default().push(id);
+            index.nested.entry(nesting.enclosing).or_default().push(nesting.nested);
+        }
+        self.index_changed(nesting.nested.token());
+    }
+
+    /// An entry under a type's old name does no harm, since lookups compare the names.
+    pub(crate) fn index_changed(&mut self, token: Token) {
+        match token.table() {
+            Some(Table::NestedClass) => _ = self.types.take(),
+            Some(Table::TypeDef | Table::ExportedType) if self.types.get().is_some() => {
+                let hash = self.hash_of_type(token);
+                let listed = self.types.get_mut().map(|it| it.added.entry(hash).or_default());
+                listed
+                    .filter(|it| it.last() != Some(&token))
+                    .into_iter()
+                    .for_each(|it| it.push(token));
             }
+            _ => {}
+        }
+    }
+
+    /// Takes a type that is about to be removed off the list of those nested in its enclosing one.
+    pub(crate) fn unindex_nested(&mut self, id: TypeDefId) {
+        let (enclosing, index) = (self.enclosing_type(id), self.types.get_mut());
+        if let Some(siblings) =
+            enclosing.zip(index).and_then(|(it, index)| index.nested.get_mut(&it))
+        {
+            siblings.retain(|&sibling| sibling != id);
         }
     }
 

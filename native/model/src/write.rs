@@ -1,11 +1,21 @@
-//! Writes a module: bodies are copied, and only their tokens follow the remap.
+//! Writes a module: bodies and blobs are copied, and only their tokens follow the remap.
+
+use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 use weft_image::pe::{Contents, DataBlock, WriteOptions};
-use weft_image::{Put, Remap};
+use weft_image::symbols::Import;
+use weft_image::{Cursor, Image, Metadata, Put, Remap, metadata::BlobFormat};
 
-use crate::il::{Operand, RawBody};
-use crate::{Error, MethodId, Module, Result, Table};
+use crate::signature::map_blob_tokens;
+use crate::{Blob, Error, MethodId, Module, NoReferences, Result, Table, Token};
+
+/// The tables that blobs point into. Their rows move only when one is removed.
+const TABLES_IN_BLOBS: [Table; 5] =
+    [Table::TypeDef, Table::TypeRef, Table::TypeSpec, Table::StandAloneSig, Table::AssemblyRef];
+/// The further tables that instructions point into.
+const MEMBER_TABLES: [Table; 4] =
+    [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
 
 /// The bytes of a module, with an empty slot for its strong name.
 #[derive(Debug)]
@@ -21,19 +31,37 @@ impl Module {
     /// `pdb_file_name` is the name under which a separate PDB will be stored, if that is a new one.
     pub fn write(&self, pdb_file_name: Option<&str>) -> Result<Output> {
         self.image.check_rewritable()?;
+        if !self.unchecked_removals.is_empty() {
+            let mut finished = self.clone();
+            finished.finish_removals(&NoReferences)?;
+            return finished.write(pdb_file_name);
+        }
         let remap = Remap::new(self, self.symbols().map(|symbols| &symbols.metadata))?;
-        let operand_tables = [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
+        let renumbers_blobs = TABLES_IN_BLOBS.iter().any(|&table| remap.moves(table));
+        let mut image = Cow::Borrowed(&self.image);
+        if renumbers_blobs {
+            renumber_blobs(image.to_mut(), &remap)?;
+        }
+        if remap.moves(Table::ManifestResource) {
+            image.to_mut().drop_unused_resources()?;
+        }
         let mut contents = ModuleContents {
             module: self,
-            remap: operand_tables.iter().any(|&table| remap.moves(table)).then_some(&remap),
+            remap: renumbers_code(&remap).then_some(&remap),
             copied: FxHashMap::default(),
         };
         let new = self.changed_methods().count();
         contents.copied.reserve((self.row_count(Table::MethodDef) as usize).saturating_sub(new));
-        let options = WriteOptions { pdb_file_name, code_changed: self.new_bodies.was_ever_set() };
-        let written = self.image.write(&remap, &mut contents, options)?;
+        let code_changed = self.new_bodies.was_ever_set() || renumbers_blobs;
+        let written =
+            image.write(&remap, &mut contents, WriteOptions { pdb_file_name, code_changed })?;
         Ok(Output { assembly: written.assembly, pdb: written.pdb, remap })
     }
+}
+
+/// Whether any token in a body can differ in the written file.
+pub fn renumbers_code(remap: &Remap) -> bool {
+    TABLES_IN_BLOBS.iter().chain(&MEMBER_TABLES).any(|&table| remap.moves(table))
 }
 
 struct ModuleContents<'a> {
@@ -69,7 +97,7 @@ impl Contents for ModuleContents<'_> {
         let offset = section.len();
         section.extend_from_slice(body.bytes);
         if let Some(remap) = self.remap {
-            renumber(&body, remap, &mut section[offset + body.header_size..])
+            body.map_tokens(&mut section[offset..], |token| renumber(remap, token))
                 .map_err(|error| error.within(module.method_name(method)))?;
         }
         self.copied.extend(rva.map(|rva| (rva, offset)));
@@ -81,21 +109,56 @@ impl Contents for ModuleContents<'_> {
     }
 }
 
-/// Locals and handlers name only types and signatures, which never move.
-fn renumber(body: &RawBody<'_>, remap: &Remap, code: &mut [u8]) -> Result<()> {
-    for decoded in body.instructions() {
-        let decoded = decoded?;
-        if let Operand::Token(token) = decoded.instruction.operand {
-            let written = remap.token(token);
-            if written.is_null() && !token.is_null() {
-                return Err(Error::invalid_edit(format!(
-                    "IL_{:04x} uses {token}, which was removed",
-                    decoded.offset
-                )));
+#[inline]
+fn renumber(remap: &Remap, token: Token) -> Result<Token> {
+    let written = remap.token(token);
+    if written.is_null() && !token.is_null() {
+        return Err(Error::invalid_edit(format!("it uses {token}, which was removed")));
+    }
+    Ok(written)
+}
+
+/// Afterwards the image is good only for writing, since its rows still hold stable ids.
+fn renumber_blobs(image: &mut Image, remap: &Remap) -> Result<()> {
+    renumber_blobs_of(&mut image.metadata, remap)?;
+    image.metadata.drop_unused_heap_entries();
+    image.symbols.iter_mut().try_for_each(|it| renumber_blobs_of(&mut it.metadata, remap))
+}
+
+fn renumber_blobs_of(metadata: &mut Metadata, remap: &Remap) -> Result<()> {
+    for &table in Table::ALL {
+        let Some((column, format)) = table.formatted_blob() else { continue };
+        let rows: Vec<u32> = remap.order(table).collect();
+        for row in rows {
+            let blob = metadata.blob(Blob(metadata.cell(table, row, column)));
+            let written = renumber_blob(format, blob, remap)
+                .map_err(|error| error.within(format_args!("row {}", Token::new(table, row))))?;
+            if written != blob {
+                let written = metadata.add_blob(&written);
+                metadata.set_cell(table, row, column, written.0);
             }
-            let end = decoded.end as usize;
-            code[end - 4..end].copy_from_slice(&written.0.to_le_bytes());
         }
     }
     Ok(())
+}
+
+fn renumber_blob(format: BlobFormat, blob: &[u8], remap: &Remap) -> Result<Vec<u8>> {
+    match format {
+        _ if blob.is_empty() => Ok(Vec::new()),
+        BlobFormat::SequencePoints => {
+            let (mut cursor, mut written) = (Cursor::new(blob), Vec::new());
+            let locals = Token::new(Table::StandAloneSig, cursor.compressed()? & Token::MAX_ROW);
+            written.put_compressed(remap.token(locals).row());
+            written.extend_from_slice(cursor.rest());
+            Ok(written)
+        }
+        // A `using` of something that was removed goes with it.
+        BlobFormat::Imports => {
+            let mut imports = Import::decode_all(blob)?;
+            imports.iter_mut().for_each(|it| it.target = it.target.map(|it| remap.token(it)));
+            imports.retain(|import| !import.target.is_some_and(Token::is_null));
+            Ok(Import::encode_all(&imports))
+        }
+        _ => map_blob_tokens(format, blob, &mut |token| renumber(remap, token)),
+    }
 }

@@ -3,7 +3,7 @@
 use weft_image::pe::Headers;
 
 pub const METADATA_VERSION: &str = ".metadataversion";
-pub const USUAL_METADATA_VERSION: &str = "v4.0.30319";
+pub use weft_model::USUAL_METADATA_VERSION;
 pub const WIN32_RESOURCES: &str = ".win32res";
 
 const DLL: u16 = 0x2000;

@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 
 use crate::judge::Judge;
 use crate::{
-    Case, Change, Run, Scratch, Tool, Verdict, files_under, newest_version_in, read, sdk_folder,
-    weft,
+    Case, Change, Run, Scratch, Tool, Verdict, count_old_errors, files_under, newest_version_in,
+    read, sdk_folder, weft,
 };
 
 /// Every managed assembly of the .NET 10 and .NET 8 SDKs and of Mono, copies included.
@@ -89,6 +89,40 @@ pub fn distinct(files: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
     let mut firsts: Vec<_> = by_content.into_values().cloned().collect();
     firsts.sort();
     firsts
+}
+
+/// So many distinct assemblies, evenly spread over the corpus.
+pub fn spread(count: usize) -> Vec<Utf8PathBuf> {
+    let mut files = distinct(&all());
+    // Satellites would be most of the sample, and are all alike.
+    files.retain(|file| !file.as_str().ends_with(".resources.dll"));
+    let count = count.min(files.len());
+    (0..count).map(|index| files[index * files.len() / count].clone()).collect()
+}
+
+/// Has `remake` write each file anew at the path that it is given, and judges the case that it returns. Its failure is a
+/// fault, and so is an error of `weft verify` that the file did not have.
+pub(crate) fn judge_remade(
+    files: &[Utf8PathBuf],
+    remake: impl Fn(&Utf8Path, &Utf8Path) -> Result<Case, String> + Sync,
+    each: impl Fn(&Utf8Path, &Verdict) + Sync,
+) -> Verdict {
+    let judges = Judges::default();
+    let examine = |file: &Utf8PathBuf| {
+        let folder = Scratch::new();
+        let case = remake(file, &folder.join(file.file_name().expect("a file has a name")));
+        let verdict = match case.and_then(|case| count_old_errors(&case).map(|_| case)) {
+            Ok(case) => judges.decide(&case),
+            Err(fault) => Verdict { faults: vec![fault], ..Verdict::default() },
+        };
+        each(file, &verdict);
+        verdict
+    };
+    let mut total = Verdict::default();
+    for verdict in files.par_iter().with_max_len(1).map(examine).collect::<Vec<_>>() {
+        total.add(&verdict);
+    }
+    total
 }
 
 /// One pass over some assemblies: enhance each into a temporary folder, then judge it.
@@ -177,7 +211,7 @@ impl Judges {
 }
 
 /// The folders that may hold what a file of the corpus refers to, nearest first.
-fn probe(file: &Utf8Path) -> Vec<Utf8PathBuf> {
+pub(crate) fn probe(file: &Utf8Path) -> Vec<Utf8PathBuf> {
     let shared = if file.starts_with(Tool::Mono.folder()) {
         vec![Tool::Mono.folder().join("4.5")]
     } else {

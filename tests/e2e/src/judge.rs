@@ -20,6 +20,8 @@ pub enum Change {
     Rename,
     /// What IL text does not say. The JIT is not asked.
     Reassembly,
+    /// References that nothing uses, and the order of the tables.
+    Copy,
     /// Anything. Only the PDB's id and checksum are checked, and that the JIT takes every new method and every method
     /// that it took before.
     Any,

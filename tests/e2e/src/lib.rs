@@ -12,6 +12,7 @@
 //! This is test code: whatever goes wrong panics, with the output that explains it.
 
 mod assembly;
+pub mod cloning;
 mod compile;
 mod compilers;
 pub mod corpus;

@@ -1,10 +1,9 @@
 //! `weft dasm` and then `weft asm`.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rayon::prelude::*;
 
-use crate::corpus::Judges;
-use crate::{Assembly, Case, Change, Ran, Run, Scratch, Verdict, count_old_errors, weft};
+use crate::corpus::judge_remade;
+use crate::{Assembly, Case, Change, Ran, Run, Scratch, Verdict, weft};
 
 impl Assembly {
     /// A copy of the folder in which the assembly and its PDB were made from their disassembly.
@@ -21,29 +20,14 @@ impl Assembly {
 /// The verdict on each file's round trip. A failure of Weft's is a fault, and so is an error of `weft verify` that
 /// the file did not have.
 pub fn round_trips(files: &[Utf8PathBuf], each: impl Fn(&Utf8Path, &Verdict) + Sync) -> Verdict {
-    let judges = Judges::default();
-    let examine = |file: &Utf8PathBuf| {
-        let failed = |fault| Verdict { faults: vec![fault], ..Verdict::default() };
-        let verdict = round_trip(file, &judges).unwrap_or_else(failed);
-        each(file, &verdict);
-        verdict
-    };
-    let mut total = Verdict::default();
-    for verdict in files.par_iter().with_max_len(1).map(examine).collect::<Vec<_>>() {
-        total.add(&verdict);
-    }
-    total
+    judge_remade(files, round_trip, each)
 }
 
-fn round_trip(file: &Utf8Path, judges: &Judges) -> Result<Verdict, String> {
-    let (texts, folder) = (Scratch::new(), Scratch::new());
-    let (text, output) =
-        (texts.join("Text.il"), folder.join(file.file_name().expect("a file has a name")));
+fn round_trip(file: &Utf8Path, output: &Utf8Path) -> Result<Case, String> {
+    let texts = Scratch::new();
+    let text = texts.join("Text.il");
     let succeeded = |ran: Ran| if ran.code == Some(0) { Ok(()) } else { Err(ran.to_string()) };
     succeeded(weft().arg("dasm").arg(file).arg("-o").arg(&text).run())?;
-    succeeded(weft().arg("asm").arg(&text).arg("-o").arg(&output).arg("--no-verify").run())?;
-
-    let case = Case { probe: None, ..Case::new(file, &output, Change::Reassembly) };
-    count_old_errors(&case)?;
-    Ok(judges.decide(&case))
+    succeeded(weft().arg("asm").arg(&text).arg("-o").arg(output).arg("--no-verify").run())?;
+    Ok(Case { probe: None, ..Case::new(file, output, Change::Reassembly) })
 }

@@ -18,6 +18,44 @@ pub enum Column {
     Coded(Coded),
 }
 
+impl Column {
+    /// Whether this is an index that can point into the table.
+    pub fn can_point_at(self, table: Table) -> bool {
+        match self {
+            Self::Index(target) => target == table,
+            Self::Coded(coded) => coded.tables().contains(&Some(table)),
+            _ => false,
+        }
+    }
+}
+
+/// What the blobs of a column hold that has a meaning only in their own file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BlobFormat {
+    /// Nothing: the bytes mean the same anywhere.
+    Plain,
+    /// Tokens, in a signature whose first byte tells its kind.
+    Signature,
+    /// Tokens, in the signature of a type.
+    Type,
+    /// Names of types, among an attribute's arguments.
+    Arguments,
+    /// Names of types, in a permission set.
+    Permissions,
+    /// The name of a marshaller, or of a safe array's element.
+    Marshalling,
+    /// The offsets of other blobs.
+    DocumentName,
+    /// The rows of a signature of locals, and of documents.
+    SequencePoints,
+    /// Tokens, around a value.
+    LocalConstant,
+    /// Tokens, and the offsets of other blobs.
+    Imports,
+    /// Whatever the row's kind says.
+    CustomDebugInformation,
+}
+
 /// A row of one table, as a struct.
 pub trait Row: Sized + Copy {
     const TABLE: Table;

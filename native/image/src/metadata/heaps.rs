@@ -106,7 +106,7 @@ impl Heaps {
     }
 
     /// The UTF-16 units of a literal, which need not be valid Unicode.
-    pub fn user_string(&self, index: UserString) -> Result<impl Iterator<Item = u16>> {
+    pub fn user_string(&self, index: UserString) -> Result<impl Iterator<Item = u16> + Clone> {
         let bytes = Cursor::new(self.user_strings.tail(index.0)).counted().map_err(|_| {
             Error::malformed(format!("there is no string literal at offset {}", index.0))
         })?;
@@ -117,7 +117,7 @@ impl Heaps {
         self.add_string_bytes(text.as_bytes())
     }
 
-    pub(super) fn add_string_bytes(&mut self, text: &[u8]) -> Str {
+    pub fn add_string_bytes(&mut self, text: &[u8]) -> Str {
         if text.is_empty() {
             return Str(0);
         }

@@ -14,13 +14,14 @@ mod write;
 use std::ops::{Deref, DerefMut};
 
 use bytes::Bytes;
-pub use column::{Blob, Coded, Column, Guid, List, Row, Str, UserString};
+pub use column::{Blob, BlobFormat, Coded, Column, Guid, List, Row, Str, UserString};
 pub use heaps::Heaps;
 pub use layout::RowCounts;
 use lists::Ownership;
 pub(crate) use read::PDB_STREAM;
 pub use remap::Remap;
 pub use schema::{Key, Table, ids, rows};
+pub use storage::Edit;
 use storage::Storage;
 pub use token::{Id, Token};
 
@@ -122,6 +123,41 @@ impl Metadata {
         self.table(table).cell(row, column)
     }
 
+    /// The row that a cell points at; null for a column that is no index.
+    #[inline]
+    pub fn target(&self, table: Table, row: u32, column: usize) -> Token {
+        self.table(table).target(row, column)
+    }
+
+    /// The rows of a table that were added, changed or removed since the file was read.
+    pub fn edits(&self, table: Table) -> impl Iterator<Item = (Token, Edit)> {
+        self.table(table).edits().map(move |(row, edit)| (Token::new(table, row), edit))
+    }
+
+    /// [`ids`](Self::ids), for code that follows the schema.
+    pub fn tokens(&self, table: Table) -> impl Iterator<Item = Token> {
+        let rows = (1..=self.row_count(table)).map(move |row| Token::new(table, row));
+        rows.filter(move |token| !self.table(table).is_removed(token.row()))
+    }
+
+    /// The rows of `table` that `owner` lists, or whose key it is.
+    pub fn tokens_under(&self, table: Table, owner: Token) -> impl Iterator<Item = Token> {
+        let storage = self.table(table);
+        let keyed = table.key().column().map(|_| storage.with_key(owner));
+        let listed = self.lists[table as usize].children(owner.row());
+        let rows =
+            listed.filter(|&row| !storage.is_removed(row)).chain(keyed.into_iter().flatten());
+        rows.map(move |row| Token::new(table, row))
+    }
+
+    /// The row that lists this one, or that is its key; null if there is none.
+    pub fn token_above(&self, table: Table, row: u32) -> Token {
+        match table.list_owner() {
+            Some((owner, _)) => Token::new(owner, self.lists[table as usize].owner(row)),
+            None => self.table(table).key(row),
+        }
+    }
+
     /// The rows that the table's key column points at.
     pub(crate) fn targets(&self, table: Table) -> impl Iterator<Item = Token> {
         (1..=self.row_count(table)).map(move |row| self.table(table).key(row))
@@ -166,7 +202,18 @@ impl Metadata {
 
     /// Adds a row to a table that no list column owns. The writer sorts where the format asks for it.
     pub fn add<R: Row>(&mut self, row: R) -> Id<R> {
-        Id::new(self.tables[R::TABLE as usize].push(&row))
+        Id::new(self.tables[R::TABLE as usize].push(|cells| row.to_cells(|it| cells.push(it))))
+    }
+
+    /// [`add`](Self::add) or, with the row that is to list it, [`add_child`](Self::add_child), for code that follows
+    /// the schema.
+    pub fn add_cells(&mut self, table: Table, cells: &[u32], list_owner: Option<u32>) -> Token {
+        let padded = cells.iter().chain(std::iter::repeat(&0)).take(table.columns().len());
+        let row = self.tables[table as usize].push(|all| all.extend(padded));
+        if let Some(owner) = list_owner {
+            self.lists[table as usize].add(owner, row);
+        }
+        Token::new(table, row)
     }
 
     /// Adds a row at the end of `owner`'s list.
@@ -192,9 +239,12 @@ impl Metadata {
     }
 
     /// Removes a row and, once written, the rows that it owns or that describe it. Writing fails if anything
-    /// else still points at it, or if it is a type, a stand-alone signature, an assembly reference or a document.
-    pub fn remove<R: Row>(&mut self, id: Id<R>) {
-        self.tables[R::TABLE as usize].remove(id.row());
+    /// else still points at it, or if it is a document. Tokens in blobs and bodies are the caller's to renumber.
+    pub fn remove(&mut self, row: impl Into<Token>) {
+        let token = row.into();
+        if let Some(table) = token.table().filter(|_| self.contains(token)) {
+            self.tables[table as usize].remove(token.row());
+        }
     }
 
     /// Builds the string and blob heaps anew from what the rows use, so that nothing else stays in the file.
@@ -215,7 +265,7 @@ impl Metadata {
                         Column::Blob => self.heaps.add_blob(old.blob(Blob(cell))).0,
                         _ => break,
                     };
-                    self.set_cell(table, row, column, value);
+                    self.tables[table as usize].relocate(row, column, value);
                 }
             }
         }

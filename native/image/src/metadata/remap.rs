@@ -118,10 +118,8 @@ impl Planner<'_> {
             (has_removals || !is_in_order).then(|| self.order_by_owner(metadata, table, owner))
         } else if let Some(column) = table.key().column() {
             Some(self.order_by_key(metadata, table, column)?)
-        } else if has_removals && table.is_pinned() {
-            return Err(Error::invalid_edit(format!(
-                "rows of the {table:?} table cannot be removed"
-            )));
+        } else if has_removals && table == Table::Document {
+            return Err(Error::invalid_edit("a document cannot be removed from the symbols"));
         } else {
             has_removals
                 .then(|| (1..=rows).filter(|&row| !metadata.table(table).is_removed(row)).collect())

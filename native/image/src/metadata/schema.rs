@@ -1,6 +1,6 @@
-//! The tables of ECMA-335 II.22 and of the portable PDB. Reader, writer and remap all follow this list.
+//! The tables of ECMA-335 II.22 and of the portable PDB. Reader, writer, remap and cloner all follow this list.
 
-use super::{Coded, Column};
+use super::{BlobFormat, Coded, Column};
 
 /// How a table's rows are found and ordered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,12 +28,22 @@ macro_rules! field_type {
     (Index $table:ident) => { Id<$table> };
     (List $table:ident) => { List };
     (Coded $coded:ident) => { Token };
-    ($heap:ident) => { $heap };
+    ($heap:ident $($format:ident)?) => { $heap };
 }
 
 macro_rules! column {
     (Coded $coded:ident) => { Column::Coded(Coded::$coded) };
+    (Blob $format:ident) => { Column::Blob };
     ($kind:ident $($table:ident)?) => { Column::$kind $((Table::$table))? };
+}
+
+macro_rules! blob_format {
+    (Blob $format:ident) => {
+        BlobFormat::$format
+    };
+    ($($other:ident)*) => {
+        BlobFormat::Plain
+    };
 }
 
 macro_rules! tables {
@@ -63,6 +73,13 @@ macro_rules! tables {
             pub const fn columns(self) -> &'static [Column] {
                 match self {
                     $(Self::$table => &[$(column!($kind $($target)?)),*],)*
+                }
+            }
+
+            /// By column; [`BlobFormat::Plain`] for one that holds no blob.
+            pub const fn blob_formats(self) -> &'static [BlobFormat] {
+                match self {
+                    $(Self::$table => &[$(blob_format!($kind $($target)?)),*],)*
                 }
             }
 
@@ -122,28 +139,32 @@ tables! {
         methods: List(MethodDef)
     }
     0x03 FieldPtr FieldPtrId { field: Index(Field) }
-    0x04 Field FieldId { flags: U16, name: Str, signature: Blob }
+    0x04 Field FieldId { flags: U16, name: Str, signature: Blob(Signature) }
     0x05 MethodPtr MethodPtrId { method: Index(MethodDef) }
-    0x06 MethodDef MethodId { rva: Rva, impl_flags: U16, flags: U16, name: Str, signature: Blob, params: List(Param) }
+    0x06 MethodDef MethodId {
+        rva: Rva, impl_flags: U16, flags: U16, name: Str, signature: Blob(Signature), params: List(Param)
+    }
     0x07 ParamPtr ParamPtrId { param: Index(Param) }
     0x08 Param ParamId { flags: U16, sequence: U16, name: Str }
     0x09 InterfaceImpl InterfaceImplId [Sorted 0] { class: Index(TypeDef), interface: Coded(TypeDefOrRef) }
-    0x0A MemberRef MemberRefId { parent: Coded(MemberRefParent), name: Str, signature: Blob }
+    0x0A MemberRef MemberRefId { parent: Coded(MemberRefParent), name: Str, signature: Blob(Signature) }
     0x0B Constant ConstantId [Sorted 1] { element_type: U16, parent: Coded(HasConstant), value: Blob }
     0x0C CustomAttribute CustomAttributeId [Sorted 0] {
-        parent: Coded(HasCustomAttribute), constructor: Coded(CustomAttributeType), value: Blob
+        parent: Coded(HasCustomAttribute), constructor: Coded(CustomAttributeType), value: Blob(Arguments)
     }
-    0x0D FieldMarshal FieldMarshalId [Sorted 0] { parent: Coded(HasFieldMarshal), native_type: Blob }
-    0x0E DeclSecurity DeclSecurityId [Sorted 1] { action: U16, parent: Coded(HasDeclSecurity), permission_set: Blob }
+    0x0D FieldMarshal FieldMarshalId [Sorted 0] { parent: Coded(HasFieldMarshal), native_type: Blob(Marshalling) }
+    0x0E DeclSecurity DeclSecurityId [Sorted 1] {
+        action: U16, parent: Coded(HasDeclSecurity), permission_set: Blob(Permissions)
+    }
     0x0F ClassLayout ClassLayoutId [Sorted 2] { packing: U16, size: U32, parent: Index(TypeDef) }
     0x10 FieldLayout FieldLayoutId [Sorted 1] { offset: U32, field: Index(Field) }
-    0x11 StandAloneSig StandAloneSigId { signature: Blob }
+    0x11 StandAloneSig StandAloneSigId { signature: Blob(Signature) }
     0x12 EventMap EventMapId [Unsorted 0] { parent: Index(TypeDef), events: List(Event) }
     0x13 EventPtr EventPtrId { event: Index(Event) }
     0x14 Event EventId { flags: U16, name: Str, event_type: Coded(TypeDefOrRef) }
     0x15 PropertyMap PropertyMapId [Unsorted 0] { parent: Index(TypeDef), properties: List(Property) }
     0x16 PropertyPtr PropertyPtrId { property: Index(Property) }
-    0x17 Property PropertyId { flags: U16, name: Str, signature: Blob }
+    0x17 Property PropertyId { flags: U16, name: Str, signature: Blob(Signature) }
     0x18 MethodSemantics MethodSemanticsId [Sorted 2] {
         semantics: U16, method: Index(MethodDef), association: Coded(HasSemantics)
     }
@@ -151,7 +172,7 @@ tables! {
         class: Index(TypeDef), body: Coded(MethodDefOrRef), declaration: Coded(MethodDefOrRef)
     }
     0x1A ModuleRef ModuleRefId { name: Str }
-    0x1B TypeSpec TypeSpecId { signature: Blob }
+    0x1B TypeSpec TypeSpecId { signature: Blob(Type) }
     0x1C ImplMap ImplMapId [Sorted 1] {
         flags: U16, member: Coded(MemberForwarded), import_name: Str, import_scope: Index(ModuleRef)
     }
@@ -179,23 +200,25 @@ tables! {
     }
     0x29 NestedClass NestedClassId [Sorted 0] { nested: Index(TypeDef), enclosing: Index(TypeDef) }
     0x2A GenericParam GenericParamId [Sorted 2] { number: U16, flags: U16, owner: Coded(TypeOrMethodDef), name: Str }
-    0x2B MethodSpec MethodSpecId { method: Coded(MethodDefOrRef), instantiation: Blob }
+    0x2B MethodSpec MethodSpecId { method: Coded(MethodDefOrRef), instantiation: Blob(Signature) }
     0x2C GenericParamConstraint GenericParamConstraintId [Sorted 0] {
         owner: Index(GenericParam), constraint: Coded(TypeDefOrRef)
     }
 
-    0x30 Document DocumentId { name: Blob, hash_algorithm: Guid, hash: Blob, language: Guid }
-    0x31 MethodDebugInformation MethodDebugInformationId { document: Index(Document), sequence_points: Blob }
+    0x30 Document DocumentId { name: Blob(DocumentName), hash_algorithm: Guid, hash: Blob, language: Guid }
+    0x31 MethodDebugInformation MethodDebugInformationId {
+        document: Index(Document), sequence_points: Blob(SequencePoints)
+    }
     0x32 LocalScope LocalScopeId [Sorted 0] {
         method: Index(MethodDef), imports: Index(ImportScope), variables: List(LocalVariable),
         constants: List(LocalConstant), start: U32, length: U32
     }
     0x33 LocalVariable LocalVariableId { flags: U16, slot: U16, name: Str }
-    0x34 LocalConstant LocalConstantId { name: Str, signature: Blob }
-    0x35 ImportScope ImportScopeId { parent: Index(ImportScope), imports: Blob }
+    0x34 LocalConstant LocalConstantId { name: Str, signature: Blob(LocalConstant) }
+    0x35 ImportScope ImportScopeId { parent: Index(ImportScope), imports: Blob(Imports) }
     0x36 StateMachineMethod StateMachineMethodId [Sorted 0] { move_next: Index(MethodDef), kickoff: Index(MethodDef) }
     0x37 CustomDebugInformation CustomDebugInformationId [Sorted 0] {
-        parent: Coded(HasCustomDebugInformation), kind: Guid, value: Blob
+        parent: Coded(HasCustomDebugInformation), kind: Guid, value: Blob(CustomDebugInformation)
     }
 }
 
@@ -215,6 +238,12 @@ impl Table {
         })
     }
 
+    /// The column whose blobs are not [plain](BlobFormat::Plain). No table has two.
+    pub fn formatted_blob(self) -> Option<(usize, BlobFormat)> {
+        let mut formats = self.blob_formats().iter().copied().enumerate();
+        formats.find(|&(_, format)| format != BlobFormat::Plain)
+    }
+
     /// In a `#-` stream, the table that list columns index instead of this one.
     pub(super) const fn pointer_table(self) -> Option<Self> {
         match self {
@@ -231,18 +260,5 @@ impl Table {
     pub(super) fn is_incremental(self) -> bool {
         matches!(self, Self::EncLog | Self::EncMap)
             || Self::ALL.iter().any(|table| table.pointer_table() == Some(self))
-    }
-
-    /// Blobs hold these tables' row numbers, so their rows are never removed or reordered.
-    pub(super) const fn is_pinned(self) -> bool {
-        matches!(
-            self,
-            Self::TypeDef
-                | Self::TypeRef
-                | Self::TypeSpec
-                | Self::StandAloneSig
-                | Self::AssemblyRef
-                | Self::Document
-        )
     }
 }

@@ -1,10 +1,21 @@
 //! The cells of one table: the file's bytes, and beside them what was added, changed or removed.
+//!
+//! Every write to a row ends here, so the journal that is kept here misses none.
 
 use bytes::Bytes;
 use once_cell::sync::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Column, Row, Table, Token, layout::RowLayout};
+
+/// What has become of a row since its file was read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Edit {
+    Added,
+    /// A cell got another value. It may have the old one again.
+    Changed,
+    Removed,
+}
 
 #[derive(Debug, Clone)]
 pub(super) struct Storage {
@@ -17,6 +28,9 @@ pub(super) struct Storage {
     cells: Vec<u32>,
     len: u32,
     removed: FxHashSet<u32>,
+    read_rows: u32,
+    /// For each row that was read, whether it was changed or removed. Empty until one is.
+    touched: Vec<bool>,
     by_key: OnceCell<KeyIndex>,
 }
 
@@ -37,8 +51,9 @@ impl KeyIndex {
 
 impl Storage {
     pub fn new(table: Table, packed: Bytes, rows: u32, layout: RowLayout) -> Self {
-        let (cells, removed, by_key) = Default::default();
-        Self { table, packed, packed_rows: rows, layout, cells, len: rows, removed, by_key }
+        let (cells, removed, touched, by_key) = Default::default();
+        let (packed_rows, read_rows, len) = (rows, rows, rows);
+        Self { table, packed, packed_rows, layout, cells, len, removed, read_rows, touched, by_key }
     }
 
     #[inline]
@@ -119,8 +134,19 @@ impl Storage {
         index.candidates(key).filter(move |&row| self.key(row) == key && !self.is_removed(row))
     }
 
-    pub fn push<R: Row>(&mut self, row: &R) -> u32 {
-        row.to_cells(|cell| self.cells.push(cell));
+    /// In the order of the rows. One that was added and removed again is left out.
+    pub fn edits(&self) -> impl Iterator<Item = (u32, Edit)> {
+        let touched = (1..).zip(&self.touched).filter(|&(_, &is_touched)| is_touched);
+        let old = touched.map(|(row, _)| {
+            (row, if self.is_removed(row) { Edit::Removed } else { Edit::Changed })
+        });
+        let added = (self.read_rows + 1..=self.len).filter(|&row| !self.is_removed(row));
+        old.chain(added.map(|row| (row, Edit::Added)))
+    }
+
+    /// `write` appends one cell for each column.
+    pub fn push(&mut self, write: impl FnOnce(&mut Vec<u32>)) -> u32 {
+        write(&mut self.cells);
         self.len += 1;
         let key = self.key(self.len);
         if let Some(index) = self.by_key.get_mut() {
@@ -131,6 +157,14 @@ impl Storage {
 
     /// Does nothing for a row that does not exist.
     pub fn set_cell(&mut self, row: u32, column: usize, value: u32) {
+        if self.cell(row, column) != value {
+            self.touch(row);
+            self.relocate(row, column, value);
+        }
+    }
+
+    /// Sets a cell to an index that stands for what the old one did, which is no edit.
+    pub fn relocate(&mut self, row: u32, column: usize, value: u32) {
         if row == 0 || row > self.len || self.cell(row, column) == value {
             return;
         }
@@ -149,7 +183,15 @@ impl Storage {
     }
 
     pub fn remove(&mut self, row: u32) {
+        self.touch(row);
         self.removed.insert(row);
+    }
+
+    fn touch(&mut self, row: u32) {
+        if (1..=self.read_rows).contains(&row) {
+            self.touched.resize(self.read_rows as usize, false);
+            self.touched[row as usize - 1] = true;
+        }
     }
 
     fn unpack(&mut self) {

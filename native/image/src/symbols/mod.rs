@@ -1,12 +1,14 @@
 //! The portable PDB.
 
 mod async_steps;
+mod imports;
 mod sequence_points;
 
 use std::borrow::Cow;
 
 pub use async_steps::{AsyncSteps, Await};
 use bytes::Bytes;
+pub use imports::Import;
 pub use sequence_points::{SequencePoint, SourceSpan};
 use sha2::{Digest, Sha256};
 
@@ -150,7 +152,7 @@ impl Symbols {
         Ok(WrittenPdb { bytes, id, checksum })
     }
 
-    /// Async stepping data is the one blob that holds the number of a row that can move.
+    /// Async stepping data is the one blob that holds the number of a method.
     fn with_methods_renumbered(&self, remap: &Remap) -> Result<Cow<'_, Metadata>> {
         let mut metadata = Cow::Borrowed(&self.metadata);
         if !remap.moves(Table::MethodDef) {

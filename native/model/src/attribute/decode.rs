@@ -39,6 +39,13 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         Ok(arguments)
     }
 
+    /// The properties that one attribute of a permission set gives values to.
+    pub(super) fn permission_arguments(&self, blob: &'m [u8]) -> Result<Vec<NamedArgument>> {
+        let mut reader =
+            Reader { resolver: *self, home: Home::Own, cursor: Cursor::new(blob), depth: 0 };
+        (0..reader.cursor.compressed()?).map(|_| reader.named()).collect()
+    }
+
     /// The type of the values that a constructor's parameter, a field or a property of `home` takes.
     pub fn argument_type(&self, home: Home<'r>, declared: &TypeSig) -> Result<ArgumentType> {
         let module = self.module(home);

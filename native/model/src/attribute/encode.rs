@@ -11,13 +11,17 @@ impl Arguments {
         let mut blob = PROLOG.to_vec();
         self.fixed.iter().for_each(|value| put_value(&mut blob, value));
         blob.put_u16(self.named.len() as u16);
+        self.put_named(&mut blob);
+        blob
+    }
+
+    pub(super) fn put_named(&self, blob: &mut Vec<u8>) {
         for argument in &self.named {
             blob.push(if argument.is_field { FIELD } else { PROPERTY });
-            put_type(&mut blob, &argument.argument_type);
+            put_type(blob, &argument.argument_type);
             blob.put_counted(argument.name.as_bytes());
-            put_value(&mut blob, &argument.value);
+            put_value(blob, &argument.value);
         }
-        blob
     }
 }
 

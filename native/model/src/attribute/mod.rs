@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod named_types;
 mod type_name;
 
 use rustc_hash::FxHashMap;

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use weft_image::symbols::{Symbols, kind};
 
-use super::encode::{Encoded, LOCALS_OFFSET, encode};
+use super::encode::{Encoded, encode};
+use super::raw::LOCALS_OFFSET;
 use super::{Body, Locals, RawBody, decode::decode, skim::skim};
 use crate::signature::TypeSig;
 use crate::{Error, MethodId, Module, Result, flags::method_impl, rows};

@@ -17,8 +17,6 @@ use crate::{Error, LocalScopeId, Module, Result, StandAloneSigId};
 const TINY_MAX_SIZE: u32 = 63;
 /// Slot 65,535 is not allowed.
 const MAX_LOCALS: usize = 0xFFFE;
-/// In a fat header.
-pub(super) const LOCALS_OFFSET: usize = 8;
 
 /// A body that needs nothing more from the module than rows for its locals and its debug information.
 pub(super) struct Encoded {

@@ -15,4 +15,5 @@ pub use body::{Body, DebugInfo, Handler, HandlerKind, Item, Local, Locals, Scope
 pub use instruction::{Instruction, Label, Operand, SwitchTable};
 pub use opcode::{Flow, Op, OperandKind};
 pub use raw::{Decoded, Instructions, RawBody};
+pub(crate) use raw::{as_literal, literal_token};
 pub use weft_image::symbols::{AsyncSteps, Await, SourceSpan};

@@ -13,6 +13,8 @@ pub(super) const TINY: u8 = 0x2;
 pub(super) const TINY_MAX_STACK: u16 = 8;
 pub(super) const FAT: u16 = 0x3;
 pub(super) const FAT_HEADER_SIZE: usize = 12;
+/// In a fat header.
+pub(super) const LOCALS_OFFSET: usize = 8;
 pub(super) const MORE_SECTIONS: u16 = 0x8;
 pub(super) const INIT_LOCALS: u16 = 0x10;
 
@@ -28,6 +30,14 @@ pub(super) const FAULT: u32 = 4;
 
 /// The high byte of an `ldstr` operand.
 pub(super) const USER_STRING_TAG: u32 = 0x7000_0000;
+
+pub(crate) fn literal_token(literal: UserString) -> Token {
+    Token(USER_STRING_TAG | literal.0)
+}
+
+pub(crate) fn as_literal(token: Token) -> Option<UserString> {
+    (token.0 & !Token::MAX_ROW == USER_STRING_TAG).then_some(UserString(token.row()))
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct RawBody<'a> {
@@ -106,16 +116,61 @@ impl<'a> RawBody<'a> {
 
     /// The exception handlers. Their labels are IL offsets, not yet checked against the code.
     pub fn handlers(&self) -> Result<Vec<Handler>> {
+        Ok(self.clauses()?.into_iter().map(|(handler, _)| handler).collect())
+    }
+
+    /// Visits every token, string literals too, with its offset in [`bytes`](Self::bytes).
+    #[inline]
+    pub fn visit_tokens<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(usize, Token) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if !self.locals.is_null() {
+            visit(LOCALS_OFFSET, self.locals)?;
+        }
+        for decoded in self.instructions() {
+            let decoded = decoded?;
+            let token = match decoded.instruction.operand {
+                Operand::Token(token) => token,
+                Operand::String(literal) => literal_token(literal),
+                _ => continue,
+            };
+            visit(self.header_size + decoded.end as usize - size_of::<Token>(), token)?;
+        }
+        for (handler, end) in self.clauses()? {
+            if let HandlerKind::Catch(token) = handler.kind {
+                visit(end - size_of::<Token>(), token)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces every token in `copy`, which starts with this body's bytes.
+    #[inline]
+    pub fn map_tokens<E: From<Error>>(
+        &self,
+        copy: &mut [u8],
+        mut map: impl FnMut(Token) -> Result<Token, E>,
+    ) -> Result<(), E> {
+        self.visit_tokens(|offset, token| {
+            copy[offset..][..size_of::<Token>()].copy_from_slice(&map(token)?.0.to_le_bytes());
+            Ok(())
+        })
+    }
+
+    /// Each handler, and where its clause ends in `bytes`.
+    fn clauses(&self) -> Result<Vec<(Handler, usize)>> {
         let mut handlers = Vec::new();
         let mut cursor = Cursor::new(self.sections);
         while !cursor.is_empty() {
             let (kind, clauses) = read_section(&mut cursor)?;
             if kind & SECTION_HANDLERS != 0 {
                 let is_fat = kind & SECTION_FAT != 0;
-                for clause in
-                    clauses.chunks_exact(if is_fat { FAT_CLAUSE_SIZE } else { SMALL_CLAUSE_SIZE })
-                {
-                    handlers.push(read_clause(Cursor::new(clause), is_fat)?);
+                let size = if is_fat { FAT_CLAUSE_SIZE } else { SMALL_CLAUSE_SIZE };
+                let mut end = self.bytes.len() - cursor.rest().len() - clauses.len();
+                for clause in clauses.chunks_exact(size) {
+                    end += size;
+                    handlers.push((read_clause(Cursor::new(clause), is_fat)?, end));
                 }
             }
             if kind & SECTION_MORE != 0 {
@@ -243,17 +298,11 @@ impl<'a> Instructions<'a> {
                 switch = cursor.take(count.saturating_mul(4))?.as_chunks().0;
                 Operand::Switch(SwitchTable(0))
             }
-            OperandKind::String => match cursor.u32()? {
-                token if token & !Token::MAX_ROW == USER_STRING_TAG => {
-                    Operand::String(UserString(token & Token::MAX_ROW))
-                }
-                token => {
-                    return Err(Error::malformed(format!(
-                        "{} is not a string literal",
-                        Token(token)
-                    )));
-                }
-            },
+            OperandKind::String => {
+                let token = Token(cursor.u32()?);
+                let fault = || Error::malformed(format!("{token} is not a string literal"));
+                Operand::String(as_literal(token).ok_or_else(fault)?)
+            }
             OperandKind::Type
             | OperandKind::Field
             | OperandKind::Method

@@ -8,8 +8,8 @@ use crate::{Error, Result, Token, limits};
 
 const POINTER: u8 = 0x0F;
 const BY_REF: u8 = 0x10;
-const VALUE_TYPE: u8 = 0x11;
-const CLASS: u8 = 0x12;
+pub(super) const VALUE_TYPE: u8 = 0x11;
+pub(super) const CLASS: u8 = 0x12;
 const TYPE_PARAM: u8 = 0x13;
 const ARRAY: u8 = 0x14;
 pub(super) const INSTANCE: u8 = 0x15;
@@ -155,7 +155,7 @@ pub(super) fn read_token(cursor: &mut Cursor<'_>) -> Result<Token> {
     token.ok_or_else(|| Error::malformed(format!("0x{coded:X} in a signature names no type")))
 }
 
-fn put_token(blob: &mut Vec<u8>, token: Token) {
+pub(super) fn put_token(blob: &mut Vec<u8>, token: Token) {
     // A token of another table becomes null, which the verifier reports.
     blob.put_compressed(Coded::TypeDefOrRef.encode(token).unwrap_or(0));
 }

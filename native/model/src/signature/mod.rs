@@ -1,11 +1,13 @@
 //! Signatures as trees (ECMA-335 II.23.2). Their tokens belong to the module that they came from.
 
 mod access;
+mod blobs;
 mod codec;
 mod describe;
 mod transform;
 
 pub use access::CallShape;
+pub(crate) use blobs::{map_blob_tokens, map_blob_types};
 
 use crate::Token;
 

@@ -98,7 +98,7 @@ impl MethodSig {
         self.try_map_types(&mut |item| item.try_map_tokens(map))
     }
 
-    fn try_map_types<E>(
+    pub(super) fn try_map_types<E>(
         &self,
         map: &mut dyn FnMut(&TypeSig) -> Result<TypeSig, E>,
     ) -> Result<Self, E> {

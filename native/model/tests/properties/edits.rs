@@ -6,11 +6,13 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use weft_model::il::{AsyncSteps, Await, Body, Item, Op, Scope, SourceSpan, Span};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{ErrorKind, Id, MethodId, Module, Row, Token, TypeDefId, flags, rows};
+use weft_model::{
+    Edit, ErrorKind, Id, MethodId, Module, NoReferences, Row, Table, Token, TypeDefId, flags, rows,
+};
 
 use crate::{empty_module, reopen, seeded};
 
-const EDIT_KINDS: u8 = 12;
+const EDIT_KINDS: u8 = 15;
 
 fn pick<R: Row>(module: &Module, index: Index) -> Option<Id<R>> {
     let ids: Vec<Id<R>> = module.ids().collect();
@@ -65,6 +67,14 @@ fn apply(module: &mut Module, number: u32, (kind, [a, b, c]): (u8, [Index; 3])) 
             let param = pick::<rows::Param>(module, b)?;
             module.remove(param);
         }
+        11 => module.rename_type(owner, "Renamed", &name),
+        12 | 13 => {
+            let method = pick::<rows::MethodDef>(module, b).filter(|_| kind == 12);
+            let mut without = module.clone();
+            without.remove(method.map_or(owner.token(), Token::from));
+            without.finish_removals(&NoReferences).ok()?;
+            *module = without;
+        }
         _ => set_body(module, &name, number, pick(module, a)?, pick(module, b)?, pick(module, c)?),
     }
     Some(())
@@ -78,6 +88,7 @@ fn set_body(
     callee: MethodId,
     field: Id<rows::Field>,
 ) {
+    let of = module.type_sig(module.declaring_type(callee));
     let pdb = &mut module.image.symbols.as_mut().unwrap().metadata;
     let (document, scope) =
         (pdb.add(rows::Document::default()), pdb.add(rows::LocalScope::default()));
@@ -85,7 +96,7 @@ fn set_body(
     pdb.add_child(scope, rows::LocalVariable { name, ..Default::default() });
 
     let mut body = Body::default();
-    let (start, local) = (body.here(), body.add_local(TypeSig::INT32));
+    let (start, local) = (body.here(), body.add_local(of));
     body.items.push(Item::Source(SourceSpan {
         document,
         start_line: line,
@@ -166,7 +177,8 @@ fn facts(module: &Module) -> Vec<String> {
                 .iter()
                 .flat_map(|scope| pdb.children::<rows::LocalVariable, _>(scope.id));
             facts.push(format!(
-                "body {:?} {:?} {} {:?}",
+                "body {} {:?} {:?} {} {:?}",
+                module.describe(&module.local_types(&body.locals).unwrap()[0]),
                 body.instructions().take(2).map(|it| name(it.token())).collect::<Vec<_>>(),
                 variables.map(|it| pdb.string(pdb.get(it).name)).collect::<Vec<_>>(),
                 name(body.debug.async_steps.as_ref().unwrap().awaits[0].resume_method.token()),
@@ -177,15 +189,39 @@ fn facts(module: &Module) -> Vec<String> {
     facts
 }
 
+/// What the journal should say, found by comparing every cell.
+fn differences(before: &Module, after: &Module) -> Vec<(Token, Edit)> {
+    let mut differences = Vec::new();
+    for &table in Table::ALL {
+        for row in 1..=after.row_count(table) {
+            let token = Token::new(table, row);
+            let differs =
+                |column| before.cell(table, row, column) != after.cell(table, row, column);
+            match (before.contains(token), after.contains(token)) {
+                (false, true) => differences.push((token, Edit::Added)),
+                (true, false) => differences.push((token, Edit::Removed)),
+                (true, true) if (0..table.columns().len()).any(differs) => {
+                    differences.push((token, Edit::Changed));
+                }
+                _ => {}
+            }
+        }
+    }
+    differences
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 
     #[test]
-    fn edits_survive_the_remap(generations in vec(vec((0..EDIT_KINDS, any::<[Index; 3]>()), 0..80), 2)) {
+    fn edits_are_journalled_and_survive_the_remap(generations in vec(vec((0..EDIT_KINDS, any::<[Index; 3]>()), 0..80), 2)) {
         let mut module = empty_module();
         let mut numbers = 1..;
+        module = reopen(&module.write(None)?);
         for edits in generations {
+            let as_read = module.clone();
             edits.into_iter().zip(&mut numbers).for_each(|(edit, number)| _ = apply(&mut module, number, edit));
+            prop_assert_eq!(module.changed_rows().collect::<Vec<_>>(), differences(&as_read, &module));
             let written = module.write(None)?;
             let reopened = reopen(&written);
             prop_assert_eq!(facts(&reopened), facts(&module));

@@ -5,8 +5,8 @@ mod bodies;
 mod edits;
 
 use proptest::test_runner::{Config, RngSeed};
-use weft_image::{Image, Metadata, symbols::Symbols};
-use weft_model::{Module, Output, Token, rows};
+use weft_image::symbols::Symbols;
+use weft_model::{Module, Output};
 
 fn seeded(cases: u32) -> Config {
     Config {
@@ -19,12 +19,8 @@ fn seeded(cases: u32) -> Config {
 
 /// A module with symbols and nothing but `<Module>`.
 fn empty_module() -> Module {
-    let mut metadata = Metadata::new("v4.0.30319");
-    let (name, mvid) = (metadata.add_string("Test.dll"), metadata.add_guid([1; 16]));
-    metadata.add(rows::Module { name, mvid, ..Default::default() });
-    let mut module = Module::from_image(Image::new(metadata)).unwrap();
+    let mut module = Module::new("Test.dll");
     module.image.symbols = Some(Symbols::default());
-    module.add_type("", "<Module>", 0, Token::NULL);
     module
 }
 

@@ -1,17 +1,15 @@
 //! The ways into the assembler.
 
 use rustc_hash::FxHashMap;
-use weft_image::{Image, Metadata};
 use weft_model::il::{Body, Item, Label, Local};
 use weft_model::signature::TypeSig;
 use weft_model::{
     Diagnostic, DocumentId, MethodId, Module, ModuleId, NoReferences, References, Table, Token,
-    rows,
 };
 
 use super::{Assembler, GLOBAL};
 use crate::lexer::Kind;
-use crate::{Result, Source, codes, outline};
+use crate::{Result, Source, outline};
 
 /// Reads a file that the text names, such as a resource's. The error is a clause that says why it cannot.
 pub type Files<'a> = &'a dyn Fn(&str) -> std::result::Result<Vec<u8>, String>;
@@ -25,7 +23,7 @@ pub struct Assembled {
 
 /// A module with no more than the text's identity and assembly references, by which to find its framework.
 pub fn assembly_references(source: &Source) -> Result<Module> {
-    let (mut module, mut known) = (empty_module(source, "")?, Patcher::default());
+    let (mut module, mut known) = (Module::new(""), Patcher::default());
     let mut assembler = Assembler::new(source, &mut module, &NoReferences, &mut known);
     assembler.is_patch = false;
     assembler.declare_scopes(&outline::read(source)?)?;
@@ -44,7 +42,7 @@ pub fn assemble(
     references: &dyn References,
     files: Files<'_>,
 ) -> Result<Assembled> {
-    let (mut module, mut known) = (empty_module(source, file_name)?, Patcher::default());
+    let (mut module, mut known) = (Module::new(file_name), Patcher::default());
     module.image.symbols = Some(Default::default());
     let mut assembler = Assembler {
         is_patch: false,
@@ -55,16 +53,6 @@ pub fn assemble(
     assembler.finish_headers();
     let warnings = assembler.warnings;
     Ok(Assembled { module, warnings })
-}
-
-fn empty_module(source: &Source, name: &str) -> Result<Module> {
-    let mut metadata = Metadata::new(crate::headers::USUAL_METADATA_VERSION);
-    let (name, mvid) = (metadata.add_string(name), metadata.add_guid([0; 16]));
-    metadata.add(rows::Module { name, mvid, ..Default::default() });
-    let name = metadata.add_string("<Module>");
-    metadata.add(rows::TypeDef { name, ..Default::default() });
-    Module::from_image(Image::new(metadata))
-        .map_err(|cause| source.error(codes::MISMATCH, 0, &cause.to_string()))
 }
 
 /// Applies IL text to a module that exists. Keep one for each module, as it remembers the types that it has found.

@@ -63,7 +63,7 @@ impl<'a> Assembler<'a> {
     fn header(&mut self, declaration: &Declaration<'_>) -> Result<bool> {
         self.seek(declaration.at);
         if self.text.eat(headers::METADATA_VERSION) {
-            self.module.runtime_version = self
+            self.module.image.metadata.runtime_version = self
                 .text
                 .text()?
                 .chars()

@@ -7,12 +7,7 @@ use weft_e2e::{corpus, round_trips};
 const SAMPLE: usize = 300;
 
 fn main() -> ExitCode {
-    let mut files = corpus::distinct(&corpus::all());
-    // Satellites would be most of the sample, and are all alike.
-    files.retain(|file| !file.as_str().ends_with(".resources.dll"));
-    let sample: Vec<_> =
-        (0..SAMPLE).map(|index| files[index * files.len() / SAMPLE].clone()).collect();
-    let total = round_trips(&sample, |file, verdict| {
+    let total = round_trips(&corpus::spread(SAMPLE), |file, verdict| {
         if !verdict.faults.is_empty() {
             println!("FAILED {file}\n{}", verdict.faults.join("\n"));
         }

@@ -1,0 +1,86 @@
+//! What a reference assembly has to hold, by the rules of the compilers that make them.
+
+use rustc_hash::FxHashSet;
+
+use crate::flags::{access, field, method, type_def};
+use crate::{INJECTED_PREFIX, Module, Str, Table, Token, TypeDefId, rows};
+
+pub(super) struct Visibility<'a> {
+    module: &'a Module,
+    /// Whether any other assembly sees what is internal.
+    pub has_friends: bool,
+    explicit_implementations: FxHashSet<Token>,
+}
+
+impl<'a> Visibility<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        let grant = |id| {
+            module.find_attribute(
+                id,
+                "System.Runtime.CompilerServices",
+                "InternalsVisibleToAttribute",
+            )
+        };
+        Self {
+            module,
+            has_friends: module.assembly_id().and_then(grant).is_some(),
+            explicit_implementations: module
+                .rows::<rows::MethodImpl>()
+                .map(|(_, row)| row.body)
+                .collect(),
+        }
+    }
+
+    /// Whether the row belongs in the reference assembly if its owner does.
+    pub fn is_visible(&self, token: Token) -> bool {
+        let module = self.module;
+        if let Some(id) = token.id::<rows::TypeDef>() {
+            let row = module.get(id);
+            self.is_shared(access_of_type(row.flags), row.name)
+        } else if let Some(id) = token.id::<rows::Field>() {
+            // A struct's private fields decide whether it is unmanaged, and when it is assigned.
+            let row = module.get(id);
+            self.is_shared(row.flags, row.name)
+                || row.flags & field::STATIC == 0 && module.is_value_type(module.declaring_type(id))
+        } else if let Some(id) = token.id::<rows::MethodDef>() {
+            let row = module.get(id);
+            self.is_shared(row.flags, row.name)
+                || row.flags & method::VIRTUAL != 0
+                || self.explicit_implementations.contains(&token)
+        } else if let Some(id) = token.id::<rows::MethodSemantics>() {
+            self.is_visible(module.get(id).method.token())
+        } else if let Some(Table::Property | Table::Event) = token.table() {
+            module.accessors(token).any(|(_, accessor)| self.is_visible(accessor.token()))
+        } else {
+            true
+        }
+    }
+
+    /// Whether a type, or the type of a member, is or lies in one that no source can name.
+    pub fn is_in_generated_type(&self, definition: Token) -> bool {
+        let module = self.module;
+        let start = module.declared_member(definition).map_or(definition, |(it, _)| it.token());
+        module.nesting(start).filter_map(Token::id).any(|id: TypeDefId| {
+            module.string(module.get(id).name).starts_with('<') && !self.is_visible(id.token())
+        })
+    }
+
+    fn is_shared(&self, flags: u16, name: Str) -> bool {
+        let is_accessible = match flags & access::MASK {
+            access::PUBLIC | access::FAMILY | access::FAMILY_OR_ASSEMBLY => true,
+            access::ASSEMBLY | access::FAMILY_AND_ASSEMBLY => self.has_friends,
+            _ => false,
+        };
+        is_accessible && !self.module.string(name).starts_with(INJECTED_PREFIX)
+    }
+}
+
+fn access_of_type(flags: u32) -> u16 {
+    match flags & type_def::VISIBILITY {
+        type_def::NESTED_PRIVATE => access::PRIVATE,
+        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
+            access::ASSEMBLY
+        }
+        _ => access::PUBLIC,
+    }
+}
