@@ -152,7 +152,8 @@ impl<'a, 'r> Weaver<'a, 'r> {
         let call = self.open(module, first.application)?;
         let has_around = layers.iter().any(|it| it.plan.around.is_some());
         let has_entry = layers.iter().any(|it| it.plan.points().any(|it| it == Point::Entry));
-        if !has_around && !(has_entry && call.shape() == Shape::Task) {
+        let enters_in_caller = has_entry && call.shape() == Shape::Task;
+        if !has_around && !enters_in_caller {
             return Ok(None);
         }
         let host = Host::new(self.importer.types(module), self.target, &call)?;
