@@ -41,6 +41,17 @@ public abstract class ReportingTask : WeftTask
         string request = Json.Object([Json.Member("version", "1"), Json.Member("input", Json.Text(AssemblyPath)), .. members]);
         NativeApi api = NativeApi.Load(FullPath(NativeFolder));
         uint status = export(api)(NativeApi.ToText(request), out IntPtr report);
-        Array.ForEach(Report.Take(api, report, status).Diagnostics, DiagnosticLog.Write);
+        foreach (Diagnostic diagnostic in Report.Take(api, report, status).Diagnostics)
+        {
+            // A file that cannot be checked, such as one that a protector has scrambled, may still be good.
+            if (diagnostic.Severity == Severity.Error)
+            {
+                DiagnosticLog.Warn(diagnostic.Code, diagnostic.File, diagnostic.Message);
+            }
+            else
+            {
+                DiagnosticLog.Write(diagnostic);
+            }
+        }
     }
 }
