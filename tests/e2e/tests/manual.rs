@@ -172,3 +172,28 @@ fn the_csharp_api_is_pinned() {
         );
     }
 }
+
+/// All code and data of tests, those within the crates included.
+fn text_of_tests() -> String {
+    let mut all = String::new();
+    for file in ["tests", "native"].iter().flat_map(|it| files_under(&repository().join(it))) {
+        let path = file.strip_prefix(repository()).unwrap();
+        // What a build of a test project leaves behind can hold Weft itself.
+        if path.iter().any(|part| part == "obj") || file.extension() == Some("dll") {
+            continue;
+        }
+        let text = String::from_utf8_lossy(&read(&file)).into_owned();
+        let is_test = path.iter().any(|part| part == "tests" || part == "tests.rs");
+        let inline = text.split_once("#[cfg(test)]\nmod tests {").map_or("", |(_, tests)| tests);
+        all += if is_test { &text } else { inline };
+    }
+    all
+}
+
+#[test]
+fn every_diagnostic_appears_in_a_test() {
+    let digit = |it: char| it.is_ascii_digit();
+    let listed = after(&all_text("docs/diagnostics", &["md"]), "| WEFT", digit);
+    let untested = &listed - &after(&text_of_tests(), "WEFT", digit);
+    assert!(listed.len() > 100 && untested.is_empty(), "no test provokes {untested:?}");
+}
