@@ -1,4 +1,3 @@
-using System.Globalization;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
@@ -59,8 +58,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     {
         foreach (ObjectState state in areVersionsChecked ? [] : pending)
         {
-            SqlText sql = database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(state.Class.Table).WhereCurrent(state);
-            database.Query(sql, null, row => SingleRow.Expect(int.Parse(row.Text(0), CultureInfo.InvariantCulture), state));
+            SingleRow.Expect(database.Count(state, SingleRow.WhereCurrent), state);
         }
 
         areVersionsChecked = true;

@@ -1,3 +1,4 @@
+using System.Globalization;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
@@ -12,11 +13,26 @@ internal static class SingleRow
     public static SqlText WhereCurrent(this SqlText sql, ObjectState state)
     {
         sql.WhereKey(state);
+        Table table = state.Class.Table;
+        if (table.Version is not Column version)
+        {
+            return sql;
+        }
 
         // A version column that was added to an existing table starts as NULL.
-        return state.Class.Table.Version is Column version
-            ? sql.Append(" AND COALESCE(").Column(version).Append(", 0) = ").Parameter(version, state.Version)
-            : sql;
+        sql.Append(" AND COALESCE(").Column(version).Append(", 0) = ").Parameter(version, state.Version);
+
+        // The version would hide other rows with the same key.
+        return sql.Append(" AND (SELECT COUNT(*) FROM ").Table(table).WhereKey(state).Append(") = 1");
+    }
+
+    /// <summary>How many rows of the object's table meet the condition that <paramref name="where"/> writes.</summary>
+    public static int Count(this Database database, ObjectState state, Func<SqlText, ObjectState, SqlText> where)
+    {
+        int count = 0;
+        SqlText sql = database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(state.Class.Table);
+        database.Query(where(sql, state), null, row => count = int.Parse(row.Text(0), CultureInfo.InvariantCulture));
+        return count;
     }
 
     public static bool Exists(this Database database, ObjectState state) =>
@@ -31,11 +47,14 @@ internal static class SingleRow
 
     public static void Expect(int rows, ObjectState state)
     {
-        if (rows != 1)
+        if (rows == 1)
         {
-            throw rows == 0 ? ConcurrencyException.Over(state) : new PersistenceException(
-                $"Saving {state.Describe()} touched {rows} rows and not one, so nothing was saved. Its key is " +
-                $"{state.Class.Table.Key.Describe()}. Map a unique column as the key.");
+            return;
         }
+
+        int sharing = rows > 1 ? rows : state.Tracker.Database.Count(state, WhereKey);
+        throw sharing < 2 ? ConcurrencyException.Over(state) : new PersistenceException(
+            $"{sharing} rows have the key of {state.Describe()}, so nothing was saved. That key is " +
+            $"{state.Class.Table.Key.Describe()}. Map a unique column as the key.");
     }
 }

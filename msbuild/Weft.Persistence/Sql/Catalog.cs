@@ -39,13 +39,19 @@ internal sealed class ForeignKey(string schema, string table, OnDelete rule)
 
 /// <summary>
 /// What the database itself declares, which a mapping of existing tables need not repeat. Each manager asks anew, since
-/// an answer from before a migration would damage rows.
+/// an answer from before a migration would damage rows. Many managers only load, so that needs no answer.
 /// </summary>
 internal sealed class Catalog(Database database)
 {
     private readonly Dictionary<SqlTable, Dictionary<string, DeclaredColumn>> tables = [];
     private readonly Dictionary<(string Schema, string Table), List<ForeignKey>> foreignKeys = [];
     private readonly Dictionary<Column, ColumnForm> forms = [];
+    private readonly Dictionary<Column, ColumnForm> readingForms = [];
+
+    public Database Database => database;
+
+    public ColumnForm ReadingFormOf(Column column) =>
+        readingForms.TryGetValue(column, out ColumnForm? form) ? form : readingForms[column] = database.Dialect.ReadingForm(column, this);
 
     public ColumnForm FormOf(Column column)
     {
@@ -103,6 +109,7 @@ internal sealed class Catalog(Database database)
         tables.Clear();
         foreignKeys.Clear();
         forms.Clear();
+        readingForms.Clear();
     }
 
     // SQLite has words, and PostgreSQL letters.

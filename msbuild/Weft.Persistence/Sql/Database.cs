@@ -14,6 +14,7 @@ internal sealed class Database : IDisposable
     private readonly bool closesConnection;
     private readonly Dictionary<string, Statement> statements = [];
     private DbTransaction? transaction;
+    private int openReaders;
 
     public Database(DbConnection connection, SqlDialect dialect)
     {
@@ -78,12 +79,7 @@ internal sealed class Database : IDisposable
     {
         try
         {
-            using DbDataReader reader = Prepare(sql).Command.ExecuteReader();
-            var row = new RowReader(reader, Dialect, Catalog);
-            while (reader.Read())
-            {
-                read(row);
-            }
+            Read(Prepare(sql), read);
         }
         catch (DbException failure) when (table is not null && transaction is null)
         {
@@ -121,9 +117,27 @@ internal sealed class Database : IDisposable
         }
     }
 
+    private void Read(Statement statement, Action<RowReader> read)
+    {
+        openReaders++;
+        try
+        {
+            using DbDataReader reader = statement.Command.ExecuteReader();
+            var row = new RowReader(reader, Dialect, Catalog);
+            while (reader.Read())
+            {
+                read(row);
+            }
+        }
+        finally
+        {
+            openReaders--;
+        }
+    }
+
     private void TrimStatements()
     {
-        if (statements.Count >= KeptStatements && transaction is null)
+        if (statements.Count >= KeptStatements && transaction is null && openReaders == 0)
         {
             DropStatements();
         }

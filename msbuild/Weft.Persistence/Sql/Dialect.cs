@@ -36,6 +36,9 @@ internal abstract class Dialect
     /// <summary>Asks the catalog only about a column whose declared type can change what a value means.</summary>
     public abstract ColumnForm FormOf(Column column, Catalog catalog);
 
+    /// <summary>A form that is good for selecting and decoding, and does not ask the catalog for the usual values.</summary>
+    public abstract ColumnForm ReadingForm(Column column, Catalog catalog);
+
     /// <summary>A query for the fields of <see cref="DeclaredColumn"/>, after the name. It has no rows if there is no such table.</summary>
     public abstract SqlText DeclaredColumns(SqlText sql, string table);
 

@@ -20,9 +20,12 @@ internal sealed class PostgreSqlDialect : Dialect
 
     public override ColumnForm PlainForm(Column column) => new PostgreSqlForm(column);
 
+    public override ColumnForm ReadingForm(Column column, Catalog catalog) => PlainForm(column);
+
     public override ColumnForm FormOf(Column column, Catalog catalog)
     {
-        bool isPlain = column.Kind is ValueKind.Integer or ValueKind.Boolean or ValueKind.Text or ValueKind.Guid or ValueKind.Time or ValueKind.Bytes;
+        bool isPlain = column.Kind is ValueKind.Integer or ValueKind.Boolean or ValueKind.Single or ValueKind.Text
+            or ValueKind.Guid or ValueKind.Time or ValueKind.Bytes;
         return (column.Kind, isPlain ? null : catalog.Find(column)?.Type) switch
         {
             (ValueKind.DateTime or ValueKind.DateTimeOffset, "timestamptz_out") => new PostgreSqlMoment(column, isInstant: true),
@@ -32,7 +35,6 @@ internal sealed class PostgreSqlDialect : Dialect
             (ValueKind.TimeSpan, "interval_out") => new PostgreSqlInterval(column, isTimeOfDay: false),
             (ValueKind.TimeSpan, "time_out") => new PostgreSqlInterval(column, isTimeOfDay: true),
             (ValueKind.Decimal, "cash_out") => new PostgreSqlMoney(column),
-            (ValueKind.Single or ValueKind.Double, "float8out") or (ValueKind.Single, "float4out") => new PostgreSqlFloat(column),
             (ValueKind.Double, "float4out") when column.Cast is null => new PostgreSqlWidenedFloat(column),
             (ValueKind.Char, "bpcharout") => new PostgreSqlPaddedChar(column),
             _ => PlainForm(column),

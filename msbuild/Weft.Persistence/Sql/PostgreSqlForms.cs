@@ -23,13 +23,7 @@ internal class PostgreSqlForm(Column column) : ColumnForm(column)
         _ => "text",
     };
 
-    public override string Selected(string name) => Column.Kind switch
-    {
-        ValueKind.Bytes => name,
-        ValueKind.DateTime => Json($"CAST({name} AS timestamp)"),
-        ValueKind.DateTimeOffset or ValueKind.Date or ValueKind.Time => Json(name),
-        _ => $"CAST({name} AS text)",
-    };
+    public sealed override string Selected(string name) => PostgreSqlReading.Selected(Column, name);
 
     public override string Parameter(string marker) =>
         Column.Kind == ValueKind.Bytes ? $"CAST({marker} AS bytea)" : $"CAST(CAST({marker} AS text) AS {Cast})";
@@ -44,8 +38,7 @@ internal class PostgreSqlForm(Column column) : ColumnForm(column)
         object other => other,
     };
 
-    /// <summary>The one form of dates and times that the DateStyle setting leaves alone.</summary>
-    protected static string Json(string expression) => $"btrim(CAST(to_json({expression}) AS text), '\"')";
+    protected sealed override object Convert(object value) => PostgreSqlReading.Convert(Column, value);
 
     // The server would round to microseconds, and so past the largest value that .NET can read.
     private static object Truncated(object value) => value switch
@@ -67,11 +60,12 @@ internal sealed class PostgreSqlMoment(Column column, bool isInstant) : PostgreS
     // Even for a DateTime in a date column, since a cast to a date would drop the time that a query compares.
     private string PlainType => Column.Kind == ValueKind.Date ? "date" : "timestamp";
 
-    public override string Selected(string name) => Json(InUtc(name));
-
-    public override string Normalized(string name) =>
-        $"CASE {name} WHEN '-infinity' THEN CAST('0001-01-01' AS {PlainType})" +
-        $" WHEN 'infinity' THEN CAST('9999-12-31 23:59:59.999999' AS {PlainType}) ELSE CAST({InUtc(name)} AS {PlainType}) END";
+    public override string Normalized(string name)
+    {
+        string moment = $"CAST({(isInstant ? $"{name} AT TIME ZONE 'UTC'" : name)} AS {PlainType})";
+        (string first, string last) = ($"CAST('0001-01-01' AS {PlainType})", $"CAST('9999-12-31 23:59:59.999999' AS {PlainType})");
+        return $"CASE WHEN {moment} < {first} THEN {first} WHEN {moment} > {last} THEN {last} ELSE {moment} END";
+    }
 
     public override object Encode(object value)
     {
@@ -86,17 +80,6 @@ internal sealed class PostgreSqlMoment(Column column, bool isInstant) : PostgreS
         string last = moment == DateTime.MaxValue ? "infinity" : Finite(moment);
         CompareWithRange(sql, sign, Column.ForValue(typeof(string), Cast), first, last);
     }
-
-    protected override object Convert(object value) => Values.OfMoment(Column, value switch
-    {
-        "-infinity" => DateTime.MinValue,
-        "infinity" => DateTime.MaxValue,
-        _ => DateTime.SpecifyKind(
-            DateTime.ParseExact((string)value, ["yyyy-MM-ddTHH:mm:ss.FFFFFF", "yyyy-MM-dd"], CultureInfo.InvariantCulture, DateTimeStyles.None),
-            isInstant ? DateTimeKind.Utc : DateTimeKind.Unspecified),
-    });
-
-    private string InUtc(string name) => isInstant ? $"{name} AT TIME ZONE 'UTC'" : name;
 
     private DateTime Moment(object value)
     {
@@ -126,8 +109,6 @@ internal sealed class PostgreSqlZonedTime(Column column) : PostgreSqlForm(column
 
     public override void Compare(SqlText sql, string sign, object value) =>
         sql.Compared(Column).Append(sign).Parameter(Column.AnyInteger, ((DateTimeOffset)value).UtcTicks - TimeSpan.TicksPerDay);
-
-    protected override object Convert(object value) => DateTimeOffset.Parse($"0001-01-02T{value}", CultureInfo.InvariantCulture);
 }
 
 /// <summary>A <see cref="TimeSpan"/> in an <c>interval</c> or a <c>time</c>.</summary>
@@ -136,10 +117,6 @@ internal sealed class PostgreSqlInterval(Column column, bool isTimeOfDay) : Post
     private static readonly Column Interval = Column.ForValue(typeof(string), "interval");
 
     protected override string Cast => isTimeOfDay ? "time" : "interval";
-
-    // A month has no length, so an interval that has one comes as its own text, which is no number.
-    public override string Selected(string name) =>
-        $"CASE WHEN date_trunc('month', CAST({name} AS interval)) = interval '0' THEN CAST({Normalized(name)} AS text) ELSE CAST({name} AS text) END";
 
     // In ticks, and by parts, because the epoch is a floating-point number before PostgreSQL 14.
     public override string Normalized(string name)
@@ -167,26 +144,15 @@ internal sealed class PostgreSqlInterval(Column column, bool isTimeOfDay) : Post
     private static string Clock(TimeSpan span) => span.ToString(@"hh\:mm\:ss\.ffffff", CultureInfo.InvariantCulture);
 }
 
-/// <summary>A <c>money</c>, whose own text depends on the server's locale.</summary>
+/// <summary>A <c>money</c>, which compares with no other type.</summary>
 internal sealed class PostgreSqlMoney(Column column) : PostgreSqlForm(column)
 {
     protected override string Cast => "numeric";
-
-    public override string Selected(string name) => base.Selected(Compared(name));
 
     public override string Compared(string name) => $"CAST({name} AS numeric)";
 
     public override void Compare(SqlText sql, string sign, object value) =>
         sql.Compared(Column).Append(sign).Parameter(Column.ForValue(value.GetType()), value);
-}
-
-/// <summary>Selected as its bits, since the text loses digits where the extra_float_digits setting is zero.</summary>
-internal sealed class PostgreSqlFloat(Column column) : PostgreSqlForm(column)
-{
-    public override string Selected(string name) => $"encode(float8send({name}), 'hex')";
-
-    protected override object Convert(object value) =>
-        base.Convert(BitConverter.Int64BitsToDouble(System.Convert.ToInt64((string)value, 16)));
 }
 
 /// <summary>A <see cref="double"/> in a <c>real</c>. It loads as the shortest number that fits, so it must compare as that.</summary>
@@ -195,15 +161,14 @@ internal sealed class PostgreSqlWidenedFloat(Column column) : PostgreSqlForm(col
     public override string Compared(string name) => Parameter(name);
 }
 
-/// <summary>A <see cref="char"/> in a <c>char(1)</c>, whose cast to text drops a space.</summary>
+/// <summary>A <see cref="char"/> in a <c>char(1)</c>, where NUL and a space are both a blank. That has always loaded as NUL.</summary>
 internal sealed class PostgreSqlPaddedChar(Column column) : PostgreSqlForm(column)
 {
-    public override string Selected(string name) => $"CASE WHEN {name} = '' THEN ' ' ELSE CAST({name} AS text) END";
-
     public override string Compared(string name) => base.Compared(Selected(name));
 
-    public override object Encode(object value) => value is not '\0' ? base.Encode(value) : throw new PersistenceException(
-        $"{Column.Purpose} is the NUL character, which {Column.Describe()} would turn into a space. Give it a value, or make it nullable.");
+    public override object Encode(object value) => value is not ' ' ? base.Encode(value) : throw new PersistenceException(
+        $"{Column.Purpose} is a space, which {Column.Describe()} takes for padding, so it would load as '\\0'. " +
+        "Use '\\0' for a blank, or make the column a varchar(1).");
 
     public override void Compare(SqlText sql, string sign, object value) =>
         sql.Compared(Column).Append(sign).Parameter(Column.ForValue(typeof(char)), value);

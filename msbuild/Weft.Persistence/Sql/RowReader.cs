@@ -20,7 +20,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
             TypeCode.Double when value is double => value,
             TypeCode.Int64 when value is long && !column.IsEnum => value,
             TypeCode.Int32 when value is long wide && wide == (int)wide && !column.IsEnum => (int)wide,
-            _ => catalog.FormOf(column).Decode(value),
+            _ => catalog.ReadingFormOf(column).Decode(value),
         };
     }
 

@@ -28,7 +28,7 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
 
     public SqlText Column(Column column) => Append(Qualified(column));
 
-    public SqlText Selected(Column column) => Append(catalog.FormOf(column).Selected(Qualified(column)));
+    public SqlText Selected(Column column) => Append(catalog.ReadingFormOf(column).Selected(Qualified(column)));
 
     public SqlText Compared(Column column) => Append(catalog.FormOf(column).Compared(Qualified(column)));
 

@@ -20,23 +20,18 @@ internal sealed class SqliteDialect : Dialect
 
     public override ColumnForm PlainForm(Column column) => new SqliteForm(column);
 
-    public override ColumnForm FormOf(Column column, Catalog catalog)
-    {
-        return column.Kind switch
-        {
-            ValueKind.Guid => new SqliteGuid(column),
-            ValueKind.Decimal when column.Code == TypeCode.UInt64 => new SqliteUnsigned(column, Declared()),
-            ValueKind.Char => new SqliteChar(column, Declared()),
-            ValueKind.TimeSpan => new SqliteTimeSpan(column, Declared()),
-            ValueKind.Time => new SqliteTime(column),
-            ValueKind.DateTime or ValueKind.Date or ValueKind.DateTimeOffset when Declared() == Affinity.Real =>
-                new SqliteMoment(column, isJulian: true),
-            ValueKind.DateTimeOffset => new SqliteMoment(column, isJulian: false),
-            _ => PlainForm(column),
-        };
+    public override ColumnForm ReadingForm(Column column, Catalog catalog) => FormOf(column, catalog);
 
-        Affinity Declared() => AffinityOf(catalog.Find(column)?.Type.ToUpperInvariant() ?? "");
-    }
+    public override ColumnForm FormOf(Column column, Catalog catalog) => column.Kind switch
+    {
+        ValueKind.Guid => new SqliteGuid(column),
+        ValueKind.Decimal when column.Code == TypeCode.UInt64 => new SqliteUnsigned(column, catalog),
+        ValueKind.Char => new SqliteChar(column, catalog),
+        ValueKind.TimeSpan => new SqliteTimeSpan(column, catalog),
+        ValueKind.Time => new SqliteTime(column),
+        ValueKind.DateTime or ValueKind.Date or ValueKind.DateTimeOffset => new SqliteMoment(column, catalog),
+        _ => PlainForm(column),
+    };
 
     public override SqlText DeclaredColumns(SqlText sql, string table) => sql
         .Append("SELECT name, type, iif(\"notnull\", 'n', 'y'), iif(upper(dflt_value) <> 'NULL', 'y', 'n')")
@@ -84,17 +79,5 @@ internal sealed class SqliteDialect : Dialect
         {
             database.ExecuteOnce("PRAGMA foreign_keys = OFF");
         }
-    }
-
-    /// <summary>By SQLite's rules, except that an INTERVAL was not meant to be an integer.</summary>
-    private static Affinity AffinityOf(string type)
-    {
-        return Has("INTERVAL") ? Affinity.Numeric
-            : Has("INT") ? Affinity.Integer
-            : Has("CHAR", "CLOB", "TEXT", "BLOB") || type.Length == 0 ? Affinity.Text
-            : Has("REAL", "FLOA", "DOUB") ? Affinity.Real
-            : Affinity.Numeric;
-
-        bool Has(params string[] parts) => parts.Any(type.Contains);
     }
 }

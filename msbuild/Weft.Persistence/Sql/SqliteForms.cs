@@ -37,6 +37,31 @@ internal class SqliteForm(Column column) : ColumnForm(column)
     }
 }
 
+/// <summary>
+/// Depends on the column's declared type, and asks for it only when it matters. That can be amid the rows of a query, which
+/// SQLite allows.
+/// </summary>
+internal abstract class SqliteDeclaredForm(Column column, Catalog catalog) : SqliteForm(column)
+{
+    private Affinity? affinity;
+
+    protected Affinity Affinity => affinity ??= AffinityOf(catalog.Find(Column)?.Type.ToUpperInvariant() ?? "");
+
+    protected Database Database => catalog.Database;
+
+    /// <summary>By SQLite's rules, except that an INTERVAL was not meant to be an integer.</summary>
+    private static Affinity AffinityOf(string type)
+    {
+        return Has("INTERVAL") ? Affinity.Numeric
+            : Has("INT") ? Affinity.Integer
+            : Has("CHAR", "CLOB", "TEXT", "BLOB") || type.Length == 0 ? Affinity.Text
+            : Has("REAL", "FLOA", "DOUB") ? Affinity.Real
+            : Affinity.Numeric;
+
+        bool Has(params string[] parts) => parts.Any(type.Contains);
+    }
+}
+
 internal sealed class SqliteGuid(Column column) : SqliteForm(column)
 {
     public override object Encode(object value) => (value, Column.Guids) switch
@@ -60,12 +85,12 @@ internal sealed class SqliteGuid(Column column) : SqliteForm(column)
 }
 
 /// <summary>A <see cref="ulong"/>: its digits, or the <see cref="long"/> with the same bits where SQLite would round them.</summary>
-internal sealed class SqliteUnsigned(Column column, Affinity affinity) : SqliteForm(column)
+internal sealed class SqliteUnsigned(Column column, Catalog catalog) : SqliteDeclaredForm(column, catalog)
 {
     public override string Compared(string name) =>
         $"(CAST({name} AS NUMERIC) + iif(CAST({name} AS NUMERIC) < 0, 18446744073709551616.0, 0))";
 
-    public override object Encode(object value) => affinity is Affinity.Integer or Affinity.Numeric ? Signed(value) : base.Encode(value);
+    public override object Encode(object value) => Affinity is Affinity.Integer or Affinity.Numeric ? Signed(value) : base.Encode(value);
 
     public override void Compare(SqlText sql, string sign, object value)
     {
@@ -90,9 +115,9 @@ internal sealed class SqliteUnsigned(Column column, Affinity affinity) : SqliteF
 }
 
 /// <summary>Text, or the character's number where SQLite would turn a digit into a number.</summary>
-internal sealed class SqliteChar(Column column, Affinity affinity) : SqliteForm(column)
+internal sealed class SqliteChar(Column column, Catalog catalog) : SqliteDeclaredForm(column, catalog)
 {
-    private bool IsNumber => affinity is Affinity.Integer or Affinity.Numeric;
+    private bool IsNumber => Affinity is Affinity.Integer or Affinity.Numeric;
 
     public override string Compared(string name) => IsNumber ? Normalized(name) : name;
 
@@ -130,75 +155,44 @@ internal sealed class SqliteTime(Column column) : SqliteForm(column)
     private static string Padded(object value) => ((IFormattable)value).ToString("HH:mm:ss.fffffff", CultureInfo.InvariantCulture);
 }
 
-/// <summary>Ticks as an integer, text such as <c>1.02:03:04.5</c>, or days as a real number.</summary>
-internal sealed class SqliteTimeSpan(Column column, Affinity affinity) : SqliteForm(column)
-{
-    /// <summary>Weft 0.1 wrote ticks to any column. This many are a millisecond, and this many days are 27 years.</summary>
-    private const int FewestRealTicks = 10_000;
-
-    public override string Compared(string name)
-    {
-        string colon = $"instr({name}, ':')";
-        string length =
-            $"iif({colon} > 4, abs(CAST(substr({name}, 1, {colon} - 4) AS INTEGER)), 0) * {TimeSpan.TicksPerDay}" +
-            $" + abs(CAST(substr({name}, {colon}, -2) AS INTEGER)) * {TimeSpan.TicksPerHour}" +
-            $" + CAST(substr({name}, {colon} + 1, 2) AS INTEGER) * {TimeSpan.TicksPerMinute}" +
-            $" + CAST(round(substr({name}, {colon} + 4) * {TimeSpan.TicksPerSecond}) AS INTEGER)";
-        return $"CASE WHEN typeof({name}) = 'real' AND ({name} <> round({name}) OR abs({name}) < {FewestRealTicks})" +
-            $" THEN CAST(round({name} * {TimeSpan.TicksPerDay}) AS INTEGER)" +
-            $" WHEN typeof({name}) = 'text' AND {colon} > 0 THEN iif({name} LIKE '-%', -1, 1) * ({length})" +
-            $" ELSE CAST({name} AS INTEGER) END";
-    }
-
-    public override object Encode(object value) => ((TimeSpan)value, affinity) switch
-    {
-        (TimeSpan span, Affinity.Integer) => span.Ticks,
-        (TimeSpan span, Affinity.Real) when Math.Abs(span.TotalDays) < FewestRealTicks && Ticks(span.TotalDays) == span.Ticks => span.TotalDays,
-        (TimeSpan span, _) => span.ToString("c", CultureInfo.InvariantCulture),
-    };
-
-    protected override object Convert(object value) => value switch
-    {
-        double real => new TimeSpan(Ticks(real)),
-        string text when text.Contains(":") => TimeSpan.ParseExact(text, "c", CultureInfo.InvariantCulture),
-        _ => base.Convert(value),
-    };
-
-    private static long Ticks(double real) => real == Math.Round(real) && Math.Abs(real) >= FewestRealTicks
-        ? checked((long)real)
-        : checked((long)Math.Round(real * TimeSpan.TicksPerDay, MidpointRounding.AwayFromZero));
-}
-
-/// <summary>A date whose text does not sort, because it has an offset or stands among Julian day numbers.</summary>
-internal sealed class SqliteMoment(Column column, bool isJulian) : SqliteForm(column)
+/// <summary>A date. Its text does not sort if it has an offset, or stands among Julian day numbers.</summary>
+internal sealed class SqliteMoment(Column column, Catalog catalog) : SqliteDeclaredForm(column, catalog)
 {
     /// <summary>The Julian day of <see cref="DateTime.MinValue"/>.</summary>
     private const double FirstDay = 1721425.5;
     private const double MillisecondsPerDay = 86_400_000;
 
-    public override string Compared(string name) => isJulian
+    private bool IsJulian => Affinity == Affinity.Real;
+
+    private bool SortsAsText => Column.Kind != ValueKind.DateTimeOffset && !IsJulian;
+
+    public override string Compared(string name) => SortsAsText ? name : Normalized(name);
+
+    public override string Normalized(string name) => SortsAsText ? base.Normalized(name) : IsJulian
         ? $"iif(typeof({name}) = 'real', CAST(round(({name} - 1721425.5) * 86400000) AS INTEGER) * 10000, {TicksOfText(name)})"
         : TicksOfText(name);
 
-    public override string Normalized(string name) => Compared(name);
-
-    public override object Encode(object value)
-    {
-        long ticks = Values.Moment(value).Ticks;
-        bool fits = isJulian && ticks % TimeSpan.TicksPerMillisecond == 0;
-        return fits ? ((ticks / TimeSpan.TicksPerMillisecond) + (FirstDay * MillisecondsPerDay)) / MillisecondsPerDay : base.Encode(value);
-    }
+    public override object Encode(object value) =>
+        IsJulian && Values.Moment(value).Ticks is long ticks && ticks % TimeSpan.TicksPerMillisecond == 0
+            ? ((ticks / TimeSpan.TicksPerMillisecond) + (FirstDay * MillisecondsPerDay)) / MillisecondsPerDay
+            : base.Encode(value);
 
     public override void Compare(SqlText sql, string sign, object value)
     {
+        if (SortsAsText)
+        {
+            base.Compare(sql, sign, value);
+            return;
+        }
+
         // No offset is as much as a day, so an index can find the rows that are worth a closer look.
         DateTime moment = Values.Moment(value);
-        if (!isJulian && !sign.Contains("<") && moment > DateTime.MinValue.AddDays(1))
+        if (!IsJulian && !sign.Contains("<") && moment > DateTime.MinValue.AddDays(1))
         {
             sql.Column(Column).Append(" >= ").Parameter(Column.AnyText, Day(moment.AddDays(-1))).Append(" AND ");
         }
 
-        if (!isJulian && !sign.Contains(">") && moment < DateTime.MaxValue.AddDays(-2))
+        if (!IsJulian && !sign.Contains(">") && moment < DateTime.MaxValue.AddDays(-2))
         {
             sql.Column(Column).Append(" < ").Parameter(Column.AnyText, Day(moment.AddDays(2))).Append(" AND ");
         }
@@ -208,7 +202,7 @@ internal sealed class SqliteMoment(Column column, bool isJulian) : SqliteForm(co
         static string Day(DateTime moment) => moment.ToString("yyyy-MM-dd", CultureInfo.InvariantCulture);
     }
 
-    protected override object Convert(object value) => isJulian && value is double day
+    protected override object Convert(object value) => value is double day && IsJulian
         ? Values.OfMoment(Column, new DateTime(checked((long)Math.Round((day - FirstDay) * MillisecondsPerDay) * TimeSpan.TicksPerMillisecond)))
         : base.Convert(value);
 }

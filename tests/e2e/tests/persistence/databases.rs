@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use weft_e2e::{
     Assembly, Change, Compile, Configuration, Framework, PostgreSql, Run, Scratch, fixture_text,
-    judge, mono_tool, require, weft_runtime, write,
+    judge, mono_tool, repository, require, weft_runtime, write,
 };
 
 use crate::{MAPPING, enhance};
@@ -20,6 +20,8 @@ fn checks(framework: Framework) -> Compile {
         "ExistingModel.cs",
         "StoredValues.cs",
         "Deletes.cs",
+        "Costs.cs",
+        "Upgrades.cs",
         "Polyfills.cs",
     ];
     let add = |checks: Compile, name| {
@@ -70,7 +72,7 @@ fn sqlite() {
 }
 
 /// Runs one part of the checks in a zone that is not UTC, and returns what it printed.
-fn printed(program: &Assembly, arguments: [&str; 3], sqlite_provider: &str) -> String {
+fn printed(program: &Assembly, arguments: &[&str], sqlite_provider: &str) -> String {
     let mut command = program.command();
     command.args(arguments).env("TZ", "Asia/Tokyo").env("SQLITE_PROVIDER", sqlite_provider);
     command.run().success().stdout
@@ -81,12 +83,12 @@ fn sqlite_tables_of_other_programs_keep_their_values_and_rules() {
     require!(Dotnet, Sqlite);
     let program = enhanced(checks(Framework::Net10), json!({}));
     for provider in ["mono", "native"] {
-        let run = |part| printed(&program, ["sqlite", ":memory:", part], provider);
-        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "142 checks\n"]);
+        let run = |part| printed(&program, &["sqlite", ":memory:", part], provider);
+        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "148 checks\n"]);
     }
     let folder = Scratch::new();
     let file = folder.join("shop.db");
-    assert_eq!(printed(&program, ["sqlite", file.as_str(), "write"], "native"), ALL_CHECKS);
+    assert_eq!(printed(&program, &["sqlite", file.as_str(), "write"], "native"), ALL_CHECKS);
 }
 
 #[test]
@@ -101,11 +103,31 @@ fn postgresql_tables_of_other_programs_keep_their_values_and_rules() {
         let program = enhanced(checks(framework), json!({}));
         ["values", "deletes"].map(|part| {
             server.clear();
-            printed(&program, ["postgresql", &address, part], "")
+            printed(&program, &["postgresql", &address, part], "")
         })
     });
     // .NET Framework has neither DateOnly nor TimeOnly.
-    assert_eq!(outputs, [["338 checks\n", "59 checks\n"], ["296 checks\n", "59 checks\n"]]);
+    assert_eq!(outputs, [["338 checks\n", "62 checks\n"], ["296 checks\n", "62 checks\n"]]);
+}
+
+/// What one part of the checks prints on SQLite and on PostgreSQL.
+fn printed_on_both(part: &[&str]) -> [String; 2] {
+    let (server, program) = (PostgreSql::start(), enhanced(checks(Framework::Net10), json!({})));
+    [["sqlite", ":memory:"], ["postgresql", &server.native_connection()]]
+        .map(|database| printed(&program, &[&database, part].concat(), "native"))
+}
+
+#[test]
+fn a_load_is_one_command_and_an_index_serves_time_spans() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    assert_eq!(printed_on_both(&["costs"]), ["7 checks\n", "3 checks\n"]);
+}
+
+#[test]
+fn the_manual_corrects_what_the_first_release_stored() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    let manual = repository().join("docs/persistence.md");
+    assert_eq!(printed_on_both(&["upgrades", manual.as_str()]), ["6 checks\n", "8 checks\n"]);
 }
 
 #[test]
