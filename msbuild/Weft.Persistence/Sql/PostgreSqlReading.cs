@@ -18,8 +18,11 @@ internal static class PostgreSqlReading
         return column.Kind switch
         {
             ValueKind.Bytes => name,
-            ValueKind.DateTime => Choice(name, "timestamptz", InUtc(name), Json($"CAST({name} AS timestamp)")),
-            ValueKind.DateTimeOffset => Choice(name, "timestamptz", InUtc(Json(name)), Json(name)),
+            ValueKind.DateTime => Choice(name, "timestamptz", InUtc($"CAST({name} AS timestamptz)"), Json($"CAST({name} AS timestamp)")),
+
+            // A type that the mapping names may be text, which has no zone, or timetz, which has no cast to timestamptz.
+            ValueKind.DateTimeOffset =>
+                Choice(name, "timestamptz", InUtc(column.Cast is null ? name : $"CAST({Json(name)} AS timestamptz)"), Json(name)),
             ValueKind.Date or ValueKind.Time => Json(name),
             ValueKind.TimeSpan => Choice(name, "interval,time", Bits($"interval_send(CAST({text} AS interval))"), text),
 
@@ -50,7 +53,7 @@ internal static class PostgreSqlReading
     private static string Json(string expression) => $"btrim(CAST(to_json({expression}) AS text), '\"')";
 
     // In the session's zone, an early date has an offset with seconds, which .NET cannot read.
-    private static string InUtc(string instant) => Json($"CAST({instant} AS timestamptz) AT TIME ZONE 'UTC'") + " || 'Z'";
+    private static string InUtc(string instant) => Json($"{instant} AT TIME ZONE 'UTC'") + " || 'Z'";
 
     private static string Bits(string bytes) => $"'{Binary}' || encode({bytes}, 'hex')";
 

@@ -117,6 +117,9 @@ internal sealed class SqliteUnsigned(Column column, Catalog catalog) : SqliteDec
 /// <summary>Text, or the character's number where SQLite would turn a digit into a number.</summary>
 internal sealed class SqliteChar(Column column, Catalog catalog) : SqliteDeclaredForm(column, catalog)
 {
+    /// <summary>A number up to this may be a digit that was stored as text, as Weft 0.1 did, so it is neither read nor written.</summary>
+    private const int LastDigit = 9;
+
     private bool IsNumber => Affinity is Affinity.Integer or Affinity.Numeric;
 
     public override string Compared(string name) => IsNumber ? Normalized(name) : name;
@@ -124,7 +127,7 @@ internal sealed class SqliteChar(Column column, Catalog catalog) : SqliteDeclare
     public override string Normalized(string name) =>
         $"iif(typeof({name}) IN ('integer', 'null'), {name}, coalesce(unicode({name}), 0))";
 
-    public override object Encode(object value) => IsNumber ? (long)(char)value : base.Encode(value);
+    public override object Encode(object value) => IsNumber && (char)value > LastDigit ? (long)(char)value : base.Encode(value);
 
     public override void Compare(SqlText sql, string sign, object value)
     {
@@ -139,7 +142,7 @@ internal sealed class SqliteChar(Column column, Catalog catalog) : SqliteDeclare
         }
     }
 
-    protected override object Convert(object value) => value is long number && IsNumber ? checked((char)number) : base.Convert(value);
+    protected override object Convert(object value) => value is long number and > LastDigit && IsNumber ? checked((char)number) : base.Convert(value);
 }
 
 /// <summary>A time of day, whose fraction may end in zeros or not.</summary>

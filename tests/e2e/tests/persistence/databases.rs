@@ -84,7 +84,7 @@ fn sqlite_tables_of_other_programs_keep_their_values_and_rules() {
     let program = enhanced(checks(Framework::Net10), json!({}));
     for provider in ["mono", "native"] {
         let run = |part| printed(&program, &["sqlite", ":memory:", part], provider);
-        assert_eq!(["values", "deletes"].map(run), ["158 checks\n", "148 checks\n"]);
+        assert_eq!(["values", "deletes"].map(run), ["161 checks\n", "148 checks\n"]);
     }
     let folder = Scratch::new();
     let file = folder.join("shop.db");
