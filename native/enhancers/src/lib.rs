@@ -12,7 +12,6 @@ pub mod obfuscation;
 pub mod pattern;
 pub mod persistence;
 pub mod source;
-pub mod surface;
 pub mod trace;
 mod types;
 pub mod wrap;

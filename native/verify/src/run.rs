@@ -32,9 +32,7 @@ impl Job {
         use Table::{AssemblyRef, CustomAttribute, MemberRef, MethodSpec, TypeRef, TypeSpec};
         let rows = [AssemblyRef, TypeRef, TypeSpec, MemberRef, MethodSpec, CustomAttribute]
             .into_iter()
-            .flat_map(|table| {
-                (1..=module.row_count(table)).map(move |row| Self::Row(Token::new(table, row)))
-            });
+            .flat_map(|table| module.tokens(table).map(Self::Row));
         rows.chain(module.ids().map(Self::Type)).chain(module.ids().map(Self::Body)).collect()
     }
 }

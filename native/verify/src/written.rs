@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use weft_image::Remap;
-use weft_model::{MethodId, Module, References, Table};
+use weft_model::{MethodId, Module, References, renumbers_code};
 
 use crate::{Extent, Finding, Options, verify_methods};
 
@@ -13,10 +13,9 @@ pub fn verify_written(
     references: &dyn References,
     extent: Extent,
 ) -> Option<Finding> {
-    let renumbered = [Table::Field, Table::MethodDef, Table::MemberRef, Table::MethodSpec];
     let methods: Vec<MethodId> = match extent {
         Extent::All => edited.ids().collect(),
-        Extent::Changed if renumbered.into_iter().any(|table| remap.moves(table)) => {
+        Extent::Changed if renumbers_code(remap) => {
             edited.changed_methods().map(|(method, _)| method).collect()
         }
         // The bodies were written byte for byte as they were verified.

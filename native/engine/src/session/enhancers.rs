@@ -50,7 +50,8 @@ pub(super) fn run(
     let mut said = Vec::new();
     let applied = Context { module, references, diagnostics: &mut said }.run(enhancer);
     entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
-    applied.map_err(|cause| diagnostics::of_image(path, &cause))
+    let finished = applied.and_then(|applied| module.finish_removals(references).map(|()| applied));
+    finished.map_err(|cause| diagnostics::of_image(path, &cause))
 }
 
 /// Returns a clause for the summary, unless the module already has those resources.

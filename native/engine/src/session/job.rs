@@ -2,16 +2,16 @@
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_enhancers::{Applied, surface};
+use weft_enhancers::Applied;
 use weft_image::strong_name::SigningState;
-use weft_model::Module;
+use weft_model::{Module, surface};
 use weft_verify::Extent;
 
 use super::custom::Custom;
 use super::draft::Draft;
 use super::enhancers;
 use super::settings::Settings;
-use crate::diagnostics::{self, Entry, Level, Result, detail, info};
+use crate::diagnostics::{self, Entry, Result, detail, info};
 use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
@@ -26,10 +26,8 @@ pub(super) struct Job {
     references: Library,
     /// A clause of the summary for each edit so far, such as "traced 12 methods".
     edits: Vec<String>,
-    /// The places in the chain of the enhancers whose edits other assemblies can see.
-    surface_changers: Vec<usize>,
-    /// The reference assembly, once it has the declarations of patches and custom enhancers.
-    mirrored: Option<Module>,
+    /// The module after the last edit that other assemblies are to see, if a reference assembly has to follow it.
+    surface: Option<Module>,
     custom: Custom,
     symbols: Symbols,
     signing: Plan,
@@ -59,8 +57,7 @@ impl Job {
             module,
             references,
             edits,
-            surface_changers: Vec::new(),
-            mirrored: None,
+            surface: None,
             custom: Custom::new(request),
             symbols,
             signing,
@@ -91,10 +88,14 @@ impl Job {
             return Ok(None);
         }
         self.edits.extend(self.custom.summary(&self.settings.input)?);
-        self.mirrored = self.mirror_declarations()?;
+        self.module.finish_removals(&self.references).map_err(|cause| self.refusal(&cause))?;
         let Settings { enhancers, input, win32_resources, .. } = &self.settings;
+        let has_reference_assembly = self.settings.reference_assembly.is_some();
+        if has_reference_assembly && !self.edits.is_empty() {
+            self.surface = Some(self.module.clone());
+        }
         let obfuscation = self.settings.obfuscation.iter().map(|it| it as _);
-        for (index, enhancer) in enhancers.iter().map(|it| &**it).chain(obfuscation).enumerate() {
+        for enhancer in enhancers.iter().map(|it| &**it).chain(obfuscation) {
             let applied =
                 enhancers::run(enhancer, (&mut self.module, input), &self.references, report)?;
             if report.has_failed() {
@@ -102,7 +103,9 @@ impl Job {
             }
             if let Some(Applied { summary, changes_surface }) = applied {
                 self.edits.push(summary);
-                self.surface_changers.extend(changes_surface.then_some(index));
+                if has_reference_assembly && changes_surface {
+                    self.surface = Some(self.module.clone());
+                }
             }
         }
         if let Some(path) = win32_resources {
@@ -157,7 +160,7 @@ impl Job {
             Draft::new(self.summary(), self.signing.signer()?, self.settings.keep_timestamps);
         self.settings.mapping.add_outputs(&mut draft)?;
         // It goes first: after an interruption, an assembly that is done would keep it from following.
-        self.update_reference_assembly(&mut draft, report)?;
+        self.update_reference_assembly(&mut draft)?;
 
         let key = self.signing.prepare(&mut self.module.image)?;
         if self.settings.debug_il {
@@ -239,41 +242,27 @@ impl Job {
         Some((source.clone(), target))
     }
 
-    /// The reference assembly with what the edits so far have declared, if other projects can see any of that.
-    fn mirror_declarations(&self) -> Result<Option<Module>> {
-        let path = self.settings.reference_assembly.as_ref();
-        let Some(path) = path.filter(|path| !self.edits.is_empty() && path.exists()) else {
-            return Ok(None);
-        };
-        let mut reference = input::read_module(path)?;
-        let is_changed = surface::mirror(&self.original, &self.module, &mut reference)
-            .map_err(|cause| diagnostics::of_image(path, &cause))?;
-        Ok(is_changed.then_some(reference))
-    }
-
-    /// Repeats on the reference assembly whatever other projects can see.
-    fn update_reference_assembly(&self, draft: &mut Draft, report: &mut Report) -> Result<()> {
+    /// Gives the reference assembly the part of the journal that other projects can see.
+    fn update_reference_assembly(&self, draft: &mut Draft) -> Result<()> {
         let Some(path) = self.settings.reference_assembly.as_ref().filter(|path| path.exists())
         else {
             return Ok(());
         };
-        if self.mirrored.is_none()
-            && self.surface_changers.is_empty()
-            && !self.signing.changes_identity()
-        {
+        let mut changed = None;
+        if let Some(edited) = &self.surface {
+            let mut reference = input::read_module(path)?;
+            let is_changed =
+                surface::mirror(&self.original, edited, &mut reference, &self.references)
+                    .map_err(|cause| diagnostics::of_image(path, &cause))?;
+            changed = is_changed.then_some(reference);
+        }
+        if changed.is_none() && !self.signing.changes_identity() {
             draft
                 .notes
                 .push(detail(path, "Left as it is: what other projects see has not changed."));
             return Ok(());
         }
-        let mut reference = self.mirrored.clone().map_or_else(|| input::read_module(path), Ok)?;
-        let mut entries = Vec::new();
-        for &index in &self.surface_changers {
-            let enhancer = &*self.settings.enhancers[index];
-            enhancers::run(enhancer, (&mut reference, path), &self.references, &mut entries)?;
-        }
-        // All else has been said about the assembly itself.
-        report.extend(entries.into_iter().filter(|entry| entry.severity == Level::Error));
+        let mut reference = changed.map_or_else(|| input::read_module(path), Ok)?;
         let key = self.signing.prepare(&mut reference.image)?;
         let written = reference.write(None).map_err(|cause| diagnostics::of_image(path, &cause))?;
         draft.add_assembly(path.clone(), path.clone(), written.assembly, key)

@@ -16,7 +16,6 @@ use weft_model::Bytes;
 
 use crate::enhancer::counted;
 use crate::{Applied, Context, Enhancer, Failure};
-use emit::QueryHelpers;
 use script::Dialect;
 
 /// The name of both the library and its namespace.
@@ -25,13 +24,11 @@ const LIBRARY: &str = "Weft.Persistence";
 /// In each file that a build may replace.
 pub const GENERATED_MARK: &str = "Weft writes this file anew in each build.";
 
-/// The persistence enhancer. Once it has run on an assembly, it can follow up on its reference assembly.
+/// The persistence enhancer.
 #[derive(Default)]
 pub struct Persistence {
     file: Option<MappingFile>,
     outputs: Arc<OnceLock<Outputs>>,
-    /// A reference assembly lacks the private fields that the helpers are made from.
-    helpers: OnceLock<QueryHelpers>,
 }
 
 pub struct MappingFile {
@@ -56,7 +53,7 @@ pub struct Outputs {
 impl Persistence {
     /// Without a file, the default mapping applies and there are no outputs.
     pub fn new(file: Option<MappingFile>, outputs: Arc<OnceLock<Outputs>>) -> Self {
-        Self { file, outputs, helpers: OnceLock::new() }
+        Self { file, outputs }
     }
 }
 
@@ -66,10 +63,6 @@ impl Enhancer for Persistence {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
-        if let Some(helpers) = self.helpers.get() {
-            helpers.add_to(context.module, context.references)?;
-            return Ok(Some(Applied { summary: String::new(), changes_surface: true }));
-        }
         if context.module.find_assembly_ref(LIBRARY).is_none() {
             return Ok(None);
         }
@@ -80,9 +73,6 @@ impl Enhancer for Persistence {
         let (schema, mapping) = mapping::update(self.file.as_ref(), &model, context.diagnostics)?;
         let scripts = Dialect::ALL.map(|dialect| script::statements(&schema, dialect));
 
-        let helpers = QueryHelpers::plan(context.module, &model);
-        helpers.add_to(context.module, context.references)?;
-        self.helpers.get_or_init(|| helpers);
         emit::enhance(context, &model, &schema, &scripts)?;
 
         if let Some(MappingFile { stem, framework, .. }) = &self.file {

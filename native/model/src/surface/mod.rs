@@ -15,7 +15,7 @@ use visibility::Visibility;
 use crate::il::{Body, Op};
 use crate::parts::is_reference;
 use crate::{
-    CloneOptions, Cloner, Edit, Home, MethodId, Module, References, Resolver, Table, Token,
+    CloneOptions, Cloner, Edit, Error, Home, MethodId, Module, References, Resolver, Table, Token,
     Unresolved, rows,
 };
 
@@ -28,7 +28,7 @@ pub fn mirror(
     edited: &Module,
     reference: &mut Module,
     references: &dyn References,
-) -> Result<bool> {
+) -> crate::Result<bool> {
     let untouched = reference.clone();
     let options = CloneOptions { omit_bodies: true, ..CloneOptions::default() };
     let mut mirror = Mirror {
@@ -46,9 +46,10 @@ pub fn mirror(
     for (id, row) in edited.rows::<rows::MethodSemantics>() {
         mirror.accessor_rows.entry(row.method).or_default().push(id.token());
     }
-    mirror.follow_journal(original)?;
-    mirror.add_missing()?;
-    mirror.finish()?;
+    mirror.run(original).map_err(|cause| match cause {
+        Unresolved::Malformed(error) => error,
+        missing => Error::invalid_edit(missing.to_string()),
+    })?;
     Ok(reference.changed_rows().next().is_some() || reference.changed_methods().next().is_some())
 }
 
@@ -71,6 +72,12 @@ struct Mirror<'a> {
 }
 
 impl Mirror<'_> {
+    fn run(&mut self, original: &Module) -> Result<()> {
+        self.follow_journal(original)?;
+        self.add_missing()?;
+        self.finish()
+    }
+
     /// Old rows come first, so that each gets its twin before a new row with the same name can.
     fn follow_journal(&mut self, original: &Module) -> Result<()> {
         let edited = self.edited.own;

@@ -5,18 +5,19 @@ mod inherited;
 mod moves;
 
 use rustc_hash::FxHashMap;
-use weft_model::{Id, Module, Row, Table, Token, TypeDefId, flags, rows};
+use weft_model::{Edit, Id, Module, Row, Table, Token, TypeDefId, flags, rows};
 
 pub(crate) use inherited::drop_inherited;
 
 use crate::{Finding, Job};
 
-/// The rows of `R` that were added, changed or removed, each with what it was and what it is.
+/// The rows of `R` that the journal names, each with what it was and what it is.
 fn changed_rows<'a, R: Row + PartialEq>(
     input: &'a Module,
     edited: &'a Module,
 ) -> impl Iterator<Item = (Id<R>, Option<R>, Option<R>)> {
-    (1..=edited.row_count(R::TABLE)).map(Id::<R>::new).filter_map(move |id| {
+    edited.edits(R::TABLE).filter_map(move |(token, _)| {
+        let id = token.id::<R>()?;
         let [before, after] =
             [input, edited].map(|module| module.contains(id.token()).then(|| module.get(id)));
         (before != after).then_some((id, before, after))
@@ -71,9 +72,8 @@ pub(crate) fn jobs(input: &Module, edited: &Module) -> Option<Vec<Job>> {
     add_references::<rows::TypeSpec>(input, edited, &mut jobs)?;
     add_references::<rows::MemberRef>(input, edited, &mut jobs)?;
     add_references::<rows::MethodSpec>(input, edited, &mut jobs)?;
-    let attributes =
-        input.row_count(Table::CustomAttribute) + 1..=edited.row_count(Table::CustomAttribute);
-    jobs.extend(attributes.map(|row| Job::Row(Token::new(Table::CustomAttribute, row))));
+    let attributes = edited.edits(Table::CustomAttribute).filter(|&(_, it)| it != Edit::Removed);
+    jobs.extend(attributes.map(|(token, _)| Job::Row(token)));
 
     jobs.extend(types.into_iter().map(Job::Type));
     jobs.sort_unstable();

@@ -1,11 +1,11 @@
 //! The cloner. `cargo run -p weft-e2e --bin copies` covers more of the corpus.
 
 use weft_e2e::cloning::{
-    copy, declare_definitions, finish_with_manifest, judge_copies, load, shell_of,
+    copy, declare_definitions, finish_with_manifest, judge_copies, load, save, shell_of,
 };
 use weft_e2e::{
-    Assembly, Compile, Configuration, Framework, Language, assert_same_lines, assert_same_tour,
-    corpus, require, seed_fixtures,
+    Assembly, Change, Compile, Configuration, Framework, Language, assert_same_lines,
+    assert_same_tour, corpus, judge, require, seed_fixtures,
 };
 use weft_model::signature::TypeSig;
 use weft_model::{CloneOptions, Cloner, Home, Module, NoReferences, Table, Token, rows};
@@ -34,6 +34,21 @@ fn copies_of_the_fixtures_and_of_the_small_files_of_the_sample_are_equivalent() 
     files.extend(seed_fixtures().iter().map(Compile::cached));
     let total = judge_copies(&files, |_, _| {}).clean();
     assert!(files.len() >= 25 && total.compiled > 2_000 && total.positions > 2_000, "{total:?}");
+}
+
+#[test]
+fn the_judge_sees_what_a_copy_has_lost() {
+    require!(Dotnet);
+    let before = library();
+    let (after, mut module) = (before.copy(), load(&before.path()));
+    for table in [Table::FieldMarshal, Table::ManifestResource, Table::LocalConstant] {
+        module.remove(Token::new(table, 1));
+    }
+    save(&module, &after.path()).unwrap();
+    let faults = judge(&before, &after, Change::Copy).faults.join("\n");
+    for topic in ["marshalling", "content", "constant"] {
+        assert!(faults.contains(&format!("lost its {topic}")), "{faults}");
+    }
 }
 
 fn app() -> Assembly {

@@ -8,7 +8,6 @@ mod query_helpers;
 mod stack;
 
 use contract::Contract;
-pub(super) use query_helpers::QueryHelpers;
 use weft_model::flags::type_def;
 use weft_model::signature::TypeSig;
 use weft_model::{Module, Token, TypeDefId};
@@ -25,6 +24,7 @@ pub(super) fn enhance(
     scripts: &[Vec<Statement>],
 ) -> Result<(), Failure> {
     let module = &mut *context.module;
+    query_helpers::add(module, context.references, model)?;
     let contract = Contract::find(module, context.references)?;
     for holder in &model.holders {
         open_to_assembly(module, holder.id.token());
