@@ -2,7 +2,7 @@
 
 use flate2::Crc;
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::attribute::{ArgumentType, TypeName, Value};
+use weft_model::attribute::TypeName;
 use weft_model::signature::convention;
 use weft_model::{
     CustomAttributeId, Definition, Home, Module, Resolver, Table, Token, TypeDefId, TypeRefId, rows,
@@ -127,10 +127,8 @@ impl Plan {
         };
 
         let mut arguments = original.clone();
-        arguments.fixed.iter_mut().for_each(|value| self.follow_value(module, value));
+        arguments.map_named_types(&mut |name| self.follow_type_name(module, name));
         for named in &mut arguments.named {
-            self.follow_value(module, &mut named.value);
-            self.follow_argument_type(module, &mut named.argument_type);
             let owners = attribute_type
                 .id()
                 .into_iter()
@@ -161,42 +159,8 @@ impl Plan {
         self.types.keys().any(|&id| text.contains(module.string(module.get(id).name)))
     }
 
-    fn follow_value(&self, module: &Module, value: &mut Value) {
-        match value {
-            Value::Type(Some(name)) => self.follow_type_text(module, name),
-            Value::Vector(Some(items)) => {
-                items.iter_mut().for_each(|item| self.follow_value(module, item))
-            }
-            Value::Boxed(of, value) => {
-                self.follow_argument_type(module, of);
-                self.follow_value(module, value);
-            }
-            _ => {}
-        }
-    }
-
-    fn follow_argument_type(&self, module: &Module, of: &mut ArgumentType) {
-        match of {
-            ArgumentType::Enum { name, .. } => self.follow_type_text(module, name),
-            ArgumentType::Vector(element) => self.follow_argument_type(module, element),
-            _ => {}
-        }
-    }
-
-    fn follow_type_text(&self, module: &Module, text: &mut String) {
-        let Ok(original) = TypeName::parse(text) else { return };
-        let mut name = original.clone();
-        self.follow_type_name(module, &mut name);
-        if name != original {
-            *text = name.to_string();
-        }
-    }
-
     fn follow_type_name(&self, module: &Module, name: &mut TypeName) {
-        name.arguments.iter_mut().for_each(|argument| self.follow_type_name(module, argument));
-        let is_own =
-            name.assembly_simple_name().is_none_or(|assembly| module.is_assembly(assembly));
-        let Some(id) = module.find_named_type(name).filter(|_| is_own) else { return };
+        let Some(id) = module.own_named_type(name) else { return };
         for (part, token) in name.path.iter_mut().rev().zip(module.nesting(id)) {
             match token.id().and_then(|id| self.types.get(&id)) {
                 Some((namespace, name)) if namespace.is_empty() => part.clone_from(name),

@@ -51,11 +51,9 @@ impl Resolver<'_, '_> {
 }
 
 impl Arguments {
-    /// Visits the types that the arguments name, and says whether `visit` changed one.
-    pub fn map_named_types(&mut self, visit: Visit<'_>) -> bool {
-        let mut names = Names { visit, is_changed: false };
-        names.arguments(self);
-        names.is_changed
+    /// Visits the types that the arguments name.
+    pub fn map_named_types(&mut self, visit: Visit<'_>) {
+        Names { visit, is_changed: false }.arguments(self);
     }
 }
 

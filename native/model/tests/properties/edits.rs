@@ -222,6 +222,8 @@ proptest! {
             let as_read = module.clone();
             edits.into_iter().zip(&mut numbers).for_each(|(edit, number)| _ = apply(&mut module, number, edit));
             prop_assert_eq!(module.changed_rows().collect::<Vec<_>>(), differences(&as_read, &module));
+            let with_new_data = module.edits(Table::Field).filter(|&(_, edit)| edit == Edit::Added);
+            prop_assert!(with_new_data.map(|(it, _)| it).eq(module.changed_field_data().into_iter().map(Token::from)));
             let written = module.write(None)?;
             let reopened = reopen(&written);
             prop_assert_eq!(facts(&reopened), facts(&module));
