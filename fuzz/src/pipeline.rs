@@ -1,7 +1,6 @@
 //! All that Weft does to an assembly, in memory. The fuzzers and the seeded corruptions both run it.
 
 use weft_enhancers::{
-    Context, Enhancer,
     aspects::Aspects,
     mixins::Mixins,
     obfuscation::Obfuscation,
@@ -10,6 +9,7 @@ use weft_enhancers::{
 };
 use weft_image::strong_name::{self, PublicKey};
 use weft_model::{Blob, Bytes, Module, References, Result, rows};
+use weft_toolkit::{Context, Enhancer};
 use weft_verify::{Extent, Finding, Options};
 
 /// The built-in enhancers, in the order of a build.

@@ -80,7 +80,7 @@ pub unsafe extern "C" fn weft_session_open(
     }
 }
 
-/// Exchanges messages in the format of `weft_enhancers::custom`. The reply is valid until the next
+/// Exchanges messages in the format of `weft_authoring`. The reply is valid until the next
 /// call on the session, and empty if the session has stopped.
 ///
 /// # Safety

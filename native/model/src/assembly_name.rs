@@ -4,11 +4,7 @@ use std::fmt;
 
 use weft_image::strong_name;
 
-use crate::{AssemblyId, AssemblyRefId, Module, Table, flags, rows};
-
-/// The assemblies through which compilers reach `System.Object`.
-const CORE_LIBRARIES: [&str; 4] =
-    ["System.Runtime", "netstandard", "mscorlib", "System.Private.CoreLib"];
+use crate::{AssemblyId, AssemblyRefId, CORE_LIBRARIES, Module, Table, flags, rows};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version(pub [u16; 4]);
@@ -110,6 +106,12 @@ impl Module {
             let row = self.get(object);
             row.extends.is_null() && row.flags & flags::type_def::INTERFACE == 0
         })
+    }
+
+    /// Such a module lacks what only its own code may use, and none of its code runs.
+    pub fn is_reference_assembly(&self) -> bool {
+        self.assembly_id()
+            .is_some_and(|id| self.has_compiler_attribute(id, "ReferenceAssemblyAttribute"))
     }
 
     /// The text of `TargetFrameworkAttribute`, such as `.NETCoreApp,Version=v10.0`.

@@ -2,33 +2,12 @@
 //!
 //! Everything is looked up in the module's own references, so the framework that runs the build never leaks in.
 
+use crate::framework::COMPATIBILITY_FACADES;
 use crate::signature::{MethodSig, TypeSig};
 use crate::{
-    AssemblyName, AssemblyRefId, Definition, Home, Module, References, Resolver, Token, Unresolved,
-    Version, flags, rows,
+    AssemblyName, AssemblyRefId, Definition, FrameworkType, Home, Module, References, Resolver,
+    Token, Unresolved, Version, flags, rows,
 };
-
-/// A type of the base class library that an enhancer injects.
-#[derive(Debug, Clone, Copy)]
-pub struct FrameworkType {
-    pub namespace: &'static str,
-    pub name: &'static str,
-    /// The assemblies that have it in frameworks whose core library does not.
-    pub assemblies: &'static [&'static str],
-}
-
-impl FrameworkType {
-    pub const OBJECT: Self = Self::core("System", "Object");
-    pub const VALUE_TYPE: Self = Self::core("System", "ValueType");
-
-    /// A type that every core library has.
-    pub const fn core(namespace: &'static str, name: &'static str) -> Self {
-        Self { namespace, name, assemblies: &[] }
-    }
-}
-
-/// Facades that forward to much of .NET, for code that was built for another framework.
-const COMPATIBILITY_FACADES: [&str; 4] = ["mscorlib", "netstandard", "System", "System.Core"];
 
 /// Before .NET 5, `System.Runtime` was numbered 4.x and held fewer types.
 const FIRST_UNIFIED_MAJOR: u16 = 5;

@@ -44,14 +44,18 @@ impl Module {
     }
 
     pub fn update<R: Row>(&mut self, id: Id<R>, change: impl FnOnce(&mut R)) {
+        let known_as = self.indexed_identity(id.token());
         self.image.metadata.update(id, change);
+        self.reindex_member(id.token(), known_as);
         self.index_changed(id.token());
     }
 
     /// For code that follows the schema. The table may be one of the symbols.
     pub fn set_cell(&mut self, table: Table, row: u32, column: usize, value: u32) {
+        let known_as = self.indexed_identity(Token::new(table, row));
         if let Some(metadata) = self.holder_mut(table) {
             metadata.set_cell(table, row, column, value);
+            self.reindex_member(Token::new(table, row), known_as);
             self.index_changed(Token::new(table, row));
         }
     }

@@ -11,11 +11,13 @@ mod clone;
 mod define;
 mod diagnostic;
 mod field_data;
+mod framework;
 pub mod il;
 mod import;
 mod intern;
 mod journal;
 mod marker;
+mod member_index;
 mod members;
 mod mentions;
 mod module;
@@ -26,15 +28,18 @@ mod remove;
 mod resolve;
 pub mod signature;
 pub mod surface;
+mod visibility;
 mod write;
 
 pub use assembly_name::{AssemblyName, Version};
 pub use clone::{CloneOptions, Cloner};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
-pub use import::FrameworkType;
+pub use framework::{CORE_LIBRARIES, ECMA_KEY_TOKEN, FrameworkType};
 pub use marker::INJECTED_PREFIX;
 pub use module::{Module, USUAL_METADATA_VERSION};
+pub use names::split_arity;
 pub use resolve::{Definition, Home, NoReferences, References, Resolver, Unresolved};
+pub use visibility::{Viewer, Visibility};
 pub use weft_image::{
     Bytes, Edit, Error, ErrorKind, Result, Row, Table, Token, flags, limits, metadata::ids::*, rows,
 };

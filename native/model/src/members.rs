@@ -1,5 +1,6 @@
 //! From a type to its members and back.
 
+use crate::signature::{MethodSig, TypeSig};
 use crate::{
     EventId, FieldId, Id, MethodId, Module, ParamId, PropertyId, Row, Str, Table, Token, TypeDefId,
     flags, rows,
@@ -47,11 +48,36 @@ impl Module {
     }
 
     pub fn find_method(&self, owner: TypeDefId, name: &str) -> Option<MethodId> {
-        self.methods(owner).find(|&method| self.string_is(self.get(method).name, name))
+        self.members_named(owner, Table::MethodDef, name).first()?.id()
     }
 
     pub fn find_field(&self, owner: TypeDefId, name: &str) -> Option<FieldId> {
-        self.fields(owner).find(|&field| self.string_is(self.get(field).name, name))
+        self.members_named(owner, Table::Field, name).first()?.id()
+    }
+
+    pub fn find_property(&self, owner: TypeDefId, name: &str) -> Option<PropertyId> {
+        self.members_named(owner, Table::Property, name).first()?.id()
+    }
+
+    pub fn find_event(&self, owner: TypeDefId, name: &str) -> Option<EventId> {
+        self.members_named(owner, Table::Event, name).first()?.id()
+    }
+
+    /// The accessor with that role among the [`flags::semantics`].
+    pub fn accessor(&self, member: impl Into<Token>, role: u16) -> Option<MethodId> {
+        self.accessors(member).find(|&(other, _)| other == role).map(|(_, method)| method)
+    }
+
+    /// The interfaces that a type lists itself.
+    pub fn interfaces(&self, id: TypeDefId) -> impl Iterator<Item = Token> {
+        self.rows_about::<rows::InterfaceImpl>(id).map(|(_, row)| row.interface)
+    }
+
+    /// The constructor without parameters, however visible.
+    pub fn default_constructor(&self, owner: TypeDefId) -> Option<MethodId> {
+        let signature = MethodSig::new_instance(TypeSig::VOID, []);
+        let mut found = self.overloads(owner, ".ctor", self, &signature).into_iter();
+        found.find(|&it| !self.is_static(it))
     }
 
     /// The method that a `MethodSpec` instantiates; any other token as it is.

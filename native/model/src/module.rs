@@ -4,11 +4,15 @@ use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 use weft_image::{Image, Metadata, symbols::Symbols};
 
+use crate::member_index::MemberIndex;
 use crate::new_bodies::NewBodies;
 use crate::{Bytes, FieldId, Result, Table, Token, intern::Interned, names::TypeIndex, rows};
 
 /// What every compiler has written since .NET Framework 4.
 pub const USUAL_METADATA_VERSION: &str = "v4.0.30319";
+
+/// `DebuggingModes.Default` and `DisableOptimizations`, of which the runtime needs both.
+const UNOPTIMISED: i64 = 0x101;
 
 /// An assembly or a netmodule. It dereferences to its [`Metadata`], for reading.
 #[derive(Debug, Clone)]
@@ -17,6 +21,7 @@ pub struct Module {
     pub(crate) new_bodies: NewBodies,
     pub(crate) new_field_data: FxHashMap<FieldId, Vec<u8>>,
     pub(crate) types: OnceCell<TypeIndex>,
+    pub(crate) member_index: MemberIndex,
     is_optimised: OnceCell<bool>,
     pub(crate) interned: Interned,
     /// The name of each removed row for which nobody has yet looked whether it is still used.
@@ -50,6 +55,7 @@ impl Module {
             new_bodies: NewBodies::default(),
             new_field_data: FxHashMap::default(),
             types: OnceCell::new(),
+            member_index: MemberIndex::default(),
             is_optimised: OnceCell::new(),
             interned: Interned::default(),
             unchecked_removals: FxHashMap::default(),
@@ -77,9 +83,13 @@ impl Module {
     pub fn is_optimised(&self) -> bool {
         *self.is_optimised.get_or_init(|| {
             let find = |id| self.find_attribute(id, "System.Diagnostics", "DebuggableAttribute");
-            let value = self.assembly_id().and_then(find).map(|it| self.blob(self.get(it).value));
-            // Both of its constructors put "tracking" and "no optimisation" into these bytes.
-            !matches!(value, Some(&[_, _, tracking, disabled, ..]) if tracking & 1 != 0 && disabled != 0)
+            let arguments = self.assembly_id().and_then(find).map(|it| self.plain_arguments(it));
+            let values = arguments.into_iter().flatten().flat_map(|it| it.fixed);
+            match values.filter_map(|it| it.as_integer()).collect::<Vec<_>>()[..] {
+                [modes] => modes & UNOPTIMISED != UNOPTIMISED,
+                [is_tracking, is_optimiser_off] => is_tracking == 0 || is_optimiser_off == 0,
+                _ => true,
+            }
         })
     }
 }

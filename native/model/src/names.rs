@@ -21,6 +21,12 @@ fn name_hash(enclosing: Token, namespace: &[u8], name: &[u8]) -> u64 {
     FxBuildHasher.hash_one((enclosing, namespace, name))
 }
 
+/// ``Cart`1`` as `Cart` and `` `1 ``.
+pub fn split_arity(name: &str) -> (&str, &str) {
+    let is_arity = |&at: &usize| at > 0 && name[at + 1..].parse::<u16>().is_ok();
+    name.split_at(name.rfind('`').filter(is_arity).unwrap_or(name.len()))
+}
+
 impl Module {
     /// The namespace and name of a `TypeDef`, `TypeRef` or `ExportedType`.
     #[inline]
@@ -79,13 +85,13 @@ impl Module {
         if token.id::<rows::TypeSpec>().is_some() {
             return self.type_of(token).map_or_else(|_| token.to_string(), |it| self.describe(&it));
         }
-        let mut parts: Vec<_> = self.nesting(token).map(|part| self.dotted_name(part)).collect();
+        let mut parts: Vec<_> = self.nesting(token).map(|part| self.qualified_name(part)).collect();
         parts.reverse();
         parts.join("+")
     }
 
     /// A type's namespace and name, without the types around it.
-    pub(crate) fn dotted_name(&self, token: Token) -> String {
+    pub(crate) fn qualified_name(&self, token: Token) -> String {
         let Some((namespace, name)) = self.type_name_parts(token) else { return token.to_string() };
         match self.string(namespace) {
             "" => self.string(name).to_owned(),
@@ -101,6 +107,12 @@ impl Module {
             Some(assembly) => self.is_assembly(self.referenced_name(assembly).name),
             None => scope.table() != Some(Table::ModuleRef),
         }
+    }
+
+    /// The name as C# spells it, without type parameters, such as `Shop.Cart.Line`.
+    pub fn dotted_name(&self, token: impl Into<Token>) -> String {
+        let name = self.type_name(token);
+        name.split('+').map(|part| split_arity(part).0).collect::<Vec<_>>().join(".")
     }
 
     /// The name as metadata spells it, such as ``Shop.Cart`1::get_Total``.

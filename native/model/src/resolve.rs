@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::signature::{MethodSig, TypeSig};
-use crate::{AssemblyName, Error, Id, Module, Row, Table, Token, TypeDefId, limits, rows};
+use crate::{
+    AssemblyName, Error, Id, MethodId, Module, Row, Table, Token, TypeDefId, limits, rows,
+};
 
 /// The assemblies that a module is resolved against. Implementations load them on first use.
 pub trait References: Sync {
@@ -204,17 +206,48 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         }
     }
 
-    /// A type and then its base types. A base that cannot be resolved ends the chain with its error.
+    /// A type and then its base types, each resolved only when it is asked for. A base that cannot be found, a cycle
+    /// or a chain past the limit ends it with an error.
     pub fn ancestry(
-        &self,
+        self,
         start: Definition<'r, rows::TypeDef>,
     ) -> impl Iterator<Item = Resolved<'r, rows::TypeDef>> {
-        std::iter::successors(Some(Ok(start)), |derived: &Resolved<'r, rows::TypeDef>| {
-            let derived = derived.as_ref().ok()?;
-            let base = self.module(derived.home).get(derived.id).extends;
-            (!base.is_null()).then(|| self.resolve_type(derived.home, base))
-        })
-        .take(limits::TYPE_NESTING)
+        let (mut last, mut count) = (Some(start), 0);
+        let bases = std::iter::from_fn(move || {
+            let base = self.base_of(last.take()?)?;
+            count += 1;
+            match base {
+                Ok(base) if count > limits::TYPE_NESTING => {
+                    return Some(Err(self.endless_ancestry(start, base).into()));
+                }
+                Ok(base) => last = Some(base),
+                Err(_) => {}
+            }
+            Some(base)
+        });
+        std::iter::once(Ok(start)).chain(bases)
+    }
+
+    fn base_of(
+        &self,
+        derived: Definition<'r, rows::TypeDef>,
+    ) -> Option<Resolved<'r, rows::TypeDef>> {
+        let base = self.module(derived.home).get(derived.id).extends;
+        (!base.is_null()).then(|| self.resolve_type(derived.home, base))
+    }
+
+    #[cold]
+    fn endless_ancestry(
+        &self,
+        start: Definition<'r, rows::TypeDef>,
+        reached: Definition<'r, rows::TypeDef>,
+    ) -> Error {
+        let name = |it: Definition<'r, rows::TypeDef>| self.module(it.home).type_name(it.id);
+        let further = std::iter::successors(Some(reached), |&it| self.base_of(it)?.ok());
+        if further.skip(1).take(limits::TYPE_NESTING).any(|it| it == reached) {
+            return Error::malformed(format!("{} inherits from itself", name(reached)));
+        }
+        Error::limit(format!("{} has more than {} base types", name(start), limits::TYPE_NESTING))
     }
 
     /// The definition of a `MethodDef`, a `MemberRef` or a `MethodSpec`.
@@ -227,11 +260,10 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
         }
         let wanted = module.method_sig(token)?;
         self.find_member(home, token, |other, owner, name| {
-            other.methods(owner).find(|&id| {
-                other.string_is(other.get(id).name, name)
-                    && other
-                        .method_sig(id.token())
-                        .is_ok_and(|found| same_method(module, &wanted, other, &found))
+            let mut overloads = other.overloads(owner, name, module, &wanted).into_iter();
+            overloads.find(|id: &MethodId| {
+                let found = other.method_sig(id.token());
+                found.is_ok_and(|found| same_method(module, &wanted, other, &found))
             })
         })
     }

@@ -1,10 +1,10 @@
 //! `weft dasm`.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_enhancers::pattern::Patterns;
-use weft_enhancers::source::Source;
 use weft_model::{MethodId, Module};
 use weft_syntax::{Folder, Selection};
+use weft_toolkit::pattern::Patterns;
+use weft_toolkit::source::Source;
 
 use crate::commit::{Commit, Output};
 use crate::diagnostics::{self, Entry, Result, count, error, warning};

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 
 use camino::Utf8PathBuf;
-use weft_enhancers::{Applied, Context, Enhancer, Failure};
 use weft_model::{Location, Severity, Table};
 use weft_syntax::{Patcher, Source, codes};
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 use crate::diagnostics::{Result, count};
 use crate::files;

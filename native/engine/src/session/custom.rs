@@ -1,7 +1,7 @@
 //! The session's part in running custom enhancers, which only a .NET host can load.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_enhancers::custom::{Editor, Said, codes};
+use weft_authoring::{Editor, Said, codes};
 use weft_model::{Module, References};
 
 use crate::diagnostics::{Entry, Result, error};

@@ -4,9 +4,9 @@ use camino::Utf8Path;
 use weft_enhancers::aspects::{Aspects, Item};
 use weft_enhancers::mixins::Mixins;
 use weft_enhancers::trace::{Sink, Trace};
-use weft_enhancers::{Applied, Context, Enhancer};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
+use weft_toolkit::{Applied, Context, Enhancer};
 
 use super::mapping::Mapping;
 use super::settings::choose;

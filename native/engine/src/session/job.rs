@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_enhancers::Applied;
 use weft_image::strong_name::SigningState;
 use weft_model::{Module, surface};
+use weft_toolkit::Applied;
 use weft_verify::Extent;
 
 use super::custom::Custom;

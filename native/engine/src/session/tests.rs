@@ -4,12 +4,12 @@ use std::fs;
 
 use camino::Utf8PathBuf;
 use tempfile::TempDir;
-use weft_enhancers::{Applied, Context, Enhancer, Failure};
 use weft_image::{Image, Metadata};
 use weft_model::flags::{access, method};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{Module, Token, TypeDefId, rows};
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 use super::{Session, State};
 use crate::{Level, Report, Request, Status};

@@ -1,6 +1,6 @@
 //! Whether an assembly that no build enhances asks for it.
 
-use weft_enhancers::Context;
+use weft_toolkit::Context;
 
 use super::settings::Settings;
 use crate::diagnostics::Entry;

@@ -66,7 +66,7 @@ fn attribute_text(module: &Module, name: &str) -> Option<String> {
 }
 
 fn declares_delay_signing(module: &Module) -> bool {
-    const PROLOG_AND_TRUE: [u8; 3] = [1, 0, 1];
-    attribute(module, "AssemblyDelaySignAttribute")
-        .is_some_and(|id| module.blob(module.get(id).value).starts_with(&PROLOG_AND_TRUE))
+    let arguments =
+        attribute(module, "AssemblyDelaySignAttribute").map(|id| module.plain_arguments(id));
+    arguments.into_iter().flatten().any(|it| it.first_integer() == Some(1))
 }

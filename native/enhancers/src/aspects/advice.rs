@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 
 use weft_model::attribute::Value;
 use weft_model::flags::{method, param};
-use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{Definition, MethodId, Module, ParamId, Token, Unresolved, rows};
+use weft_model::{Definition, Module, ParamId, Token, Unresolved, rows};
+use weft_toolkit::source::{Annotation, Nullability};
+use weft_toolkit::types::{Instance, MethodDefinition, Parameter, Signature, Type, Types};
+use weft_toolkit::wrap::Point;
 
 use super::literal::Literal;
-use crate::types::{Instance, Method, Parameter, Types};
-use crate::wrap::Point;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -88,7 +88,7 @@ pub(super) enum Binding {
     Unmarked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Passing {
     Value,
     In,
@@ -96,37 +96,37 @@ pub(super) enum Passing {
     Ref,
 }
 
-pub(super) struct Input {
+pub(super) struct Input<'r> {
     pub name: String,
     pub binding: Binding,
-    /// Catalogued and without `ref`. Its `!!n` are the advice's own.
-    pub of: TypeSig,
+    /// Without `ref`. Its `!!n` are the advice's own.
+    pub of: Type<'r>,
     pub passing: Passing,
     /// What it gets where the binding has no match.
-    pub default: Option<Literal>,
+    pub default: Option<Literal<'r>>,
     /// It has a default value, or a nullable annotation.
     pub is_optional: bool,
 }
 
 /// What the `TCall` of around advice must implement.
-pub(super) struct CallParameter {
+pub(super) struct CallParameter<'r> {
     pub input: usize,
     pub number: u32,
     pub is_async: bool,
     /// The `T` of `ICall<T>`.
-    pub result: TypeSig,
+    pub result: Type<'r>,
 }
 
 pub(super) struct Advice<'r> {
     pub kind: Kind,
     pub name: String,
     pub owner: Instance<'r>,
-    pub method: Method<'r>,
+    pub method: MethodDefinition<'r>,
     pub is_static: bool,
-    pub signature: MethodSig,
-    pub type_parameters: Vec<Parameter>,
-    pub inputs: Vec<Input>,
-    pub call: Option<CallParameter>,
+    pub signature: Signature<'r>,
+    pub type_parameters: Vec<Parameter<'r>>,
+    pub inputs: Vec<Input<'r>>,
+    pub call: Option<CallParameter<'r>>,
     /// How the edited module calls it.
     pub token: OnceCell<Token>,
 }
@@ -135,7 +135,7 @@ impl<'r> Advice<'r> {
     pub fn read(
         types: Types<'_, 'r>,
         owner: &Instance<'r>,
-        method: Method<'r>,
+        method: MethodDefinition<'r>,
         kind: Kind,
     ) -> Result<Self, Unresolved> {
         let module = types.module(method.home);
@@ -151,7 +151,7 @@ impl<'r> Advice<'r> {
             )?);
         }
         let call = inputs.iter().enumerate().find_map(|(index, input)| {
-            let (Binding::Unmarked, &TypeSig::MethodParam(number)) = (&input.binding, &input.of)
+            let (Binding::Unmarked, &Type::MethodParam(number)) = (&input.binding, &input.of)
             else {
                 return None;
             };
@@ -181,16 +181,16 @@ impl<'r> Advice<'r> {
         })
     }
 
-    pub fn input(&self, binding: &Binding) -> Option<&Input> {
+    pub fn input(&self, binding: &Binding) -> Option<&Input<'r>> {
         self.inputs.iter().find(|input| input.binding == *binding)
     }
 }
 
-impl Input {
-    fn read<'r>(
+impl<'r> Input<'r> {
+    fn read(
         types: Types<'_, 'r>,
         parameter: Definition<'r, rows::Param>,
-        declared: &TypeSig,
+        declared: &Type<'r>,
     ) -> Result<Self, Unresolved> {
         let (module, id) = (types.module(parameter.home), parameter.id);
         let (of, passing) = passing(module, id, declared);
@@ -223,36 +223,18 @@ impl Input {
         let default = constant.and_then(|row| {
             Literal::of_constant(module.blob(row.value), row.element_type as u8, &of)
         });
+        let annotation =
+            Annotation::of_parameter(module, module.owner(id), module.get(id).sequence);
         Ok(Self {
             name: module.string(module.get(id).name).to_owned(),
             binding,
             of,
             passing,
-            is_optional: default.is_some() || is_annotated_nullable(module, id),
+            is_optional: default.is_some()
+                || annotation.is_ok_and(|it| it.written == Nullability::Nullable),
             default,
         })
     }
-}
-
-/// The compiler writes the annotation on the parameter, or once for its method or a type around that.
-fn is_annotated_nullable(module: &Module, parameter: ParamId) -> bool {
-    const ANNOTATED: u8 = 2;
-    if parameter.token().is_null() {
-        return false;
-    }
-    let find = |on: Token, name| module.find_attribute(on, "System.Runtime.CompilerServices", name);
-    let method: MethodId = module.owner(parameter);
-    let mut around =
-        [method.token()].into_iter().chain(module.nesting(module.declaring_type(method)));
-    let annotation = find(parameter.token(), "NullableAttribute")
-        .or_else(|| around.find_map(|it| find(it, "NullableContextAttribute")));
-    annotation.is_some_and(|it| {
-        // One flag, or an array in which that of the outermost type is first.
-        matches!(
-            module.blob(module.get(it).value),
-            [_, _, ANNOTATED, _, _] | [_, _, _, _, _, _, ANNOTATED, _, _, ..]
-        )
-    })
 }
 
 /// The names, without `Attribute`, of the bindings on a parameter.
@@ -264,12 +246,12 @@ pub(super) fn bindings_on(module: &Module, parameter: ParamId) -> impl Iterator<
 }
 
 /// A parameter's type without `ref`, and how it is passed.
-pub(super) fn passing(
+pub(super) fn passing<'r>(
     module: &Module,
     parameter: ParamId,
-    declared: &TypeSig,
-) -> (TypeSig, Passing) {
-    let TypeSig::ByRef(of) = declared.unmodified() else {
+    declared: &Type<'r>,
+) -> (Type<'r>, Passing) {
+    let Type::ByRef(of) = declared.unmodified() else {
         return (declared.unmodified().clone(), Passing::Value);
     };
     let is_marked =

@@ -9,10 +9,9 @@ use weft_model::{Definition, Home, MethodId, Module, Token, TypeDefId, Unresolve
 
 use super::aspect::Aspect;
 use super::literal::Literal;
-use crate::pattern::Patterns;
-use crate::source::MethodName;
-use crate::types::{Method, Types};
-use weft_model::signature::TypeSig;
+use weft_toolkit::pattern::Patterns;
+use weft_toolkit::source::MethodName;
+use weft_toolkit::types::{MethodDefinition, Type, Types};
 
 /// The flags of `Weft.Members`.
 mod members {
@@ -37,7 +36,7 @@ pub(super) struct Application<'r> {
     pub home: Home<'r>,
     pub parent: Token,
     /// `None` for an item whose aspect has no constructor without parameters.
-    pub constructor: Option<Method<'r>>,
+    pub constructor: Option<MethodDefinition<'r>>,
     pub arguments: Arguments,
     pub include: Patterns,
     pub exclude: Patterns,
@@ -93,11 +92,11 @@ impl<'r> Application<'r> {
     }
 
     /// The types that the arguments name, such as an enum that is passed as an object.
-    pub fn argument_types(&self, types: Types<'_, 'r>) -> Result<Vec<TypeSig>, Unresolved> {
+    pub fn argument_types(&self, types: Types<'_, 'r>) -> Result<Vec<Type<'r>>, Unresolved> {
         let values =
             self.arguments.fixed.iter().chain(self.arguments.named.iter().map(|it| &it.value));
         let literals =
-            values.map(|it| Literal::of_argument(types, self.home, it, &TypeSig::OBJECT.vector()));
+            values.map(|it| Literal::of_argument(types, self.home, it, &Type::OBJECT.vector()));
         Ok(literals
             .collect::<Result<Vec<_>, _>>()?
             .iter()

@@ -5,11 +5,11 @@ use weft_model::flags::{access, method, method_impl, param};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References, rows};
-
-use crate::Failure;
-use crate::source::moved_body_name;
-use crate::wrap::{
-    Companion, Frame, Place, Site, TaskType, copy_generic_params, runtime_method, runtime_type,
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
+use weft_toolkit::source::moved_body_name;
+use weft_toolkit::wrap::{
+    Companion, Frame, Place, Site, TaskType, advice_types, copy_generic_params, services,
 };
 
 /// The attributes that tell debuggers and coverage tools how to treat a body.
@@ -61,7 +61,10 @@ impl Enclosing<'_> {
         );
         let has_result = result.is_some();
         let result = result.map_or_else(
-            || runtime_type(module, self.references, self.runtime, ("Weft", "NoResult")),
+            || {
+                Importer::new(module, self.references)
+                    .library_type(advice_types(self.runtime), "NoResult")
+            },
             Ok,
         )?;
 
@@ -152,7 +155,11 @@ impl Enclosing<'_> {
                 if !has_result {
                     body.emit(
                         Op::Call,
-                        runtime_method(module, references, self.runtime, "WithNoResult", &[])?,
+                        Importer::new(module, references).library_method(
+                            services(self.runtime),
+                            ("AdvisedTasks", "WithNoResult"),
+                            &[],
+                        )?,
                     );
                 }
                 (
@@ -169,7 +176,8 @@ impl Enclosing<'_> {
                 ("ICall`1", "Proceed", result.clone())
             }
         };
-        let interface = runtime_type(module, references, self.runtime, ("Weft", interface))?
+        let interface = Importer::new(module, references)
+            .library_type(advice_types(self.runtime), interface)?
             .with_arguments(vec![result]);
         let proceed =
             holder.implement(module, &interface, name, &MethodSig::new_instance(returned, []));

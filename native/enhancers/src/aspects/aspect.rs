@@ -1,61 +1,34 @@
 //! Finds the classes that are aspects, and reads their advice.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use weft_model::flags::type_def;
-use weft_model::signature::TypeSig;
-use weft_model::{
-    AssemblyName, Definition, Diagnostic, Home, Location, Module, Token, Unresolved, limits,
-};
+use weft_model::{Definition, Diagnostic, Home, Location, Token, Unresolved};
+use weft_toolkit::types::{Instance, Names, Reach, Type, Types};
 
 use super::advice::{Advice, Binding, Kind};
 use super::{codes, mistakes};
-use crate::types::{Instance, Names, Types};
 
 const BASE: (&str, &str) = ("Weft", "AspectAttribute");
-
-/// The keys of .NET's own assemblies.
-const FRAMEWORK_TOKENS: [u64; 6] = [
-    0xb03f_5f7f_11d5_0a3a,
-    0xb77a_5c56_1934_e089,
-    0xcc7b_13ff_cd2d_dd51,
-    0x7cec_85d7_bea7_798e,
-    0xadb9_7938_29dd_ae60,
-    0x31bf_3856_ad36_4e35,
-];
 
 pub(super) struct Aspect<'r> {
     pub class: Instance<'r>,
     /// As it is written in brackets.
     pub name: String,
     /// The class and its bases.
-    pub lineage: Vec<Instance<'r>>,
+    pub lineage: Arc<[Instance<'r>]>,
     /// A base's advice comes first.
     pub advice: Vec<Advice<'r>>,
     /// Weft.Runtime.
     pub runtime: Home<'r>,
 }
 
-impl Aspect<'_> {
-    pub fn state(&self) -> Option<&TypeSig> {
+impl<'r> Aspect<'r> {
+    pub fn state(&self) -> Option<&Type<'r>> {
         self.advice.iter().find_map(|advice| advice.input(&Binding::State)).map(|input| &input.of)
     }
-}
-
-/// .NET itself has no aspects, which spares loading most references.
-pub(super) fn is_framework(name: &AssemblyName<'_>) -> bool {
-    let family = name.name.split('.').next().unwrap_or_default();
-    ["System", "Microsoft", "mscorlib", "netstandard", "FSharp"].contains(&family)
-        && name.token().is_some_and(|token| FRAMEWORK_TOKENS.contains(&u64::from_be_bytes(token)))
-}
-
-pub(super) fn is_framework_type(module: &Module, of: Token) -> bool {
-    let outermost = module.nesting(module.generic_definition(of)).last();
-    let scope = outermost
-        .and_then(|it| it.id())
-        .and_then(|id: weft_model::TypeRefId| module.get(id).scope.id());
-    scope.is_some_and(|scope| is_framework(&module.referenced_name(scope)))
 }
 
 /// A class whose bases cannot be found is taken for no aspect.
@@ -65,21 +38,20 @@ pub(super) fn is_aspect<'r>(types: Types<'_, 'r>, home: Home<'r>, class: Token) 
 
 pub(super) fn try_is_aspect<'r>(
     types: Types<'_, 'r>,
-    mut home: Home<'r>,
-    mut class: Token,
+    home: Home<'r>,
+    class: Token,
 ) -> Result<bool, Unresolved> {
-    for _ in 0..limits::TYPE_NESTING {
-        let module = types.module(home);
-        if class.is_null() || is_framework_type(module, class) {
-            break;
-        }
-        if module.is_type(class, BASE.0, BASE.1) {
-            return Ok(true);
-        }
-        let found = types.resolver.resolve_type(home, class)?;
-        (home, class) = (found.home, types.module(found.home).get(found.id).extends);
+    if class.is_null() || types.module(home).is_framework_type(class) {
+        return Ok(false);
+    } else if types.module(home).is_type(class, BASE.0, BASE.1) {
+        return Ok(true);
     }
-    Ok(false)
+    let class = types.definition(home, class)?;
+    if types.derives_from(class, Reach::OutsideFramework, BASE)? {
+        return Ok(true);
+    }
+    let ancestors = types.ancestors(class, Reach::OutsideFramework)?;
+    ancestors.gap.clone().filter(|_| !ancestors.has_all_bases).map_or(Ok(false), Err)
 }
 
 /// Each aspect is read, and its mistakes are reported, once.

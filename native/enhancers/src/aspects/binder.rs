@@ -1,16 +1,15 @@
 //! Fits the parameters of one advice method to one advised method.
 
-use std::cell::OnceCell;
+use std::ops::Range;
 
-use weft_model::signature::TypeSig;
 use weft_model::{Definition, Home, Unresolved};
+use weft_toolkit::types::{Names, Storage, Type};
 
 use super::advice::{Advice, Binding, Input, Kind, Passing};
 use super::host::{Host, Offer};
 use super::literal::Literal;
-use super::member::{self, Member, Reach};
+use super::member::{Member, Reach, Readable, Wanted};
 use super::mistakes::mentions;
-use crate::types::{Names, Storage};
 
 /// Why advice cannot be called from a method.
 pub(super) enum Unfit {
@@ -29,13 +28,13 @@ impl From<Unresolved> for Unfit {
 
 /// Where a parameter's value comes from.
 pub(super) enum Origin<'r> {
-    Literal(Literal),
+    Literal(Literal<'r>),
     Method,
     This,
     Member(Member<'r>),
     Argument(usize),
     /// The tuple's type, and the arguments in it.
-    Tuple(TypeSig, Vec<usize>),
+    Tuple(Type<'r>, Vec<usize>),
     /// For each argument, whether it needs a `box`; `None` if it can have none.
     Array(Vec<Option<bool>>),
     Result,
@@ -52,8 +51,8 @@ pub(super) struct Feed<'r> {
 /// A call of advice that is known to be valid.
 pub(super) struct Invocation<'a, 'r> {
     pub advice: &'a Advice<'r>,
-    /// Catalogued. That of the call is `object`, since its struct is not there yet.
-    pub type_arguments: Vec<TypeSig>,
+    /// That of the call is `object`, since its struct is not there yet.
+    pub type_arguments: Vec<Type<'r>>,
     pub feeds: Vec<Feed<'r>>,
 }
 
@@ -88,12 +87,11 @@ impl Invocation<'_, '_> {
 pub(super) struct Binder<'a, 'm, 'r> {
     pub host: &'a Host<'m, 'r>,
     /// `Weft.NoResult`.
-    pub no_result: TypeSig,
-    pub members: OnceCell<Result<Vec<Member<'r>>, Unresolved>>,
+    pub no_result: Type<'r>,
 }
 
 /// The advice's type arguments, as far as they are known.
-type Inferred = Vec<Option<TypeSig>>;
+type Inferred<'r> = Vec<Option<Type<'r>>>;
 
 impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     /// `current` is the argument that `[OnArgument]` advice is to get. `None` if it passes over that one.
@@ -110,7 +108,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         }
         if let Some(call) = &advice.call {
             let result = self.host.result.as_ref().map_or(&self.no_result, |it| &it.of);
-            inferred[call.number as usize] = Some(TypeSig::OBJECT);
+            inferred[call.number as usize] = Some(Type::OBJECT);
             if !unify(&call.result, result, &mut inferred) {
                 let (name, result) = (&advice.name, self.name(result));
                 return Err(Unfit::Because(format!(
@@ -161,9 +159,9 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     fn feed(
         &self,
         advice: &Advice<'r>,
-        input: &Input,
+        input: &Input<'r>,
         current: Option<usize>,
-        inferred: &mut Inferred,
+        inferred: &mut Inferred<'r>,
     ) -> Result<Feed<'r>, Unfit> {
         let host = self.host;
         let plain = |origin| Ok(Feed { origin, is_boxed: false });
@@ -205,21 +203,23 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
             }
             Binding::Argument if current.is_some() => argument(current, String::new())?,
             Binding::Argument => {
-                let index = self.only(
-                    advice,
-                    input,
-                    host.arguments.iter().cloned().enumerate(),
-                    inferred,
-                    "[Argument(\"name\")]",
-                )?;
+                let index = self
+                    .only(
+                        advice,
+                        input,
+                        host.arguments.iter().cloned().enumerate(),
+                        inferred,
+                        "[Argument(\"name\")]",
+                    )
+                    .map_err(Unfit::Because)?;
                 argument(index, format!("no argument of type {}", self.name(&input.of)))?
             }
             Binding::Member(name) => {
                 let member = self.member(advice, input, name.as_deref(), inferred)?;
                 (Origin::Member(member.clone()), made(&member.name, member.of.clone()))
             }
-            Binding::Arguments if input.of == TypeSig::OBJECT.vector() => {
-                let boxes = |it: &Offer| {
+            Binding::Arguments if input.of == Type::OBJECT.vector() => {
+                let boxes = |it: &Offer<'r>| {
                     (host.scope.storage(&it.of) == Storage::Anywhere)
                         .then(|| host.scope.needs_box(&it.of))
                 };
@@ -232,7 +232,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
             Binding::Result => {
                 match if advice.kind == Kind::OnYield { &host.item } else { &host.result } {
                     Some(result) => (Origin::Result, result.clone()),
-                    None if input.of == TypeSig::OBJECT => {
+                    None if input.of == Type::OBJECT => {
                         return plain(Origin::Literal(Literal::Default));
                     }
                     None => (
@@ -263,9 +263,9 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     fn offer(
         &self,
         advice: &Advice<'r>,
-        input: &Input,
-        offer: &Offer,
-        inferred: &mut Inferred,
+        input: &Input<'r>,
+        offer: &Offer<'r>,
+        inferred: &mut Inferred<'r>,
     ) -> Result<bool, Unfit> {
         let scope = &self.host.scope;
         let is_this = input.binding == Binding::This;
@@ -277,7 +277,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
                 offer.name, input.name, advice.name
             )));
         }
-        let mut attempt = |of: &TypeSig| {
+        let mut attempt = |of: &Type<'r>| {
             let mut trial = inferred.clone();
             unify(&input.of, of, &mut trial).then(|| *inferred = trial).is_some()
         };
@@ -286,12 +286,10 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         }
         if input.passing == Passing::Value && scope.storage(&offer.of) == Storage::Anywhere {
             let converts = match &input.of {
-                TypeSig::Instance { is_value_type: false, .. } if mentions(&input.of, None) => {
-                    scope
-                        .supertypes(&offer.of)?
-                        .iter()
-                        .any(|it| attempt(&scope.types.signature(it)))
-                }
+                Type::Instance { is_value_type: false, .. } if mentions(&input.of, None) => scope
+                    .supertypes(&offer.of)?
+                    .iter()
+                    .any(|it| attempt(&scope.types.signature(it))),
                 of => !mentions(of, None) && scope.converts(&offer.of, of)?,
             };
             if converts {
@@ -309,11 +307,11 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     fn only(
         &self,
         advice: &Advice<'r>,
-        input: &Input,
-        offers: impl Iterator<Item = (usize, Offer)>,
-        inferred: &Inferred,
+        input: &Input<'r>,
+        offers: impl Iterator<Item = (usize, Offer<'r>)>,
+        inferred: &Inferred<'r>,
         cure: &str,
-    ) -> Result<Option<usize>, Unfit> {
+    ) -> Result<Option<usize>, String> {
         let mut fitting: Vec<_> = offers
             .filter(|(_, it)| self.offer(advice, input, it, &mut inferred.clone()).is_ok())
             .collect();
@@ -322,12 +320,12 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         }
         if fitting.len() > 1 {
             let names: Vec<_> = fitting.iter().map(|(_, it)| it.name.as_str()).collect();
-            return Err(Unfit::Because(format!(
+            return Err(format!(
                 "{} all fit the parameter '{}' of {}; choose one with {cure}",
                 names.join(", "),
                 input.name,
                 advice.name
-            )));
+            ));
         }
         Ok(fitting.pop().map(|(index, _)| index))
     }
@@ -335,34 +333,16 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     fn member(
         &self,
         advice: &Advice<'r>,
-        input: &Input,
+        input: &Input<'r>,
         name: Option<&str>,
-        inferred: &Inferred,
+        inferred: &Inferred<'r>,
     ) -> Result<&Member<'r>, Unfit> {
-        let (types, owner) = (self.host.scope.types, self.host.scope.host);
-        let members = self
-            .members
-            .get_or_init(|| member::all(types, &types.own(owner)))
-            .as_ref()
-            .map_err(Clone::clone)?;
-        let usable =
-            members.iter().enumerate().filter(|(_, it)| name.is_none_or(|name| it.name == name));
-        let offers = usable.map(|(index, it)| {
-            (
-                index,
-                Offer {
-                    name: it.name.clone(),
-                    of: it.of.clone(),
-                    passing: Passing::Value,
-                    is_incoming: false,
-                },
-            )
-        });
+        let readable = self.host.members.readable(self.host.scope.types, self.host.scope.host)?;
         let index = match name {
-            Some(_) => offers.map(|(index, _)| index).next(),
-            None => self.only(advice, input, offers, inferred, "[Member(\"name\")]")?,
+            Some(name) => readable.by_name.get(name).copied(),
+            None => self.member_by_type(advice, input, readable, inferred)?,
         };
-        let Some(member) = index.map(|it| &members[it]) else {
+        let Some(member) = index.map(|it| &readable.all[it]) else {
             let wanted = name.map_or_else(
                 || format!("of type {}", self.name(&input.of)),
                 |name| format!("named '{name}'"),
@@ -385,9 +365,41 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         Ok(member)
     }
 
-    fn tuple(&self) -> Result<(TypeSig, Vec<usize>), Unfit> {
+    /// The choice is kept, or each method of a class would try each of its members.
+    fn member_by_type(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input<'r>,
+        readable: &Readable<'r>,
+        inferred: &Inferred<'r>,
+    ) -> Result<Option<usize>, Unfit> {
+        let Input { name, of, passing, .. } = input;
+        let wanted = Wanted {
+            advice: advice.method,
+            parameter: name.clone(),
+            of: of.clone(),
+            passing: *passing,
+            inferred: inferred.clone(),
+        };
+        let among = |places: Range<usize>| {
+            let offers = places.map(|place| {
+                let Member { name, of, .. } = readable.all[place].clone();
+                (place, Offer { name, of, passing: Passing::Value, is_incoming: false })
+            });
+            self.only(advice, input, offers, inferred, "[Member(\"name\")]")
+        };
+        let mut chosen = self.host.members.chosen.borrow_mut();
+        let choice =
+            chosen.entry(wanted).or_insert_with(|| match among(0..readable.first_of_friends) {
+                Ok(None) => among(readable.first_of_friends..readable.all.len()),
+                choice => choice,
+            });
+        choice.clone().map_err(Unfit::Because)
+    }
+
+    fn tuple(&self) -> Result<(Type<'r>, Vec<usize>), Unfit> {
         let (scope, arguments) = (&self.host.scope, &self.host.arguments);
-        let is_key = |it: &Offer| {
+        let is_key = |it: &Offer<'r>| {
             it.is_incoming && !scope.types.is(&it.of, "System.Threading", "CancellationToken")
         };
         let indexes: Vec<_> = (0..arguments.len()).filter(|&it| is_key(&arguments[it])).collect();
@@ -421,7 +433,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         Ok((tuple.map_or_else(empty, Ok)?, indexes))
     }
 
-    fn name(&self, of: &TypeSig) -> String {
+    fn name(&self, of: &Type<'r>) -> String {
         Names { types: self.host.scope.types, host: self.host.scope.host }.signature(of)
     }
 }
@@ -430,17 +442,17 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
 pub(super) const TUPLE_ITEMS: usize = 7;
 
 /// Whether `actual` is `pattern` for some values of the advice's type parameters.
-fn unify(pattern: &TypeSig, actual: &TypeSig, inferred: &mut Inferred) -> bool {
+fn unify<'r>(pattern: &Type<'r>, actual: &Type<'r>, inferred: &mut Inferred<'r>) -> bool {
     match (pattern, actual) {
-        (&TypeSig::MethodParam(number), _) => inferred
+        (&Type::MethodParam(number), _) => inferred
             .get_mut(number as usize)
             .is_some_and(|known| known.get_or_insert_with(|| actual.clone()) == actual),
-        (TypeSig::Vector(pattern), TypeSig::Vector(actual))
-        | (TypeSig::Pointer(pattern), TypeSig::Pointer(actual)) => unify(pattern, actual, inferred),
-        (TypeSig::Array(pattern, shape), TypeSig::Array(actual, other)) => {
+        (Type::Vector(pattern), Type::Vector(actual))
+        | (Type::Pointer(pattern), Type::Pointer(actual)) => unify(pattern, actual, inferred),
+        (Type::Array(pattern, shape), Type::Array(actual, other)) => {
             shape == other && unify(pattern, actual, inferred)
         }
-        (TypeSig::Instance { .. }, TypeSig::Instance { .. }) => {
+        (Type::Instance { .. }, Type::Instance { .. }) => {
             pattern.token() == actual.token()
                 && pattern
                     .arguments()

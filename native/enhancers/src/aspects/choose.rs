@@ -5,14 +5,14 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{access, method};
 use weft_model::{Definition, Diagnostic, Home, MethodId, Module, Token, TypeDefId};
+use weft_toolkit::source::{MethodName, Role, Source, mixin_behind};
+use weft_toolkit::types::Types;
 
 use super::application::{self, Application, Progress};
+use super::member::Members;
 use super::supplied::{self, Relay};
 use super::targets::{Target, Uses};
 use super::{accessors, codes, describe, location};
-use crate::mixins;
-use crate::source::{MethodName, Role, Source};
-use crate::types::Types;
 
 pub(super) struct Chooser<'a, 'r> {
     types: Types<'a, 'r>,
@@ -57,6 +57,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
         method: MethodId,
         mut inherited: Uses<'r>,
         host_aspect: Option<TypeDefId>,
+        members: &Rc<Members<'r>>,
     ) -> Option<Target<'r>> {
         let (module, owner) = (self.module, self.module.declaring_type(method));
         let (association, role) = self.accessors.get(&method).copied().unwrap_or_default();
@@ -130,12 +131,14 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             machine: self.source.state_machine(method),
             is_in_closure: self.source.nested_in_generated(owner),
             applications,
+            members: members.clone(),
         })
     }
 
     /// Leaves the relay the aspects that it gets, the outermost first, and returns its name.
     pub fn choose_for_relay(&mut self, relay: &mut Relay<'r>) -> String {
-        let (library, supplier) = (self.types.module(relay.supplier.home), relay.supplier.id);
+        let (library, supplier) =
+            (self.types.module(relay.supplier.owner.definition.home), relay.supplier.id);
         let owner = self.source.type_name(relay.class);
         let name = MethodName { owner, member: relay.name().to_owned().into(), is_inner: false };
         let traits = application::traits(library, supplier, relay.role);
@@ -160,7 +163,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
 
     /// The mixin's own method has the aspects of the interface then.
     fn forwards_to_advised_mixin(&self, method: MethodId) -> bool {
-        let mixin = mixins::mixin_behind(self.module, method);
+        let mixin = mixin_behind(self.module, method);
         let mixin = mixin.and_then(|it| self.types.resolver.resolve_type(Home::Own, it).ok());
         mixin.is_some_and(|it| supplied::is_advised(self.types, it.home))
     }

@@ -4,11 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::method;
 use weft_model::il::{Flow, Instruction, Item, Op, Operand};
 use weft_model::{Home, MethodId, Module, TypeDefId};
+use weft_toolkit::source::FieldRole;
+use weft_toolkit::wrap::{self, Point};
 
 use super::advice::Passing;
 use super::binder::Invocation;
 use super::member::{Member, Reach};
-use crate::wrap::{self, Point};
 
 pub(super) struct Constructor {
     owner: TypeDefId,
@@ -159,7 +160,7 @@ impl Constructor {
         let is_own =
             member.owner.definition.home == Home::Own && member.owner.definition.id == self.owner;
         // The default of a value type may well be what the member is meant to start with.
-        if !is_own || !is_stored || !member.can_be_null() {
+        if !is_own || !is_stored || member.of.is_value_type() {
             Assigned::BeforeAdvice
         } else if self.may_assign_unseen {
             Assigned::Later
@@ -185,9 +186,8 @@ fn fields_read_by(module: &Module, getter: MethodId) -> Vec<&str> {
 }
 
 fn is_automatic(module: &Module, getter: MethodId) -> bool {
-    let namespace = "System.Runtime.CompilerServices";
     module.get(getter).flags & method::ABSTRACT == 0
-        && module.find_attribute(getter, namespace, "CompilerGeneratedAttribute").is_some()
+        && module.has_compiler_attribute(getter, "CompilerGeneratedAttribute")
 }
 
 /// The auto-properties that a constructor sets from its arguments without their setters, each with that constructor.
@@ -202,9 +202,10 @@ pub(super) fn initialised_from_arguments(
         for [value, store] in code.array_windows() {
             if (value.op, store.op) == (Op::Ldarg, Op::Stfld)
                 && let Some((_, field)) = module.member_parts(store.token())
-                && let Some(name) = module.string(field).strip_suffix(">k__BackingField")
+                && let Some(field) = module.find_field(owner, module.string(field))
+                && let FieldRole::Backing(name) = FieldRole::of(module, field)
             {
-                found.insert(name.trim_start_matches('<'), constructor);
+                found.insert(name, constructor);
             }
         }
     }

@@ -5,11 +5,10 @@
 use weft_model::il::{Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{Home, MethodId, Module, References, Resolver};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
+use weft_toolkit::wrap::{Call, Place, Point, Site, TaskType, services};
 
-use crate::Failure;
-use crate::wrap::{Call, Place, Point, Site, TaskType, runtime_member, runtime_type};
-
-const NAMESPACE: &str = "Weft.CompilerServices";
 const NAME: &str = "CallerContext";
 
 /// Two layers of hooks around a method's advice, which share a `CallerContext` of Weft.Runtime.
@@ -23,8 +22,8 @@ pub(super) struct ContextKeeper<'r> {
 impl<'r> ContextKeeper<'r> {
     /// `None` if that Weft.Runtime is too old.
     pub fn new(resolver: Resolver<'_, 'r>, runtime: Home<'r>, method: MethodId) -> Option<Self> {
-        resolver.find_type(runtime, NAMESPACE, NAME).ok()?;
-        Some(Self { references: resolver.references, runtime, method, local: None })
+        let keeper = Self { references: resolver.references, runtime, method, local: None };
+        Some(keeper).filter(|_| services(runtime).has(resolver, (NAME, "Save")))
     }
 
     /// The layer inside the advice, which tells its changes from those of the method's own code.
@@ -58,14 +57,19 @@ impl<'r> ContextKeeper<'r> {
     }
 
     fn push(&mut self, site: &mut Site<'_>) -> Result<(), Failure> {
-        let of = runtime_type(site.module, self.references, self.runtime, (NAMESPACE, NAME))?;
+        let of = Importer::new(site.module, self.references)
+            .library_type(services(self.runtime), NAME)?;
         let local = *self.local.get_or_insert_with(|| site.body.add_local(of.clone()));
         site.address(&Place::local(local, &of));
         Ok(())
     }
 
     fn call(&self, site: &mut Site<'_>, name: &str) -> Result<(), Failure> {
-        let method = runtime_member(site.module, self.references, self.runtime, (NAME, name))?;
+        let method = Importer::new(site.module, self.references).library_method(
+            services(self.runtime),
+            (NAME, name),
+            &[],
+        )?;
         site.body.emit(Op::Call, method);
         Ok(())
     }

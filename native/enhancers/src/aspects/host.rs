@@ -1,21 +1,22 @@
 //! What an advised method has to offer to advice.
 
 use weft_model::flags::param;
-use weft_model::signature::{TypeSig, convention};
+use weft_model::signature::convention;
 use weft_model::{Home, MethodId};
+use weft_toolkit::Failure;
+use weft_toolkit::source::MachineKind;
+use weft_toolkit::types::{Scope, Storage, Type, Types};
+use weft_toolkit::wrap::{self, Call, Point, Shape, TaskType};
 
 use super::advice::{Passing, passing};
+use super::member::Members;
 use super::targets::Target;
-use crate::Failure;
-use crate::source::MachineKind;
-use crate::types::{Scope, Storage, Types};
-use crate::wrap::{self, Call, Point, Shape, TaskType};
 
-/// An argument, the instance or the result. Its type is catalogued, and without `ref`.
+/// An argument, the instance or the result. Its type is without `ref`.
 #[derive(Clone)]
-pub(super) struct Offer {
+pub(super) struct Offer<'r> {
     pub name: String,
-    pub of: TypeSig,
+    pub of: Type<'r>,
     pub passing: Passing,
     /// Not `out`, and not added by the compiler.
     pub is_incoming: bool,
@@ -25,12 +26,13 @@ pub(super) struct Host<'m, 'r> {
     pub scope: Scope<'m, 'r>,
     pub method: MethodId,
     pub name: &'m str,
-    pub arguments: Vec<Offer>,
+    pub members: &'m Members<'r>,
+    pub arguments: Vec<Offer<'r>>,
     /// As IL has it, whether or not advice can use it.
-    this: Option<Offer>,
+    this: Option<Offer<'r>>,
     can_use_this: bool,
-    pub result: Option<Offer>,
-    pub item: Option<Offer>,
+    pub result: Option<Offer<'r>>,
+    pub item: Option<Offer<'r>>,
     pub returns_task: bool,
     /// Whether later advice runs after the method's stack frame has gone.
     pub outlives_frame: bool,
@@ -80,6 +82,7 @@ impl<'m, 'r: 'm> Host<'m, 'r> {
             scope: Scope::new(types, method)?,
             method,
             name: &target.name,
+            members: &target.members,
             arguments: arguments.collect(),
             this: signature
                 .has_implicit_this()
@@ -93,7 +96,7 @@ impl<'m, 'r: 'm> Host<'m, 'r> {
         })
     }
 
-    pub fn this(&self) -> Option<&Offer> {
+    pub fn this(&self) -> Option<&Offer<'r>> {
         self.this.as_ref().filter(|_| self.can_use_this)
     }
 
@@ -101,8 +104,8 @@ impl<'m, 'r: 'm> Host<'m, 'r> {
     pub fn obstacle_to_around(&self) -> Result<Option<&'static str>, Failure> {
         let module = self.scope.types.resolver.own;
         let signature = module.method_sig(self.method.token())?;
-        let storage = |offer: &Offer| self.scope.storage(&offer.of);
-        let has_no_field = |it: &Offer| {
+        let storage = |offer: &Offer<'r>| self.scope.storage(&offer.of);
+        let has_no_field = |it: &Offer<'r>| {
             storage(it) == Storage::Restricted
                 || it.passing != Passing::Value && storage(it) == Storage::Stack
         };

@@ -7,14 +7,13 @@ use weft_model::flags::{method, type_def};
 use weft_model::{
     Definition, Diagnostic, Home, MethodId, Module, Table, Token, TypeDefId, Unresolved,
 };
+use weft_toolkit::types::Names;
 
 use super::advice::{Binding, Input, Kind};
 use super::application::{Application, Progress};
-use super::aspect::{is_framework, is_framework_type};
 use super::choose::Chooser;
 use super::targets::{Target, Written};
 use super::{codes, constructor, describe, location};
-use crate::types::Names;
 
 /// An aspect of the edited module, which is idle unless weaving gives it a method.
 pub(super) struct Idle<'r> {
@@ -68,7 +67,7 @@ impl<'r> Idle<'r> {
     fn seems_meant_for_base(&self, module: &Module) -> bool {
         let application = &*self.application;
         let base = application.parent.id().map(|it: TypeDefId| module.get(it).extends);
-        base.is_some_and(|it| !it.is_null() && !is_framework_type(module, it))
+        base.is_some_and(|it| !it.is_null() && !module.is_framework_type(it))
             && !self.can_have_heirs
             && !application.names_constructors()
             && !application.has_patterns()
@@ -198,19 +197,7 @@ fn is_open(module: &Module, parent: Token) -> bool {
 /// Whether another assembly may see the type, or the member's type.
 fn is_exported(module: &Module, parent: Token) -> bool {
     let owner = parent.id().or_else(|| Some(module.declared_member(parent)?.0));
-    let has_friends = module.assembly_id().is_some_and(|it| {
-        module
-            .find_attribute(it, "System.Runtime.CompilerServices", "InternalsVisibleToAttribute")
-            .is_some()
-    });
-    let mut nesting = owner.into_iter().flat_map(|it| module.nesting(it)).filter_map(Token::id);
-    nesting.all(|id: TypeDefId| match module.get(id).flags & type_def::VISIBILITY {
-        type_def::NESTED_PRIVATE => false,
-        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
-            has_friends
-        }
-        _ => true,
-    })
+    owner.is_none_or(|it| module.is_exposed(it, module.friends().next().is_some()))
 }
 
 /// A primary constructor stores its argument in a property's field, so advice on the setter never sees that value.
@@ -261,10 +248,10 @@ pub(super) fn missed_base_interface<'r>(
     else {
         return Ok(None);
     };
-    for base in types.interfaces(&[types.own(interface)])? {
+    for base in types.listed_interfaces(&types.own(interface))?.iter() {
         let Definition { home, id } = base.definition;
         let module = types.module(home);
-        if module.assembly_name().is_some_and(|it| is_framework(&it))
+        if module.assembly_name().is_some_and(|it| it.is_framework())
             || !is_open(module, id.token())
         {
             continue;
@@ -279,7 +266,7 @@ pub(super) fn missed_base_interface<'r>(
                  to leave those out, only on single members.",
                 application.aspect.name,
                 describe(own, parent),
-                Names { types, host: interface }.instance(&base)
+                Names { types, host: interface }.instance(base)
             ));
             return Ok(Some(warning.at(location(own, parent))));
         }

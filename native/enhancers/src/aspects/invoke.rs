@@ -3,18 +3,18 @@
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Index, Type};
+use weft_toolkit::wrap::{Place, Site};
 
 use super::advice::{Binding, Input, Passing};
 use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
 use super::literal::Literal;
 use super::member::{Member, Reach};
 use super::statics::Statics;
-use crate::Failure;
-use crate::types::Importer;
-use crate::wrap::{Place, Site};
 
 pub(super) struct Invoker<'a, 'r> {
-    pub importer: Importer<'a, 'r>,
+    pub index: &'a Index<'r>,
     pub method: MethodId,
     pub statics: Statics,
     pub state: Option<Place>,
@@ -29,12 +29,12 @@ impl<'r> Invoker<'_, 'r> {
         site: &mut Site<'_>,
         invocation: &Invocation<'_, 'r>,
     ) -> Result<(), Failure> {
-        let (importer, advice) = (self.importer, invocation.advice);
+        let (index, advice) = (self.index, invocation.advice);
         let skip = site.body.new_label();
         if let Some((input, thrown)) = advice.input(&Binding::Thrown).zip(site.value()) {
             site.load(&thrown);
             site.body
-                .emit(Op::Isinst, importer.token(site.module, &input.of)?)
+                .emit(Op::Isinst, index.importer(site.module).token(&input.of)?)
                 .emit(Op::Brfalse, skip);
         }
         if !advice.is_static {
@@ -46,7 +46,7 @@ impl<'r> Invoker<'_, 'r> {
 
         let mut callee = match advice.token.get() {
             Some(&known) => known,
-            None => importer.method(site.module, advice.method, &advice.owner)?,
+            None => index.importer(site.module).method(advice.method, &advice.owner)?,
         };
         advice.token.get_or_init(|| callee);
         if !invocation.type_arguments.is_empty() {
@@ -61,28 +61,28 @@ impl<'r> Invoker<'_, 'r> {
         Ok(())
     }
 
-    fn in_terms_of(&self, site: &mut Site<'_>, catalogued: &TypeSig) -> Result<TypeSig, Failure> {
-        let imported = self.importer.signature(site.module, catalogued)?;
+    fn in_terms_of(&self, site: &mut Site<'_>, of: &Type<'r>) -> Result<TypeSig, Failure> {
+        let imported = self.index.importer(site.module).signature(of)?;
         Ok(site.map(&imported))
     }
 
     fn push(
         &self,
         site: &mut Site<'_>,
-        input: &Input,
+        input: &Input<'r>,
         feed: &Feed<'r>,
-        type_arguments: &[TypeSig],
+        type_arguments: &[Type<'r>],
     ) -> Result<(), Failure> {
         let place = match &feed.origin {
             Origin::Literal(Literal::Default) => {
-                let of = self.in_terms_of(site, &input.of.substitute(&[], type_arguments))?;
+                let of = self.in_terms_of(site, &input.of.instantiate(&[], type_arguments)?)?;
                 let default = site.temporary(&of);
                 site.clear(&default);
                 pass(site, default, input.passing, false);
                 return Ok(());
             }
             Origin::Literal(literal) => {
-                literal.emit(self.importer, site.module, site.body)?;
+                literal.emit(self.index, site.module, site.body)?;
                 if input.passing == Passing::Value {
                     return Ok(());
                 }
@@ -96,7 +96,7 @@ impl<'r> Invoker<'_, 'r> {
             Origin::Array(boxes) => return self.push_array(site, boxes),
             Origin::Thrown => {
                 site.value().inspect(|thrown| site.load(thrown));
-                site.body.emit(Op::Castclass, self.importer.token(site.module, &input.of)?);
+                site.body.emit(Op::Castclass, self.index.importer(site.module).token(&input.of)?);
                 return Ok(());
             }
             Origin::Member(member) => {
@@ -136,11 +136,11 @@ impl<'r> Invoker<'_, 'r> {
         let (op, token) = match member.access {
             Reach::Field(field) => (
                 if member.is_static { Op::Ldsfld } else { Op::Ldfld },
-                self.importer.field(site.module, field, &member.owner)?,
+                self.index.importer(site.module).field(field, &member.owner)?,
             ),
             Reach::Getter(getter) => (
                 if member.is_static || is_of_struct { Op::Call } else { Op::Callvirt },
-                self.importer.method(site.module, getter, &member.owner)?,
+                self.index.importer(site.module).method(getter, &member.owner)?,
             ),
         };
         site.body.emit(op, token);
@@ -148,7 +148,7 @@ impl<'r> Invoker<'_, 'r> {
     }
 
     fn push_array(&self, site: &mut Site<'_>, boxes: &[Option<bool>]) -> Result<(), Failure> {
-        let object = self.importer.core(site.module, FrameworkType::OBJECT)?;
+        let object = self.index.importer(site.module).framework_type(FrameworkType::OBJECT)?;
         site.body.emit(Op::LdcI4, boxes.len() as i32).emit(Op::Newarr, object);
         for (index, is_boxed) in
             boxes.iter().enumerate().filter_map(|(index, it)| Some((index, (*it)?)))

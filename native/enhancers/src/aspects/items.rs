@@ -1,14 +1,14 @@
 //! Aspects that the project applies, with no change to the source.
 
 use weft_model::attribute::{Arguments, TypeName};
-use weft_model::flags::{access, type_def};
+use weft_model::flags::type_def;
 use weft_model::{AssemblyName, Definition, Diagnostic, Home, Token, Unresolved};
+use weft_toolkit::pattern::Patterns;
+use weft_toolkit::types::{Instance, TypeDefinition, Types};
 
 use super::application::{Application, Outcome};
 use super::aspect::{Aspects, is_aspect};
 use super::codes;
-use crate::pattern::Patterns;
-use crate::types::{Instance, Type, Types};
 
 /// A `WeftAspect` item.
 #[derive(Debug, Clone, Default)]
@@ -48,11 +48,8 @@ impl Item {
         }
         let class = Instance { definition, arguments: Vec::new() };
         let Some(aspect) = aspects.get(types, &class, || None, said)? else { return Ok(None) };
-        let constructor = module.methods(id).find(|&it| {
-            module.is_instance_constructor(it)
-                && module.get(it).flags & access::MASK == access::PUBLIC
-                && module.call_shape(it.token()).is_ok_and(|shape| shape.params == 0)
-        });
+        let constructor =
+            module.default_constructor(id).filter(|&it| module.visibility(it).is_public());
         Ok(Some(Application {
             aspect,
             home: Home::Own,
@@ -67,7 +64,7 @@ impl Item {
 }
 
 /// As in brackets, `Attribute` can be left off the name.
-fn find<'r>(types: Types<'_, 'r>, text: &str) -> Option<Type<'r>> {
+fn find<'r>(types: Types<'_, 'r>, text: &str) -> Option<TypeDefinition<'r>> {
     let mut name = TypeName::parse(text).ok()?;
     let mut assemblies = name
         .assembly_simple_name()

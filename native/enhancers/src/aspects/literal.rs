@@ -3,30 +3,28 @@
 use weft_model::attribute::{ArgumentType, TypeName, Value};
 use weft_model::il::{Body, Op, Operand};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
-use weft_model::{FrameworkType, Home, Module, Unresolved};
+use weft_model::{Home, Module, Unresolved};
+use weft_toolkit::Failure;
+use weft_toolkit::types::Types;
+use weft_toolkit::types::{Index, Type};
 
-use crate::Failure;
-use crate::types::Importer;
-use crate::types::Types;
-
-/// Its types are catalogued.
 #[derive(Debug, Clone)]
-pub(super) enum Literal {
+pub(super) enum Literal<'r> {
     Null,
     /// The default of the parameter's type.
     Default,
     Scalar(Primitive, u64),
     Text(String),
-    Type(TypeSig),
-    Array(TypeSig, Vec<Literal>),
-    Boxed(TypeSig, Box<Literal>),
-    Nullable(TypeSig, Box<Literal>),
-    Converted(Op, Box<Literal>),
+    Type(Type<'r>),
+    Array(Type<'r>, Vec<Literal<'r>>),
+    Boxed(Type<'r>, Box<Literal<'r>>),
+    Nullable(Type<'r>, Box<Literal<'r>>),
+    Converted(Op, Box<Literal<'r>>),
 }
 
-impl Literal {
+impl<'r> Literal<'r> {
     /// The default value of a parameter of type `of`, from its `Constant` row.
-    pub fn of_constant(blob: &[u8], element_type: u8, of: &TypeSig) -> Option<Self> {
+    pub fn of_constant(blob: &[u8], element_type: u8, of: &Type<'r>) -> Option<Self> {
         let Some(primitive) = Primitive::from_code(element_type) else {
             return Some(Self::Default);
         };
@@ -39,9 +37,9 @@ impl Literal {
             blob.iter().rev().fold(0, |bits: u64, &byte| bits.wrapping_shl(8) | u64::from(byte));
         let scalar = Self::Scalar(primitive, bits);
         Some(match of {
-            TypeSig::Primitive(Primitive::IntPtr) => Self::Converted(Op::ConvI, scalar.into()),
-            TypeSig::Primitive(Primitive::UIntPtr) => Self::Converted(Op::ConvU, scalar.into()),
-            TypeSig::Instance { arguments, .. } => Self::Nullable(
+            Type::Primitive(Primitive::IntPtr) => Self::Converted(Op::ConvI, scalar.into()),
+            Type::Primitive(Primitive::UIntPtr) => Self::Converted(Op::ConvU, scalar.into()),
+            Type::Instance { arguments, .. } => Self::Nullable(
                 of.clone(),
                 Self::of_constant(blob, element_type, arguments.first()?)?.into(),
             ),
@@ -50,7 +48,7 @@ impl Literal {
     }
 
     /// The types that the code of [`Self::emit`] names.
-    pub fn types(&self) -> Vec<&TypeSig> {
+    pub fn types(&self) -> Vec<&Type<'r>> {
         match self {
             Self::Type(of) | Self::Boxed(of, _) => vec![of],
             Self::Array(of, items) => items.iter().flat_map(Self::types).chain([of]).collect(),
@@ -59,11 +57,11 @@ impl Literal {
     }
 
     /// An argument of type `of` in an attribute of `home`.
-    pub fn of_argument<'r>(
+    pub fn of_argument(
         types: Types<'_, 'r>,
         home: Home<'r>,
         value: &Value,
-        of: &TypeSig,
+        of: &Type<'r>,
     ) -> Result<Self, Unresolved> {
         Ok(match (value, of) {
             (&Value::Scalar(primitive, bits), _) => Self::Scalar(primitive, bits),
@@ -71,7 +69,7 @@ impl Literal {
                 Self::Text(String::from_utf8_lossy(text).into_owned())
             }
             (Value::Type(Some(name)), _) => Self::Type(types.named(home, &TypeName::parse(name)?)?),
-            (Value::Vector(Some(items)), TypeSig::Vector(element)) => {
+            (Value::Vector(Some(items)), Type::Vector(element)) => {
                 let items = items.iter().map(|item| Self::of_argument(types, home, item, element));
                 Self::Array((**element).clone(), items.collect::<Result<_, _>>()?)
             }
@@ -89,7 +87,7 @@ impl Literal {
     /// Pushes the value. [`Self::Default`] is left to the caller, who knows the type.
     pub fn emit(
         &self,
-        importer: Importer<'_, '_>,
+        index: &Index<'r>,
         module: &mut Module,
         body: &mut Body,
     ) -> Result<(), Failure> {
@@ -107,38 +105,34 @@ impl Literal {
             },
             Self::Text(text) => body.emit(Op::Ldstr, module.literal(text)?),
             Self::Type(of) => {
-                let class = importer.core(module, FrameworkType::core("System", "Type"))?;
-                let handle =
-                    importer.core(module, FrameworkType::core("System", "RuntimeTypeHandle"))?;
-                let signature =
-                    MethodSig::new_static(TypeSig::Class(class), [TypeSig::ValueType(handle)]);
-                body.emit(Op::Ldtoken, importer.token(module, of)?);
-                body.emit(Op::Call, module.method_ref(class, "GetTypeFromHandle", &signature))
+                let mut import = index.importer(module);
+                let from_handle = import.type_from_handle()?;
+                body.emit(Op::Ldtoken, import.token(of)?).emit(Op::Call, from_handle)
             }
             Self::Array(element, items) => {
-                let element = importer.token(module, element)?;
+                let element = index.importer(module).token(element)?;
                 body.emit(Op::LdcI4, items.len() as i32).emit(Op::Newarr, element);
-                for (index, item) in (0..).zip(items) {
-                    item.emit(importer, module, body.emit(Op::Dup, ()).emit(Op::LdcI4, index))?;
+                for (position, item) in (0..).zip(items) {
+                    item.emit(index, module, body.emit(Op::Dup, ()).emit(Op::LdcI4, position))?;
                     body.emit(Op::Stelem, element);
                 }
                 body
             }
             Self::Converted(op, value) => {
-                value.emit(importer, module, body)?;
+                value.emit(index, module, body)?;
                 body.emit(*op, ())
             }
             Self::Nullable(of, value) => {
-                value.emit(importer, module, body)?;
+                value.emit(index, module, body)?;
                 let (parent, signature) = (
-                    importer.token(module, of)?,
+                    index.importer(module).token(of)?,
                     MethodSig::new_instance(TypeSig::VOID, [TypeSig::TypeParam(0)]),
                 );
                 body.emit(Op::Newobj, module.method_ref(parent, ".ctor", &signature))
             }
             Self::Boxed(of, value) => {
-                value.emit(importer, module, body)?;
-                body.emit(Op::Box, importer.token(module, of)?)
+                value.emit(index, module, body)?;
+                body.emit(Op::Box, index.importer(module).token(of)?)
             }
         };
         Ok(())
@@ -149,11 +143,11 @@ pub(super) fn argument_type<'r>(
     types: Types<'_, 'r>,
     home: Home<'r>,
     of: &ArgumentType,
-) -> Result<TypeSig, Unresolved> {
+) -> Result<Type<'r>, Unresolved> {
     Ok(match of {
-        &ArgumentType::Primitive(primitive) => TypeSig::Primitive(primitive),
+        &ArgumentType::Primitive(primitive) => Type::Primitive(primitive),
         ArgumentType::Type => types.signature(&types.core("System", "Type", Vec::new())?),
-        ArgumentType::Object => TypeSig::OBJECT,
+        ArgumentType::Object => Type::OBJECT,
         ArgumentType::Enum { name, .. } => types.named(home, &TypeName::parse(name)?)?,
         ArgumentType::Vector(element) => argument_type(types, home, element)?.vector(),
     })

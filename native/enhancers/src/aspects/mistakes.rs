@@ -1,12 +1,10 @@
 //! What can be wrong with advice whatever it is applied to, each with a signature that works.
 
-use weft_model::flags::access;
-use weft_model::signature::TypeSig;
 use weft_model::{Diagnostic, MethodId, Module};
+use weft_toolkit::types::{Instance, Type, Types};
 
 use super::advice::{Advice, Binding, Input, Kind, Passing};
 use super::codes;
-use crate::types::Types;
 
 const AROUND: &str = "public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>";
 const AROUND_ASYNC: &str =
@@ -22,7 +20,7 @@ pub(super) fn find<'r>(
     let Advice { kind, name, method, .. } = advice;
     let module = types.module(method.home);
     let subject = format!("The [{kind:?}] advice {aspect}.{name}");
-    if module.get(method.id).flags & access::MASK != access::PUBLIC {
+    if !module.visibility(method.id).is_public() {
         let example = example(*kind);
         return Some(codes::NOT_PUBLIC.error(format!(
             "{subject} is not public, so the advised methods cannot call it. Declare it as in: {example}"
@@ -74,9 +72,9 @@ fn example(kind: Kind) -> &'static str {
     }
 }
 
-fn wrong_form(
-    types: Types<'_, '_>,
-    advice: &Advice<'_>,
+fn wrong_form<'r>(
+    types: Types<'_, 'r>,
+    advice: &Advice<'r>,
     is_async: bool,
 ) -> Option<(String, &'static str)> {
     let result = advice.signature.result.unmodified();
@@ -105,11 +103,11 @@ fn wrong_form(
     Some((problem.to_owned(), example))
 }
 
-fn wrong_input(
-    types: Types<'_, '_>,
-    advice: &Advice<'_>,
-    (index, input): (usize, &Input),
-    earlier: &[Advice<'_>],
+fn wrong_input<'r>(
+    types: Types<'_, 'r>,
+    advice: &Advice<'r>,
+    (index, input): (usize, &Input<'r>),
+    earlier: &[Advice<'r>],
 ) -> Option<(&'static str, &'static str)> {
     let (kind, of) = (advice.kind, &input.of);
     let by_value = input.passing == Passing::Value;
@@ -120,13 +118,13 @@ fn wrong_input(
         Binding::Unmarked if advice.call.as_ref().is_none_or(|call| call.input != index) => {
             ("says by no attribute what it wants", example(kind))
         }
-        Binding::MethodName if !by_value || *of != TypeSig::STRING => {
+        Binding::MethodName if !by_value || *of != Type::STRING => {
             ("is not a string", "[MethodName] string name")
         }
         Binding::ArgumentName if kind != Kind::OnArgument => {
             ("only [OnArgument] advice can have", example(Kind::OnArgument))
         }
-        Binding::ArgumentName if !by_value || *of != TypeSig::STRING => {
+        Binding::ArgumentName if !by_value || *of != Type::STRING => {
             ("is not a string", "[ArgumentName] string name")
         }
         Binding::Method if !by_value || !types.is(of, "System.Reflection", "MethodBase") => {
@@ -165,8 +163,8 @@ fn wrong_input(
     })
 }
 
-fn is_exception(types: Types<'_, '_>, of: &TypeSig) -> bool {
-    let lineage = types.instance(of).and_then(|it| types.lineage(&it).ok()).unwrap_or_default();
+fn is_exception<'r>(types: Types<'_, 'r>, of: &Type<'r>) -> bool {
+    let lineage = Instance::of(of).and_then(|it| types.lineage(&it).ok()).unwrap_or_default();
     !mentions(of, None)
         && lineage.iter().any(|it| types.is(&types.signature(it), "System", "Exception"))
 }
@@ -184,10 +182,10 @@ fn unbound_type(advice: &Advice<'_>) -> Option<(String, &'static str)> {
 }
 
 /// Whether the type has that type parameter of the advice in it, or any.
-pub(super) fn mentions(of: &TypeSig, number: Option<u32>) -> bool {
+pub(super) fn mentions(of: &Type<'_>, number: Option<u32>) -> bool {
     match of {
-        TypeSig::MethodParam(it) => number.is_none_or(|number| number == *it),
-        TypeSig::Vector(inner) | TypeSig::Array(inner, _) | TypeSig::Pointer(inner) => {
+        Type::MethodParam(it) => number.is_none_or(|number| number == *it),
+        Type::Vector(inner) | Type::Array(inner, _) | Type::Pointer(inner) => {
             mentions(inner, number)
         }
         other => other.arguments().iter().any(|argument| mentions(argument, number)),

@@ -35,10 +35,9 @@ use targets::{Selection, Target, Written};
 use weave::Weaver;
 use weft_model::flags::{method, method_impl};
 use weft_model::{Diagnostic, Module};
-
-use crate::enhancer::counted;
-use crate::types::{Catalog, Importer};
-use crate::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::counted;
+use weft_toolkit::types::Index;
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 const NAME: &str = "aspects";
 
@@ -66,14 +65,13 @@ impl Enhancer for Aspects {
         if self.items.is_empty() && !targets::may_have_aspects(context.module) {
             return Ok(None);
         }
-        let catalog = Catalog::new(context.module);
-        let importer = Importer { references: context.references, catalog: &catalog };
-        let mut written = Written::new(importer.types(context.module));
+        let index = &Index::new(context.references);
+        let mut written = Written::new(index.types(context.module));
         let selection = targets::select(&mut written, &self.items);
         let Written { all: applications, mut said, .. } = written;
         // The marker tells other projects that the classes here have the aspects that they inherit.
         let has_heirs = applications.iter().any(|it| it.outcome.has_heirs.get());
-        if catalog.is_reference_assembly {
+        if context.module.is_reference_assembly() {
             let summary = "noted the inherited aspects".to_owned();
             return Ok(has_heirs.then_some(Applied { summary, changes_surface: true }));
         }
@@ -82,19 +80,20 @@ impl Enhancer for Aspects {
 
         context.diagnostics.extend(warn_of_inlining(context.module, &targets));
         for (relay, name) in relays {
-            let method = relay.add(importer, context.module)?;
+            let method = relay.add(index, context.module)?;
             targets.push(Target {
                 method,
                 name,
                 machine: None,
                 is_in_closure: false,
                 applications: relay.uses,
+                members: Default::default(),
             });
         }
         let mut advised = 0;
         for target in &targets {
             advised +=
-                usize::from(Weaver::weave(importer, context.module, target, context.diagnostics)?);
+                usize::from(Weaver::weave(index, context.module, target, context.diagnostics)?);
         }
         context
             .diagnostics

@@ -34,12 +34,7 @@ pub(super) fn describe(module: &Module, parent: Token) -> String {
     }
     match parent.table() {
         _ if parent.is_null() => "the project",
-        Some(Table::TypeDef) => {
-            let name = module.type_name(parent);
-            let parts =
-                name.split('+').map(|part| part.split_once('`').map_or(part, |(name, _)| name));
-            return parts.collect::<Vec<_>>().join(".");
-        }
+        Some(Table::TypeDef) => return module.dotted_name(parent),
         _ => "the assembly",
     }
     .to_owned()

@@ -1,17 +1,15 @@
 //! All the calls of one aspect's advice from one method, worked out before anything is changed.
 
-use std::cell::OnceCell;
-
 use weft_model::Home;
 use weft_model::flags::generic_param;
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Access, Instance};
+use weft_toolkit::wrap::{self, Point};
 
 use super::advice::Kind;
 use super::application::Application;
 use super::binder::{Binder, Invocation, Origin, Unfit};
 use super::host::{Host, TAIL_CALL};
-use crate::Failure;
-use crate::types::{Access, Instance};
-use crate::wrap::{self, Point};
 
 #[derive(Default)]
 pub(super) struct Plan<'a, 'r> {
@@ -70,7 +68,7 @@ impl<'a, 'r> Plan<'a, 'r> {
         }
         let definition = types.resolver.find_type(aspect.runtime, "Weft", "NoResult")?;
         let no_result = types.signature(&Instance { definition, arguments: Vec::new() });
-        let binder = Binder { host, no_result, members: OnceCell::new() };
+        let binder = Binder { host, no_result };
         let of_kind = |kind| aspect.advice.iter().filter(move |it| it.kind == kind);
 
         let mut plan = Self { call_is_ref_struct: host.call_is_ref_struct(), ..Self::default() };
@@ -111,7 +109,7 @@ impl<'a, 'r> Plan<'a, 'r> {
         }
         if plan.needs_instance() && application.home != Home::Own {
             let named = application.argument_types(types)?;
-            if !named.iter().filter_map(|it| types.instance(it)).all(|it| access.to_instance(&it)) {
+            if !named.iter().filter_map(|it| Instance::of(it)).all(|it| access.to_instance(&it)) {
                 return because(
                     "its type cannot see a type among the aspect's arguments; make that public",
                 );

@@ -2,20 +2,18 @@
 //!
 //! Its static constructor runs once for each generic instantiation, on the first call, and apart from the user's.
 
-use weft_model::flags::{access, field, method, semantics};
+use weft_model::flags::{access, field, semantics};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{
-    Definition, FieldId, FrameworkType, MethodId, Module, Resolver, Token, Unresolved,
-};
+use weft_model::{Definition, FieldId, FrameworkType, MethodId, Module, Token, Unresolved};
+use weft_toolkit::Failure;
+use weft_toolkit::build::TypeBuilder;
+use weft_toolkit::types::Index;
+use weft_toolkit::wrap::{Companion, Site};
 
 use super::application::Application;
 use super::literal::{Literal, argument_type};
 use super::plan::Plan;
-use crate::Failure;
-use crate::types::Importer;
-use crate::types::Types;
-use crate::wrap::{Companion, Site};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Statics {
@@ -25,7 +23,7 @@ pub(super) struct Statics {
 
 impl Statics {
     pub fn add<'r>(
-        importer: Importer<'_, 'r>,
+        index: &Index<'r>,
         module: &mut Module,
         advised: MethodId,
         application: &Application<'r>,
@@ -35,7 +33,7 @@ impl Statics {
         if !plan.needs_instance() && !plan.needs_reflection() {
             return Ok(statics);
         }
-        let holder = Companion::add_static_class(module, importer.references, advised, "Aspect")?;
+        let holder = Companion::add_static_class(module, index.references, advised, "Aspect")?;
         let mut body = Body::default();
         let keep = |module: &mut Module, body: &mut Body, name, of: TypeSig| {
             let field = module.add_field(
@@ -48,25 +46,14 @@ impl Statics {
             field
         };
         if plan.needs_reflection() {
-            let of = reflect(importer, module, &mut body, advised, &holder)?;
+            let of = reflect(index, module, &mut body, advised, &holder)?;
             statics.method = keep(module, &mut body, "Method", of);
         }
         if plan.needs_instance() {
-            let of = construct(importer, module, &mut body, application)?;
+            let of = construct(index, module, &mut body, application)?;
             statics.aspect = keep(module, &mut body, "Instance", of);
         }
-        let flags = access::PRIVATE
-            | method::STATIC
-            | method::HIDE_BY_SIG
-            | method::SPECIAL_NAME
-            | method::RT_SPECIAL_NAME;
-        let initializer = module.add_method(
-            holder.id,
-            ".cctor",
-            flags,
-            &MethodSig::new_static(TypeSig::VOID, []),
-        );
-        module.set_body(initializer, body.emit(Op::Ret, ()))?;
+        TypeBuilder::new(module, holder.id).initializer(body.emit(Op::Ret, ()))?;
         Ok(statics)
     }
 
@@ -79,22 +66,23 @@ impl Statics {
 
 /// Pushes the `MethodBase`, and returns that type.
 fn reflect(
-    importer: Importer<'_, '_>,
+    index: &Index<'_>,
     module: &mut Module,
     body: &mut Body,
     advised: MethodId,
     holder: &Companion,
 ) -> Result<TypeSig, Failure> {
-    let class = importer.core(
-        module,
-        FrameworkType {
-            namespace: "System.Reflection",
-            name: "MethodBase",
-            assemblies: &["System.Reflection"],
-        },
-    )?;
-    let mut handle =
-        |name| importer.core(module, FrameworkType::core("System", name)).map(TypeSig::ValueType);
+    let class = index.importer(module).framework_type(FrameworkType {
+        namespace: "System.Reflection",
+        name: "MethodBase",
+        assemblies: &["System.Reflection"],
+    })?;
+    let mut handle = |name| {
+        index
+            .importer(module)
+            .framework_type(FrameworkType::core("System", name))
+            .map(TypeSig::ValueType)
+    };
     let signature = MethodSig::new_static(
         TypeSig::Class(class),
         [handle("RuntimeMethodHandle")?, handle("RuntimeTypeHandle")?],
@@ -108,7 +96,7 @@ fn reflect(
 
 /// Pushes a new instance of the attribute, and returns its type.
 fn construct<'r>(
-    importer: Importer<'_, 'r>,
+    index: &Index<'r>,
     module: &mut Module,
     body: &mut Body,
     application: &Application<'r>,
@@ -117,18 +105,14 @@ fn construct<'r>(
     let missing =
         |name: &str| Unresolved::Member { owner: aspect.name.clone(), name: name.to_owned() };
     let constructor = application.constructor.ok_or_else(|| missing(".ctor"))?;
-    let signature = importer.types(module).member_in(&aspect.class, constructor.id.token())?;
+    let signature = index.types(module).member_in(&aspect.class, constructor.id.token())?;
     for (value, of) in arguments.fixed.iter().zip(&signature.params) {
-        Literal::of_argument(importer.types(module), *home, value, of)?
-            .emit(importer, module, body)?;
+        Literal::of_argument(index.types(module), *home, value, of)?.emit(index, module, body)?;
     }
-    body.emit(Op::Newobj, importer.method(module, constructor, &aspect.class)?);
+    body.emit(Op::Newobj, index.importer(module).method(constructor, &aspect.class)?);
 
     for named in &arguments.named {
-        let types = Types {
-            resolver: Resolver::new(module, importer.references),
-            catalog: importer.catalog,
-        };
+        let types = index.types(module);
         let of = argument_type(types, *home, &named.argument_type)?;
         let literal = Literal::of_argument(types, *home, &named.value, &of)?;
         let found = aspect.lineage.iter().find_map(|owner| {
@@ -138,26 +122,27 @@ fn construct<'r>(
             ))
         });
         let (owner, member) = found.ok_or_else(|| missing(&named.name))?;
-        literal.emit(importer, module, body.emit(Op::Dup, ()))?;
+        literal.emit(index, module, body.emit(Op::Dup, ()))?;
         let home = owner.definition.home;
         match (member.id(), member.id()) {
             (Some(id), _) => {
-                body.emit(Op::Stfld, importer.field(module, Definition { home, id }, owner)?)
+                body.emit(Op::Stfld, index.importer(module).field(Definition { home, id }, owner)?)
             }
             (_, id) => body.emit(
                 Op::Callvirt,
-                importer.method(module, Definition { home, id: id.unwrap_or_default() }, owner)?,
+                index
+                    .importer(module)
+                    .method(Definition { home, id: id.unwrap_or_default() }, owner)?,
             ),
         };
     }
-    let class = importer.types(module).signature(&aspect.class);
-    Ok(importer.signature(module, &class)?)
+    let class = index.types(module).signature(&aspect.class);
+    Ok(index.importer(module).signature(&class)?)
 }
 
 /// The field of that name, or the setter of the property.
 fn assignee(module: &Module, class: weft_model::TypeDefId, name: &str) -> Option<Token> {
-    let property = module.properties(class).find(|&it| module.string_is(module.get(it).name, name));
     let setter =
-        property.and_then(|it| module.accessors(it).find(|&(role, _)| role == semantics::SETTER));
-    setter.map(|(_, it)| it.token()).or_else(|| module.find_field(class, name).map(Token::from))
+        module.find_property(class, name).and_then(|it| module.accessor(it, semantics::SETTER));
+    setter.map(Token::from).or_else(|| module.find_field(class, name).map(Token::from))
 }

@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use weft_model::flags::{generic_param, method};
-use weft_model::signature::TypeSig;
 use weft_model::{Diagnostic, Home, MethodId, Module, ParamId, TypeDefId, rows};
+use weft_toolkit::types::{Type, Types};
 
 use super::advice::{self, Advice, BINDINGS, Binding, Kind};
 use super::aspect::{Aspects, try_is_aspect};
 use super::{codes, describe, location};
-use crate::types::Types;
 
 pub(super) fn find<'r>(
     types: Types<'_, 'r>,
@@ -123,11 +122,11 @@ fn fits_wherever(earlier: &Advice<'_>, later: &Advice<'_>) -> Option<bool> {
             .is_some_and(|it| it.flags & generic_param::ALLOWS_REF_STRUCT != 0)
     };
     let takes_result = match (&call.result, &other.result) {
-        (&TypeSig::MethodParam(number), other) => {
+        (&Type::MethodParam(number), other) => {
             let parameter = earlier.type_parameters.get(number as usize)?;
             let may_be_ref_struct = match *other {
-                TypeSig::MethodParam(other) => allows_ref_struct(later, other),
-                TypeSig::Primitive(_) | TypeSig::Class(_) => false,
+                Type::MethodParam(other) => allows_ref_struct(later, other),
+                Type::Primitive(_) | Type::Class(_) => false,
                 _ => true,
             };
             parameter.constraints.is_empty()

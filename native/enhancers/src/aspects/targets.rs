@@ -7,16 +7,17 @@ use weft_model::{
     AssemblyName, CustomAttributeId, Definition, Diagnostic, Home, MethodId, Module, ModuleId,
     Token, Unresolved, rows,
 };
+use weft_toolkit::source::StateMachine;
+use weft_toolkit::types::{Instance, Types};
 
 use super::application::Application;
-use super::aspect::{Aspects, is_aspect, is_framework, try_is_aspect};
+use super::aspect::{Aspects, is_aspect, try_is_aspect};
 use super::choose::Chooser;
 use super::idle::{self, Idle};
-use super::inheritance::Heritage;
+use super::inheritance::Inheritance;
+use super::member::Members;
 use super::supplied::{Relay, Supplied};
 use super::{Item, codes, describe, location, stray};
-use crate::source::StateMachine;
-use crate::types::Types;
 
 const RUNTIME: &str = "Weft.Runtime";
 
@@ -30,6 +31,7 @@ pub(super) struct Target<'r> {
     pub is_in_closure: bool,
     /// The outermost first.
     pub applications: Uses<'r>,
+    pub members: Rc<Members<'r>>,
 }
 
 #[derive(Default)]
@@ -76,6 +78,7 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
         let (mut found, mut verdicts) =
             (FxHashMap::<Token, Uses<'r>>::default(), FxHashMap::default());
         for (id, row) in module.rows::<rows::CustomAttribute>() {
+            // A blob spells out the name of each property that it sets. Decoding the others could need more references.
             if home != Home::Own && !module.blob(row.value).windows(7).any(|it| it == b"Inherit") {
                 continue;
             }
@@ -120,7 +123,7 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
     ) -> Result<Option<Rc<Application<'r>>>, Unresolved> {
         let (types, module) = (self.types, self.types.module(home));
         let Some(class) =
-            types.instance(&types.of(home, &module.type_of(module.attribute_type(id))?)?)
+            Instance::of(&types.of(home, &module.type_of(module.attribute_type(id))?)?)
         else {
             return Ok(None);
         };
@@ -137,7 +140,7 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
 
 /// Whether anything but the framework is at hand for an aspect to come from.
 pub(super) fn may_have_aspects(module: &Module) -> bool {
-    module.ids::<rows::AssemblyRef>().any(|id| !is_framework(&module.referenced_name(id)))
+    module.ids::<rows::AssemblyRef>().any(|id| !module.referenced_name(id).is_framework())
         || module.find_type("Weft", "AspectAttribute").is_some()
 }
 
@@ -164,27 +167,31 @@ pub(super) fn select<'r>(
     let whole = [module.assembly_id().map(Token::from), Some(ModuleId::new(1).token())];
     blanket.extend(whole.iter().flatten().filter_map(|token| on.get(token)).flatten().cloned());
 
-    let mut heritage = Heritage::new(on.values().flatten().any(|it| it.is_inherited()));
+    let mut inheritance = Inheritance::new(on.values().flatten().any(|it| it.is_inherited()));
     let mut chooser = None;
     let (mut selection, mut supplied) = (Selection::default(), Supplied::default());
     // The first type holds the module's global methods, and can have no nested types.
     for owner in module.ids::<rows::TypeDef>().skip(1) {
-        let bequests = heritage.of(written, owner)?;
+        let heir = inheritance.heir(written, owner)?;
         if written.all.is_empty() {
             continue;
         }
         let chooser = chooser.get_or_insert_with(|| Chooser::new(types, &on, &blanket));
         let host_aspect =
             module.nesting(owner).filter_map(|it| it.id()).find(|id| aspect_classes.contains(id));
+        let members = Rc::default();
         for method in module.methods(owner) {
             if module.has_body(method) {
-                let inherited = bequests.for_method(types, method)?;
-                selection.targets.extend(chooser.choose(method, inherited, host_aspect));
+                let inherited = heir.as_ref().map(|it| inheritance.of_method(written, it, method));
+                let inherited = inherited.transpose()?.unwrap_or_default();
+                selection.targets.extend(chooser.choose(method, inherited, host_aspect, &members));
             } else {
                 chooser.skip_extern(method);
             }
         }
-        supplied.examine(types, owner, &bequests.contracts)?;
+        if let Some(heir) = &heir {
+            supplied.examine(written, &mut inheritance, &heir.class)?;
+        }
     }
     let Some(mut chooser) = chooser else { return Ok(selection) };
     for mut relay in supplied.relays {

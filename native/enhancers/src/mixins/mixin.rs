@@ -3,14 +3,11 @@
 use rustc_hash::FxHashSet;
 use weft_model::attribute::TypeName;
 use weft_model::flags::{generic_param, type_def};
-use weft_model::signature::TypeSig;
 use weft_model::{Definition, Home, Module, TypeDefId, Unresolved};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Access, Instance, MethodDefinition, Names, Parameter, Type, Types};
 
 use super::{ATTRIBUTE, codes};
-use crate::Failure;
-use crate::types::Access;
-use crate::types::Names;
-use crate::types::{Instance, Method, Parameter, Types};
 
 /// What each `[Mixin]` on the type names; `None` for a null.
 pub(super) fn names(module: &Module, host: TypeDefId) -> impl Iterator<Item = Option<TypeName>> {
@@ -35,7 +32,7 @@ pub(super) fn resolve<'r>(
     };
     let named = types.named(Home::Own, name.ok_or_else(|| refuse("is null"))?)?;
     let refuse_as = |what: &str| refuse(&format!("is {}, {what}", names.signature(&named)));
-    let mut mixin = types.instance(&named).ok_or_else(|| refuse_as("a built-in type"))?;
+    let mut mixin = Instance::of(&named).ok_or_else(|| refuse_as("a built-in type"))?;
 
     let Definition { home, id } = mixin.definition;
     let module = types.module(home);
@@ -87,25 +84,25 @@ fn check_type_arguments<'r>(
     Ok(())
 }
 
-fn unmet_constraint(
-    names: Names<'_, '_>,
-    offered: &[Parameter],
+fn unmet_constraint<'r>(
+    names: Names<'_, 'r>,
+    offered: &[Parameter<'r>],
     number: usize,
-    wanted: &Parameter,
+    wanted: &Parameter<'r>,
 ) -> Result<Option<String>, Unresolved> {
     let types = names.types;
     let mut flags = offered[number].flags;
-    let mut bounds = FxHashSet::from_iter([TypeSig::OBJECT, TypeSig::TypeParam(number as u32)]);
+    let mut bounds = FxHashSet::from_iter([Type::OBJECT, Type::TypeParam(number as u32)]);
     let mut pending = offered[number].constraints.clone();
     while let Some(bound) = pending.pop() {
         if !bounds.insert(bound.unmodified().clone()) {
             continue;
         }
-        if let TypeSig::TypeParam(other) = bound {
+        if let Type::TypeParam(other) = bound {
             pending.extend(
                 offered.get(other as usize).into_iter().flat_map(|it| it.constraints.clone()),
             );
-        } else if let Some(instance) = types.instance(&bound) {
+        } else if let Some(instance) = Instance::of(&bound) {
             bounds.extend(types.supertypes(&instance)?.iter().map(|it| types.signature(it)));
             if only_classes_derive_from(types, &instance) {
                 flags |= generic_param::REFERENCE_TYPE;
@@ -138,7 +135,7 @@ fn only_classes_derive_from<'r>(types: Types<'_, 'r>, base: &Instance<'r>) -> bo
 }
 
 pub(super) struct Constructor<'r> {
-    pub method: Method<'r>,
+    pub method: MethodDefinition<'r>,
     pub takes_host: bool,
 }
 
@@ -146,14 +143,14 @@ pub(super) struct Constructor<'r> {
 pub(super) fn constructor<'r>(
     names: Names<'_, 'r>,
     mixin: &Instance<'r>,
-    host_types: impl Fn(&TypeSig) -> bool,
+    host_types: impl Fn(&Type<'r>) -> bool,
 ) -> Result<Constructor<'r>, Failure> {
     let (types, Definition { home, id }) = (names.types, mixin.definition);
     let (module, access) = (types.module(home), Access { types, host: names.host });
     let (mut plain, mut taking_host) = (None, Vec::new());
     for id in module.methods(id).filter(|&id| module.is_instance_constructor(id)) {
         let method = Definition { home, id };
-        if !access.to_method(method) || module.call_shape(id.token())?.params > 1 {
+        if !access.to_member(method) || module.call_shape(id.token())?.params > 1 {
             continue;
         }
         match types.member_in(mixin, id.token())?.params.pop() {

@@ -6,13 +6,10 @@ mod mixin;
 mod order;
 mod plan;
 
-pub(crate) use emit::mixin_behind;
-
-use crate::types::{Catalog, Types};
 use weft_model::{Severity, rows};
-
-use crate::enhancer::counted;
-use crate::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::counted;
+use weft_toolkit::types::Index;
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 const ATTRIBUTE: (&str, &str) = ("Weft", "MixinAttribute");
 
@@ -34,17 +31,16 @@ impl Enhancer for Mixins {
         }
 
         let hosts = order::dependencies_first(context.resolver(), &hosts)?;
-        let catalog = Catalog::new(context.module);
+        let index = Index::new(context.references);
         let mut has_failed = false;
         for &host in &hosts {
             let mut said = Vec::new();
-            let types = Types { resolver: context.resolver(), catalog: &catalog };
-            let plan = plan::make(types, host, &mut said)?;
+            let plan = plan::make(index.types(context.module), host, &mut said)?;
             if said.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
                 has_failed = true;
             } else {
-                emit::apply(context.module, context.references, &catalog, host, &plan)?;
-                catalog.forget_members(host);
+                emit::apply(index.importer(context.module), host, &plan)?;
+                index.forget(host);
             }
             let location = (!said.is_empty()).then(|| context.module.type_location(host)).flatten();
             context.diagnostics.extend(said.into_iter().map(|it| it.at(location.clone())));

@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{Home, Resolver, TypeDefId};
+use weft_toolkit::Failure;
+use weft_toolkit::source::Source;
 
 use super::{codes, mixin};
-use crate::Failure;
-use crate::source::Source;
 
 /// Each host once, after those that it depends on.
 pub(super) fn dependencies_first(

@@ -1,17 +1,16 @@
-//! What one host gets from its mixins. All signatures here are catalogued.
+//! What one host gets from its mixins.
+
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{method, type_def};
-use weft_model::signature::{MethodSig, TypeSig, convention};
-use weft_model::{Code, Definition, Diagnostic, Home, MethodId, TypeDefId, rows};
+use weft_model::signature::convention;
+use weft_model::{Code, Definition, Diagnostic, MethodId, TypeDefId, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Access, Found, Instance, Method, Names, Signature, Slot, Type, Types};
 
 use super::codes;
 use super::mixin::{self, Constructor};
-use crate::Failure;
-use crate::implementation::{Found, Lineage, Slot};
-use crate::types::Access;
-use crate::types::Names;
-use crate::types::{Instance, Method, Types};
 
 #[derive(Default)]
 pub(super) struct Plan<'r> {
@@ -21,39 +20,42 @@ pub(super) struct Plan<'r> {
 }
 
 pub(super) struct Mixin<'r> {
-    pub class: TypeSig,
-    pub arguments: Vec<TypeSig>,
+    pub class: Instance<'r>,
     pub is_serializable: bool,
     /// `None` where no instance is needed: in a reference assembly, or for static members alone.
     pub constructor: Option<Constructor<'r>>,
 }
 
+impl<'r> Mixin<'r> {
+    pub fn class_type(&self) -> Type<'r> {
+        Type::Class(self.class.definition).with_arguments(self.class.arguments.clone())
+    }
+}
+
 pub(super) struct Interface<'r> {
-    pub signature: TypeSig,
+    pub signature: Type<'r>,
     pub name: String,
-    /// Whether the host itself, and not just a base, has a row for it.
-    pub is_listed: bool,
     pub forwarders: Vec<(Slot<'r>, Target<'r>)>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<Group<'r>>,
 }
 
 pub(super) enum Target<'r> {
     /// By its place among the host's attributes.
     Mixin(usize),
-    Host(Instance<'r>, Method<'r>),
+    Host(Method<'r>),
 }
 
 /// A property or an event.
-pub(super) struct Group {
+pub(super) struct Group<'r> {
     pub name: String,
-    pub kind: GroupKind,
+    pub kind: GroupKind<'r>,
     /// Each with its semantics and its index among the forwarders.
     pub accessors: Vec<(u16, usize)>,
 }
 
-pub(super) enum GroupKind {
-    Property(MethodSig),
-    Event(TypeSig),
+pub(super) enum GroupKind<'r> {
+    Property(Signature<'r>),
+    Event(Type<'r>),
 }
 
 /// The plan is of no use if `said` gains an error.
@@ -78,10 +80,9 @@ fn plan<'r>(
 ) -> Result<Plan<'r>, Failure> {
     let (module, names) = (types.resolver.own, Names { types, host: id });
     check_host(names)?;
-    let definition = Definition { home: Home::Own, id };
-    let host = Instance { definition, arguments: module.own_type_arguments(id) };
-    let lineage = Lineage::new(types, &host)?;
-    let mut planner = Planner { types, names, host, lineage, mixins: Vec::new(), said };
+    let host = types.own(id);
+    let supertypes = types.supertypes(&host)?;
+    let mut planner = Planner { types, names, host, supertypes, mixins: Vec::new(), said };
 
     let mut offers: Vec<(Instance<'r>, Vec<usize>)> = Vec::new();
     let mut places: FxHashMap<Instance<'r>, usize> = FxHashMap::default();
@@ -127,8 +128,8 @@ struct Planner<'a, 'm, 'r> {
     types: Types<'m, 'r>,
     names: Names<'m, 'r>,
     host: Instance<'r>,
-    lineage: Lineage<'r>,
-    mixins: Vec<(Instance<'r>, Lineage<'r>)>,
+    supertypes: Arc<[Instance<'r>]>,
+    mixins: Vec<Instance<'r>>,
     said: &'a mut Vec<Diagnostic>,
 }
 
@@ -139,8 +140,8 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
 
     /// Returns the interfaces that it offers. Those that the host cannot see are the mixin's own business.
     fn add_mixin(&mut self, class: Instance<'r>) -> Result<Vec<Instance<'r>>, Failure> {
-        let mut interfaces = self.types.interfaces(&self.types.lineage(&class)?)?;
-        interfaces.retain(|interface| self.access().to_instance(interface));
+        let mut interfaces = self.types.supertypes(&class)?.to_vec();
+        interfaces.retain(|it| self.types.is_interface(it) && self.access().to_instance(it));
         let (name, host) = (self.names.instance(&class), self.names.host());
         if interfaces.is_empty() {
             return Err(Failure::from(codes::UNFIT_MIXIN.error(format!(
@@ -148,12 +149,11 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
                  Declare its members in a public interface."
             ))));
         }
-        if self.mixins.iter().any(|(earlier, _)| *earlier == class) {
+        if self.mixins.contains(&class) {
             let message = format!("{host} has the mixin {name} twice. Remove one [Mixin].");
             return Err(codes::CLASH.error(message).into());
         }
-        let lineage = Lineage::new(self.types, &class)?;
-        self.mixins.push((class, lineage));
+        self.mixins.push(class);
         Ok(interfaces)
     }
 
@@ -173,21 +173,13 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
                 forwarders.extend(self.target(&slot, offered_by)?.map(|target| (slot, target)));
             }
         }
-        if forwarders.is_empty() && self.lineage.implements(interface) {
+        if forwarders.is_empty() && self.supertypes.contains(interface) {
             return Ok(None);
         }
 
-        let mut is_listed = false;
-        for (_, row) in
-            types.resolver.own.rows_about::<rows::InterfaceImpl>(self.host.definition.id)
-        {
-            let listed = types.instance(&types.type_in(&self.host, row.interface)?);
-            is_listed |= listed.as_ref() == Some(interface);
-        }
         Ok(Some(Interface {
             signature: types.signature(interface),
             name: self.names.instance(interface),
-            is_listed,
             groups: self.groups(interface, &forwarders)?,
             forwarders,
         }))
@@ -199,15 +191,14 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         offered_by: &[usize],
     ) -> Result<Option<Target<'r>>, Failure> {
         let types = self.types;
-        let is_abstract =
-            types.module(slot.method.home).get(slot.method.id).flags & method::ABSTRACT != 0;
-        let unfit = match self.lineage.find(types, slot)? {
-            Found::Implemented(..) => return Ok(None),
-            Found::Fitting(class, method) => {
-                return Ok(self.forwardable(slot, Target::Host(class, method)));
+        let is_abstract = types.method_flags(&slot.method) & method::ABSTRACT != 0;
+        let unfit = match slot.find_in(types, &self.host)? {
+            Found::Explicit(_) | Found::Implicit(_) => return Ok(None),
+            Found::Fitting(method) => {
+                return Ok(self.forwardable(slot, Target::Host(method)));
             }
             // A reference assembly need not show how a base implements it.
-            _ if is_abstract && self.lineage.implements(&slot.interface) => return Ok(None),
+            _ if is_abstract && self.supertypes.contains(&slot.method.owner) => return Ok(None),
             Found::Unfit(difference) => Some(difference),
             Found::Nothing => None,
         };
@@ -217,8 +208,8 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         for &index in offered_by {
             if is_abstract
                 || matches!(
-                    self.mixins[index].1.find(types, slot)?,
-                    Found::Implemented(..) | Found::Fitting(..)
+                    slot.find_in(types, &self.mixins[index])?,
+                    Found::Explicit(_) | Found::Implicit(_) | Found::Fitting(..)
                 )
             {
                 providers.push(index);
@@ -226,9 +217,9 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         }
         let Some(&provider) = providers.first() else { return Ok(None) };
         let (member, host) = (self.member_name(slot), self.names.host());
-        let mixin = self.names.instance(&self.mixins[provider].0);
+        let mixin = self.names.instance(&self.mixins[provider]);
         if let Some(&other) = providers.get(1) {
-            let other = self.names.instance(&self.mixins[other].0);
+            let other = self.names.instance(&self.mixins[other]);
             self.say(codes::CLASH.error(format!(
                 "The mixins {mixin} and {other} of {host} both implement {member}. \
                  Give the host a public member that fits it, or remove one of them."
@@ -243,7 +234,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
     }
 
     fn forwardable(&mut self, slot: &Slot<'r>, target: Target<'r>) -> Option<Target<'r>> {
-        let fault = if !self.access().to_method(slot.method) {
+        let fault = if !self.access().to_member(slot.method.definition()) {
             "it is not public"
         } else if slot.signature.convention & convention::KIND != convention::DEFAULT {
             "it takes __arglist"
@@ -261,7 +252,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         &mut self,
         interface: &Instance<'r>,
         forwarders: &[(Slot<'r>, Target<'r>)],
-    ) -> Result<Vec<Group>, Failure> {
+    ) -> Result<Vec<Group<'r>>, Failure> {
         let (types, Definition { home, id }) = (self.types, interface.definition);
         let module = types.module(home);
         let places: FxHashMap<MethodId, usize> = forwarders
@@ -312,7 +303,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         planned: &[Interface<'r>],
         offers: &[(Instance<'r>, Vec<usize>)],
     ) -> Result<Option<Mixin<'r>>, Failure> {
-        let (types, class) = (self.types, self.mixins[index].0.clone());
+        let (types, class) = (self.types, self.mixins[index].clone());
         let forwarders = planned.iter().flat_map(|interface| &interface.forwarders);
         let served: Vec<&Slot<'r>> = forwarders
             .filter(|(_, target)| matches!(*target, Target::Mixin(to) if to == index))
@@ -320,7 +311,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
             .collect();
         if served.is_empty() {
             let mut offered = offers.iter().filter(|(_, offered_by)| offered_by.contains(&index));
-            if offered.all(|(interface, _)| self.lineage.implements(interface)) {
+            if offered.all(|(interface, _)| self.supertypes.contains(interface)) {
                 self.say(codes::ADDS_NOTHING.warning(format!(
                     "The mixin {} adds nothing to {}, which has all its interfaces already, from its own code or \
                      a base class. Remove [Mixin].",
@@ -332,34 +323,33 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         }
 
         // The host as one of the mixin's own interfaces would call straight back, as `List<T>(IEnumerable<T>)` does.
-        let own: FxHashSet<&Instance<'r>> = served.iter().map(|slot| &slot.interface).collect();
-        let mut host_types = types.supertypes(&self.host)?;
+        let own: FxHashSet<&Instance<'r>> = served.iter().map(|slot| &slot.method.owner).collect();
+        let mut host_types = self.supertypes.to_vec();
         host_types.extend(offers.iter().map(|(it, _)| it).filter(|it| !own.contains(it)).cloned());
-        let accepts_host = |parameter: &TypeSig| {
-            *parameter == TypeSig::OBJECT
-                || types.instance(parameter).is_some_and(|it| host_types.contains(&it))
+        let accepts_host = |parameter: &Type<'r>| {
+            *parameter == Type::OBJECT
+                || Instance::of(parameter).is_some_and(|it| host_types.contains(&it))
         };
-        let needs_instance = !types.catalog.is_reference_assembly
+        let needs_instance = !types.resolver.own.is_reference_assembly()
             && served.iter().any(|slot| slot.signature.has_implicit_this());
         let Definition { home, id } = class.definition;
         Ok(Some(Mixin {
-            class: types.signature(&class),
             is_serializable: types.module(home).get(id).flags & type_def::SERIALIZABLE != 0,
             constructor: needs_instance
                 .then(|| mixin::constructor(self.names, &class, accepts_host))
                 .transpose()?,
-            arguments: class.arguments,
+            class,
         }))
     }
 
     /// An accessor goes by the name of its property or event.
     fn member_name(&self, slot: &Slot<'r>) -> String {
-        let flags = self.types.module(slot.method.home).get(slot.method.id).flags;
+        let flags = self.types.method_flags(&slot.method);
         let accessor = slot.name.split_once('_').filter(|(prefix, _)| {
             flags & method::SPECIAL_NAME != 0 && ["get", "set", "add", "remove"].contains(prefix)
         });
         let name = accessor.map_or(slot.name.as_str(), |(_, name)| name);
-        format!("{}.{name}", self.names.instance(&slot.interface))
+        format!("{}.{name}", self.names.instance(&slot.method.owner))
     }
 
     fn refuse(&mut self, code: Code, slot: &Slot<'r>, text: impl Fn(&str, &str) -> String) {

@@ -2,9 +2,9 @@
 
 use weft_model::signature::TypeSig;
 use weft_model::{Module, Token, rows};
+use weft_toolkit::Failure;
 
 use super::kept::{Kept, Reason};
-use crate::Failure;
 
 const NAMED_BY_ARGUMENT: [(&str, &str); 3] = [
     ("Microsoft.Extensions.Logging", "ILogger`1"),

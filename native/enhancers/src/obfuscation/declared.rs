@@ -4,17 +4,19 @@ use rustc_hash::FxHashMap;
 use weft_model::attribute::Value;
 use weft_model::flags::{field, method, method_impl, type_def};
 use weft_model::{
-    CustomAttributeId, Home, INJECTED_PREFIX, MethodId, Module, Resolver, Token, TypeDefId, rows,
+    CustomAttributeId, Definition, Home, INJECTED_PREFIX, MethodId, Module, Resolver, Token,
+    TypeDefId, rows,
 };
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Reach, Types};
 
 use super::kept::{Kept, Reason, members};
-use crate::Failure;
 
 const COMPILER_SERVICES: &str = "System.Runtime.CompilerServices";
 const INTEROP_SERVICES: &str = "System.Runtime.InteropServices";
 /// The kinds in F#'s `CompilationMappingAttribute` that reflection takes apart: union, record, exception.
-const FSHARP_REFLECTED_KINDS: [u8; 3] = [1, 2, 5];
-const FSHARP_KIND_MASK: u8 = 31;
+const FSHARP_REFLECTED_KINDS: [i64; 3] = [1, 2, 5];
+const FSHARP_KIND_MASK: i64 = 31;
 
 /// What one `ObfuscationAttribute` says.
 #[derive(Clone, Copy)]
@@ -80,11 +82,15 @@ pub(super) fn keep_excluded(
     Ok(stripped)
 }
 
-pub(super) fn keep_known_to_the_runtime(resolver: Resolver<'_, '_>, kept: &mut Kept<'_>) {
+pub(super) fn keep_known_to_the_runtime(
+    types: Types<'_, '_>,
+    kept: &mut Kept<'_>,
+) -> Result<(), Failure> {
     let module = kept.module;
     kept.keep(TypeDefId::new(1), Reason::Fixed);
     for id in module.ids::<rows::TypeDef>() {
-        if let Some(reason) = reason_for_whole_type(resolver, id) {
+        if let Some(reason) = reason_for_whole_type(module, id, belongs_to_event_source(types, id)?)
+        {
             kept.keep_whole_type(id, reason);
         }
         for (id, row) in module.fields(id).map(|id| (id, module.get(id))) {
@@ -96,19 +102,25 @@ pub(super) fn keep_known_to_the_runtime(resolver: Resolver<'_, '_>, kept: &mut K
         }
         module.methods(id).for_each(|method| keep_method(kept, method));
     }
+    Ok(())
 }
 
-fn reason_for_whole_type(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<Reason> {
-    let module = resolver.own;
+fn belongs_to_event_source(types: Types<'_, '_>, id: TypeDefId) -> Result<bool, Failure> {
+    let module = types.resolver.own;
+    let is_event_source = |id| {
+        let class = Definition { home: Home::Own, id };
+        types.derives_from(class, Reach::All, ("System.Diagnostics.Tracing", "EventSource"))
+    };
+    let is_part = matches!(module.string(module.get(id).name), "Keywords" | "Tasks" | "Opcodes");
+    let outer = module.enclosing_type(id).filter(|_| is_part);
+    Ok(is_event_source(id)? || outer.map_or(Ok(false), is_event_source)?)
+}
+
+fn reason_for_whole_type(module: &Module, id: TypeDefId, is_event_source: bool) -> Option<Reason> {
     let row = module.get(id);
     let name = module.string(row.name);
     let outermost: TypeDefId = module.nesting(id).last()?.id()?;
     let namespace = module.string(module.get(outermost).namespace);
-    let is_event_source = |id: TypeDefId| {
-        resolver.ancestry(weft_model::Definition { home: Home::Own, id }).flatten().any(|it| {
-            resolver.module(it.home).is_type(it.id, "System.Diagnostics.Tracing", "EventSource")
-        })
-    };
     let is_fsharp_data = |part: Token| {
         fsharp_kind(module, part).is_some_and(|kind| FSHARP_REFLECTED_KINDS.contains(&kind))
     };
@@ -117,9 +129,7 @@ fn reason_for_whole_type(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<Re
         Reason::Fixed
     } else if is_framework_stand_in(module, id, namespace)
         || module.is_type(id, "", "StartupHook")
-        || is_event_source(id)
-        || matches!(name, "Keywords" | "Tasks" | "Opcodes")
-            && module.enclosing(id).and_then(Token::id).is_some_and(is_event_source)
+        || is_event_source
     {
         Reason::Runtime
     } else if row.flags & (type_def::IMPORT | type_def::WINDOWS_RUNTIME) != 0
@@ -149,10 +159,10 @@ fn is_framework_stand_in(module: &Module, id: TypeDefId, namespace: &str) -> boo
                 || namespace == "Microsoft.CodeAnalysis")
 }
 
-fn fsharp_kind(module: &Module, token: Token) -> Option<u8> {
+fn fsharp_kind(module: &Module, token: Token) -> Option<i64> {
     let attribute =
         module.find_attribute(token, "Microsoft.FSharp.Core", "CompilationMappingAttribute")?;
-    module.blob(module.get(attribute).value).get(2).map(|flags| flags & FSHARP_KIND_MASK)
+    Some(module.plain_arguments(attribute).ok()?.first_integer()? & FSHARP_KIND_MASK)
 }
 
 fn keep_method(kept: &mut Kept<'_>, id: MethodId) {

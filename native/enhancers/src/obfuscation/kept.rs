@@ -1,7 +1,7 @@
 //! The names that must stay, each with the first reason that was found.
 
 use rustc_hash::FxHashMap;
-use weft_model::{MethodId, Module, Str, Table, Token, TypeDefId, flags, rows};
+use weft_model::{MethodId, Module, Str, Table, Token, TypeDefId};
 
 macro_rules! reasons {
     ($($name:ident => $text:literal,)*) => {
@@ -113,15 +113,6 @@ pub(super) fn members(module: &Module, id: TypeDefId) -> impl Iterator<Item = To
         .chain(module.events(id).map(Token::from))
 }
 
-/// The flags of a field or a method; of a property or an event, those of its most visible accessor.
-pub(super) fn member_flags(module: &Module, member: Token) -> u16 {
-    let own = member.id::<rows::Field>().map(|id| module.get(id).flags);
-    own.or(member.id::<rows::MethodDef>().map(|id| module.get(id).flags)).unwrap_or_else(|| {
-        let accessors = module.accessors(member).map(|(_, accessor)| module.get(accessor).flags);
-        accessors.max_by_key(|flags| flags & flags::access::MASK).unwrap_or(0)
-    })
-}
-
 /// The tables whose rows have a name that can change.
 pub(super) const NAMED_TABLES: [Table; 7] = [
     Table::TypeDef,
@@ -143,7 +134,7 @@ pub(super) fn named_rows(module: &Module) -> impl Iterator<Item = Token> {
     })
 }
 
-pub(super) fn name_column(table: Table) -> Option<usize> {
+fn name_column(table: Table) -> Option<usize> {
     table.column_names().iter().position(|&column| column == "name")
 }
 
@@ -151,10 +142,4 @@ pub(super) fn name_of(module: &Module, token: Token) -> Str {
     let cell =
         token.table().and_then(|table| Some(module.cell(table, token.row(), name_column(table)?)));
     Str(cell.unwrap_or(0))
-}
-
-/// ``Cart`1`` as `Cart` and `` `1 ``.
-pub(super) fn split_arity(name: &str) -> (&str, &str) {
-    let is_arity = |&at: &usize| at > 0 && name[at + 1..].parse::<u16>().is_ok();
-    name.split_at(name.rfind('`').filter(is_arity).unwrap_or(name.len()))
 }

@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::{TypeName, Value};
 use weft_model::il::{Op, Operand};
 use weft_model::{
-    Home, INJECTED_PREFIX, MethodId, Module, Resolver, Table, Token, UserString, rows,
+    Home, INJECTED_PREFIX, MethodId, Module, Resolver, Table, Token, UserString, rows, split_arity,
 };
+use weft_toolkit::Failure;
 
-use super::kept::{Kept, Reason, name_of, named_rows, split_arity};
-use crate::Failure;
+use super::kept::{Kept, Reason, name_of, named_rows};
 
 /// A longer string is text, not a name.
 const LONGEST_NAME: usize = 1024;

@@ -22,9 +22,9 @@ use literals::Literals;
 pub use map::{KeptName, RenameMap};
 use weft_image::symbols::kind;
 use weft_model::{Diagnostic, Module, rows};
-
-use crate::enhancer::counted;
-use crate::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::counted;
+use weft_toolkit::types::Index;
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 /// How many kept names one diagnostic lists. The map has them all.
 const LISTED_NAMES: usize = 20;
@@ -43,20 +43,21 @@ impl Enhancer for Obfuscation {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
-        let resolver = context.resolver();
-        let module = resolver.own;
-        let has_friends = !self.ignore_friends && visibility::has_friends(module);
+        let index = Index::new(context.references);
+        let types = index.types(context.module);
+        let (resolver, module) = (types.resolver, types.resolver.own);
+        let has_friends = !self.ignore_friends && module.friends().next().is_some();
         let literals = Literals::collect(resolver)?;
 
         let mut kept = Kept::new(module);
         visibility::keep_visible(&mut kept, has_friends);
         let stripped = declared::keep_excluded(resolver, &mut kept)?;
-        declared::keep_known_to_the_runtime(resolver, &mut kept);
-        serialization::keep_serialized(resolver, &mut kept)?;
+        declared::keep_known_to_the_runtime(types, &mut kept)?;
+        serialization::keep_serialized(types, &mut kept)?;
         categories::keep_categories(&mut kept)?;
         resources::keep_named_by_resources(&mut kept)?;
         literals.keep_named(&mut kept);
-        virtuals::keep_whole_groups(resolver, &mut kept);
+        virtuals::keep_whole_groups(types, &mut kept)?;
 
         let plan = rename::Plan::new(resolver, &kept)?;
         let (map, hidden) = (plan.map(&kept), kept.count_hidden());

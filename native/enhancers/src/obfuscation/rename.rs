@@ -5,12 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::TypeName;
 use weft_model::signature::convention;
 use weft_model::{
-    CustomAttributeId, Definition, Home, Module, Resolver, Table, Token, TypeDefId, TypeRefId, rows,
+    CustomAttributeId, Definition, Home, Module, Resolver, Table, Token, TypeDefId, TypeRefId,
+    rows, split_arity,
 };
+use weft_toolkit::Failure;
 
-use super::kept::{Kept, name_column, name_of, named_rows, split_arity};
+use super::kept::{Kept, name_of, named_rows};
 use super::map::{KeptName, RenameMap, new_name};
-use crate::Failure;
 
 /// Every change, worked out while the old names can still be resolved.
 #[derive(Default)]
@@ -133,16 +134,9 @@ impl Plan {
                 .id()
                 .into_iter()
                 .flat_map(|id| resolver.ancestry(Definition { home: Home::Own, id }));
-            let mut members = owners.flatten().filter(|it| it.home == Home::Own).flat_map(|it| {
-                module
-                    .fields(it.id)
-                    .map(Token::from)
-                    .chain(module.properties(it.id).map(Token::from))
-            });
-            let is_field = |member: Token| member.table() == Some(Table::Field);
-            let member = members.find(|&it| {
-                is_field(it) == named.is_field && module.string_is(name_of(module, it), &named.name)
-            });
+            let table = if named.is_field { Table::Field } else { Table::Property };
+            let mut own = owners.flatten().filter(|it| it.home == Home::Own);
+            let member = own.find_map(|it| module.members_named(it.id, table, &named.name).pop());
             if let Some(name) = member.and_then(|member| self.members.get(&member)) {
                 named.name.clone_from(name);
             }
@@ -205,12 +199,7 @@ impl Plan {
             .iter()
             .filter_map(|(token, definition)| Some((token, self.members.get(definition)?)));
         for (token, name) in self.members.iter().chain(references) {
-            if let Some((table, column)) =
-                token.table().and_then(|table| Some((table, name_column(table)?)))
-            {
-                let name = module.add_string(name);
-                module.set_cell(table, token.row(), column, name.0);
-            }
+            module.rename_member(*token, name);
         }
         for (attribute, blob) in self.attributes {
             let value = module.add_blob(&blob);

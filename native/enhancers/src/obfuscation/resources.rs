@@ -3,10 +3,10 @@
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::il::Op;
-use weft_model::{Error, Module, Table, Token, TypeDefId, rows};
+use weft_model::{Error, Module, Table, Token, TypeDefId, rows, split_arity};
+use weft_toolkit::Failure;
 
-use super::kept::{Kept, Reason, name_of, named_rows, split_arity};
-use crate::Failure;
+use super::kept::{Kept, Reason, name_of, named_rows};
 
 /// The endings of resources that hold XAML or F# quotations, in lower case.
 const MARKUP: [&str; 5] = [".g.resources", ".xaml", ".baml", ".axaml", "!avaloniaresources"];

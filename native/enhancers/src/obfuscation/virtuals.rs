@@ -1,58 +1,54 @@
 //! Keeps a virtual method's name wherever it must match one that stays.
 //!
-//! Methods are grouped by name alone. That may join overloads needlessly, but it needs no signatures
-//! and so holds through any generic instantiation.
-
-use std::rc::Rc;
+//! Methods are grouped by name alone. That may join overloads needlessly, but it needs no signatures, and so holds
+//! where references are missing.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{access, method};
-use weft_model::{Definition, Home, MethodId, Module, Resolver, limits, rows};
+use weft_model::{Definition, Home, MethodId, Module, TypeDefId, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Ancestors, Reach, TypeDefinition, Types};
 
 use super::kept::{Kept, Reason};
 
-type Type<'r> = Definition<'r, rows::TypeDef>;
-
-pub(super) fn keep_whole_groups(resolver: Resolver<'_, '_>, kept: &mut Kept<'_>) {
-    let module = kept.module;
-    let mut hierarchy = Hierarchy {
-        resolver,
-        supertypes: FxHashMap::default(),
-        foreign_names: FxHashMap::default(),
-    };
-    let mut neighbours: FxHashMap<MethodId, Vec<MethodId>> = FxHashMap::default();
-    for id in module.ids::<rows::TypeDef>() {
-        // A base's method can implement an interface of the derived type, so all of them meet here.
-        let (types, is_complete) = hierarchy.closure(Definition { home: Home::Own, id });
-        let (own, foreign): (Vec<_>, Vec<_>) =
-            types.into_iter().partition(|it| it.home == Home::Own);
-        let foreign: Vec<_> = foreign.into_iter().map(|it| hierarchy.virtual_names(it)).collect();
-        let mut by_name: FxHashMap<&str, Vec<MethodId>> = FxHashMap::default();
-        for method in own.iter().flat_map(|it| virtual_methods(module, it.id)) {
-            by_name.entry(module.string(module.get(method).name)).or_default().push(method);
-        }
-        for (name, group) in by_name {
-            let flags = |it: &MethodId| module.get(*it).flags;
-            let is_explicit = group
-                .iter()
-                .all(|it| flags(it) & access::MASK == access::PRIVATE && name.contains('.'));
-            // Reference assemblies leave out internal methods, which a friend can still override.
-            let overrides_unseen =
-                group.iter().all(|it| flags(it) & (method::NEW_SLOT | method::STATIC) == 0);
-            if foreign.iter().any(|names| names.contains(name))
-                || overrides_unseen && is_complete && !is_explicit
-            {
-                kept.keep(group[0], Reason::Override);
-            } else if !is_complete && !is_explicit {
-                kept.keep(group[0], Reason::UnknownBase);
-            }
-            for pair in group.windows(2) {
-                link(&mut neighbours, pair[0], pair[1]);
-                link(&mut neighbours, pair[1], pair[0]);
-            }
+/// A type's virtual methods, by what `key` makes of their names.
+pub(super) fn by_name<'m>(
+    module: &'m Module,
+    id: TypeDefId,
+    key: impl Fn(&'m str) -> &'m str,
+) -> FxHashMap<&'m str, Vec<MethodId>> {
+    let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (id, row) in module.methods(id).map(|id| (id, module.get(id))) {
+        if row.flags & method::VIRTUAL != 0 {
+            groups.entry(key(module.string(row.name))).or_default().push(id);
         }
     }
+    groups
+}
 
+/// The virtual methods of one type and name.
+#[derive(Clone, Copy)]
+struct Overloads {
+    first: MethodId,
+    are_private: bool,
+    are_overrides: bool,
+}
+
+struct Groups<'m, 'r> {
+    types: Types<'m, 'r>,
+    overloads: FxHashMap<TypeDefinition<'r>, FxHashMap<&'m str, Overloads>>,
+    /// The methods of the edited module that must share their fate.
+    neighbours: FxHashMap<MethodId, Vec<MethodId>>,
+}
+
+pub(super) fn keep_whole_groups(types: Types<'_, '_>, kept: &mut Kept<'_>) -> Result<(), Failure> {
+    let mut groups =
+        Groups { types, overloads: FxHashMap::default(), neighbours: FxHashMap::default() };
+    for id in kept.module.ids::<rows::TypeDef>() {
+        groups.join_in(id, kept)?;
+    }
+
+    let mut neighbours = groups.neighbours;
     let mut pending: Vec<MethodId> =
         neighbours.keys().copied().filter(|&it| kept.reason(it).is_some()).collect();
     while let Some(method) = pending.pop() {
@@ -62,12 +58,82 @@ pub(super) fn keep_whole_groups(resolver: Resolver<'_, '_>, kept: &mut Kept<'_>)
         }
     }
     keep_members_of_kept_accessors(kept);
+    Ok(())
 }
 
-fn link(neighbours: &mut FxHashMap<MethodId, Vec<MethodId>>, from: MethodId, to: MethodId) {
-    let linked = neighbours.entry(from).or_default();
-    if linked.last() != Some(&to) {
-        linked.push(to);
+impl<'m, 'r: 'm> Groups<'m, 'r> {
+    /// A base's method can implement an interface of the derived type, so the methods of all supertypes meet there.
+    fn join_in(&mut self, id: TypeDefId, kept: &mut Kept<'_>) -> Result<(), Failure> {
+        let ancestors = self.types.ancestors(Definition { home: Home::Own, id }, Reach::All)?;
+        ancestors.all.iter().for_each(|&it| self.read(it));
+        for name in self.names_that_meet(&ancestors)? {
+            let declared = ancestors
+                .all
+                .iter()
+                .filter_map(|it| Some((it.home, *self.overloads[it].get(name)?)));
+            let (own, foreign): (Vec<_>, Vec<_>) =
+                declared.partition(|(home, _)| *home == Home::Own);
+            let Some(&(_, Overloads { first, .. })) = own.first() else { continue };
+            let is_explicit = name.contains('.') && own.iter().all(|(_, it)| it.are_private);
+            // Reference assemblies leave out internal methods, which a friend can still override.
+            let overrides_unseen = own.iter().all(|(_, it)| it.are_overrides);
+            let is_complete = ancestors.gap.is_none();
+            if !foreign.is_empty() || overrides_unseen && is_complete && !is_explicit {
+                kept.keep(first, Reason::Override);
+            } else if !is_complete && !is_explicit {
+                kept.keep(first, Reason::UnknownBase);
+            }
+            own.array_windows().for_each(|[(_, a), (_, b)]| self.link(a.first, b.first));
+        }
+        Ok(())
+    }
+
+    /// Leaves out the names that meet in just the same way in the nearest supertype.
+    fn names_that_meet(&self, ancestors: &Ancestors<'r>) -> Result<FxHashSet<&'m str>, Failure> {
+        let mut inherited = FxHashSet::default();
+        if let Some(&nearest) = ancestors.all.get(1).filter(|it| it.home == Home::Own) {
+            let further = self.types.ancestors(nearest, Reach::All)?;
+            if further.gap.is_some() == ancestors.gap.is_some()
+                && !further.all.contains(&ancestors.all[0])
+            {
+                inherited.extend(further.all.iter().copied());
+            }
+        }
+        let is_new = |it: &&TypeDefinition<'r>| {
+            !inherited.contains(*it) && (it.home == Home::Own || !inherited.is_empty())
+        };
+        Ok(ancestors
+            .all
+            .iter()
+            .filter(is_new)
+            .flat_map(|it| self.overloads[it].keys().copied())
+            .collect())
+    }
+
+    fn read(&mut self, of: TypeDefinition<'r>) {
+        if self.overloads.contains_key(&of) {
+            return;
+        }
+        let (module, mut overloads) = (self.types.module(of.home), FxHashMap::default());
+        for (name, methods) in by_name(module, of.id, |name| name) {
+            if of.home == Home::Own {
+                methods.array_windows().for_each(|&[a, b]| self.link(a, b));
+            }
+            let all = |test: fn(u16) -> bool| methods.iter().all(|&it| test(module.get(it).flags));
+            let are_private = all(|flags| flags & access::MASK == access::PRIVATE);
+            let are_overrides = all(|flags| flags & (method::NEW_SLOT | method::STATIC) == 0);
+            overloads.insert(name, Overloads { first: methods[0], are_private, are_overrides });
+        }
+        self.overloads.insert(of, overloads);
+    }
+
+    fn link(&mut self, a: MethodId, b: MethodId) {
+        for (from, to) in [(a, b), (b, a)] {
+            let linked = self.neighbours.entry(from).or_default();
+            if !linked.iter().rev().take(2).any(|&it| it == to) {
+                linked.push(to);
+            }
+        }
     }
 }
 
@@ -77,55 +143,5 @@ fn keep_members_of_kept_accessors(kept: &mut Kept<'_>) {
         if let Some(reason @ (Reason::Override | Reason::UnknownBase)) = kept.reason(row.method) {
             kept.keep(row.association, reason);
         }
-    }
-}
-
-fn virtual_methods(module: &Module, id: weft_model::TypeDefId) -> impl Iterator<Item = MethodId> {
-    module.methods(id).filter(|&it| module.get(it).flags & method::VIRTUAL != 0)
-}
-
-struct Hierarchy<'m, 'r> {
-    resolver: Resolver<'m, 'r>,
-    /// The base type and the interfaces of each type; `None` for one that cannot be resolved.
-    supertypes: FxHashMap<Type<'r>, Vec<Option<Type<'r>>>>,
-    foreign_names: FxHashMap<Type<'r>, Rc<FxHashSet<&'m str>>>,
-}
-
-impl<'m, 'r: 'm> Hierarchy<'m, 'r> {
-    /// A type with all its bases and interfaces, and whether all could be found.
-    fn closure(&mut self, start: Type<'r>) -> (Vec<Type<'r>>, bool) {
-        let resolver = self.resolver;
-        let (mut found, mut seen, mut is_complete) =
-            (vec![start], FxHashSet::from_iter([start]), true);
-        let mut next = 0;
-        while let Some(&Definition { home, id }) =
-            found.get(next).filter(|_| next < limits::TYPE_NESTING)
-        {
-            let supertypes = self.supertypes.entry(found[next]).or_insert_with(|| {
-                let module = resolver.module(home);
-                let interfaces =
-                    module.rows_about::<rows::InterfaceImpl>(id).map(|(_, row)| row.interface);
-                let tokens =
-                    interfaces.chain([module.get(id).extends]).filter(|token| !token.is_null());
-                tokens.map(|token| resolver.resolve_type(home, token).ok()).collect()
-            });
-            is_complete &= supertypes.iter().all(Option::is_some);
-            found.extend(supertypes.iter().flatten().filter(|&&it| seen.insert(it)));
-            next += 1;
-        }
-        let is_complete = is_complete && next == found.len();
-        (found, is_complete)
-    }
-
-    fn virtual_names(&mut self, of: Type<'r>) -> Rc<FxHashSet<&'m str>> {
-        let module = self.resolver.module(of.home);
-        let names = || {
-            Rc::new(
-                virtual_methods(module, of.id)
-                    .map(|it| module.string(module.get(it).name))
-                    .collect(),
-            )
-        };
-        self.foreign_names.entry(of).or_insert_with(names).clone()
     }
 }

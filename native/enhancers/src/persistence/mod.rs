@@ -13,9 +13,9 @@ mod script;
 use std::sync::{Arc, OnceLock};
 
 use weft_model::Bytes;
+use weft_toolkit::counted;
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
-use crate::enhancer::counted;
-use crate::{Applied, Context, Enhancer, Failure};
 use script::Dialect;
 
 /// The name of both the library and its namespace.

@@ -6,13 +6,15 @@
 use weft_model::il::{Body, HandlerKind, Label, Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FieldId, FrameworkType, MethodId, Token};
+use weft_toolkit::build::Importer;
+use weft_toolkit::{Failure, wrap};
 
 use super::activity_frames::{FRAME_LENGTH, Frame, Innermost};
 use super::activity_step::ActivityStep;
-use super::framework::{EXCEPTION, Framework};
+use super::codes;
+use super::framework::{EXCEPTION, concat, type_name};
 use super::guard::Guard;
 use super::runtime::Runtime;
-use crate::{Failure, codes, wrap};
 
 pub(super) const fn diagnostics(name: &'static str) -> FrameworkType {
     FrameworkType {
@@ -45,12 +47,12 @@ pub(super) struct ActivitySink {
 
 impl ActivitySink {
     pub fn add(
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &Runtime,
         guard: Guard,
         describe: Option<MethodId>,
     ) -> Result<Self, Failure> {
-        framework.token(STATUS).map_err(|_| {
+        framework.framework_type(STATUS).map_err(|_| {
             codes::SINK_NEEDS_PACKAGE.error(
                 "The activity sink needs System.Diagnostics.ActivitySource, which this target framework lacks. \
                  Add the package System.Diagnostics.DiagnosticSource, version 6 or later.",
@@ -59,7 +61,7 @@ impl ActivitySink {
         let of = framework.class(SOURCE)?;
         let source = runtime.add_field(framework.module, "source", &of);
         let mut helpers = Helpers {
-            activity: framework.token(ACTIVITY)?,
+            activity: framework.framework_type(ACTIVITY)?,
             innermost: Innermost::add(framework, runtime)?,
             step: ActivityStep::add(framework, runtime, guard, source)?,
             framework,
@@ -82,8 +84,8 @@ impl ActivitySink {
     }
 }
 
-struct Helpers<'a, 'f> {
-    framework: &'a mut Framework<'f>,
+struct Helpers<'a, 'f, 'r> {
+    framework: &'a mut Importer<'f, 'r>,
     runtime: &'a Runtime,
     guard: Guard,
     activity: Token,
@@ -92,12 +94,13 @@ struct Helpers<'a, 'f> {
     step: ActivityStep,
 }
 
-impl Helpers<'_, '_> {
+impl Helpers<'_, '_, '_> {
     /// While nobody listens, only this small method runs.
     fn start(&mut self) -> Result<MethodId, Failure> {
         let has_failed =
             self.runtime.add_field(self.framework.module, "sourceHasFailed", &TypeSig::BOOLEAN);
-        let has_listeners = self.framework.method(SOURCE, "HasListeners", TypeSig::BOOLEAN, [])?;
+        let has_listeners =
+            self.framework.instance_method(SOURCE, "HasListeners", TypeSig::BOOLEAN, [])?;
         let signature = MethodSig::new_static(TypeSig::OBJECT.vector(), [TypeSig::STRING; 2]);
 
         let mut body = Body::default();
@@ -132,7 +135,8 @@ impl Helpers<'_, '_> {
     /// framework keeps the half-made source for good, so there is no second try.
     fn make_source(&mut self, body: &mut Body, has_failed: FieldId) -> Result<(), Failure> {
         self.innermost.find(self.framework, body)?;
-        let new = self.framework.method(SOURCE, ".ctor", TypeSig::VOID, [TypeSig::STRING; 2])?;
+        let new =
+            self.framework.instance_method(SOURCE, ".ctor", TypeSig::VOID, [TypeSig::STRING; 2])?;
         let module = &mut *self.framework.module;
         let name = module.assembly_name().unwrap_or_default().name.to_owned();
         let (try_start, done) = (body.here(), body.new_label());
@@ -153,7 +157,8 @@ impl Helpers<'_, '_> {
         unsampled: Label,
     ) -> Result<(), Failure> {
         let (activity, step) = (TypeSig::Class(self.activity), &self.step);
-        let get_current = self.framework.function(ACTIVITY, "get_Current", activity.clone(), [])?;
+        let get_current =
+            self.framework.static_method(ACTIVITY, "get_Current", activity.clone(), [])?;
         let [current, parent] = [(); 2].map(|()| body.add_local(activity.clone()));
         let (outer, local) =
             (body.add_local(TypeSig::OBJECT.vector()), body.add_local(step.of.clone()));
@@ -179,12 +184,12 @@ impl Helpers<'_, '_> {
         body.emit(Op::Ldloca, local)
             .load_argument(0)
             .emit(Op::Ldstr, self.framework.module.literal(".")?);
-        body.load_argument(1).emit(Op::Call, self.framework.concat(3)?).emit(Op::Stfld, step.name);
+        body.load_argument(1).emit(Op::Call, concat(self.framework, 3)?).emit(Op::Stfld, step.name);
         step.run(body, local);
         body.emit(Op::Ldloca, local).emit(Op::Ldfld, step.activity).emit(Op::Brfalse, unsampled);
 
         body.emit(Op::LdcI4, FRAME_LENGTH)
-            .emit(Op::Newarr, self.framework.token(FrameworkType::OBJECT)?);
+            .emit(Op::Newarr, self.framework.framework_type(FrameworkType::OBJECT)?);
         Frame::Activity.store(body.emit(Op::Dup, ()), |it| {
             it.emit(Op::Ldloca, local).emit(Op::Ldfld, step.activity)
         });
@@ -224,17 +229,19 @@ impl Helpers<'_, '_> {
     /// The message comes last, since it may throw.
     fn fail(&mut self) -> Result<MethodId, Failure> {
         let (exception, set_tag) = (self.framework.class(EXCEPTION)?, self.set_tag()?);
-        let params = [TypeSig::ValueType(self.framework.token(STATUS)?), TypeSig::STRING];
-        let set_status =
-            self.framework.method(ACTIVITY, "SetStatus", TypeSig::Class(self.activity), params)?;
-        let get_message = self.framework.method(EXCEPTION, "get_Message", TypeSig::STRING, [])?;
+        let params = [TypeSig::ValueType(self.framework.framework_type(STATUS)?), TypeSig::STRING];
+        let set_status = self.framework.instance_method(
+            ACTIVITY,
+            "SetStatus",
+            TypeSig::Class(self.activity),
+            params,
+        )?;
+        let get_message =
+            self.framework.instance_method(EXCEPTION, "get_Message", TypeSig::STRING, [])?;
         self.add_guarded("FailActivity", [exception], |it, body| {
             it.push_activity(body).emit(Op::Ldstr, it.framework.module.literal("error.type")?);
             body.load_argument(1);
-            it.framework
-                .type_name()?
-                .into_iter()
-                .for_each(|step| _ = body.emit(Op::Callvirt, step));
+            type_name(it.framework)?.into_iter().for_each(|step| _ = body.emit(Op::Callvirt, step));
             body.emit(Op::Callvirt, set_tag);
             body.emit(Op::LdcI4, STATUS_ERROR).emit(Op::Ldnull, ()).emit(Op::Callvirt, set_status);
             body.emit(Op::LdcI4, STATUS_ERROR).load_argument(1).emit(Op::Callvirt, get_message);
@@ -244,8 +251,12 @@ impl Helpers<'_, '_> {
     }
 
     fn wants_data(&mut self) -> Result<MethodId, Failure> {
-        let wants =
-            self.framework.method(ACTIVITY, "get_IsAllDataRequested", TypeSig::BOOLEAN, [])?;
+        let wants = self.framework.instance_method(
+            ACTIVITY,
+            "get_IsAllDataRequested",
+            TypeSig::BOOLEAN,
+            [],
+        )?;
         let mut body = Body::default();
         self.push_activity(&mut body).emit(Op::Callvirt, wants).emit(Op::Ret, ());
         let signature = MethodSig::new_static(TypeSig::BOOLEAN, [TypeSig::OBJECT.vector()]);
@@ -263,7 +274,12 @@ impl Helpers<'_, '_> {
 
     fn set_tag(&mut self) -> Result<Token, Failure> {
         let params = [TypeSig::STRING, TypeSig::OBJECT];
-        Ok(self.framework.method(ACTIVITY, "SetTag", TypeSig::Class(self.activity), params)?)
+        Ok(self.framework.instance_method(
+            ACTIVITY,
+            "SetTag",
+            TypeSig::Class(self.activity),
+            params,
+        )?)
     }
 
     /// That of the frame in the first argument.

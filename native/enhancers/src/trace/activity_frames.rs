@@ -3,10 +3,11 @@
 use weft_model::il::{Body, HandlerKind, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FieldId, FrameworkType, Token};
+use weft_toolkit::build::Importer;
+use weft_toolkit::{Failure, wrap};
 
-use super::framework::{Framework, threading};
+use super::framework::threading;
 use super::runtime::Runtime;
-use crate::{Failure, wrap};
 
 const DOMAIN: FrameworkType = FrameworkType {
     namespace: "System",
@@ -54,7 +55,7 @@ pub(super) struct Innermost {
 }
 
 impl Innermost {
-    pub fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Self, Failure> {
+    pub fn add(framework: &mut Importer<'_, '_>, runtime: &Runtime) -> Result<Self, Failure> {
         let local = framework
             .class(threading("AsyncLocal`1"))?
             .with_arguments(vec![TypeSig::OBJECT.vector()]);
@@ -84,22 +85,24 @@ impl Innermost {
     }
 
     /// Appends code that fills the field from the application domain, and that first if it has to.
-    pub fn find(self, framework: &mut Framework<'_>, body: &mut Body) -> Result<(), Failure> {
+    pub fn find(self, framework: &mut Importer<'_, '_>, body: &mut Body) -> Result<(), Failure> {
         let (of, slot) = (framework.class(DOMAIN)?, framework.module.literal(DOMAIN_SLOT)?);
-        let get_data = framework.method(DOMAIN, "GetData", TypeSig::OBJECT, [TypeSig::STRING])?;
-        let set_data = framework.method(
+        let get_data =
+            framework.instance_method(DOMAIN, "GetData", TypeSig::OBJECT, [TypeSig::STRING])?;
+        let set_data = framework.instance_method(
             DOMAIN,
             "SetData",
             TypeSig::VOID,
             [TypeSig::STRING, TypeSig::OBJECT],
         )?;
-        let mut monitor =
-            |name| framework.function(threading("Monitor"), name, TypeSig::VOID, [TypeSig::OBJECT]);
+        let mut monitor = |name| {
+            framework.static_method(threading("Monitor"), name, TypeSig::VOID, [TypeSig::OBJECT])
+        };
         let (lock, unlock) = (monitor("Enter")?, monitor("Exit")?);
 
         let (domain, [found, done]) =
             (body.add_local(of.clone()), [(); 2].map(|()| body.new_label()));
-        body.emit(Op::Call, framework.function(DOMAIN, "get_CurrentDomain", of, [])?);
+        body.emit(Op::Call, framework.static_method(DOMAIN, "get_CurrentDomain", of, [])?);
         let try_start = body.emit(Op::Dup, ()).emit(Op::Stloc, domain).emit(Op::Call, lock).here();
         let push_data = |body: &mut Body| {
             body.emit(Op::Ldloc, domain).emit(Op::Ldstr, slot).emit(Op::Callvirt, get_data);

@@ -8,12 +8,12 @@ use weft_model::flags::{access, method, type_def};
 use weft_model::il::{Body, Local, Op};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{FieldId, FrameworkType, MethodId, Token, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
 
 use super::activity::{ACTIVITY, SOURCE, diagnostics};
-use super::framework::Framework;
 use super::guard::Guard;
 use super::runtime::{Runtime, add_type};
-use crate::Failure;
 
 const TYPE_NAME: &str = "<Weft>ActivityStep";
 
@@ -44,7 +44,7 @@ pub(super) struct ActivityStep {
 
 impl ActivityStep {
     pub fn add(
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &Runtime,
         guard: Guard,
         source: FieldId,
@@ -53,7 +53,8 @@ impl ActivityStep {
         let layout = type_def::SEQUENTIAL_LAYOUT;
         let id = add_type(framework.module, framework.references, TYPE_NAME, layout, base)?;
         let (of, activity) = (TypeSig::ValueType(id.token()), framework.class(ACTIVITY)?);
-        let (builder, interface) = (framework.token(BUILDER)?, framework.token(STATE_MACHINE)?);
+        let (builder, interface) =
+            (framework.framework_type(BUILDER)?, framework.framework_type(STATE_MACHINE)?);
         let module = &mut *framework.module;
         let takes_machine =
             MethodSig::new_instance(TypeSig::VOID, [TypeSig::MethodParam(0).by_ref()]);
@@ -96,14 +97,14 @@ impl ActivityStep {
 
     fn move_next(
         &self,
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &Runtime,
         guard: Guard,
         source: FieldId,
     ) -> Result<Body, Failure> {
         let (activity, make_current) =
             (framework.class(ACTIVITY)?, add_make_current(framework, runtime)?);
-        let get_current = framework.function(ACTIVITY, "get_Current", activity.clone(), [])?;
+        let get_current = framework.static_method(ACTIVITY, "get_Current", activity.clone(), [])?;
         let [under_current, under_id] = create_methods(framework)?;
         let mut body = Body::default();
         let [current, given, made] = [(); 3].map(|()| body.add_local(activity.clone()));
@@ -112,7 +113,7 @@ impl ActivityStep {
         body.load_argument(0).emit(Op::Ldfld, self.activity).emit(Op::Stloc, given);
         guard.attempt(&mut body, |body| {
             body.load_argument(0).emit(Op::Ldfld, self.name).emit(Op::Brtrue, start);
-            let stop = framework.method(ACTIVITY, "Stop", TypeSig::VOID, [])?;
+            let stop = framework.instance_method(ACTIVITY, "Stop", TypeSig::VOID, [])?;
             body.emit(Op::Ldloc, given).emit(Op::Callvirt, stop).emit(Op::Br, done);
 
             let push_name_and_kind = |body: &mut Body| {
@@ -125,14 +126,17 @@ impl ActivityStep {
 
             // The parent has stopped, as a method does that returns a task without awaiting it.
             push_name_and_kind(body.place(by_id));
-            let get_id = framework.method(ACTIVITY, "get_Id", TypeSig::STRING, [])?;
+            let get_id = framework.instance_method(ACTIVITY, "get_Id", TypeSig::STRING, [])?;
             body.emit(Op::Ldloc, given).emit(Op::Callvirt, get_id);
             body.emit(Op::Ldnull, ()).emit(Op::Ldnull, ()).emit(Op::LdcI4, ID_FORMAT_UNKNOWN);
             body.emit(Op::Callvirt, under_id).emit(Op::Stloc, made);
 
             // Made first and started next, so that it is still stopped if a listener throws.
             body.place(created).emit(Op::Ldloc, made).emit(Op::Brfalse, done).emit(Op::Ldloc, made);
-            body.emit(Op::Callvirt, framework.method(ACTIVITY, "Start", activity.clone(), [])?);
+            body.emit(
+                Op::Callvirt,
+                framework.instance_method(ACTIVITY, "Start", activity.clone(), [])?,
+            );
             body.emit(Op::Pop, ()).place(done);
             Ok(())
         })?;
@@ -148,8 +152,8 @@ impl ActivityStep {
 }
 
 /// `CreateActivity(name, kind)`, and `CreateActivity(name, kind, parentId, tags, links, idFormat)`.
-fn create_methods(framework: &mut Framework<'_>) -> Result<[Token; 2], Failure> {
-    let mut value_type = |of| framework.token(of).map(TypeSig::ValueType);
+fn create_methods(framework: &mut Importer<'_, '_>) -> Result<[Token; 2], Failure> {
+    let mut value_type = |of| framework.framework_type(of).map(TypeSig::ValueType);
     let (kind, link) =
         (value_type(diagnostics("ActivityKind"))?, value_type(diagnostics("ActivityLink"))?);
     let id_format = value_type(diagnostics("ActivityIdFormat"))?;
@@ -160,21 +164,29 @@ fn create_methods(framework: &mut Framework<'_>) -> Result<[Token; 2], Failure> 
     let [tags, links] = [tag, link].map(|item| sequence.clone().with_arguments(vec![item]));
     let params = [TypeSig::STRING, kind, TypeSig::STRING, tags, links, id_format];
     let activity = framework.class(ACTIVITY)?;
-    let mut create =
-        |params: &[TypeSig]| framework.method(SOURCE, "CreateActivity", activity.clone(), params);
+    let mut create = |params: &[TypeSig]| {
+        framework.instance_method(SOURCE, "CreateActivity", activity.clone(), params)
+    };
     Ok([create(&params[..2])?, create(&params)?])
 }
 
 /// `bool MakeCurrent(Activity)`, which fails for one that has stopped. `IsStopped` came only with .NET 7.
-fn add_make_current(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<MethodId, Failure> {
+fn add_make_current(
+    framework: &mut Importer<'_, '_>,
+    runtime: &Runtime,
+) -> Result<MethodId, Failure> {
     let (activity, time) =
-        (framework.class(ACTIVITY)?, TypeSig::ValueType(framework.token(TIME_SPAN)?));
-    let get_current = framework.function(ACTIVITY, "get_Current", activity.clone(), [])?;
+        (framework.class(ACTIVITY)?, TypeSig::ValueType(framework.framework_type(TIME_SPAN)?));
+    let get_current = framework.static_method(ACTIVITY, "get_Current", activity.clone(), [])?;
     let set_current =
-        framework.function(ACTIVITY, "set_Current", TypeSig::VOID, [activity.clone()])?;
-    let get_duration = framework.method(ACTIVITY, "get_Duration", time.clone(), [])?;
-    let get_ticks =
-        framework.method(TIME_SPAN, "get_Ticks", TypeSig::Primitive(Primitive::Int64), [])?;
+        framework.static_method(ACTIVITY, "set_Current", TypeSig::VOID, [activity.clone()])?;
+    let get_duration = framework.instance_method(ACTIVITY, "get_Duration", time.clone(), [])?;
+    let get_ticks = framework.instance_method(
+        TIME_SPAN,
+        "get_Ticks",
+        TypeSig::Primitive(Primitive::Int64),
+        [],
+    )?;
 
     let mut body = Body::default();
     let (duration, [set, done]) = (body.add_local(time), [(); 2].map(|()| body.new_label()));

@@ -4,14 +4,14 @@ use rustc_hash::FxHashSet;
 use weft_model::il::Op;
 use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{MethodId, Module, Resolver, Token, UserString};
+use weft_toolkit::Failure;
+use weft_toolkit::source::{MachineKind, StateMachine};
+use weft_toolkit::types::Index;
+use weft_toolkit::wrap::{Call, Place, Point, Shape, Site};
 
 use super::activity::ActivitySink;
 use super::timeline::AsyncSlices;
 use super::values::{Form, Values};
-use crate::Failure;
-use crate::source::{MachineKind, StateMachine};
-use crate::types::Importer;
-use crate::wrap::{Call, Place, Point, Shape, Site};
 
 /// The source method that a traced body belongs to.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub(super) struct Subject {
 }
 
 pub(super) struct Calls<'a, 'r> {
-    pub importer: Importer<'a, 'r>,
+    pub index: &'a Index<'r>,
     pub hidden: &'a FxHashSet<Token>,
 }
 
@@ -32,7 +32,7 @@ impl<'r> Calls<'_, 'r> {
         module: &Module,
         Subject { method, machine }: Subject,
     ) -> Result<(Call<'r>, MethodId), Failure> {
-        let resolver = Resolver::new(module, self.importer.references);
+        let resolver = Resolver::new(module, self.index.references);
         match (Call::open(resolver, method, machine), machine) {
             (Err(Failure::Refused(_)), Some(it)) => {
                 Ok((Call::open(resolver, it.move_next, None)?, it.move_next))
@@ -49,7 +49,7 @@ impl<'r> Calls<'_, 'r> {
         show: MethodId,
     ) -> Result<(), Failure> {
         let (call, method) = self.open(module, subject)?;
-        let values = Values::of(self.importer.types(module), method, &call, self.hidden)?;
+        let values = Values::of(self.index.types(module), method, &call, self.hidden)?;
         let line = |site: &mut Site<'_>, label: &str, form: Option<&Form>, place: Option<Place>| {
             if let Some((form, place)) = form.zip(place) {
                 site.body.emit(Op::Ldstr, site.module.literal(label)?);
@@ -106,7 +106,7 @@ impl<'r> Calls<'_, 'r> {
         let (mut call, method) = self.open(module, subject)?;
         let values = sink
             .tag
-            .map(|_| Values::of(self.importer.types(module), method, &call, self.hidden))
+            .map(|_| Values::of(self.index.types(module), method, &call, self.hidden))
             .transpose()?;
         let frame = call.variable(TypeSig::OBJECT.vector());
         let mut points = vec![Point::Entry, Point::Exception, Point::Exit];

@@ -3,10 +3,11 @@
 use weft_model::il::{Body, Handler, HandlerKind, Op, Span};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
 
-use super::framework::{EXCEPTION, Framework, STRING};
+use super::framework::{EXCEPTION, STRING, concat, type_name};
 use super::runtime::Runtime;
-use crate::Failure;
 
 const LONGEST: i32 = 100;
 const ESCAPES: [(&str, &str); 2] = [("\r", "\\r"), ("\n", "\\n")];
@@ -24,7 +25,10 @@ const CULTURE: FrameworkType = FrameworkType {
 const PROVIDER: FrameworkType = FrameworkType::core("System", "IFormatProvider");
 
 /// `string Describe(object value, bool quotes)`, which never throws.
-pub(super) fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<MethodId, Failure> {
+pub(super) fn add(
+    framework: &mut Importer<'_, '_>,
+    runtime: &Runtime,
+) -> Result<MethodId, Failure> {
     let mut body = Body::default();
     let (text, done) = (body.add_local(TypeSig::STRING), body.new_label());
     let try_start = body
@@ -40,29 +44,31 @@ pub(super) fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Me
             .emit(Op::Ldstr, framework.module.literal(escaped)?);
         body.emit(
             Op::Callvirt,
-            framework.method(STRING, "Replace", TypeSig::STRING, [TypeSig::STRING; 2])?,
+            framework.instance_method(STRING, "Replace", TypeSig::STRING, [TypeSig::STRING; 2])?,
         );
     }
     let (quote, end) = (framework.module.literal("\"")?, body.new_label());
     body.emit(Op::Stloc, text).load_argument(1).emit(Op::Brfalse, end);
-    body.load_argument(0).emit(Op::Isinst, framework.token(STRING)?).emit(Op::Brfalse, end);
+    body.load_argument(0)
+        .emit(Op::Isinst, framework.framework_type(STRING)?)
+        .emit(Op::Brfalse, end);
     body.emit(Op::Ldstr, quote)
         .emit(Op::Ldloc, text)
         .emit(Op::Ldstr, quote)
-        .emit(Op::Call, framework.concat(3)?);
+        .emit(Op::Call, concat(framework, 3)?);
     let start = body.emit(Op::Stloc, text).place(end).emit(Op::Leave, done).here();
 
-    framework.type_name()?.into_iter().for_each(|step| _ = body.emit(Op::Callvirt, step));
+    type_name(framework)?.into_iter().for_each(|step| _ = body.emit(Op::Callvirt, step));
     body.emit(Op::Stloc, text)
         .emit(Op::Ldstr, framework.module.literal("<ToString threw ")?)
         .emit(Op::Ldloc, text);
-    body.emit(Op::Ldstr, framework.module.literal(">")?).emit(Op::Call, framework.concat(3)?);
+    body.emit(Op::Ldstr, framework.module.literal(">")?).emit(Op::Call, concat(framework, 3)?);
     body.emit(Op::Stloc, text)
         .emit(Op::Leave, done)
         .place(done)
         .emit(Op::Ldloc, text)
         .emit(Op::Ret, ());
-    let kind = HandlerKind::Catch(framework.token(FrameworkType::OBJECT)?);
+    let kind = HandlerKind::Catch(framework.framework_type(FrameworkType::OBJECT)?);
     body.handlers.push(Handler {
         kind,
         protected: Span { start: try_start, end: start },
@@ -73,35 +79,43 @@ pub(super) fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Me
 }
 
 /// An exception's own `ToString` would bring its stack trace.
-fn push_text(framework: &mut Framework<'_>, body: &mut Body) -> Result<(), Failure> {
+fn push_text(framework: &mut Importer<'_, '_>, body: &mut Body) -> Result<(), Failure> {
     let (other, done) = (body.new_label(), body.new_label());
-    let exception = framework.token(EXCEPTION)?;
+    let exception = framework.framework_type(EXCEPTION)?;
     body.load_argument(0).emit(Op::Isinst, exception).emit(Op::Brfalse, other).load_argument(0);
-    framework.type_name()?.into_iter().for_each(|step| _ = body.emit(Op::Callvirt, step));
+    type_name(framework)?.into_iter().for_each(|step| _ = body.emit(Op::Callvirt, step));
     body.emit(Op::Ldstr, framework.module.literal(": ")?)
         .load_argument(0)
         .emit(Op::Castclass, exception);
-    body.emit(Op::Callvirt, framework.method(EXCEPTION, "get_Message", TypeSig::STRING, [])?);
-    body.emit(Op::Call, framework.concat(3)?).emit(Op::Br, done);
+    body.emit(
+        Op::Callvirt,
+        framework.instance_method(EXCEPTION, "get_Message", TypeSig::STRING, [])?,
+    );
+    body.emit(Op::Call, concat(framework, 3)?).emit(Op::Br, done);
 
     let (culture, provider) = (framework.class(CULTURE)?, framework.class(PROVIDER)?);
     body.place(other)
         .load_argument(0)
-        .emit(Op::Call, framework.function(CULTURE, "get_InvariantCulture", culture, [])?);
+        .emit(Op::Call, framework.static_method(CULTURE, "get_InvariantCulture", culture, [])?);
     body.emit(
         Op::Call,
-        framework.function(CONVERT, "ToString", TypeSig::STRING, [TypeSig::OBJECT, provider])?,
+        framework.static_method(
+            CONVERT,
+            "ToString",
+            TypeSig::STRING,
+            [TypeSig::OBJECT, provider],
+        )?,
     );
     // This makes the empty string of a null.
-    body.emit(Op::Ldnull, ()).emit(Op::Call, framework.concat(2)?).place(done);
+    body.emit(Op::Ldnull, ()).emit(Op::Call, concat(framework, 2)?).place(done);
     Ok(())
 }
 
 /// Cuts the string on the stack, though not inside a surrogate pair.
-fn shorten(framework: &mut Framework<'_>, body: &mut Body) -> Result<(), Failure> {
+fn shorten(framework: &mut Importer<'_, '_>, body: &mut Body) -> Result<(), Failure> {
     let (text, short) = (body.add_local(TypeSig::STRING), body.new_label());
     body.emit(Op::Dup, ()).emit(Op::Dup, ()).emit(Op::Stloc, text);
-    body.emit(Op::Callvirt, framework.method(STRING, "get_Length", TypeSig::INT32, [])?);
+    body.emit(Op::Callvirt, framework.instance_method(STRING, "get_Length", TypeSig::INT32, [])?);
     body.emit(Op::LdcI4, LONGEST).emit(Op::Ble, short);
     body.emit(Op::LdcI4, 0)
         .emit(Op::LdcI4, LONGEST)
@@ -110,7 +124,7 @@ fn shorten(framework: &mut Framework<'_>, body: &mut Body) -> Result<(), Failure
     let character = FrameworkType::core("System", "Char");
     body.emit(
         Op::Call,
-        framework.function(
+        framework.static_method(
             character,
             "IsHighSurrogate",
             TypeSig::BOOLEAN,
@@ -119,10 +133,10 @@ fn shorten(framework: &mut Framework<'_>, body: &mut Body) -> Result<(), Failure
     );
     body.emit(Op::Sub, ()).emit(
         Op::Callvirt,
-        framework.method(STRING, "Substring", TypeSig::STRING, [TypeSig::INT32; 2])?,
+        framework.instance_method(STRING, "Substring", TypeSig::STRING, [TypeSig::INT32; 2])?,
     );
     body.emit(Op::Ldstr, framework.module.literal("...")?)
-        .emit(Op::Call, framework.concat(2)?)
+        .emit(Op::Call, concat(framework, 2)?)
         .place(short);
     Ok(())
 }

@@ -3,10 +3,11 @@
 use weft_model::il::{Body, Handler, HandlerKind, Op, Span};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId, Token};
+use weft_toolkit::build::Importer;
+use weft_toolkit::{Failure, wrap};
 
-use super::framework::{Framework, THREAD, threading};
+use super::framework::{THREAD, threading};
 use super::runtime::{Runtime, State, ThreadState};
-use crate::{Failure, wrap};
 
 const MARSHAL: FrameworkType = FrameworkType {
     namespace: "System.Runtime.InteropServices",
@@ -26,9 +27,9 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Self, Failure> {
+    pub fn add(framework: &mut Importer<'_, '_>, runtime: &Runtime) -> Result<Self, Failure> {
         Ok(Self {
-            caught: framework.token(FrameworkType::OBJECT)?,
+            caught: framework.framework_type(FrameworkType::OBJECT)?,
             on_failure: add_forget(framework, runtime)?,
             last_error: last_error(framework),
         })
@@ -86,26 +87,28 @@ impl Guard {
 }
 
 /// An interrupt that hits a sink while it waits for a lock is meant for the program, so it is made again.
-fn add_forget(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<MethodId, Failure> {
-    let interrupted = framework.token(threading("ThreadInterruptedException"))?;
+fn add_forget(framework: &mut Importer<'_, '_>, runtime: &Runtime) -> Result<MethodId, Failure> {
+    let interrupted = framework.framework_type(threading("ThreadInterruptedException"))?;
     let thread = framework.class(THREAD)?;
     let mut body = Body::default();
     let done = body.new_label();
     body.load_argument(0).emit(Op::Isinst, interrupted).emit(Op::Brfalse, done);
-    body.emit(Op::Call, framework.function(THREAD, "get_CurrentThread", thread, [])?);
-    body.emit(Op::Callvirt, framework.method(THREAD, "Interrupt", TypeSig::VOID, [])?);
+    body.emit(Op::Call, framework.static_method(THREAD, "get_CurrentThread", thread, [])?);
+    body.emit(Op::Callvirt, framework.instance_method(THREAD, "Interrupt", TypeSig::VOID, [])?);
     let signature = MethodSig::new_static(TypeSig::VOID, [TypeSig::OBJECT]);
     runtime.add_method(framework.module, "Forget", &signature, body.place(done).emit(Op::Ret, ()))
 }
 
 /// The version decides, because the references may be those of a newer framework than the module's.
-fn last_error(framework: &mut Framework<'_>) -> Option<[Token; 2]> {
+fn last_error(framework: &mut Importer<'_, '_>) -> Option<[Token; 2]> {
     let core = framework.module.referenced_name(framework.module.core_reference()?);
     if core.name != "System.Runtime" || core.version.0[0] < FIRST_MAJOR_TO_SET_LAST_ERROR {
         return None;
     }
     Some([
-        framework.function(MARSHAL, "GetLastPInvokeError", TypeSig::INT32, []).ok()?,
-        framework.function(MARSHAL, "SetLastPInvokeError", TypeSig::VOID, [TypeSig::INT32]).ok()?,
+        framework.static_method(MARSHAL, "GetLastPInvokeError", TypeSig::INT32, []).ok()?,
+        framework
+            .static_method(MARSHAL, "SetLastPInvokeError", TypeSig::VOID, [TypeSig::INT32])
+            .ok()?,
     ])
 }

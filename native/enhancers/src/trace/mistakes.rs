@@ -7,9 +7,9 @@ use weft_model::flags::method;
 use weft_model::{
     CustomAttributeId, Diagnostic, Location, MethodId, Module, ParamId, Token, TypeDefId, rows,
 };
+use weft_toolkit::source::Source;
 
-use crate::codes;
-use crate::source::Source;
+use super::codes;
 
 /// Neither attribute can stand twice on one thing, so a second one there is the other.
 pub(super) fn contradictions(module: &Module, attributes: &[CustomAttributeId]) -> Vec<Diagnostic> {

@@ -4,6 +4,7 @@ mod activity;
 mod activity_frames;
 mod activity_step;
 mod calls;
+mod codes;
 mod describe;
 mod framework;
 mod guard;
@@ -20,9 +21,9 @@ use std::str::FromStr;
 
 use selection::Selection;
 
-use crate::enhancer::counted;
-use crate::pattern::Patterns;
-use crate::{Applied, Context, Enhancer, Failure, codes};
+use weft_toolkit::counted;
+use weft_toolkit::pattern::Patterns;
+use weft_toolkit::{Applied, Context, Enhancer, Failure};
 
 /// Where the trace goes. The numbers are those of `Weft.TraceSink`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use weft_model::flags::{access, field, method, method_impl, type_def};
 use weft_model::il::{Body, Label, Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FieldId, FrameworkType, MethodId, Module, References, Token, TypeDefId};
+use weft_toolkit::Failure;
 
 use super::framework::{THREAD, threading};
-use crate::Failure;
 
 const TYPE_NAME: &str = "<Weft>Trace";
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token};
+use weft_toolkit::counted;
+use weft_toolkit::pattern::Patterns;
+use weft_toolkit::source::{MachineKind, Role, Source};
+use weft_toolkit::{Context, Failure};
 
 use super::calls::Subject;
+use super::codes;
 use super::{Sink, Trace, mistakes};
-use crate::enhancer::counted;
-use crate::pattern::Patterns;
-use crate::source::{MachineKind, Role, Source};
-use crate::{Context, Failure, codes};
 
 /// Of each group of methods, a detailed log names this many.
 const NAMED_IN_DETAIL: usize = 100;
@@ -212,9 +213,9 @@ fn read_attributes(
     for attribute in module.attributes_of_type("Weft", "TraceAttribute") {
         let row = module.get(attribute);
         // Read without the references: `TraceSink` is an `int`, and Weft.Runtime need not be at hand.
-        let sink = match *module.blob(row.value) {
-            [1, 0, a, b, c, d, 0, 0] => {
-                let number = i32::from_le_bytes([a, b, c, d]);
+        let sink = match module.plain_arguments(attribute).ok().and_then(|it| it.first_integer()) {
+            Some(number) => {
+                let number = number as i32;
                 let sink = Sink::ALL.into_iter().find(|&sink| sink as i32 == number);
                 sink.ok_or_else(|| unknown_sink(module, row.parent, number))?
             }

@@ -3,12 +3,13 @@
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
 
 use super::Sink;
-use super::framework::{Framework, STRING};
+use super::framework::{STRING, concat, standard_error};
 use super::guard::Guard;
 use super::runtime::{Runtime, State, ThreadState};
-use crate::Failure;
 
 const DEBUG: FrameworkType = FrameworkType {
     namespace: "System.Diagnostics",
@@ -32,7 +33,7 @@ pub(super) struct StepSink {
 impl StepSink {
     /// `debug` or `console`. The depth changes even if a line cannot be written, since the exit changes it back.
     pub fn add_lines(
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &Runtime,
         guard: Guard,
         sink: Sink,
@@ -45,7 +46,7 @@ impl StepSink {
             (runtime.return_if_busy(&mut enter), runtime.return_if_busy(&mut exit));
         guard.run(entering, &mut enter, |body| {
             body.load_argument(0).emit(Op::Ldstr, framework.module.literal(".")?);
-            body.load_argument(1).emit(Op::Call, framework.concat(3)?);
+            body.load_argument(1).emit(Op::Call, concat(framework, 3)?);
             write_line(framework, debug, entering, body)
         })?;
         if let Some(DebugCalls { indent, unindent, .. }) = debug {
@@ -75,7 +76,7 @@ impl StepSink {
     }
 
     pub fn add(
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &Runtime,
         sink: Sink,
         Bodies { enter, exit, show }: Bodies,
@@ -102,9 +103,9 @@ struct DebugCalls {
 }
 
 impl DebugCalls {
-    fn add(framework: &mut Framework<'_>, runtime: &Runtime) -> Result<Self, Failure> {
+    fn add(framework: &mut Importer<'_, '_>, runtime: &Runtime) -> Result<Self, Failure> {
         let mut forward = |name, params: &[TypeSig]| {
-            let target = framework.function(DEBUG, name, TypeSig::VOID, params)?;
+            let target = framework.static_method(DEBUG, name, TypeSig::VOID, params)?;
             runtime.add_forwarder(framework.module, &format!("Debug{name}"), target)
         };
         Ok(Self {
@@ -124,18 +125,18 @@ pub(super) struct Bodies {
 
 /// Pushes the text for the arguments of [`StepSink::show`].
 pub(super) fn push_value_line(
-    framework: &mut Framework<'_>,
+    framework: &mut Importer<'_, '_>,
     describe: MethodId,
     body: &mut Body,
 ) -> Result<(), Failure> {
     body.load_argument(0).load_argument(1).load_argument(2).emit(Op::Call, describe);
-    body.emit(Op::Call, framework.concat(2)?);
+    body.emit(Op::Call, concat(framework, 2)?);
     Ok(())
 }
 
 /// Pops a string, and writes it at the current depth.
 fn write_line(
-    framework: &mut Framework<'_>,
+    framework: &mut Importer<'_, '_>,
     debug: Option<DebugCalls>,
     state: ThreadState,
     body: &mut Body,
@@ -144,12 +145,16 @@ fn write_line(
         body.emit(Op::Call, debug.write_line);
         return Ok(());
     }
-    let (text, [writer, write]) = (body.add_local(TypeSig::STRING), framework.standard_error()?);
-    let repeat =
-        framework.method(STRING, ".ctor", TypeSig::VOID, [TypeSig::CHAR, TypeSig::INT32])?;
+    let (text, [writer, write]) = (body.add_local(TypeSig::STRING), standard_error(framework)?);
+    let repeat = framework.instance_method(
+        STRING,
+        ".ctor",
+        TypeSig::VOID,
+        [TypeSig::CHAR, TypeSig::INT32],
+    )?;
     body.emit(Op::Stloc, text).emit(Op::Call, writer);
     state.load(body.emit(Op::LdcI4, i32::from(b' ')), State::ConsoleDepth);
     body.emit(Op::LdcI4, SPACES_PER_LEVEL).emit(Op::Mul, ()).emit(Op::Newobj, repeat);
-    body.emit(Op::Ldloc, text).emit(Op::Call, framework.concat(2)?).emit(Op::Callvirt, write);
+    body.emit(Op::Ldloc, text).emit(Op::Call, concat(framework, 2)?).emit(Op::Callvirt, write);
     Ok(())
 }

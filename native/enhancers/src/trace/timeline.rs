@@ -2,14 +2,16 @@
 
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
-use weft_model::{AssemblyName, Definition, FieldId, MethodId, Resolver, Token, Unresolved};
+use weft_model::{FieldId, MethodId, Token};
+use weft_toolkit::Failure;
+use weft_toolkit::build::{Importer, Library};
 
 use super::Sink;
-use super::framework::{EXCEPTION, Framework, threading};
+use super::codes;
+use super::framework::{EXCEPTION, concat, standard_error, threading};
 use super::guard::Guard;
 use super::runtime::{Runtime, ThreadState};
 use super::step_sinks::{Bodies, StepSink, push_value_line};
-use crate::{Failure, codes};
 
 const ID: TypeSig = TypeSig::Primitive(Primitive::Int64);
 
@@ -30,24 +32,25 @@ pub(super) struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     /// Weft.Runtime deals with a file that fails. What is left to catch here is that it cannot be loaded.
     pub fn add(
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         runtime: &'a Runtime,
         guard: Guard,
     ) -> Result<Self, Failure> {
         let is_off = runtime.add_field(framework.module, "timelineIsOff", &TypeSig::BOOLEAN);
-        let aborted = framework.token(threading("ThreadAbortException"))?;
+        let aborted = framework.framework_type(threading("ThreadAbortException"))?;
         let mut body = Body::default();
         let done = body.new_label();
         body.load_argument(0).emit(Op::Isinst, aborted).emit(Op::Brtrue, done);
         body.emit(Op::LdcI4, 1).emit(Op::Stsfld, is_off);
         guard.attempt(&mut body, |body| {
-            let [writer, write] = framework.standard_error()?;
+            let [writer, write] = standard_error(framework)?;
             let text =
                 "Weft cannot write the timeline, which needs Weft.Runtime.dll beside the program: ";
             body.emit(Op::Call, writer).emit(Op::Ldstr, framework.module.literal(text)?);
-            body.load_argument(0).emit(Op::Castclass, framework.token(EXCEPTION)?);
-            let message = framework.method(EXCEPTION, "get_Message", TypeSig::STRING, [])?;
-            body.emit(Op::Callvirt, message).emit(Op::Call, framework.concat(2)?);
+            body.load_argument(0).emit(Op::Castclass, framework.framework_type(EXCEPTION)?);
+            let message =
+                framework.instance_method(EXCEPTION, "get_Message", TypeSig::STRING, [])?;
+            body.emit(Op::Callvirt, message).emit(Op::Call, concat(framework, 2)?);
             body.emit(Op::Callvirt, write);
             Ok(())
         })?;
@@ -59,11 +62,11 @@ impl<'a> Timeline<'a> {
 
     pub fn add_steps(
         &self,
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         describe: Option<MethodId>,
     ) -> Result<StepSink, Failure> {
         let mut step =
-            |name, push: &dyn Fn(&mut Framework<'_>, &mut Body) -> Result<(), Failure>| {
+            |name, push: &dyn Fn(&mut Importer<'_, '_>, &mut Body) -> Result<(), Failure>| {
                 let (mut body, target) = (Body::default(), self.add_forwarder(framework, name)?);
                 let state = self.runtime.return_if_busy(&mut body);
                 self.run(state, &mut body, |body| {
@@ -84,7 +87,10 @@ impl<'a> Timeline<'a> {
         StepSink::add(framework, self.runtime, Sink::Timeline, Bodies { enter, exit, show })
     }
 
-    pub fn add_async_slices(&self, framework: &mut Framework<'_>) -> Result<AsyncSlices, Failure> {
+    pub fn add_async_slices(
+        &self,
+        framework: &mut Importer<'_, '_>,
+    ) -> Result<AsyncSlices, Failure> {
         let mut body = Body::default();
         let (id, done) = (body.add_local(ID), body.new_label());
         let state = self.runtime.state(&mut body);
@@ -128,7 +134,7 @@ impl<'a> Timeline<'a> {
 
     fn add_forwarder(
         &self,
-        framework: &mut Framework<'_>,
+        framework: &mut Importer<'_, '_>,
         name: &str,
     ) -> Result<MethodId, Failure> {
         let target = import(framework, name)?;
@@ -137,20 +143,12 @@ impl<'a> Timeline<'a> {
 }
 
 /// A method of Weft.Runtime's `Timeline`.
-fn import(framework: &mut Framework<'_>, name: &str) -> Result<Token, Failure> {
-    let resolver = Resolver::new(framework.module, framework.references);
-    let runtime = resolver.assembly(&AssemblyName::simple("Weft.Runtime")).map_err(|_| {
+fn import(framework: &mut Importer<'_, '_>, name: &str) -> Result<Token, Failure> {
+    let runtime = Library::find(framework.resolver(), "Weft.Runtime", "Weft.CompilerServices").map_err(|_| {
         codes::SINK_NEEDS_PACKAGE.error(
             "The timeline sink needs Weft.Runtime.dll, which is not among the references. Add the package \
              Weft.Runtime, or put that file beside the assembly.",
         )
     })?;
-    let Definition { home, id } =
-        resolver.find_type(runtime, "Weft.CompilerServices", "Timeline")?;
-    let missing = || Unresolved::Member {
-        owner: "Weft.CompilerServices.Timeline".to_owned(),
-        name: name.to_owned(),
-    };
-    let id = resolver.module(home).find_method(id, name).ok_or_else(missing)?;
-    Ok(framework.module.import_method(framework.references, Definition { home, id }, &[])?)
+    Ok(framework.library_method(runtime, ("Timeline", name), &[])?)
 }

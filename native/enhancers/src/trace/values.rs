@@ -5,10 +5,9 @@ use weft_model::flags::param;
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{Home, MethodId, Token};
-
-use crate::Failure;
-use crate::types::{Scope, Storage, Types};
-use crate::wrap::{Call, Place, Point, Site};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Scope, Storage, Types};
+use weft_toolkit::wrap::{Call, Place, Point, Site};
 
 #[derive(Clone)]
 pub(super) enum Form {

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use weft_model::il::{Body, Op};
 use weft_model::{Module, References, Resolver, Token, UserString};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
+use weft_toolkit::source::MachineKind;
+use weft_toolkit::types::Index;
+use weft_toolkit::wrap::{self, Hooks};
 
 use super::activity::ActivitySink;
 use super::calls::Calls;
-use super::framework::Framework;
 use super::guard::Guard;
 use super::runtime::Runtime;
 use super::selection::Target;
 use super::step_sinks::StepSink;
 use super::timeline::Timeline;
 use super::{Sink, describe};
-use crate::Failure;
-use crate::source::MachineKind;
-use crate::types::{Catalog, Importer};
-use crate::wrap::{self, Hooks};
 
 /// Values are shown if `hidden`, the parameters that opt out, is given.
 pub(super) fn all(
@@ -28,7 +28,7 @@ pub(super) fn all(
     hidden: Option<&FxHashSet<Token>>,
 ) -> Result<(), Failure> {
     let runtime = Runtime::add(module, references)?;
-    let mut framework = Framework { module, references };
+    let mut framework = Importer::new(module, references);
     let guard = Guard::add(&mut framework, &runtime)?;
     let describe = hidden.map(|_| describe::add(&mut framework, &runtime)).transpose()?;
     let (mut step_sinks, mut activities, mut async_slices) = ([None; Sink::ALL.len()], None, None);
@@ -50,11 +50,8 @@ pub(super) fn all(
         }
     }
 
-    let (catalog, nothing) = (Catalog::new(module), FxHashSet::default());
-    let calls = Calls {
-        importer: Importer { references, catalog: &catalog },
-        hidden: hidden.unwrap_or(&nothing),
-    };
+    let (index, nothing) = (Index::new(references), FxHashSet::default());
+    let calls = Calls { index: &index, hidden: hidden.unwrap_or(&nothing) };
     let mut steps = Vec::with_capacity(targets.len());
     let mut last_owner = None;
     for target in targets {

@@ -8,16 +8,37 @@ use super::{
 };
 use crate::signature::{Primitive, TypeSig};
 use crate::{
-    CustomAttributeId, Definition, Error, Home, Resolver, Unresolved, flags, limits, rows,
+    CustomAttributeId, Definition, Error, Home, Module, NoReferences, Resolver, Unresolved, flags,
+    limits, rows,
 };
 
 type Result<T> = std::result::Result<T, Unresolved>;
+
+impl Module {
+    /// The arguments of an attribute whose enums are known to be `int`s, and so need no references.
+    pub fn plain_arguments(&self, attribute: CustomAttributeId) -> Result<Arguments> {
+        Resolver::new(self, &NoReferences).read_arguments(
+            Home::Own,
+            attribute,
+            Some(Primitive::Int32),
+        )
+    }
+}
 
 impl<'m, 'r: 'm> Resolver<'m, 'r> {
     pub fn attribute_arguments(
         &self,
         home: Home<'r>,
         attribute: CustomAttributeId,
+    ) -> Result<Arguments> {
+        self.read_arguments(home, attribute, None)
+    }
+
+    fn read_arguments(
+        &self,
+        home: Home<'r>,
+        attribute: CustomAttributeId,
+        enums: Option<Primitive>,
     ) -> Result<Arguments> {
         let module = self.module(home);
         let row = module.get(attribute);
@@ -27,10 +48,14 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
             return Ok(Arguments::default());
         }
         let blob = blob.strip_prefix(&PROLOG).ok_or_else(|| malformed("lacks its prolog"))?;
-        let mut reader = Reader { resolver: *self, home, cursor: Cursor::new(blob), depth: 0 };
+        let mut reader =
+            Reader { resolver: *self, home, cursor: Cursor::new(blob), depth: 0, enums };
         let mut arguments = Arguments::default();
         for param in &params {
-            let argument_type = self.argument_type(home, param)?;
+            let argument_type = match (param, enums) {
+                (TypeSig::ValueType(_), Some(underlying)) => ArgumentType::Primitive(underlying),
+                _ => self.argument_type(home, param)?,
+            };
             arguments.fixed.push(reader.value(&argument_type)?);
         }
         for _ in 0..reader.cursor.u16()? {
@@ -92,6 +117,8 @@ struct Reader<'m, 'r> {
     home: Home<'r>,
     cursor: Cursor<'m>,
     depth: u32,
+    /// The type behind every enum, if the caller knows it.
+    enums: Option<Primitive>,
 }
 
 impl<'m, 'r: 'm> Reader<'m, 'r> {
@@ -102,6 +129,9 @@ impl<'m, 'r: 'm> Reader<'m, 'r> {
             VECTOR if !is_element => ArgumentType::Vector(Box::new(self.written_type(true)?)),
             ENUM => {
                 let name = self.text()?.unwrap_or_default();
+                if let Some(underlying) = self.enums {
+                    return Ok(ArgumentType::Enum { underlying, name });
+                }
                 let definition =
                     self.resolver.resolve_type_name(self.home, &TypeName::parse(&name)?)?;
                 ArgumentType::Enum { underlying: self.resolver.underlying_type(definition)?, name }

@@ -31,6 +31,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The first argument, if it is an integer, a `bool`, a `char` or an enum.
+    pub fn first_integer(&self) -> Option<i64> {
+        self.fixed.first()?.as_integer()
+    }
+
     pub fn named(&self, name: &str) -> Option<&Value> {
         self.named.iter().find(|argument| argument.name == name).map(|argument| &argument.value)
     }
@@ -114,6 +119,11 @@ impl Module {
     ) -> Option<CustomAttributeId> {
         self.attributes(parent)
             .find(|&attribute| self.is_type(self.attribute_type(attribute), namespace, name))
+    }
+
+    /// Whether the row has the attribute of that name in `System.Runtime.CompilerServices`.
+    pub fn has_compiler_attribute(&self, parent: impl Into<Token>, name: &str) -> bool {
+        self.find_attribute(parent, "System.Runtime.CompilerServices", name).is_some()
     }
 
     /// Every use of one attribute type in the module.

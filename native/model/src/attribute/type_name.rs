@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::signature::{ArrayShape, TypeSig};
 use crate::{
     AssemblyName, Definition, Error, Home, Module, Resolver, Result, TypeDefId, Unresolved, limits,
     rows,
@@ -144,6 +145,25 @@ impl fmt::Display for TypeName {
             }?;
         }
         self.assembly.iter().try_for_each(|assembly| write!(f, ", {assembly}"))
+    }
+}
+
+impl TypeName {
+    /// The array, pointer or reference that the name's suffixes make of `element`.
+    pub fn with_suffixes<T: Copy>(&self, element: TypeSig<T>) -> TypeSig<T> {
+        self.suffixes.iter().fold(element, |inner, suffix| match *suffix {
+            TypeSuffix::Pointer => TypeSig::Pointer(inner.into()),
+            TypeSuffix::ByRef => inner.by_ref(),
+            TypeSuffix::Vector => inner.vector(),
+            TypeSuffix::Array { rank } => {
+                // Compilers spell out the lower bounds, and signatures are compared as they are spelt.
+                let lower_bounds = vec![0; rank as usize];
+                TypeSig::Array(
+                    inner.into(),
+                    ArrayShape { rank, sizes: vec![], lower_bounds }.into(),
+                )
+            }
+        })
     }
 }
 

@@ -73,6 +73,6 @@ fn spell(module: &Module, token: Token) -> Spelling {
     nesting.reverse();
     let outermost = nesting.first().and_then(|it| it.id::<rows::TypeRef>());
     let assembly = outermost.and_then(|id| module.get(id).scope.id());
-    let path = nesting.into_iter().map(|part| module.dotted_name(part)).collect();
+    let path = nesting.into_iter().map(|part| module.qualified_name(part)).collect();
     (path, assembly.map(|id| module.referenced_name(id).to_string()))
 }

@@ -46,7 +46,7 @@ impl Module {
             .filter(|it| it.table() == Some(Table::TypeSpec));
         let parent = parent.map(|parent| self.type_of(parent)).transpose()?;
         let type_arguments = parent.as_ref().map_or(&[][..], TypeSig::arguments);
-        Ok(self.method_sig(token)?.substitute(type_arguments, &self.method_arguments(token)?))
+        self.method_sig(token)?.instantiate(type_arguments, &self.method_arguments(token)?)
     }
 
     /// The type arguments of a `MethodSpec`; none for any other token.

@@ -8,6 +8,7 @@ mod transform;
 
 pub use access::CallShape;
 pub(crate) use blobs::{map_blob_tokens, map_blob_types};
+pub use describe::{Notation, Speller};
 
 use crate::Token;
 
@@ -76,32 +77,33 @@ primitives! {
     Object = 0x1C, "object", None;
 }
 
+/// `T` is what stands for a class or a value type: a token of one module or, once resolved, its definition.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum TypeSig {
+pub enum TypeSig<T = Token> {
     Primitive(Primitive),
-    Class(Token),
-    ValueType(Token),
+    Class(T),
+    ValueType(T),
     Instance {
-        generic: Token,
+        generic: T,
         is_value_type: bool,
-        arguments: Vec<TypeSig>,
+        arguments: Vec<Self>,
     },
     /// `!n`
     TypeParam(u32),
     /// `!!n`
     MethodParam(u32),
     /// A one-dimensional array that starts at zero.
-    Vector(Box<TypeSig>),
-    Array(Box<TypeSig>, Box<ArrayShape>),
-    Pointer(Box<TypeSig>),
-    ByRef(Box<TypeSig>),
-    FunctionPointer(Box<MethodSig>),
+    Vector(Box<Self>),
+    Array(Box<Self>, Box<ArrayShape>),
+    Pointer(Box<Self>),
+    ByRef(Box<Self>),
+    FunctionPointer(Box<MethodSig<T>>),
     Modified {
         is_required: bool,
-        modifier: Token,
-        inner: Box<TypeSig>,
+        modifier: T,
+        inner: Box<Self>,
     },
-    Pinned(Box<TypeSig>),
+    Pinned(Box<Self>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -129,18 +131,18 @@ pub mod convention {
 
 /// The signature of a method, a call site or a property.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct MethodSig {
+pub struct MethodSig<T = Token> {
     /// See [`convention`]. The `GENERIC` bit is left out, since it follows from `generic_count`.
     pub convention: u8,
     pub generic_count: u32,
-    pub result: TypeSig,
-    pub params: Vec<TypeSig>,
+    pub result: TypeSig<T>,
+    pub params: Vec<TypeSig<T>>,
     /// At a call site with variable arguments, how many of `params` are fixed.
     pub sentinel: Option<usize>,
 }
 
-impl MethodSig {
-    pub fn new_static(result: TypeSig, params: impl Into<Vec<TypeSig>>) -> Self {
+impl<T> MethodSig<T> {
+    pub fn new_static(result: TypeSig<T>, params: impl Into<Vec<TypeSig<T>>>) -> Self {
         Self {
             convention: convention::DEFAULT,
             generic_count: 0,
@@ -150,7 +152,7 @@ impl MethodSig {
         }
     }
 
-    pub fn new_instance(result: TypeSig, params: impl Into<Vec<TypeSig>>) -> Self {
+    pub fn new_instance(result: TypeSig<T>, params: impl Into<Vec<TypeSig<T>>>) -> Self {
         Self { convention: convention::HAS_THIS, ..Self::new_static(result, params) }
     }
 
@@ -159,7 +161,7 @@ impl MethodSig {
         has_implicit_this(self.convention)
     }
 
-    pub fn fixed_params(&self) -> &[TypeSig] {
+    pub fn fixed_params(&self) -> &[TypeSig<T>] {
         self.sentinel.and_then(|count| self.params.get(..count)).unwrap_or(&self.params)
     }
 }
@@ -168,7 +170,7 @@ fn has_implicit_this(first_byte: u8) -> bool {
     first_byte & (convention::HAS_THIS | convention::EXPLICIT_THIS) == convention::HAS_THIS
 }
 
-impl TypeSig {
+impl<T: Copy> TypeSig<T> {
     pub const VOID: Self = Self::Primitive(Primitive::Void);
     pub const BOOLEAN: Self = Self::Primitive(Primitive::Boolean);
     pub const CHAR: Self = Self::Primitive(Primitive::Char);
@@ -177,12 +179,12 @@ impl TypeSig {
     pub const STRING: Self = Self::Primitive(Primitive::String);
     pub const OBJECT: Self = Self::Primitive(Primitive::Object);
 
-    pub fn named(token: Token, is_value_type: bool) -> Self {
+    pub fn named(token: T, is_value_type: bool) -> Self {
         if is_value_type { Self::ValueType(token) } else { Self::Class(token) }
     }
 
     /// Instantiates a named type; without arguments it stays as it is.
-    pub fn with_arguments(self, arguments: Vec<TypeSig>) -> Self {
+    pub fn with_arguments(self, arguments: Vec<Self>) -> Self {
         match self {
             _ if arguments.is_empty() => self,
             Self::Class(generic) => Self::Instance { generic, is_value_type: false, arguments },
@@ -212,11 +214,21 @@ impl TypeSig {
     }
 
     pub fn is_void(&self) -> bool {
-        *self.unmodified() == Self::VOID
+        matches!(self.unmodified(), Self::Primitive(Primitive::Void))
+    }
+
+    /// False for a type parameter, which can stand for either kind.
+    pub fn is_value_type(&self) -> bool {
+        match self.unmodified() {
+            Self::Primitive(it) => !matches!(it, Primitive::String | Primitive::Object),
+            other => {
+                matches!(other, Self::ValueType(_) | Self::Instance { is_value_type: true, .. })
+            }
+        }
     }
 
     /// The `TypeDef` or `TypeRef` of a class, a value type or an instance of one.
-    pub fn token(&self) -> Option<Token> {
+    pub fn token(&self) -> Option<T> {
         match *self.unmodified() {
             Self::Class(token) | Self::ValueType(token) | Self::Instance { generic: token, .. } => {
                 Some(token)
@@ -225,7 +237,7 @@ impl TypeSig {
         }
     }
 
-    pub fn arguments(&self) -> &[TypeSig] {
+    pub fn arguments(&self) -> &[Self] {
         match self.unmodified() {
             Self::Instance { arguments, .. } => arguments,
             _ => &[],

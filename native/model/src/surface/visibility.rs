@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::flags::{access, field, method, type_def};
-use crate::{INJECTED_PREFIX, Module, Str, Table, Token, TypeDefId, rows};
+use crate::flags::{field, method};
+use crate::{INJECTED_PREFIX, Module, Str, Table, Token, TypeDefId, Viewer, rows};
 
 pub(super) struct Visibility<'a> {
     module: &'a Module,
@@ -14,16 +14,9 @@ pub(super) struct Visibility<'a> {
 
 impl<'a> Visibility<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let grant = |id| {
-            module.find_attribute(
-                id,
-                "System.Runtime.CompilerServices",
-                "InternalsVisibleToAttribute",
-            )
-        };
         Self {
             module,
-            has_friends: module.assembly_id().and_then(grant).is_some(),
+            has_friends: module.friends().next().is_some(),
             explicit_implementations: module
                 .rows::<rows::MethodImpl>()
                 .map(|(_, row)| row.body)
@@ -36,15 +29,15 @@ impl<'a> Visibility<'a> {
         let module = self.module;
         if let Some(id) = token.id::<rows::TypeDef>() {
             let row = module.get(id);
-            self.is_shared(access_of_type(row.flags), row.name)
+            self.is_shared(token, row.name)
         } else if let Some(id) = token.id::<rows::Field>() {
             // A struct's private fields decide whether it is unmanaged, and when it is assigned.
             let row = module.get(id);
-            self.is_shared(row.flags, row.name)
+            self.is_shared(token, row.name)
                 || row.flags & field::STATIC == 0 && module.is_value_type(module.declaring_type(id))
         } else if let Some(id) = token.id::<rows::MethodDef>() {
             let row = module.get(id);
-            self.is_shared(row.flags, row.name)
+            self.is_shared(token, row.name)
                 || row.flags & method::VIRTUAL != 0
                 || self.explicit_implementations.contains(&token)
         } else if let Some(id) = token.id::<rows::MethodSemantics>() {
@@ -65,22 +58,10 @@ impl<'a> Visibility<'a> {
         })
     }
 
-    fn is_shared(&self, flags: u16, name: Str) -> bool {
-        let is_accessible = match flags & access::MASK {
-            access::PUBLIC | access::FAMILY | access::FAMILY_OR_ASSEMBLY => true,
-            access::ASSEMBLY | access::FAMILY_AND_ASSEMBLY => self.has_friends,
-            _ => false,
-        };
+    fn is_shared(&self, token: Token, name: Str) -> bool {
+        let viewer =
+            Viewer { is_inside: false, is_derived: true, sees_internals: self.has_friends };
+        let is_accessible = self.module.visibility(token).admits(viewer);
         is_accessible && !self.module.string(name).starts_with(INJECTED_PREFIX)
-    }
-}
-
-fn access_of_type(flags: u32) -> u16 {
-    match flags & type_def::VISIBILITY {
-        type_def::NESTED_PRIVATE => access::PRIVATE,
-        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
-            access::ASSEMBLY
-        }
-        _ => access::PUBLIC,
     }
 }

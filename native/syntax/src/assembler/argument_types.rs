@@ -61,9 +61,7 @@ impl Assembler<'_> {
             let declared = if named.is_field {
                 module.find_field(id, &named.name).map(|it| module.field_type(it.token()))
             } else {
-                let found = module
-                    .properties(id)
-                    .find(|&it| module.string_is(module.get(it).name, &named.name));
+                let found = module.find_property(id, &named.name);
                 found.map(|it| module.method_sig(it.token()).map(|signature| signature.result))
             };
             if let Some(declared) = declared {

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use weft_model::signature::{MethodSig, TypeSig, convention};
-use weft_model::{Diagnostic, Home, Resolver, Table, Token, TypeDefId, Unresolved, limits};
+use weft_model::{
+    Definition, Diagnostic, Home, NoReferences, Resolver, Table, Token, TypeDefId, Unresolved,
+};
 
 use super::type_refs::Scope;
 use super::{Assembler, GLOBAL};
@@ -134,13 +136,10 @@ impl<'a> Assembler<'a> {
         if let Some(own) = self.own_member(&key) {
             return Ok(own);
         }
-        let base_of = |&derived: &TypeDefId| {
-            self.module.generic_definition(self.module.get(derived).extends).id()
-        };
-        let bases: Vec<TypeDefId> =
-            std::iter::successors(base_of(&owner), base_of).take(limits::TYPE_NESTING).collect();
-        let is_inherited = bases.iter().any(|&base| {
-            key.0 = base;
+        let resolver = Resolver::new(self.module, &NoReferences);
+        let bases = resolver.ancestry(Definition { home: Home::Own, id: owner }).skip(1).flatten();
+        let is_inherited = bases.into_iter().any(|base| {
+            key.0 = base.id;
             key.2 != ".ctor" && self.own_member(&key).is_some()
         });
         let token = self.module.member_ref(parent, &key.2, &key.3).token();
@@ -159,37 +158,31 @@ impl<'a> Assembler<'a> {
         key: &(TypeDefId, Table, Cow<'a, str>, Vec<u8>),
     ) -> Option<Token> {
         self.members.get(key).copied().or_else(|| {
-            let mut named = self.original_members(key.0, key.1, &key.2).into_iter();
+            let mut named = self.original_members(key.0, key.1, &key.2, &key.3).into_iter();
             named.find(|&member| self.module.signature_blob(member) == key.3)
         })
     }
 
-    /// The members of that name which the type had before this text.
+    /// The members of that name which the type had before this text, less most overloads that differ from `signature`.
     pub(super) fn original_members(
         &self,
         owner: TypeDefId,
         table: Table,
         name: &str,
+        signature: &[u8],
     ) -> Vec<Token> {
-        let module = &*self.module;
-        let members: Box<dyn Iterator<Item = _>> = match table {
-            _ if !self.is_patch => return Vec::new(),
-            Table::Field => {
-                Box::new(module.fields(owner).map(|id| (id.token(), module.get(id).name)))
+        if !self.is_patch {
+            return Vec::new();
+        }
+        let mut members = match MethodSig::decode(signature) {
+            Ok(like) if table == Table::MethodDef => {
+                let overloads = self.module.overloads(owner, name, self.module, &like);
+                overloads.into_iter().map(Token::from).collect()
             }
-            Table::Property => {
-                Box::new(module.properties(owner).map(|id| (id.token(), module.get(id).name)))
-            }
-            Table::Event => {
-                Box::new(module.events(owner).map(|id| (id.token(), module.get(id).name)))
-            }
-            _ => Box::new(module.methods(owner).map(|id| (id.token(), module.get(id).name))),
+            _ => self.module.members_named(owner, table, name),
         };
-        let original = members.take_while(|&(member, _)| self.is_original(member));
-        original
-            .filter(|&(_, other)| module.string_is(other, name))
-            .map(|(member, _)| member)
-            .collect()
+        members.retain(|&member| self.is_original(member));
+        members
     }
 
     fn resolve(&self, token: Token, table: Table) -> std::result::Result<(), Unresolved> {

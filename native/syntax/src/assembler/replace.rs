@@ -1,11 +1,12 @@
 //! What a patch must check or clear away when it declares again what its target has.
 
 use weft_model::attribute::TypeName;
-use weft_model::flags::{access, field, method, method_impl, type_def};
+use weft_model::flags::{field, method, method_impl};
 use weft_model::il::Body;
 use weft_model::signature::MethodSig;
 use weft_model::{
-    Diagnostic, Home, MethodId, Module, Resolver, Severity, Table, Token, TypeDefId, rows,
+    Diagnostic, Home, MethodId, Module, Resolver, Severity, Table, Token, TypeDefId, Visibility,
+    rows,
 };
 
 use super::Assembler;
@@ -30,10 +31,10 @@ impl Assembler<'_> {
         bits: u32,
         at: usize,
     ) -> Result<()> {
-        let [old, new] = [self.module.get(class).flags, bits].map(|it| reach(access_of_type(it)));
+        let [old, new] = [self.module.get(class).flags, bits].map(Visibility::of_type);
         let fault = if self.only_adds && flags.mask != 0 {
             "and Add replaces nothing. Choose another name, or call Add on that type."
-        } else if old & !new != 0 && !flags.is_exact() {
+        } else if !new.includes(old) && !flags.is_exact() {
             NARROWS
         } else {
             return Ok(());
@@ -51,7 +52,8 @@ impl Assembler<'_> {
         (old, flags): (u32, Flags),
         at: usize,
     ) -> Result<()> {
-        let narrows = reach(old as u16) & !reach(flags.over(old) as u16) != 0;
+        let narrows = !Visibility::of_member(flags.over(old) as u16)
+            .includes(Visibility::of_member(old as u16));
         let changes_static =
             (old ^ flags.value) & u32::from(field::STATIC) != 0 && self.class != GLOBAL;
         let fault = match table {
@@ -94,7 +96,7 @@ impl Assembler<'_> {
                 .ok()
                 .map(|signature| (signature.generic_count, signature.params))
         };
-        let mut named = self.original_members(self.class, table, name).into_iter();
+        let mut named = self.original_members(self.class, table, name, signature).into_iter();
         let twin =
             named.find(|&member| shape(self.module.signature_blob(member)) == shape(signature));
         let Some(twin) = twin.filter(|_| !name.starts_with("op_")) else { return Ok(()) };
@@ -152,30 +154,6 @@ impl Assembler<'_> {
             }
         }
         Some(false)
-    }
-}
-
-/// Who can use a member with this access, one bit for each circle.
-fn reach(access: u16) -> u8 {
-    match access & access::MASK {
-        access::PRIVATE => 0b1,
-        access::FAMILY_AND_ASSEMBLY => 0b11,
-        access::ASSEMBLY => 0b111,
-        access::FAMILY => 0b1011,
-        access::FAMILY_OR_ASSEMBLY => 0b1111,
-        access::PUBLIC => 0b1_1111,
-        _ => 0,
-    }
-}
-
-fn access_of_type(flags: u32) -> u16 {
-    match flags & type_def::VISIBILITY {
-        type_def::PUBLIC | type_def::NESTED_PUBLIC => access::PUBLIC,
-        type_def::NESTED_PRIVATE => access::PRIVATE,
-        type_def::NESTED_FAMILY => access::FAMILY,
-        type_def::NESTED_FAMILY_AND_ASSEMBLY => access::FAMILY_AND_ASSEMBLY,
-        type_def::NESTED_FAMILY_OR_ASSEMBLY => access::FAMILY_OR_ASSEMBLY,
-        _ => access::ASSEMBLY,
     }
 }
 

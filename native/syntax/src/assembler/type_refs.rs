@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use weft_model::{
-    AssemblyName, AssemblyRefId, Home, ModuleId, ModuleRefId, Resolver, Token, TypeDefId,
-    flags::type_def, limits, rows,
+    AssemblyName, AssemblyRefId, CORE_LIBRARIES, ECMA_KEY_TOKEN, Home, ModuleId, ModuleRefId,
+    Resolver, Token, TypeDefId, flags::type_def, limits, rows,
 };
 
 use super::Assembler;
@@ -12,10 +12,9 @@ use crate::lexer::Kind;
 use crate::{Result, codes};
 
 /// In a patch each of these stands for the target's framework, whichever that is.
-const FRAMEWORK_SCOPES: [&str; 5] =
-    ["mscorlib", "netstandard", "System", "System.Runtime", "System.Private.CoreLib"];
-
-const ECMA_TOKEN: [u8; 8] = [0xB7, 0x7A, 0x5C, 0x56, 0x19, 0x34, 0xE0, 0x89];
+fn framework_scopes() -> impl Iterator<Item = &'static str> {
+    CORE_LIBRARIES.into_iter().chain(["System"])
+}
 
 pub struct TypeName<'a> {
     pub full: Cow<'a, str>,
@@ -220,8 +219,10 @@ impl<'a> Assembler<'a> {
 
     /// Every runtime has an `mscorlib`.
     pub(super) fn default_core(&mut self) -> AssemblyRefId {
-        let (name, public_key_or_token) =
-            (self.module.add_string("mscorlib"), self.module.add_blob(&ECMA_TOKEN));
+        let (name, public_key_or_token) = (
+            self.module.add_string("mscorlib"),
+            self.module.add_blob(&ECMA_KEY_TOKEN.to_be_bytes()),
+        );
         let id = self.module.add(rows::AssemblyRef {
             major: 4,
             name,
@@ -250,7 +251,7 @@ impl<'a> Assembler<'a> {
 
     /// Whether a patch can name the assembly without declaring it.
     pub(super) fn is_on_offer(&self, assembly: &str) -> bool {
-        FRAMEWORK_SCOPES.contains(&assembly)
+        framework_scopes().any(|scope| scope == assembly)
             || self.references.assembly(&AssemblyName::simple(assembly)).is_some()
     }
 
@@ -274,7 +275,7 @@ impl<'a> Assembler<'a> {
     ) -> std::result::Result<Token, String> {
         let (namespace, simple) = name.parts();
         let is_framework = |name: &str| {
-            FRAMEWORK_SCOPES.iter().any(|scope| scope.eq_ignore_ascii_case(name))
+            framework_scopes().any(|scope| scope.eq_ignore_ascii_case(name))
                 || name.starts_with("System.")
         };
         let is_open = assembly.is_empty() || is_framework(assembly);

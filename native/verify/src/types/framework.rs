@@ -9,20 +9,10 @@ use weft_model::{Definition, Home, Module, Token, Unresolved, rows};
 
 use super::{Fault, World};
 
-/// The tokens of the keys that sign the framework's assemblies.
-const FRAMEWORK_KEYS: [u64; 5] = [
-    0xB03F_5F7F_11D5_0A3A,
-    0xCC7B_13FF_CD2D_DD51,
-    0x7CEC_85D7_BEA7_798E,
-    0xB77A_5C56_1934_E089,
-    0x31BF_3856_AD36_4E35,
-];
-
 type TypeDefinition<'a> = Definition<'a, rows::TypeDef>;
 
 pub(crate) fn has_framework_key(module: &Module) -> bool {
-    let token = module.assembly_name().and_then(|name| name.token());
-    token.is_some_and(|token| FRAMEWORK_KEYS.contains(&u64::from_be_bytes(token)))
+    module.assembly_name().is_some_and(|name| name.has_runtime_key())
 }
 
 #[derive(Default)]

@@ -5,6 +5,7 @@ mod first_build;
 mod measure;
 mod roslyn;
 mod scaling;
+mod shapes;
 
 use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
@@ -79,15 +80,19 @@ impl Bench {
         printed.lines().try_fold(f64::INFINITY, |best, line| Ok(best.min(line.parse()?)))
     }
 
-    /// Builds a program of tests/benchmarks from the packages, and returns what it prints.
     fn run_program(&self, name: &str) -> Result<String> {
+        self.dotnet.dotnet()?.arg(self.build_program(name)?).read()
+    }
+
+    /// Builds a program of tests/benchmarks from the packages.
+    fn build_program(&self, name: &str) -> Result<Utf8PathBuf> {
         let mut build = self.dotnet.dotnet()?;
         build
             .args(["build", &format!("tests/benchmarks/{name}"), "--configuration", "Release"])
             .args(QUIET_BUILD);
         build.args(["--disable-build-servers", "--artifacts-path", self.folder.as_str()]);
         build.arg("--source").arg(Feed::current().folder).read()?;
-        self.dotnet.dotnet()?.arg(self.folder.join(format!("bin/{name}/release/{name}.dll"))).read()
+        Ok(self.folder.join(format!("bin/{name}/release/{name}.dll")))
     }
 
     fn sdk(&self) -> Result<Utf8PathBuf> {

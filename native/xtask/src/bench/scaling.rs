@@ -2,113 +2,85 @@
 
 use super::Bench;
 use super::measure::{self, Cost};
+use super::shapes::{PRELUDE, SHAPES, Shape, Work};
 use crate::pack::Feed;
 use crate::process::Run;
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use std::fmt::Write;
 use std::fs;
+use std::process::Command;
 
 const RUNS: usize = 5;
 
-/// C# that is repeated with a new number for each `#`.
-struct Work {
-    name: &'static str,
-    /// What stands before the repeated part, and after it.
-    frame: [&'static str; 2],
-    repeated: &'static str,
-    /// How often it is repeated in the smaller input.
-    count: usize,
-    /// The arguments of `weft`, without the files.
-    command: &'static [&'static str],
-}
-
-const CLASSES: Work = Work {
-    name: "Trace",
-    frame: ["", ""],
-    repeated: "class C# { int sum; public string Name { get; set; } = \"#\";
-        int Add(int n) { for (int i = 0; i < n; i++) { int k = i * #; sum += k; } return sum; }
-        async Task<int> Later(int n) { await Task.Yield(); return Add(n); }
-        IEnumerable<int> All() { yield return sum; }
-        Func<int> Get(int n) => () => Add(n); }",
-    count: 200,
-    command: &["enhance", "--trace"],
-};
-
-const ASPECT: &str = "[assembly: Count] public class CountAttribute : AspectAttribute {
-    [OnEntry] public static void Start([State] out int n, [MethodName] string name) => n = name.Length;
-    [OnArgument] public static void Each<T>([Argument] T value) { }
-    [OnExit] public static void Stop([State] int n) { } }";
-
-const MIXIN: &str = "public interface ITagged { string Tag { get; set; } int Count(int n); }
-    public class Tagging : ITagged { public string Tag { get; set; } public int Count(int n) => n; }";
-
-const WORK: [Work; 7] = [
-    CLASSES,
-    Work { name: "Aspects", frame: [ASPECT, ""], command: &["enhance"], ..CLASSES },
-    Work {
-        name: "Mixins",
-        frame: [MIXIN, ""],
-        repeated: "[Mixin(typeof(Tagging))] class C# { int Own() => #; }",
-        count: 1000,
-        command: &["enhance"],
-    },
-    Work {
-        name: "Persistence",
-        frame: ["", ""],
-        repeated: "[Weft.Persistence.Persistent] public class C# { int age; public string Name { get; set; }
-            [Weft.Persistence.Relation] public C# Next { get; set; } public int Grow() => ++age; }",
-        count: 300,
-        command: &["enhance"],
-    },
-    Work { name: "Obfuscation", command: &["enhance", "--obfuscate"], ..CLASSES },
-    Work { name: "`weft verify`", command: &["verify"], ..CLASSES },
-    Work {
-        name: "Trace of one long method",
-        frame: ["class C { int Long(int n) {", "return n; } }"],
-        repeated: "try { if (n == #) return #; n = Math.Max(n, #); } finally { n++; }",
-        count: 1000,
-        ..CLASSES
-    },
-];
-
 pub fn compare(bench: &Bench) -> Result<String> {
-    let mut table =
-        "| Work | Time | Ten times the input | Growth | Memory | Ten times the input | Growth |\n\
-                     |---|--:|--:|--:|--:|--:|--:|\n"
-            .to_owned();
-    for work in &WORK {
-        let (small, large) = (cost(bench, work, work.count)?, cost(bench, work, 10 * work.count)?);
-        write!(table, "| {} |", work.name)?;
-        for (small, large, unit) in [
-            (small.milliseconds, large.milliseconds, "ms"),
-            (small.megabytes, large.megabytes, "MB"),
-        ] {
-            write!(table, " {small:.0} {unit} | {large:.0} {unit} | {:.1}× |", large / small)?;
+    let adding = bench.build_program("Adding")?;
+    let mut table = "| Input | Work | Time | Tenfold | Growth | Memory | Tenfold | Growth |\n\
+                     |---|---|--:|--:|--:|--:|--:|--:|\n"
+        .to_owned();
+    for shape in &SHAPES {
+        let costs = |count| -> Result<Vec<Cost>> {
+            let assembly = compile(bench, shape, count)?;
+            let cost =
+                |&work| measure::cost(&mut command(bench, work, &assembly, count, &adding)?, RUNS);
+            shape.works.iter().map(cost).collect()
+        };
+        let (small, large) = (costs(shape.count)?, costs(10 * shape.count)?);
+        for (work, (small, large)) in shape.works.iter().zip(small.iter().zip(large)) {
+            let name = match work {
+                Work::Weft(name, _) => name,
+                Work::Patch(_) => "a patch of each",
+                Work::Add => "an `Add` for each",
+            };
+            write!(table, "| {} | {name} |", shape.name)?;
+            for (small, large, unit) in [
+                (small.milliseconds, large.milliseconds, "ms"),
+                (small.megabytes, large.megabytes, "MB"),
+            ] {
+                write!(table, " {small:.0} {unit} | {large:.0} {unit} | {:.1}× |", large / small)?;
+            }
+            table.push('\n');
         }
-        table.push('\n');
     }
     Ok(table)
 }
 
-fn cost(bench: &Bench, work: &Work, count: usize) -> Result<Cost> {
-    let assembly = compile(bench, work, count)?;
-    let mut weft = bench.weft()?;
-    weft.args(work.command).arg(&assembly);
-    if work.command[0] == "enhance" {
-        weft.arg("--output").arg(assembly.with_file_name("Enhanced.dll"));
+fn command(
+    bench: &Bench,
+    work: Work,
+    assembly: &Utf8Path,
+    count: usize,
+    adding: &Utf8Path,
+) -> Result<Command> {
+    let (output, mut weft) = (assembly.with_file_name("Enhanced.dll"), bench.weft()?);
+    match work {
+        Work::Weft(_, ["verify"]) => _ = weft.arg("verify").arg(assembly),
+        Work::Weft(_, arguments) => {
+            _ = weft.args(arguments).arg(assembly).arg("--output").arg(output)
+        }
+        Work::Patch(repeated) => {
+            let patch = assembly.with_extension("il");
+            fs::write(&patch, format!(".class C {{\n{}\n}}\n", repeat(repeated, count)))?;
+            weft.arg("enhance").arg(assembly).arg("--patch").arg(patch).arg("--output").arg(output);
+        }
+        Work::Add => {
+            let mut host = bench.dotnet.dotnet()?;
+            host.args([adding, assembly, &output]);
+            return Ok(host);
+        }
     }
-    measure::cost(&mut weft, RUNS)
+    Ok(weft)
 }
 
-fn compile(bench: &Bench, work: &Work, count: usize) -> Result<Utf8PathBuf> {
+fn repeat(text: &str, count: usize) -> String {
+    (0..count).map(|number| text.replace('#', &number.to_string())).collect::<Vec<_>>().join("\n")
+}
+
+fn compile(bench: &Bench, shape: &Shape, count: usize) -> Result<Utf8PathBuf> {
     let folder = bench.folder.join("scaling");
     crate::paths::empty_folder(&folder)?;
-    let parts = (0..count).map(|number| work.repeated.replace('#', &number.to_string()));
-    let [before, after] = work.frame;
-    let source =
-        format!("using Weft;\n{before}\n{}\n{after}\n", parts.collect::<Vec<_>>().join("\n"));
-    fs::write(folder.join("Input.cs"), source)?;
+    let ([before, after], repeated) = (shape.frame, repeat(shape.repeated, count));
+    fs::write(folder.join("Input.cs"), format!("{PRELUDE}\n{before}\n{repeated}\n{after}\n"))?;
     fs::write(folder.join("Input.csproj"), PROJECT)?;
 
     let mut build = bench.dotnet.dotnet()?;

@@ -4,6 +4,11 @@ mod constructors;
 
 use weft_model::il::Op;
 use weft_model::{Diagnostic, Home, Module, Resolver};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
+use weft_toolkit::source::MachineKind;
+use weft_toolkit::types::Index;
+use weft_toolkit::wrap::{self, Call, Place, Point, Shape, services};
 
 use super::advice::Kind;
 use super::application::{Application, Progress};
@@ -17,13 +22,9 @@ use super::plan::Plan;
 use super::statics::Statics;
 use super::targets::Target;
 use super::{codes, location};
-use crate::Failure;
-use crate::source::MachineKind;
-use crate::types::Importer;
-use crate::wrap::{self, Call, Place, Point, Shape, runtime_method};
 
 pub(super) struct Weaver<'a, 'r> {
-    importer: Importer<'a, 'r>,
+    index: &'a Index<'r>,
     target: &'a Target<'r>,
     said: &'a mut Vec<Diagnostic>,
     /// How many layers of around advice there are.
@@ -51,7 +52,7 @@ struct Leak {
 impl<'a, 'r> Weaver<'a, 'r> {
     /// Returns whether any advice applied.
     pub fn weave(
-        importer: Importer<'a, 'r>,
+        index: &'a Index<'r>,
         module: &mut Module,
         target: &'a Target<'r>,
         said: &'a mut Vec<Diagnostic>,
@@ -60,7 +61,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
         let is_async = target.machine.is_some_and(|it| it.kind == MachineKind::Async)
             || wrap::is_runtime_async(module, method);
         let mut weaver =
-            Self { importer, target, said, arounds: 0, exposed: None, starts_first: false };
+            Self { index, target, said, arounds: 0, exposed: None, starts_first: false };
 
         // All are planned first, while the method still has its lines and its own form.
         let mut layers = Vec::new();
@@ -156,13 +157,13 @@ impl<'a, 'r> Weaver<'a, 'r> {
         if !has_around && !enters_in_caller {
             return Ok(None);
         }
-        let host = Host::new(self.importer.types(module), self.target, &call)?;
+        let host = Host::new(self.index.types(module), self.target, &call)?;
         let can_be_contained = !host.call_is_ref_struct() && host.obstacle_to_around()?.is_none();
         Ok(Some(Leak { has_around, can_be_contained }))
     }
 
     fn keeper(&mut self, module: &Module, runtime: Home<'r>) -> Option<ContextKeeper<'r>> {
-        let resolver = Resolver::new(module, self.importer.references);
+        let resolver = Resolver::new(module, self.index.references);
         let keeper = ContextKeeper::new(resolver, runtime, self.target.method);
         // It comes first, so that one look finds it.
         if keeper.is_none() && self.said.first().is_none_or(|it| it.code != codes::OLD_RUNTIME) {
@@ -178,11 +179,8 @@ impl<'a, 'r> Weaver<'a, 'r> {
 
     fn open(&self, module: &Module, application: &Application<'r>) -> Result<Call<'r>, Failure> {
         let machine = self.target.machine.filter(|_| self.arounds == 0);
-        let mut call = Call::open(
-            Resolver::new(module, self.importer.references),
-            self.target.method,
-            machine,
-        )?;
+        let mut call =
+            Call::open(Resolver::new(module, self.index.references), self.target.method, machine)?;
         call.await_task(module, application.aspect.runtime)?;
         if self.starts_first {
             call.start_before_base_call();
@@ -204,11 +202,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
             }
             call => call?,
         };
-        Plan::new(
-            &Host::new(self.importer.types(module), self.target, &call)?,
-            application,
-            is_direct,
-        )
+        Plan::new(&Host::new(self.index.types(module), self.target, &call)?, application, is_direct)
     }
 
     fn add_layer(
@@ -216,11 +210,13 @@ impl<'a, 'r> Weaver<'a, 'r> {
         module: &mut Module,
         Layer { application, plan }: &Layer<'_, 'r>,
     ) -> Result<Statics, Failure> {
-        let (importer, method, runtime) =
-            (self.importer, self.target.method, application.aspect.runtime);
-        let statics = Statics::add(importer, module, method, application, plan)?;
-        let state =
-            application.aspect.state().map(|of| importer.signature(module, of)).transpose()?;
+        let (index, method, runtime) = (self.index, self.target.method, application.aspect.runtime);
+        let statics = Statics::add(index, module, method, application, plan)?;
+        let state = application
+            .aspect
+            .state()
+            .map(|of| index.importer(module).signature(of))
+            .transpose()?;
         let mut state_local = None;
         if let Some(around) = &plan.around {
             self.enclosing(runtime, plan.call_is_ref_struct).apply(
@@ -229,7 +225,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
                     state_local = state.clone().map(|of| (site.body.add_local(of.clone()), of));
                     let state = state_local.as_ref().map(|(local, of)| Place::local(*local, of));
                     Invoker {
-                        importer,
+                        index,
                         method,
                         statics,
                         state,
@@ -252,7 +248,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
         };
         call.wrap(module, &plan.points().collect::<Vec<_>>(), &mut |site, point| {
             let invoker = Invoker {
-                importer,
+                index,
                 method,
                 statics,
                 state: state.map(|it| site.variable(it)),
@@ -273,8 +269,8 @@ impl<'a, 'r> Weaver<'a, 'r> {
         if layer.plan.early.is_empty() {
             return Ok(());
         }
-        let (importer, method) = (self.importer, self.target.method);
-        let invoker = Invoker { importer, method, statics, state: None, call: None };
+        let (index, method) = (self.index, self.target.method);
+        let invoker = Invoker { index, method, statics, state: None, call: None };
         let mut call = self.open(module, layer.application)?;
         call.start_before_base_call();
         call.wrap(module, &[Point::Entry], &mut |site, _| {
@@ -285,7 +281,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
     fn enclosing(&mut self, runtime: Home<'r>, is_ref_struct: bool) -> Enclosing<'r> {
         self.arounds += 1;
         Enclosing {
-            references: self.importer.references,
+            references: self.index.references,
             runtime,
             method: self.target.method,
             depth: self.arounds - 1,
@@ -300,7 +296,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
         runtime: Home<'r>,
         passage: Passage,
     ) -> Result<(), Failure> {
-        let references = self.importer.references;
+        let references = self.index.references;
         let (name, awaits_task) = match passage {
             Passage::Isolate => ("Isolate", true),
             Passage::Contain => ("Contain", false),
@@ -312,7 +308,11 @@ impl<'a, 'r> Weaver<'a, 'r> {
                 let arguments = [proceeding.result, proceeding.call.of];
                 site.body.emit(
                     Op::Call,
-                    runtime_method(site.module, references, runtime, name, &arguments)?,
+                    Importer::new(site.module, references).library_method(
+                        services(runtime),
+                        ("AdvisedTasks", name),
+                        &arguments,
+                    )?,
                 );
                 Ok(())
             },

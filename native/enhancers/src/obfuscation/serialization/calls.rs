@@ -1,16 +1,18 @@
 //! Which methods call a library, and by which ways values get from one method to another.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use weft_model::attribute::TypeName;
-use weft_model::flags::{field, method};
+use weft_model::flags::field;
 use weft_model::il::Op;
 use weft_model::signature::{Primitive, TypeSig};
-use weft_model::{FieldId, Home, MethodId, Module, Resolver, Token, TypeDefId, limits, rows};
+use weft_model::{Definition, FieldId, Home, MethodId, Module, Resolver, Token, TypeDefId, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::types::{Reach, Types};
 
 use super::handed::Handed;
 use super::libraries::{Reads, library_of, listing_method};
-use crate::Failure;
 use crate::obfuscation::kept::{Kept, Reason};
+use crate::obfuscation::virtuals;
 
 /// Whether a value of this type can be, or hold, an object of any type.
 pub(super) fn holds_anything(of: &TypeSig) -> bool {
@@ -69,14 +71,31 @@ enum Callee {
     Framework,
 }
 
+/// A method, or a junction through which all overloads of one type and name reach all those of another. A junction goes
+/// by the first of them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Method(MethodId),
+    Declarations(MethodId),
+    Overrides(MethodId),
+}
+
+impl From<MethodId> for Node {
+    fn from(method: MethodId) -> Self {
+        Self::Method(method)
+    }
+}
+
 /// A method also "calls" its overrides, its state machine, its delegates, and the initialisers of generic types.
 #[derive(Default)]
 pub(super) struct Calls {
+    /// The property of each accessor.
+    properties: FxHashMap<MethodId, Token>,
     classified: FxHashMap<Token, Callee>,
     /// For each token of a field, the field if it can hold anything.
     open_fields: FxHashMap<Token, Option<FieldId>>,
-    pub callers: FxHashMap<MethodId, Vec<MethodId>>,
-    pub callees: FxHashMap<MethodId, Vec<MethodId>>,
+    pub callers: FxHashMap<Node, Vec<Node>>,
+    pub callees: FxHashMap<Node, Vec<Node>>,
     /// Both ways, for the fields that can hold anything.
     pub field_users: FxHashMap<FieldId, Vec<MethodId>>,
     pub fields_read: FxHashMap<MethodId, Vec<FieldId>>,
@@ -84,6 +103,13 @@ pub(super) struct Calls {
 }
 
 impl Calls {
+    pub fn new(module: &Module) -> Self {
+        let accessors =
+            module.rows::<rows::MethodSemantics>().map(|(_, row)| (row.method, row.association));
+        let properties = accessors.filter(|(_, member)| member.id::<rows::Property>().is_some());
+        Self { properties: properties.collect(), ..Self::default() }
+    }
+
     pub fn scan(
         &mut self,
         resolver: Resolver<'_, '_>,
@@ -97,7 +123,7 @@ impl Calls {
             let instruction = decoded?.instruction;
             let token = instruction.token();
             match instruction.op {
-                Op::Ldtoken => keep_in_expression(resolver, token, kept),
+                Op::Ldtoken => keep_in_expression(resolver, &self.properties, token, kept),
                 Op::Call | Op::Callvirt | Op::Newobj | Op::Ldftn | Op::Ldvirtftn => {
                     self.link_initialiser(module, method, token);
                     match *self.classified.entry(token).or_insert_with(|| classify(resolver, token))
@@ -133,37 +159,32 @@ impl Calls {
         Ok(())
     }
 
-    /// Matches by name alone, which may join overloads needlessly.
-    pub fn link_overrides(&mut self, module: &Module, id: TypeDefId) {
-        let virtuals =
-            |id| module.methods(id).filter(|&it| module.get(it).flags & method::VIRTUAL != 0);
+    /// Matches by name alone, which may join overloads needlessly but holds where references are missing.
+    pub fn link_overrides(&mut self, types: Types<'_, '_>) -> Result<(), Failure> {
+        let module = types.resolver.own;
         // An explicit implementation has its interface's name in front.
-        let name = |it: MethodId| module.string(module.get(it).name).rsplit('.').next();
-        let mut own: FxHashMap<_, Vec<MethodId>> = FxHashMap::default();
-        virtuals(id).for_each(|it| own.entry(name(it)).or_default().push(it));
-        let (mut pending, mut seen) = (vec![id], FxHashSet::default());
-        while let Some(part) =
-            pending.pop().filter(|_| !own.is_empty() && seen.len() < limits::TYPE_NESTING)
-        {
-            let interfaces =
-                module.rows_about::<rows::InterfaceImpl>(part).map(|(_, row)| row.interface);
-            let bases = interfaces.chain([module.get(part).extends]);
-            for base in bases
-                .filter_map(|it| module.generic_definition(it).id())
-                .filter(|&it| seen.insert(it))
-            {
-                pending.push(base);
-                for declaration in virtuals(base) {
-                    own.get(&name(declaration))
-                        .into_iter()
-                        .flatten()
-                        .for_each(|&it| self.link(declaration, it));
+        let virtuals =
+            |id| virtuals::by_name(module, id, |name| name.rsplit('.').next().unwrap_or(name));
+        let groups: FxHashMap<TypeDefId, _> = module.ids().map(|id| (id, virtuals(id))).collect();
+        for id in module.ids().filter(|id| !groups[id].is_empty()) {
+            let ancestors = types.ancestors(Definition { home: Home::Own, id }, Reach::All)?;
+            let own = ancestors.all.iter().skip(1).filter(|it| it.home == Home::Own);
+            let bases: Vec<_> = own.map(|it| &groups[&it.id]).collect();
+            for (name, methods) in &groups[&id] {
+                for &method in methods {
+                    self.link(method, Node::Declarations(methods[0]));
+                    self.link(Node::Overrides(methods[0]), method);
+                }
+                for base in bases.iter().filter_map(|it| it.get(name)) {
+                    self.link(Node::Declarations(base[0]), Node::Overrides(methods[0]));
                 }
             }
         }
+        Ok(())
     }
 
-    fn link(&mut self, caller: MethodId, callee: MethodId) {
+    fn link(&mut self, caller: impl Into<Node>, callee: impl Into<Node>) {
+        let (caller, callee) = (caller.into(), callee.into());
         let callers = self.callers.entry(callee).or_default();
         if callers.last() != Some(&caller) {
             callers.push(caller);
@@ -227,14 +248,16 @@ fn classify(resolver: Resolver<'_, '_>, token: Token) -> Callee {
 }
 
 /// Query providers turn the members in an expression tree into column names, and Razor a closure's into field names.
-fn keep_in_expression(resolver: Resolver<'_, '_>, token: Token, kept: &mut Kept<'_>) {
+fn keep_in_expression(
+    resolver: Resolver<'_, '_>,
+    properties: &FxHashMap<MethodId, Token>,
+    token: Token,
+    kept: &mut Kept<'_>,
+) {
     let module = resolver.own;
     if let Some(method) = own_method(resolver, token) {
-        let mut properties = module.properties(module.declaring_type(method));
-        let property =
-            properties.find(|&it| module.accessors(it).any(|(_, accessor)| accessor == method));
-        match property {
-            Some(property) => kept.keep_member(property.token(), Reason::Expression),
+        match properties.get(&method) {
+            Some(&property) => kept.keep_member(property, Reason::Expression),
             None => kept.keep(method, Reason::Expression),
         }
     } else if let Some(id) = own_field(resolver, token)

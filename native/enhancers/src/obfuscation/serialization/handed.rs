@@ -1,16 +1,16 @@
 //! The types that reach a library, and what that keeps of them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::{access, semantics};
+use weft_model::flags::semantics;
 use weft_model::il::{Instruction, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module, Resolver, Table, Token, TypeDefId, rows};
+use weft_toolkit::Failure;
 
 use super::Source;
 use super::calls::{all_type_arguments, hides_result, holds_anything, own_method};
 use super::libraries::Reads;
-use crate::Failure;
-use crate::obfuscation::kept::{Kept, Reason, member_flags, members};
+use crate::obfuscation::kept::{Kept, Reason, members};
 
 /// The module's types that reach a library.
 pub(super) struct Handed<'m> {
@@ -61,10 +61,7 @@ impl<'m> Handed<'m> {
     }
 
     pub fn add_signature(&mut self, signature: &TypeSig, reads: Reads) {
-        let Ok(_) = signature.try_map_tokens(&mut |token| {
-            token.id().inspect(|&id| self.add(id, reads));
-            Ok::<_, std::convert::Infallible>(token)
-        });
+        signature.tokens().into_iter().filter_map(Token::id).for_each(|id| self.add(id, reads));
     }
 
     /// Adds the types of the values in a method, and returns the methods that it makes delegates of.
@@ -131,7 +128,7 @@ impl<'m> Handed<'m> {
                 if is_called_by_convention(module, member) {
                     kept.keep(member, Reason::Serialized);
                 }
-                let is_public = member_flags(module, member) & access::MASK == access::PUBLIC;
+                let is_public = module.visibility(member).is_public();
                 let is_marked = kept.reason(member) == Some(Reason::Serialized);
                 if !is_public && !is_marked {
                     continue;
@@ -168,8 +165,7 @@ fn is_model(module: &Module, id: TypeDefId) -> bool {
         let is_constructed =
             names.contains(&module.string(module.get(property).name).to_lowercase());
         module.accessors(property).any(|(kind, accessor)| {
-            let flags = module.get(accessor).flags;
-            flags & access::MASK == access::PUBLIC && (kind == semantics::SETTER || is_constructed)
+            module.visibility(accessor).is_public() && (kind == semantics::SETTER || is_constructed)
         })
     })
 }
@@ -179,8 +175,7 @@ fn is_called_by_convention(module: &Module, member: Token) -> bool {
     let Some(method) = member.id::<rows::MethodDef>() else { return false };
     let name = module.string(module.get(method).name);
     let property = name.strip_prefix("ShouldSerialize").or(name.strip_prefix("Reset"));
-    let mut properties = module.properties(module.declaring_type(method));
     matches!(name, "TryParse" | "BindAsync")
         || property
-            .is_some_and(|name| properties.any(|it| module.string_is(module.get(it).name, name)))
+            .is_some_and(|name| module.find_property(module.declaring_type(method), name).is_some())
 }

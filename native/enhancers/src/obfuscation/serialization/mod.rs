@@ -7,29 +7,28 @@ mod calls;
 mod handed;
 mod libraries;
 
-use calls::{Calls, hides_result, passes_on};
+use calls::{Calls, Node, hides_result, passes_on};
 use handed::Handed;
 use libraries::{Reads, library_of};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use weft_model::flags::{field, type_def};
-use weft_model::{FieldId, MethodId, Resolver, rows};
+use weft_model::{FieldId, MethodId, Module, Resolver, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::source::backing_field;
+use weft_toolkit::types::Types;
 
 use super::kept::{Kept, Reason, members};
-use crate::Failure;
 
-pub(super) fn keep_serialized(
-    resolver: Resolver<'_, '_>,
-    kept: &mut Kept<'_>,
-) -> Result<(), Failure> {
-    let module = kept.module;
+pub(super) fn keep_serialized(types: Types<'_, '_>, kept: &mut Kept<'_>) -> Result<(), Failure> {
+    let (resolver, module) = (types.resolver, kept.module);
     let mut handed = Handed::new(module);
     keep_marked(kept, &mut handed);
 
-    let mut calls = Calls::default();
+    let mut calls = Calls::new(module);
     for method in module.ids::<rows::MethodDef>() {
         calls.scan(resolver, method, kept, &mut handed)?;
     }
-    module.ids().for_each(|id| calls.link_overrides(module, id));
+    calls.link_overrides(types)?;
 
     let start = calls.to_libraries.drain(..).map(|(method, reads)| (Source::Method(method), reads));
     let mut pending: Vec<(Source, Reads)> = start.collect();
@@ -59,6 +58,24 @@ enum Source {
     Result(MethodId),
     /// What anyone puts into the field.
     Field(FieldId),
+    /// All that the methods before a junction have.
+    Callers(Node),
+    /// What the methods behind a junction return.
+    Callees(Node),
+}
+
+fn callers(calls: &Calls, of: Node) -> impl Iterator<Item = Source> {
+    calls.callers.get(&of).into_iter().flatten().map(|&caller| match caller {
+        Node::Method(method) => Source::Method(method),
+        junction => Source::Callers(junction),
+    })
+}
+
+fn callees(module: &Module, calls: &Calls, of: Node) -> impl Iterator<Item = Source> {
+    calls.callees.get(&of).into_iter().flatten().filter_map(|&callee| match callee {
+        Node::Method(method) => hides_result(module, method).then_some(Source::Result(method)),
+        junction => Some(Source::Callees(junction)),
+    })
 }
 
 fn follow(
@@ -76,6 +93,14 @@ fn follow(
             pending.extend(users.map(|&it| (Source::Method(it), reads)));
             return Ok(());
         }
+        Source::Callers(junction) => {
+            pending.extend(callers(calls, junction).map(|it| (it, reads)));
+            return Ok(());
+        }
+        Source::Callees(junction) => {
+            pending.extend(callees(module, calls, junction).map(|it| (it, reads)));
+            return Ok(());
+        }
     };
     for handler in handed.add_all_in(resolver, method, reads)? {
         // A route handler's parameters are bound by name, and its result is serialised.
@@ -84,22 +109,14 @@ fn follow(
             pending.push((Source::Method(handler), Reads::Data));
         }
     }
-    let callers = calls
-        .callers
-        .get(&method)
-        .filter(|_| source == Source::Method(method) && passes_on(module, method));
-    pending.extend(callers.into_iter().flatten().map(|&it| (Source::Method(it), reads)));
+    if source == Source::Method(method) && passes_on(module, method) {
+        pending.extend(callers(calls, method.into()).map(|it| (it, reads)));
+    }
     // A guess about an unknown library goes no further, or it would keep most of a program.
     if reads > Reads::DataOfModels {
-        let callees = calls
-            .callees
-            .get(&method)
-            .into_iter()
-            .flatten()
-            .filter(|&&it| hides_result(module, it));
         let fields = calls.fields_read.get(&method).into_iter().flatten();
         let sources =
-            callees.map(|&it| Source::Result(it)).chain(fields.map(|&it| Source::Field(it)));
+            callees(module, calls, method.into()).chain(fields.map(|&it| Source::Field(it)));
         pending.extend(sources.map(|it| (it, reads.of_held())));
     }
     Ok(())
@@ -108,16 +125,9 @@ fn follow(
 /// Mappers set a property without a setter through the field that the compiler named after it.
 fn keep_backing_fields(kept: &mut Kept<'_>) {
     let module = kept.module;
-    for id in module.ids::<rows::TypeDef>() {
-        let bound = module.properties(id).filter(|&it| kept.reason(it) == Some(Reason::Serialized));
-        let names: FxHashSet<&str> = bound.map(|it| module.string(module.get(it).name)).collect();
-        for field in module.fields(id) {
-            let name = module.string(module.get(field).name);
-            let property =
-                name.strip_prefix('<').and_then(|name| name.strip_suffix(">k__BackingField"));
-            if property.is_some_and(|property| names.contains(property)) {
-                kept.keep(field, Reason::Serialized);
-            }
+    for property in module.ids::<rows::Property>() {
+        if kept.reason(property) == Some(Reason::Serialized) {
+            backing_field(module, property).inspect(|&field| kept.keep(field, Reason::Serialized));
         }
     }
 }
@@ -152,14 +162,14 @@ fn keep_marked(kept: &mut Kept<'_>, handed: &mut Handed<'_>) {
                 }
             }
         }
-        let contracts = module.rows_about::<rows::InterfaceImpl>(id).map(|(_, row)| row.interface);
-        let bases = contracts.chain([module.get(id).extends]);
+        let bases = module.interfaces(id).chain([module.get(id).extends]);
         if let Some(reads) = bases.filter_map(|base| library_of(module, base)).max() {
             handed.add(id, reads);
         }
-        if module.rows_about::<rows::InterfaceImpl>(id).any(|(_, row)| {
-            module.is_type(row.interface, "System.ComponentModel", "INotifyPropertyChanged")
-        }) {
+        if module
+            .interfaces(id)
+            .any(|it| module.is_type(it, "System.ComponentModel", "INotifyPropertyChanged"))
+        {
             handed.add(id, Reads::Data);
         }
     }

@@ -1,11 +1,13 @@
 //! A type's fields as their author wrote them: under what name, with which attributes, and where.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::{access, field, semantics, type_def};
+use weft_model::flags::{field, semantics, type_def};
 use weft_model::il::Op;
 use weft_model::{
-    CustomAttributeId, FieldId, Location, MethodId, Module, PropertyId, Token, TypeDefId, rows,
+    CustomAttributeId, FieldId, Location, MethodId, Module, PropertyId, Token, TypeDefId, Viewer,
+    rows,
 };
+use weft_toolkit::source::FieldRole;
 
 use crate::persistence::LIBRARY;
 
@@ -43,25 +45,18 @@ fn is_marked_transient(module: &Module, member: Token) -> bool {
 
 /// The instance fields, without those behind events.
 pub(super) fn of_type(module: &Module, id: TypeDefId) -> Vec<Declaration<'_>> {
-    let events: FxHashSet<&str> =
-        module.events(id).map(|event| module.string(module.get(event).name)).collect();
-    let mut by_name = FxHashMap::default();
     let mut by_field: FxHashMap<Token, Vec<PropertyId>> = FxHashMap::default();
     for property in module.properties(id) {
-        by_name.insert(module.string(module.get(property).name), property);
         if let Some(field) = getter(module, property).and_then(|it| returned_field(module, it)) {
             by_field.entry(field).or_default().push(property);
         }
     }
     let declare = |field: FieldId| {
-        let own_name = module.string(module.get(field).name);
-        // Visual Basic adds a word to the event's name.
-        let event = own_name.strip_suffix("Event").filter(|_| is_generated(module, field));
-        if events.contains(own_name) || event.is_some_and(|event| events.contains(event)) {
+        if let FieldRole::Event(_) = FieldRole::of(module, field) {
             return None;
         }
         let name = source_name(module, field);
-        let backed = by_name.get(name).copied();
+        let backed = module.find_property(id, name);
         let mut aliases = by_field.remove(&field.token()).unwrap_or_default();
         // An earlier enhancer may have added to the getter that the compiler wrote.
         let is_automatic =
@@ -73,28 +68,19 @@ pub(super) fn of_type(module: &Module, id: TypeDefId) -> Vec<Declaration<'_>> {
     module.fields(id).filter(is_instance).filter_map(declare).collect()
 }
 
-pub(super) fn has_compiler_attribute(
-    module: &Module,
-    parent: impl Into<Token>,
-    name: &str,
-) -> bool {
-    module.find_attribute(parent.into(), "System.Runtime.CompilerServices", name).is_some()
-}
-
 fn is_generated(module: &Module, member: impl Into<Token>) -> bool {
-    has_compiler_attribute(module, member, "CompilerGeneratedAttribute")
+    module.has_compiler_attribute(member, "CompilerGeneratedAttribute")
 }
 
-/// `Name` for C#'s `<Name>k__BackingField` and `<Name>P`, F#'s `Name@` and Visual Basic's `_Name`.
+/// The mapping file has this name, also for a field that only a compiler knows.
 fn source_name(module: &Module, field: FieldId) -> &str {
     let name = module.string(module.get(field).name);
-    let csharp = name.strip_prefix('<').and_then(|rest| rest.rsplit_once('>'));
-    let basic = || name.strip_prefix('_').filter(|_| is_generated(module, field));
-    csharp.map(|(name, _)| name).or(name.strip_suffix('@')).or_else(basic).unwrap_or(name)
+    let bracketed = || Some(name.strip_prefix('<')?.rsplit_once('>')?.0);
+    FieldRole::of(module, field).name().or_else(bracketed).unwrap_or(name)
 }
 
-pub(super) fn getter(module: &Module, property: PropertyId) -> Option<MethodId> {
-    module.accessors(property).find(|&(kind, _)| kind == semantics::GETTER).map(|(_, it)| it)
+fn getter(module: &Module, property: PropertyId) -> Option<MethodId> {
+    module.accessor(property, semantics::GETTER)
 }
 
 fn returned_field(module: &Module, getter: MethodId) -> Option<Token> {
@@ -108,16 +94,6 @@ fn returned_field(module: &Module, getter: MethodId) -> Option<Token> {
         }
         _ => None,
     }
-}
-
-pub(in crate::persistence) fn default_constructor(
-    module: &Module,
-    id: TypeDefId,
-) -> Option<MethodId> {
-    module.methods(id).find(|&it| {
-        module.is_instance_constructor(it)
-            && module.call_shape(it.token()).is_ok_and(|shape| shape.params == 0)
-    })
 }
 
 /// The transient members to which a constructor of the type gives a value.
@@ -140,7 +116,7 @@ pub(super) fn location(module: &Module, member: Token) -> Option<Location> {
         return module.method_location(getter(module, member.id()?)?);
     };
     let (owner, name) = (module.declaring_type(field), source_name(module, field));
-    let property = module.properties(owner).find(|&it| module.string_is(module.get(it).name, name));
+    let property = module.find_property(owner, name);
     let first_use = |method| {
         let mut instructions = module.raw_body(method).ok()??.instructions().flatten();
         module.location(method, instructions.find(|it| it.instruction.token() == member)?.offset)
@@ -155,29 +131,10 @@ pub(super) fn type_location(module: &Module, id: TypeDefId) -> Option<Location> 
     module.methods(id).find_map(|method| module.method_location(method))
 }
 
-/// `Namespace.Outer.Inner`.
-pub(super) fn type_name(module: &Module, id: TypeDefId) -> String {
-    module.type_name(id).replace('+', ".")
-}
-
 /// Whether code in another assembly can name the field.
 pub(super) fn is_visible(module: &Module, field: FieldId, has_friends: bool) -> bool {
     let owner = module.declaring_type(field);
-    let is_type_visible = |id: TypeDefId| match module.get(id).flags & type_def::VISIBILITY {
-        type_def::NESTED_PRIVATE => false,
-        type_def::NOT_PUBLIC | type_def::NESTED_ASSEMBLY | type_def::NESTED_FAMILY_AND_ASSEMBLY => {
-            has_friends
-        }
-        _ => true,
-    };
-    let is_open = module.get(owner).flags & type_def::SEALED == 0;
-    module.nesting(owner).filter_map(Token::id).all(is_type_visible)
-        && match module.get(field).flags & access::MASK {
-            access::PUBLIC => true,
-            access::FAMILY => is_open,
-            access::FAMILY_OR_ASSEMBLY => is_open || has_friends,
-            access::ASSEMBLY => has_friends,
-            access::FAMILY_AND_ASSEMBLY => is_open && has_friends,
-            _ => false,
-        }
+    let is_derived = module.get(owner).flags & type_def::SEALED == 0;
+    let viewer = Viewer { is_inside: false, is_derived, sees_internals: has_friends };
+    module.is_exposed(owner, has_friends) && module.visibility(field).admits(viewer)
 }

@@ -2,45 +2,42 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{field, semantics, type_def};
-use weft_model::{Definition, Diagnostic, Home, Module, Resolver, TypeDefId, limits, rows};
+use weft_model::{Definition, Diagnostic, Home, Module, NoReferences, Resolver, TypeDefId, rows};
+use weft_toolkit::types::{Index, Reach, Types};
+use weft_toolkit::{Context, Failure};
 
-use super::declarations::{
-    constructed_transients, default_constructor, has_compiler_attribute, location, type_location,
-    type_name,
-};
+use super::declarations::{constructed_transients, location, type_location};
 use super::members::Reader;
 use super::{Class, Model, inverses};
 use crate::persistence::{LIBRARY, codes};
-use crate::{Context, Failure};
 
 const MARK: &str = "PersistentAttribute";
 
 /// Reports what cannot be stored. The model is whole only if there was no error.
 pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, Failure> {
-    let resolver = Resolver::new(context.module, context.references);
-    let module = resolver.own;
-    let has =
-        |name| module.assembly_id().is_some_and(|it| has_compiler_attribute(module, it, name));
-    if has("ReferenceAssemblyAttribute") {
+    let index = Index::new(context.references);
+    let types = index.types(context.module);
+    let (resolver, module) = (types.resolver, types.resolver.own);
+    if module.is_reference_assembly() {
         return Ok(Model::default());
     }
 
-    let mut ids = persistent_classes(module);
+    let mut ids = persistent_classes(types)?;
     let refusals: Vec<_> =
         ids.iter().filter_map(|&id| Some((id, refusal(resolver, id)?))).collect();
     if !refusals.is_empty() {
         context.diagnostics.extend(refusals.into_iter().map(|(id, reason)| {
             let message =
-                format!("{} cannot be persistent, because {reason}.", type_name(module, id));
+                format!("{} cannot be persistent, because {reason}.", module.dotted_name(id));
             codes::UNSUPPORTED_CLASS.error(message).at(type_location(module, id))
         }));
         return Ok(Model::default());
     }
     // By name, so that moving a class to another file changes neither mapping nor scripts.
-    ids.sort_by_cached_key(|&id| (own_bases(module, id).count(), type_name(module, id)));
+    ids.sort_by_cached_key(|&id| (own_bases(module, id).count(), module.dotted_name(id)));
     let numbers: FxHashMap<_, _> = ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
 
-    let mut reader = Reader::new(resolver, &numbers, has("InternalsVisibleToAttribute"));
+    let mut reader = Reader::new(resolver, &numbers, module.friends().next().is_some());
     let mut classes: Vec<Class> = Vec::new();
     for (index, &id) in ids.iter().enumerate() {
         let parent = own_bases(module, id).nth(1).and_then(|base| numbers.get(&base).copied());
@@ -58,14 +55,14 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
                 let message = format!(
                     "The state that {} inherits from {base} is not stored, because that class is generic or in \
                      another assembly. Move the members that must be stored to a plain class of this project.",
-                    type_name(module, id)
+                    module.dotted_name(id)
                 );
                 codes::UNSTORED_BASE.warning(message).at(type_location(module, id))
             }));
         }
         reader.diagnostics.extend(skipped_constructor(module, id));
         let root = parent.map_or(index, |parent| classes[parent].root);
-        classes.push(Class { id, name: type_name(module, id), parent, root, members });
+        classes.push(Class { id, name: module.dotted_name(id), parent, root, members });
     }
 
     let Reader { holders, mut diagnostics, relations, .. } = reader;
@@ -86,23 +83,27 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
     Ok(Model { classes, holders })
 }
 
-fn persistent_classes(module: &Module) -> Vec<TypeDefId> {
+fn persistent_classes(types: Types<'_, '_>) -> Result<Vec<TypeDefId>, Failure> {
+    let module = types.resolver.own;
     let marks = module.attributes_of_type(LIBRARY, MARK).into_iter();
     let marked: FxHashSet<TypeDefId> = marks.filter_map(|it| module.get(it).parent.id()).collect();
-    if marked.is_empty() {
-        return Vec::new();
+    let mut classes = Vec::new();
+    for id in module.ids().filter(|_| !marked.is_empty()) {
+        let ancestors =
+            types.ancestors(Definition { home: Home::Own, id }, Reach::OutsideFramework)?;
+        if ancestors.classes().iter().any(|it| it.home == Home::Own && marked.contains(&it.id)) {
+            classes.push(id);
+        }
     }
-    let base = |&id: &TypeDefId| module.generic_definition(module.get(id).extends).id();
-    let is_persistent = |&id: &TypeDefId| {
-        let mut lineage = std::iter::successors(Some(id), base).take(limits::TYPE_NESTING);
-        lineage.any(|part| marked.contains(&part))
-    };
-    module.ids().filter(is_persistent).collect()
+    Ok(classes)
 }
 
 /// A class and then its base classes, as far as they are in this module and not generic.
 fn own_bases(module: &Module, id: TypeDefId) -> impl Iterator<Item = TypeDefId> {
-    std::iter::successors(Some(id), |&id| module.get(id).extends.id()).take(limits::TYPE_NESTING)
+    let ancestry =
+        Resolver::new(module, &NoReferences).ancestry(Definition { home: Home::Own, id });
+    let is_plain = |&base: &TypeDefId| module.generic_params(base).next().is_none();
+    std::iter::once(id).chain(ancestry.skip(1).flatten().map(|it| it.id).take_while(is_plain))
 }
 
 /// The cause and the cure.
@@ -136,7 +137,7 @@ fn refusal(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<&'static str> {
 
 /// The warning for a class that is loaded without a constructor, and seems to need one.
 fn skipped_constructor(module: &Module, id: TypeDefId) -> Option<Diagnostic> {
-    if module.get(id).flags & type_def::ABSTRACT != 0 || default_constructor(module, id).is_some() {
+    if module.get(id).flags & type_def::ABSTRACT != 0 || module.default_constructor(id).is_some() {
         return None;
     }
     let unset =
@@ -144,7 +145,7 @@ fn skipped_constructor(module: &Module, id: TypeDefId) -> Option<Diagnostic> {
     let message = format!(
         "{} has no constructor without parameters, so none runs when it is loaded, and {} gets no value. Add \
          such a constructor, which can be private.",
-        type_name(module, id),
+        module.dotted_name(id),
         unset.name
     );
     Some(codes::SKIPPED_CONSTRUCTOR.warning(message).at(type_location(module, id)))
@@ -161,6 +162,6 @@ fn unstored_base(resolver: Resolver<'_, '_>, top: TypeDefId) -> Option<String> {
             let declarations = super::declarations::of_type(module, base.id);
             declarations.iter().any(|it| module.get(it.field).flags & field::NOT_SERIALIZED == 0)
         };
-        (has_setter || base.home == Home::Own && has_field()).then(|| type_name(module, base.id))
+        (has_setter || base.home == Home::Own && has_field()).then(|| module.dotted_name(base.id))
     })
 }

@@ -5,11 +5,11 @@ use weft_model::attribute::Value;
 use weft_model::flags::{field, type_def};
 use weft_model::signature::TypeSig;
 use weft_model::{Code, CustomAttributeId, Diagnostic, Home, Resolver, Severity, TypeDefId};
+use weft_toolkit::Failure;
 
-use super::declarations::{self, Declaration, location, type_name};
+use super::declarations::{self, Declaration, location};
 use super::required::is_required;
 use super::{Embedded, Holder, Kind, Member, Relation, Role, Scalar};
-use crate::Failure;
 use crate::persistence::{LIBRARY, codes, limits};
 
 /// Why a member cannot be stored, and the cure.
@@ -62,7 +62,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
                 let message = format!(
                     "Other assemblies can use the field {}.{}, and what they do with it is neither loaded nor \
                      saved. Make it private, or a property.",
-                    type_name(module, id),
+                    module.dotted_name(id),
                     member.name
                 );
                 let at = location(module, member.field.token());
@@ -115,7 +115,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
                     members.push(Member { field, name, aliases, field_type, kind });
                 }
                 Err((code, reason)) => {
-                    let owner = type_name(module, id);
+                    let owner = module.dotted_name(id);
                     let message = format!("{owner}.{name} cannot be stored, because {reason}.");
                     self.diagnostics.push(code.error(message).at(location(module, field.token())));
                 }
@@ -159,7 +159,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         let relation = Relation {
             target,
             is_owned: arguments.named("Owned").and_then(Value::as_integer) == Some(1),
-            is_required: list.is_none() && is_required(self.resolver, declaration)?,
+            is_required: list.is_none() && is_required(self.resolver.own, declaration)?,
             inverse: arguments.named("Inverse").and_then(Value::as_str).map(str::to_owned),
         };
         Ok(Ok(match list {
@@ -201,7 +201,7 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         // These hold more than their one field shows.
         let is_array = ["InlineArrayAttribute", "UnsafeValueTypeAttribute"]
             .iter()
-            .any(|mark| declarations::has_compiler_attribute(module, id, mark));
+            .any(|mark| module.has_compiler_attribute(id, mark));
         let reason = if is_array {
             "an inline array or a fixed buffer fits no column. Use a byte[] or single members"
                 .to_owned()

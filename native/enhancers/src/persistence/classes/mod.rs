@@ -7,7 +7,6 @@ mod members;
 mod required;
 mod scalar;
 
-pub(super) use declarations::default_constructor;
 pub(super) use hierarchy::read;
 pub(super) use scalar::Scalar;
 use weft_model::signature::TypeSig;

@@ -1,13 +1,12 @@
 //! The types and methods of `Weft.Persistence.Generated`, as the module's own reference has them.
 
 use weft_model::flags::{access, method};
-use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
-    AssemblyName, Definition, FrameworkType, Home, INJECTED_PREFIX, MethodId, Module, References,
-    Token, TypeDefId, Unresolved, rows,
+    INJECTED_PREFIX, MethodId, Module, References, Resolver, Token, TypeDefId, Unresolved,
 };
+use weft_toolkit::Failure;
+use weft_toolkit::build::{Importer, Library, TypeBuilder};
 
-use crate::Failure;
 use crate::persistence::LIBRARY;
 
 const NAMESPACE: &str = "Weft.Persistence.Generated";
@@ -17,48 +16,30 @@ pub(super) type Named = (&'static str, &'static str);
 
 pub(super) struct Contract<'r> {
     references: &'r dyn References,
-    library: &'r Module,
+    library: Library<'r>,
     /// `Type.GetTypeFromHandle`.
     pub type_from_handle: Token,
 }
 
 impl<'r> Contract<'r> {
     pub fn find(module: &mut Module, references: &'r dyn References) -> Result<Self, Failure> {
-        let name = module.find_assembly_ref(LIBRARY).map(|id| module.referenced_name(id));
-        let library = references.assembly(&name.unwrap_or(AssemblyName::simple(LIBRARY)));
-        let library = library.ok_or_else(|| Unresolved::Assembly(LIBRARY.to_owned()))?;
-        let system_type =
-            module.framework_type(references, FrameworkType::core("System", "Type"))?;
-        let handle = FrameworkType::core("System", "RuntimeTypeHandle");
-        let handle = TypeSig::ValueType(module.framework_type(references, handle)?);
-        let signature = MethodSig::new_static(TypeSig::Class(system_type), [handle]);
-        let type_from_handle = module.method_ref(system_type, "GetTypeFromHandle", &signature);
-        Ok(Self { references, library, type_from_handle })
-    }
-
-    fn type_id(&self, name: &str) -> Result<TypeDefId, Unresolved> {
-        let missing = || Unresolved::Type { assembly: LIBRARY.to_owned(), name: name.to_owned() };
-        self.library.find_type(NAMESPACE, name).ok_or_else(missing)
+        let mut import = Importer::new(module, references);
+        let library = Library::find(import.resolver(), LIBRARY, NAMESPACE)?;
+        Ok(Self { references, library, type_from_handle: import.type_from_handle()? })
     }
 
     pub fn type_token(&self, module: &mut Module, name: &str) -> Result<Token, Unresolved> {
-        let definition = Definition { home: Home::Foreign(self.library), id: self.type_id(name)? };
-        module.import_type(self.references, definition)
+        let of = Importer::new(module, self.references).library_type(self.library, name)?;
+        Ok(module.type_token(&of))
     }
 
     /// False for a method that is newer than the module's reference.
-    pub fn has(&self, (owner, name): Named) -> bool {
-        self.type_id(owner).is_ok_and(|id| self.library.find_method(id, name).is_some())
+    pub fn has(&self, module: &Module, named: Named) -> bool {
+        self.library.has(Resolver::new(module, self.references), named)
     }
 
-    pub fn method(&self, module: &mut Module, (owner, name): Named) -> Result<Token, Unresolved> {
-        let missing = || Unresolved::Member { owner: owner.to_owned(), name: name.to_owned() };
-        let id = self.library.find_method(self.type_id(owner)?, name).ok_or_else(missing)?;
-        module.import_method(
-            self.references,
-            Definition { home: Home::Foreign(self.library), id },
-            &[],
-        )
+    pub fn method(&self, module: &mut Module, named: Named) -> Result<Token, Unresolved> {
+        Importer::new(module, self.references).library_method(self.library, named, &[])
     }
 
     /// Adds the override of a virtual method of the type's base class.
@@ -69,9 +50,7 @@ impl<'r> Contract<'r> {
         of: Named,
     ) -> Result<MethodId, Failure> {
         let declaration = self.method(module, of)?;
-        let signature = module.method_sig(declaration)?;
-        let flags = access::PUBLIC | method::VIRTUAL | method::HIDE_BY_SIG;
-        Ok(module.add_method(owner, of.1, flags, &signature))
+        Ok(TypeBuilder::new(module, owner).override_of(declaration, access::PUBLIC)?)
     }
 
     /// Implements an interface's method under a name that no source can clash with, or overrides the
@@ -84,15 +63,15 @@ impl<'r> Contract<'r> {
         is_override: bool,
     ) -> Result<MethodId, Failure> {
         let declaration = self.method(module, of)?;
-        let signature = module.method_sig(declaration)?;
-        let slot = if is_override { 0 } else { method::NEW_SLOT };
-        let flags = access::ASSEMBLY | method::VIRTUAL | method::HIDE_BY_SIG | slot;
-        let body =
-            module.add_method(class, &format!("{INJECTED_PREFIX}{}", of.1), flags, &signature);
-        if !is_override {
-            module.add(rows::MethodImpl { class, body: body.token(), declaration });
-        }
-        Ok(body)
+        let (name, signature) =
+            (format!("{INJECTED_PREFIX}{}", of.1), module.method_sig(declaration)?);
+        let mut class = TypeBuilder::new(module, class);
+        Ok(match is_override {
+            true => class.declare(&name, access::ASSEMBLY | method::VIRTUAL, &signature),
+            false => {
+                class.explicit_implementation(declaration, &name, access::ASSEMBLY, &signature)
+            }
+        })
     }
 
     pub fn add_interface(
@@ -101,8 +80,8 @@ impl<'r> Contract<'r> {
         class: TypeDefId,
         name: &str,
     ) -> Result<(), Unresolved> {
-        let interface = self.type_token(module, name)?;
-        module.add(rows::InterfaceImpl { class, interface });
+        let interface = Importer::new(module, self.references).library_type(self.library, name)?;
+        TypeBuilder::new(module, class).interface(&interface);
         Ok(())
     }
 }

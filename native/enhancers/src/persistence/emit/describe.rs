@@ -6,12 +6,10 @@ use weft_model::flags::{access, method, type_def};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{INJECTED_PREFIX, MethodId, Module, Token, TypeDefId};
+use weft_toolkit::Failure;
 
 use super::Contract;
-use crate::Failure;
-use crate::persistence::classes::{
-    Class, Kind, Member, Model, Relation, Role, default_constructor,
-};
+use crate::persistence::classes::{Class, Kind, Member, Model, Relation, Role};
 use crate::persistence::mapping::{Schema, Storage};
 use crate::persistence::script::{self, Statement};
 
@@ -75,7 +73,7 @@ impl Writer<'_, '_> {
         let module = &*self.module;
         let is_abstract = module.get(made).flags & type_def::ABSTRACT != 0;
         let mut body = Body::default();
-        match default_constructor(module, made) {
+        match module.default_constructor(made) {
             Some(constructor) if !is_abstract => body.emit(Op::Newobj, constructor),
             None if module.is_value_type(made) => {
                 let zero = body.add_local(made_type);
@@ -203,7 +201,7 @@ impl Writer<'_, '_> {
                         "Reference",
                         &[names, Type(&member.field_type), Flag(relation.is_owned), column],
                     )?;
-                    if relation.is_required && self.contract.has(REQUIRED) {
+                    if relation.is_required && self.contract.has(self.module, REQUIRED) {
                         self.contract_version = 2;
                         self.call(REQUIRED.1, &[])?;
                     }

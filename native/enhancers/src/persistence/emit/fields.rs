@@ -4,9 +4,9 @@ use weft_model::flags::{access, field};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{MethodId, Module};
+use weft_toolkit::Failure;
 
 use super::Contract;
-use crate::Failure;
 use crate::persistence::classes::{Holder, Member, Model};
 
 const INTERFACE: &str = "IStoredFields";
@@ -35,7 +35,7 @@ pub(super) fn add(
 
         let mut body = dispatch(module, holder, any, |module, body, member| {
             body.emit(Op::Ldfld, member.field);
-            if is_value_type(&member.field_type) {
+            if member.field_type.is_value_type() {
                 body.emit(Op::Box, module.type_token(&member.field_type));
             }
         });
@@ -117,12 +117,4 @@ fn is_integer(of: &TypeSig) -> bool {
 
 fn is_double(of: &TypeSig) -> bool {
     *of == TypeSig::Primitive(Primitive::Double)
-}
-
-fn is_value_type(of: &TypeSig) -> bool {
-    match of {
-        TypeSig::Primitive(_) => *of != TypeSig::STRING,
-        TypeSig::ValueType(_) | TypeSig::Instance { is_value_type: true, .. } => true,
-        _ => false,
-    }
 }

@@ -5,13 +5,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{access, field, method, method_impl};
-use weft_model::il::{Body, Flow, Instruction, Item, Op};
+use weft_model::il::{Body, Instruction, Item, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{INJECTED_PREFIX, MethodId, Module, Result, Token, TypeDefId, rows};
+use weft_toolkit::Failure;
+use weft_toolkit::build::Cursor;
 
 use super::Contract;
 use super::stack::{self, AddressUse};
-use crate::Failure;
 use crate::persistence::classes::{Kind, Member, Model, Role};
 
 /// The static methods of the topmost class that pass an access on to an object's state.
@@ -152,41 +153,27 @@ impl Interception<'_> {
     }
 
     fn rewrite(&self, module: &Module, method: MethodId, body: &mut Body) -> Result<()> {
-        let unborn = stack::accesses_before_construction(module, method, body)?;
-        let items = std::mem::take(&mut body.items);
-        let mut spills = FxHashMap::default();
-        for (index, &item) in items.iter().enumerate() {
-            let instruction = match item {
-                Item::Instruction(it) if self.concerns(it) && !unborn.contains(&index) => it,
-                _ => {
-                    body.items.push(item);
-                    continue;
-                }
-            };
-            let is_prefix =
-                |it: &&Item| matches!(it, Item::Instruction(it) if it.op.flow() == Flow::Prefix);
-            let prefix_count = body.items.iter().rev().take_while(is_prefix).count();
-            let prefixes = body.items.split_off(body.items.len() - prefix_count);
-
-            if let Some(stored) = self.fields.get(&instruction.token()) {
-                let of = &stored.member.field_type;
-                let value = (instruction.op == Op::Stfld)
-                    .then(|| *spills.entry(of).or_insert_with(|| body.add_local(of.clone())));
-                value.inspect(|&value| _ = body.emit(Op::Stloc, value));
-                if let Some(notifier) =
-                    stored.notifier(module, instruction.op, &items[index + 1..])?
-                {
-                    body.emit(Op::Dup, ()).emit(Op::LdcI4, stored.number).emit(Op::Call, notifier);
-                }
-                value.inspect(|&value| _ = body.emit(Op::Ldloc, value));
-            } else if !prefixes
-                .iter()
-                .any(|it| matches!(it, Item::Instruction(it) if it.op == Op::Constrained))
-            {
-                body.emit(Op::Dup, ()).emit(Op::Call, self.cloning);
+        let too_early = stack::accesses_before_construction(module, method, body)?;
+        let (mut cursor, mut spills) = (Cursor::new(body), FxHashMap::default());
+        while let Some(instruction) = cursor.advance() {
+            if !self.concerns(instruction) || too_early.contains(&cursor.position()) {
+                continue;
             }
-            body.items.extend(prefixes);
-            body.items.push(item);
+            let Some(stored) = self.fields.get(&instruction.token()) else {
+                if !cursor.unit().any(|(_, it)| it.op == Op::Constrained) {
+                    cursor.before().emit(Op::Dup, ()).emit(Op::Call, self.cloning);
+                }
+                continue;
+            };
+            let notifier = stored.notifier(module, instruction.op, cursor.following())?;
+            let (of, body) = (&stored.member.field_type, cursor.before());
+            let value = (instruction.op == Op::Stfld)
+                .then(|| *spills.entry(of).or_insert_with(|| body.add_local(of.clone())));
+            value.inspect(|&value| _ = body.emit(Op::Stloc, value));
+            if let Some(notifier) = notifier {
+                body.emit(Op::Dup, ()).emit(Op::LdcI4, stored.number).emit(Op::Call, notifier);
+            }
+            value.inspect(|&value| _ = body.emit(Op::Ldloc, value));
         }
         Ok(())
     }

@@ -11,11 +11,11 @@ use contract::Contract;
 use weft_model::flags::type_def;
 use weft_model::signature::TypeSig;
 use weft_model::{Module, Token, TypeDefId};
+use weft_toolkit::{Context, Failure};
 
 use super::classes::Model;
 use super::mapping::Schema;
 use super::script::Statement;
-use crate::{Context, Failure};
 
 pub(super) fn enhance(
     context: &mut Context<'_>,

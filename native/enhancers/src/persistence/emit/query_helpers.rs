@@ -4,8 +4,8 @@ use weft_model::flags::{access, method, type_def};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, Module, References};
+use weft_toolkit::Failure;
 
-use crate::Failure;
 use crate::persistence::classes::Model;
 
 const NAME: &str = "QueryHelper";
