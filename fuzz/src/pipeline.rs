@@ -1,26 +1,27 @@
 //! All that Weft does to an assembly, in memory. The fuzzers and the seeded corruptions both run it.
 
-use weft_enhancers::{
-    aspects::Aspects,
-    mixins::Mixins,
-    obfuscation::Obfuscation,
-    persistence::Persistence,
-    trace::{Sink, Trace},
-};
+use weft_enhancers::{CHAIN, Step};
 use weft_image::strong_name::{self, PublicKey};
 use weft_model::{Blob, Bytes, Module, References, Result, rows};
-use weft_toolkit::{Context, Enhancer};
+use weft_toolkit::{Context, Enhancer, Factory, NoFiles, Setting};
 use weft_verify::{Extent, Finding, Options};
 
 /// The built-in enhancers, in the order of a build.
 pub fn enhancers() -> Vec<Box<dyn Enhancer>> {
-    vec![
-        Box::new(Persistence::default()),
-        Box::new(Mixins),
-        Box::new(Aspects::default()),
-        Box::new(Trace { sink: Some(Sink::Console), ..Trace::default() }),
-        Box::new(Obfuscation::default()),
-    ]
+    let create = |factory: &Factory| {
+        let (name, value) = match factory.name {
+            "Trace" => ("Sink", "console"),
+            "Obfuscation" => ("Enabled", "true"),
+            _ => return factory.create(&[], &NoFiles),
+        };
+        factory
+            .create(&[Setting { name: name.to_owned(), values: vec![value.to_owned()] }], &NoFiles)
+    };
+    let built_in = CHAIN.iter().filter_map(|step| match step {
+        Step::BuiltIn(factory) => create(factory).expect("the settings are valid"),
+        Step::Custom => None,
+    });
+    built_in.collect()
 }
 
 /// Opens, verifies, enhances and writes. Returns the names of the enhancers that changed something. Any step may
@@ -44,7 +45,8 @@ pub fn enhance(
     original.image.win32_resources().map(|resources| resources.to_res()).ok();
 
     let (mut module, mut applied) = (original.clone(), Vec::new());
-    let mut context = Context { module: &mut module, references, diagnostics: &mut Vec::new() };
+    let mut context =
+        Context { module: &mut module, references, files: &NoFiles, diagnostics: &mut Vec::new() };
     for enhancer in enhancers() {
         applied.extend(context.run(&*enhancer)?.map(|_| enhancer.name()));
         if context.has_errors() {

@@ -18,4 +18,5 @@ internal static class Codes
     public const string UnsafeMapPath = "WEFT8008";
     public const string OverlappingBuilds = "WEFT8009";
     public const string UnknownMetadata = "WEFT8010";
+    public const string SettingHasItsOwnPlace = "WEFT8014";
 }

@@ -23,6 +23,10 @@ internal static class ItemMetadata
     public static void CheckFiles(string kind, ITaskItem[]? items, DiagnosticLog log) =>
         Check(kind, items, [], log, "It takes none: remove it.");
 
+    /// <summary>By MSBuild's convention, a name with an underscore in front is some target's own.</summary>
+    public static IEnumerable<string> WrittenByUser(ITaskItem item) => item.CloneCustomMetadata().Keys.Cast<string>()
+        .Where(name => name[0] != '_' && !General.Contains(name, StringComparer.OrdinalIgnoreCase));
+
     private static void Check(string kind, ITaskItem[]? items, string[] known, DiagnosticLog log, string cure)
     {
         foreach (ITaskItem item in items ?? [])
@@ -32,10 +36,9 @@ internal static class ItemMetadata
                 continue;
             }
 
-            foreach (string name in item.CloneCustomMetadata().Keys)
+            foreach (string name in WrittenByUser(item))
             {
-                // By MSBuild's convention, a name with an underscore in front is some target's own.
-                if (name[0] != '_' && !known.Concat(General).Contains(name, StringComparer.OrdinalIgnoreCase))
+                if (!known.Contains(name, StringComparer.OrdinalIgnoreCase))
                 {
                     log.Warn(
                         Codes.UnknownMetadata,

@@ -21,6 +21,9 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftAspect</c> items.</summary>
     public ITaskItem[]? Aspects { get; set; }
 
+    /// <summary>The <c>WeftSettings</c> items.</summary>
+    public ITaskItem[]? Settings { get; set; }
+
     /// <summary>The <c>WeftDebugIL</c> property.</summary>
     public string? DebugIL { get; set; }
 
@@ -86,6 +89,7 @@ public sealed class Prepare : WeftTask
         Json.Member("customEnhancers", Json.Array(Array.ConvertAll(FullPaths(Enhancers), Json.Text))),
         Json.Member("patches", Json.Array(Array.ConvertAll(FullPaths(Patches), Json.Text))),
         Json.Member("aspects", Json.Array(Array.ConvertAll(Aspects ?? [], Aspect))),
+        Json.Member("settings", EnhancerSettings.ToJson(Settings)),
         Json.Member("debugIl", Flag("WeftDebugIL", DebugIL)),
         Json.Member("trace", Json.Object(
             Json.Member("sink", Json.Text(Trace)),

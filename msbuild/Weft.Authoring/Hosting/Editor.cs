@@ -52,7 +52,10 @@ internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
         {
             if (Exchange(Encode(["begin", type.FullName]), () => null) is AssemblyDef assembly)
             {
-                create().Enhance(assembly);
+                Enhancer enhancer = create();
+                enhancer.Settings = ((object?[])Ask("settings", assembly, [])!).Cast<object?[]>().ToDictionary(
+                    pair => (string)pair[0]!, pair => (string)pair[1]!, StringComparer.OrdinalIgnoreCase);
+                enhancer.Enhance(assembly);
                 End("end");
             }
         }

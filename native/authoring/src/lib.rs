@@ -29,12 +29,15 @@ use source_facts::SourceFacts;
 use weft_model::signature::Primitive;
 use weft_model::{Code, Location, Module, ModuleId, References, Resolver, Severity, Token};
 use weft_syntax::Patcher;
+use weft_toolkit::Setting;
 use wire::{Handle, Kind, Refusal, Reply, Value};
 
 /// Serves the custom enhancers of one module, one after the other.
 #[derive(Default)]
 pub struct Editor {
     patcher: Patcher,
+    /// By the name of a class.
+    settings: Vec<(String, Vec<Setting>)>,
     run: Option<Run>,
     has_failed: bool,
     /// The enhancers that have run, each with whether it made an edit.
@@ -45,6 +48,7 @@ pub struct Editor {
 #[derive(Default)]
 struct Run {
     name: &'static str,
+    settings: Vec<Setting>,
     has_edited: bool,
     /// Why an edit stopped halfway. The module is then unfit to write, even if the enhancer carries on.
     unfinished_edit: Option<String>,
@@ -63,6 +67,20 @@ struct Call<'a> {
 }
 
 impl Editor {
+    pub fn new(settings: Vec<(String, Vec<Setting>)>) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    /// The names in the settings that no enhancer so far has.
+    pub fn unused_settings(&self) -> impl Iterator<Item = &str> {
+        let names = self.settings.iter().map(|(name, _)| name.as_str());
+        names.filter(|name| !self.started().any(|class| is_same_name(class, name)))
+    }
+
+    pub fn started(&self) -> impl Iterator<Item = &'static str> {
+        self.ended.iter().map(|&(name, _)| name)
+    }
+
     /// Returns the reply to a request. After an error among what is `said`, the module must not be written and no
     /// further enhancer is started.
     pub fn answer(
@@ -126,7 +144,7 @@ impl Editor {
 
     /// Returns the assembly, or null if the enhancer is not to run.
     fn begin(&mut self, module: &mut Module, name: &str, said: &mut Vec<Said>) -> Value {
-        let name = lasting(name);
+        let name = interned(name);
         // Two files may each have a class of this name.
         if module.applied(name).is_some() && !self.applied().any(|other| other == name) {
             let message =
@@ -136,7 +154,9 @@ impl Editor {
             return Value::Null;
         }
         module.set_editor(name);
-        self.run = Some(Run { name, ..Run::default() });
+        let settings = self.settings.iter().find(|(class, _)| is_same_name(class, name));
+        let settings = settings.map(|(_, settings)| settings.clone()).unwrap_or_default();
+        self.run = Some(Run { name, settings, ..Run::default() });
         let assembly = module.assembly_id().map_or(ModuleId::new(1).token(), Token::from);
         Value::handle(Kind::Assembly, assembly.0, 0)
     }
@@ -147,6 +167,12 @@ impl<'a> Call<'a> {
         self.check(subject)?;
         match (subject.kind, verb) {
             (_, "text") => self.text(subject).map(Value::from),
+            (Kind::Assembly, "settings") => {
+                let pair = |it: &Setting| {
+                    Value::List(vec![it.name.as_str().into(), it.values.join(";").into()])
+                };
+                Ok(Value::List(self.run.settings.iter().map(pair).collect()))
+            }
             (_, "error" | "warning") => self.report(subject, verb == "error", arguments),
             (
                 _,
@@ -224,6 +250,10 @@ impl<'a> Call<'a> {
     }
 }
 
+fn is_same_name(class: &str, other: &str) -> bool {
+    class.to_lowercase() == other.to_lowercase()
+}
+
 /// The only argument of a request, which is a string.
 fn only_text(arguments: &[Value]) -> Reply<String> {
     arguments.first().and_then(Value::as_text).ok_or_else(Refusal::protocol)
@@ -237,7 +267,7 @@ fn location(place: &[Value]) -> Option<Location> {
 }
 
 /// Bodies and findings name their enhancer with a static string. A process meets only a few, and keeps each once.
-fn lasting(name: &str) -> &'static str {
+fn interned(name: &str) -> &'static str {
     static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     names.get(name).copied().unwrap_or_else(|| {

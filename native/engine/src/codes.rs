@@ -1,11 +1,10 @@
 //! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `msbuild.md`.
 
 use weft_model::Code;
+pub use weft_toolkit::codes::{CANNOT_READ, UNKNOWN_SETTING, UNKNOWN_VALUE};
 
 pub const INVALID_REQUEST: Code = Code(1);
 pub const REQUEST_VERSION: Code = Code(2);
-pub const UNKNOWN_VALUE: Code = Code(3);
-pub const CANNOT_READ: Code = Code(10);
 pub const NOT_MANAGED: Code = Code(11);
 pub const TRUNCATED: Code = Code(12);
 pub const DAMAGED: Code = Code(13);

@@ -57,6 +57,7 @@ pub struct FindingParts {
 
 impl From<Diagnostic> for Entry {
     fn from(Diagnostic { code, severity, message, location }: Diagnostic) -> Self {
+        let position = location.as_ref().filter(|it| it.line > 0).map(|it| (it.line, it.column));
         Self {
             code: code.to_string(),
             severity: match severity {
@@ -66,8 +67,8 @@ impl From<Diagnostic> for Entry {
                 Severity::Error => Level::Error,
             },
             message,
-            line: location.as_ref().map(|location| location.line),
-            column: location.as_ref().map(|location| location.column),
+            line: position.map(|(line, _)| line),
+            column: position.map(|(_, column)| column),
             file: location.map(|location| location.file),
             finding: None,
         }

@@ -5,10 +5,12 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
+use weft_model::{Diagnostic, Location};
 use weft_syntax::text::{self, NOT_TEXT};
+use weft_toolkit::Files;
 
 use crate::codes;
-use crate::diagnostics::{Result, error};
+use crate::diagnostics::{Entry, Result, error};
 
 /// What relative paths in a request start from.
 #[derive(Debug, Clone, Default)]
@@ -20,10 +22,43 @@ impl Base {
     }
 }
 
+/// The files as enhancers see them.
+#[derive(Default)]
+pub(crate) struct Disk {
+    pub base: Base,
+    pub output: Utf8PathBuf,
+}
+
+impl Files for Disk {
+    fn resolve(&self, path: &Utf8Path) -> Utf8PathBuf {
+        self.base.join(path)
+    }
+
+    fn output(&self) -> &Utf8Path {
+        &self.output
+    }
+
+    fn exists(&self, path: &Utf8Path) -> bool {
+        path.exists()
+    }
+
+    fn read(
+        &self,
+        path: &Utf8Path,
+        what: &str,
+        limit: u64,
+    ) -> std::result::Result<Bytes, Diagnostic> {
+        load(path, what, limit).map_err(|error| error.at(Some(Location::of_file(path.as_str()))))
+    }
+}
+
 /// Reads a whole file of at most `limit` bytes. `what` names it, as in "the key file".
 pub(crate) fn read(path: &Utf8Path, what: &str, limit: u64) -> Result<Bytes> {
-    let refuse =
-        |cause: &str| error(codes::CANNOT_READ, path, format!("Cannot read {what}: {cause}."));
+    load(path, what, limit).map_err(|error| Entry::about(path, error))
+}
+
+fn load(path: &Utf8Path, what: &str, limit: u64) -> std::result::Result<Bytes, Diagnostic> {
+    let refuse = |cause: &str| codes::CANNOT_READ.error(format!("Cannot read {what}: {cause}."));
     let failed = |failure: io::Error| match failure.kind() {
         io::ErrorKind::NotFound => refuse("the file does not exist. Check the path"),
         _ => refuse(&failure.to_string()),
@@ -39,7 +74,7 @@ pub(crate) fn read(path: &Utf8Path, what: &str, limit: u64) -> Result<Bytes> {
     let size = metadata.len();
     if size > limit {
         let message = format!("Cannot read {what}: it has {size} bytes, and the limit is {limit}.");
-        return Err(error(codes::PAST_LIMIT, path, message));
+        return Err(codes::PAST_LIMIT.error(message));
     }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;

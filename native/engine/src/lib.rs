@@ -28,8 +28,8 @@ pub use package::check_package;
 pub use rename_map::deobfuscate;
 pub use report::{Content, Report, Status};
 pub use request::{
-    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SigningRequest, TraceRequest,
-    VerifyRequest,
+    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SettingValue, SigningRequest,
+    TraceRequest, VerifyRequest,
 };
 pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;

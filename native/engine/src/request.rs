@@ -1,5 +1,7 @@
 //! What a caller asks for. The JSON form is public: `docs/c-api.md` describes it.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -37,6 +39,8 @@ pub struct Request {
     /// Set by each of several target frameworks that share the mapping.
     #[serde(deserialize_with = "blank_as_none")]
     pub mapping_framework: Option<String>,
+    /// By the name of a built-in enhancer or of a custom enhancer's class, and then by the setting's.
+    pub settings: BTreeMap<String, BTreeMap<String, SettingValue>>,
     pub aspects: Vec<AspectRequest>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
@@ -49,6 +53,15 @@ pub struct Request {
     pub debug_il: bool,
     pub rewrite: bool,
     pub keep_timestamps: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "a setting must be a text, a number, true, false or a list of texts")]
+pub enum SettingValue {
+    Text(String),
+    Flag(bool),
+    Number(serde_json::Number),
+    List(Vec<String>),
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -2,8 +2,30 @@
 
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-pub mod aspects;
-pub mod mixins;
+mod aspects;
+mod mixins;
 pub mod obfuscation;
-pub mod persistence;
+mod patch;
+mod persistence;
 pub mod trace;
+
+use weft_toolkit::Factory;
+
+/// A step of every build.
+pub enum Step {
+    BuiltIn(Factory),
+    /// Here the host runs the user's own enhancers.
+    Custom,
+}
+
+/// In the order in which they run. Each sees the work of those before it, so the trace prints real names in an
+/// obfuscated build.
+pub const CHAIN: &[Step] = &[
+    Step::BuiltIn(Factory { name: "Patch", configure: patch::configure }),
+    Step::Custom,
+    Step::BuiltIn(Factory { name: "Persistence", configure: persistence::configure }),
+    Step::BuiltIn(Factory { name: "Mixins", configure: mixins::configure }),
+    Step::BuiltIn(Factory { name: "Aspects", configure: aspects::configure }),
+    Step::BuiltIn(Factory { name: "Trace", configure: trace::configure }),
+    Step::BuiltIn(Factory { name: "Obfuscation", configure: obfuscation::configure }),
+];

@@ -26,12 +26,18 @@ pub enum Severity {
     Error,
 }
 
-/// A place in a text file; line and column count from one.
+/// A place in a text file; line and column count from one, and are zero for the file as a whole.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Location {
     pub file: String,
     pub line: u32,
     pub column: u32,
+}
+
+impl Location {
+    pub fn of_file(path: impl Into<String>) -> Self {
+        Self { file: path.into(), line: 0, column: 0 }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

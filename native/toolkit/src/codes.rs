@@ -1,7 +1,10 @@
-//! The diagnostics that any enhancer can cause; see `docs/diagnostics/trace.md` and `aspects.md`.
+//! The diagnostics that any enhancer can cause; see `docs/diagnostics`.
 
 use weft_model::Code;
 
+pub const UNKNOWN_VALUE: Code = Code(3);
+pub const UNKNOWN_SETTING: Code = Code(4);
+pub const CANNOT_READ: Code = Code(10);
 pub const ALREADY_APPLIED: Code = Code(3001);
 pub const APPLIED_DIFFERENTLY: Code = Code(3002);
 pub const UNRESOLVED: Code = Code(3003);

@@ -2,10 +2,10 @@
 
 use weft_model::{Diagnostic, Module, References, Resolver, Severity, Unresolved};
 
-use crate::codes;
+use crate::{Files, OutputFile, codes};
 
-/// One step of the chain.
-pub trait Enhancer {
+/// One step of the chain. A [`Factory`](crate::Factory) makes it from its settings.
+pub trait Enhancer: Send + Sync {
     /// The name in the marker and in messages.
     fn name(&self) -> &'static str;
 
@@ -22,15 +22,25 @@ pub trait Enhancer {
 pub struct Context<'a> {
     pub module: &'a mut Module,
     pub references: &'a dyn References,
+    pub files: &'a dyn Files,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Applied {
     /// A phrase for the build log, such as "traced 12 methods".
     pub summary: String,
     /// Whether other assemblies can see the change, so that the reference assembly must follow.
     pub changes_surface: bool,
+    /// Whether it can break methods whose bytes stay the same, as a rename can, so that all must be verified.
+    pub affects_all_code: bool,
+    pub files: Vec<OutputFile>,
+}
+
+impl Applied {
+    pub fn new(summary: String) -> Self {
+        Self { summary, ..Self::default() }
+    }
 }
 
 /// Why an enhancer could not go on.

@@ -5,9 +5,13 @@
 pub mod build;
 pub mod codes;
 mod enhancer;
+mod files;
 pub mod pattern;
+mod settings;
 pub mod source;
 pub mod types;
 pub mod wrap;
 
 pub use enhancer::{Applied, Context, Enhancer, Failure, counted};
+pub use files::{Files, NoFiles, OutputFile, beside};
+pub use settings::{Configure, Factory, Setting, Settings, choose};

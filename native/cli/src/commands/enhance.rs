@@ -1,8 +1,11 @@
+use std::collections::BTreeMap;
+
 use camino::Utf8PathBuf;
 use clap::Args;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use weft_engine::{
-    FORMAT_VERSION, ObfuscationRequest, Report, Request, SigningRequest, TraceRequest,
+    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Report, Request, SettingValue,
+    SigningRequest, TraceRequest,
 };
 
 /// Apply what an assembly's attributes and these options ask for
@@ -32,6 +35,12 @@ struct Options {
     /// Apply IL text that adds or replaces types and members; repeatable
     #[arg(long = "patch", value_name = "FILE.il")]
     patches: Vec<Utf8PathBuf>,
+    /// Apply an aspect to every method, or to those that match the pattern; repeatable
+    #[arg(long = "aspect", value_name = "TYPE[=PATTERN]")]
+    aspects: Vec<String>,
+    /// Give an enhancer a setting, such as Trace.Values=true; repeatable
+    #[arg(long = "set", value_name = "ENHANCER.NAME=VALUE", value_parser = parse_setting)]
+    settings: Vec<Assignment>,
     /// Point the PDB at the disassembly instead of the source, to step through injected code
     #[arg(long)]
     debug_il: bool,
@@ -89,6 +98,20 @@ struct Options {
     public_sign: bool,
 }
 
+#[derive(Clone)]
+struct Assignment {
+    enhancer: String,
+    name: String,
+    value: String,
+}
+
+fn parse_setting(text: &str) -> Result<Assignment, &'static str> {
+    let parts =
+        text.split_once('=').and_then(|(path, value)| Some((path.rsplit_once('.')?, value)));
+    let ((enhancer, name), value) = parts.ok_or("write it as in 'Trace.Sink=console'")?;
+    Ok(Assignment { enhancer: enhancer.to_owned(), name: name.to_owned(), value: value.to_owned() })
+}
+
 impl Enhance {
     pub fn run(self) -> Report {
         let request = match self.request {
@@ -115,7 +138,17 @@ pub fn with_tip(mut error: clap::Error) -> clap::Error {
 impl From<Options> for Request {
     fn from(options: Options) -> Self {
         let Options { trace: sink, include, exclude, delay_sign, public_sign, .. } = options;
+        let mut settings: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        for Assignment { enhancer, name, value } in options.settings {
+            settings.entry(enhancer).or_default().insert(name, SettingValue::Text(value));
+        }
+        let aspect = |text: &String| {
+            let (name, methods) = text.rsplit_once('=').unwrap_or((text, ""));
+            AspectRequest { r#type: name.to_owned(), methods: methods.to_owned() }
+        };
         Self {
+            settings,
+            aspects: options.aspects.iter().map(aspect).collect(),
             version: FORMAT_VERSION,
             input: options.input.unwrap_or_default(),
             output: options.output,

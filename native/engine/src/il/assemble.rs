@@ -4,6 +4,7 @@ use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_image::strong_name::{SigningState, UnsignedImage};
 use weft_model::{Module, Table};
+use weft_toolkit::Files;
 use weft_verify::Options;
 
 use crate::commit::{Commit, Output};
@@ -47,7 +48,7 @@ pub fn assemble(request: &AssembleRequest) -> Report {
             weft_syntax::assembly_references(&source).map_err(|error| Entry::from(*error))?;
         let references = search.library_for(&outline, path);
         let assembled = weft_syntax::assemble(&source, name, &references, &|file| {
-            super::read_beside(path, file)
+            files::Disk::default().read_beside(path, file)
         });
         let weft_syntax::Assembled { module, warnings } =
             assembled.map_err(|error| Entry::from(*error))?;

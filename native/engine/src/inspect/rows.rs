@@ -7,7 +7,6 @@ use weft_syntax::Printer;
 use weft_syntax::codes::NO_SUCH_ROW;
 
 use crate::diagnostics::{count, error};
-use crate::session::choose;
 use crate::{Content, Report, files, input};
 
 #[derive(Debug, Clone, Serialize)]
@@ -37,7 +36,7 @@ pub fn inspect_table(path: &Utf8Path, name: &str) -> Report {
         let names: Vec<_> = Table::ALL.iter().map(|table| format!("{table:?}")).collect();
         let choices: Vec<_> =
             names.iter().map(String::as_str).zip(Table::ALL.iter().copied()).collect();
-        let table = choose("table", name, &choices)?;
+        let table = weft_toolkit::choose("table", name, &choices)?;
         let (module, _) = input::read_to_show(path, report)?;
         let printer = Printer::new(&module);
         let rows: Vec<_> = (1..=printer.row_count(table))

@@ -3,7 +3,9 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_authoring::{Editor, Said, codes};
 use weft_model::{Module, References};
+use weft_toolkit::Setting;
 
+use super::enhancers;
 use crate::diagnostics::{Entry, Result, error};
 use crate::{Report, Request, files};
 
@@ -14,8 +16,8 @@ pub(super) struct Custom {
 }
 
 impl Custom {
-    pub fn new(request: &Request) -> Self {
-        Self { editor: Editor::default(), expected: request.custom_enhancers.first().cloned() }
+    pub fn new(request: &Request, settings: Vec<(String, Vec<Setting>)>) -> Self {
+        Self { editor: Editor::new(settings), expected: request.custom_enhancers.first().cloned() }
     }
 
     pub fn answer(
@@ -43,6 +45,14 @@ impl Custom {
                 files::name_of(file)
             );
             return Err(error(codes::NOT_RUN, input, message));
+        }
+        if let Some(name) = self.editor.unused_settings().next() {
+            let known: Vec<_> = enhancers::built_in_names().chain(self.editor.started()).collect();
+            let message = format!(
+                "There are settings for '{name}', which is no enhancer. Use one of: {}.",
+                known.join(", ")
+            );
+            return Err(crate::codes::UNKNOWN_SETTING.error(message).into());
         }
         let names: Vec<_> = self.editor.applied().collect();
         Ok((!names.is_empty()).then(|| format!("ran {}", names.join(" and "))))

@@ -1,57 +1,67 @@
 //! The enhancers that a request selects, and the other edits that it can ask for.
 
 use camino::Utf8Path;
-use weft_enhancers::aspects::{Aspects, Item};
-use weft_enhancers::mixins::Mixins;
-use weft_enhancers::trace::{Sink, Trace};
+use weft_enhancers::{CHAIN, Step};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
-use weft_toolkit::{Applied, Context, Enhancer};
+use weft_toolkit::{Applied, Context, Enhancer, Setting};
 
-use super::mapping::Mapping;
-use super::settings::choose;
+use super::given::Given;
 use crate::diagnostics::{self, Entry, Result, error};
-use crate::{Request, TraceRequest, codes, files};
+use crate::files::{self, Disk};
+use crate::{Request, codes};
 
-pub(super) type Chain = Vec<Box<dyn Enhancer + Send + Sync>>;
-
-/// In the order in which they run: each sees the work of those before it.
-pub(super) fn chain(request: &Request, mapping: &Mapping) -> Result<Chain> {
-    let items = request
-        .aspects
-        .iter()
-        .map(|it| Item { type_name: it.r#type.clone(), methods: it.methods.clone() });
-    Ok(vec![
-        Box::new(mapping.enhancer()),
-        Box::new(Mixins),
-        Box::new(Aspects { items: items.collect() }),
-        Box::new(trace(&request.trace)?),
-    ])
+pub(super) struct Chain {
+    pub before_custom: Vec<Box<dyn Enhancer>>,
+    pub after_custom: Vec<Box<dyn Enhancer>>,
+    /// The settings that name no built-in enhancer.
+    pub custom_settings: Vec<(String, Vec<Setting>)>,
+    disk: Disk,
 }
 
-fn trace(request: &TraceRequest) -> Result<Trace> {
-    let mut sinks: Vec<_> = Sink::ALL.into_iter().map(|sink| (sink.name(), Some(sink))).collect();
-    sinks.extend([("true", Some(Sink::Debug)), ("false", None), ("off", None)]);
-    Ok(Trace {
-        sink: choose("trace sink", request.sink.as_deref().unwrap_or("off"), &sinks)?,
-        include: request.include.clone(),
-        exclude: request.exclude.clone(),
-        values: request.values,
+impl Chain {
+    pub fn new(request: &Request, disk: Disk) -> Result<Self> {
+        let (mut given, mut before_custom, mut enhancers) =
+            (Given::new(request)?, Vec::new(), Vec::new());
+        for step in CHAIN {
+            match step {
+                Step::BuiltIn(factory) => {
+                    enhancers.extend(factory.create(&given.take(factory.name), &disk)?)
+                }
+                Step::Custom => before_custom.append(&mut enhancers),
+            }
+        }
+        Ok(Self {
+            before_custom,
+            after_custom: enhancers,
+            custom_settings: given.into_rest(),
+            disk,
+        })
+    }
+
+    /// Runs one enhancer on the module from `path`. It has failed if `entries` gains an error.
+    pub fn run(
+        &self,
+        enhancer: &dyn Enhancer,
+        (module, path): (&mut Module, &Utf8Path),
+        references: &dyn References,
+        entries: &mut impl Extend<Entry>,
+    ) -> Result<Option<Applied>> {
+        let mut said = Vec::new();
+        let applied =
+            Context { module, references, files: &self.disk, diagnostics: &mut said }.run(enhancer);
+        entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
+        let finished =
+            applied.and_then(|applied| module.finish_removals(references).map(|()| applied));
+        finished.map_err(|cause| diagnostics::of_image(path, &cause))
+    }
+}
+
+pub(super) fn built_in_names() -> impl Iterator<Item = &'static str> {
+    CHAIN.iter().filter_map(|step| match step {
+        Step::BuiltIn(factory) => Some(factory.name),
+        Step::Custom => None,
     })
-}
-
-/// Runs one enhancer on the module from `path`. It has failed if `entries` gains an error.
-pub(super) fn run(
-    enhancer: &dyn Enhancer,
-    (module, path): (&mut Module, &Utf8Path),
-    references: &dyn References,
-    entries: &mut impl Extend<Entry>,
-) -> Result<Option<Applied>> {
-    let mut said = Vec::new();
-    let applied = Context { module, references, diagnostics: &mut said }.run(enhancer);
-    entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
-    let finished = applied.and_then(|applied| module.finish_removals(references).map(|()| applied));
-    finished.map_err(|cause| diagnostics::of_image(path, &cause))
 }
 
 /// Returns a clause for the summary, unless the module already has those resources.

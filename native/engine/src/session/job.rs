@@ -4,19 +4,20 @@ use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_image::strong_name::SigningState;
 use weft_model::{Module, surface};
-use weft_toolkit::Applied;
+use weft_toolkit::{Applied, Enhancer};
 use weft_verify::Extent;
 
 use super::custom::Custom;
 use super::draft::Draft;
 use super::enhancers;
+use super::enhancers::Chain;
 use super::settings::Settings;
 use crate::diagnostics::{self, Entry, Result, detail, info};
 use crate::input::{self, Symbols};
 use crate::references::Library;
 use crate::signing::Plan;
 use crate::verify::{Rewrite, findings_of_input};
-use crate::{Report, Request, codes, files, rename_map, worker};
+use crate::{Report, Request, codes, files, worker};
 
 pub(super) struct Job {
     pub settings: Settings,
@@ -24,8 +25,7 @@ pub(super) struct Job {
     original: Module,
     module: Module,
     references: Library,
-    /// A clause of the summary for each edit so far, such as "traced 12 methods".
-    edits: Vec<String>,
+    edits: Vec<Applied>,
     /// The module after the last edit that other assemblies are to see, if a reference assembly has to follow it.
     surface: Option<Module>,
     custom: Custom,
@@ -35,7 +35,8 @@ pub(super) struct Job {
 
 impl Job {
     pub fn open(request: &Request, report: &mut Report) -> Result<Self> {
-        let settings = Settings::new(request)?;
+        let mut settings = Settings::new(request)?;
+        let custom = Custom::new(request, std::mem::take(&mut settings.chain.custom_settings));
         let path = &settings.input;
         let mut module = input::read_module(path)?;
         let (symbols, recovery) =
@@ -46,22 +47,45 @@ impl Job {
         report.extend(settings.search.missing());
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
-        let (original, mut edits) = (module.clone(), Vec::new());
-        if let Some(patches) = &settings.patches {
-            let applied = enhancers::run(patches, (&mut module, path), &references, report)?;
-            edits.extend(applied.map(|applied| applied.summary));
-        }
-        Ok(Self {
+        let (original, edits) = (module.clone(), Vec::new());
+        let mut job = Self {
             settings,
             original,
             module,
             references,
             edits,
             surface: None,
-            custom: Custom::new(request),
+            custom,
             symbols,
             signing,
-        })
+        };
+        job.run(|chain| &chain.before_custom, report)?;
+        Ok(job)
+    }
+
+    /// Stops at the first that reports an error.
+    fn run(&mut self, part: fn(&Chain) -> &[Box<dyn Enhancer>], report: &mut Report) -> Result<()> {
+        for position in 0..part(&self.settings.chain).len() {
+            let Settings { chain, input, .. } = &self.settings;
+            let applied = chain.run(
+                &*part(chain)[position],
+                (&mut self.module, input),
+                &self.references,
+                report,
+            )?;
+            if report.has_failed() {
+                break;
+            }
+            applied.into_iter().for_each(|applied| self.note(applied));
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, edit: Applied) {
+        if edit.changes_surface && self.settings.reference_assembly.is_some() {
+            self.surface = Some(self.module.clone());
+        }
+        self.edits.push(edit);
     }
 
     pub fn edit(&mut self, request: &[u8], report: &mut Report) -> Vec<u8> {
@@ -87,32 +111,21 @@ impl Job {
         if report.has_failed() {
             return Ok(None);
         }
-        self.edits.extend(self.custom.summary(&self.settings.input)?);
-        self.module.finish_removals(&self.references).map_err(|cause| self.refusal(&cause))?;
-        let Settings { enhancers, input, win32_resources, .. } = &self.settings;
-        let has_reference_assembly = self.settings.reference_assembly.is_some();
-        if has_reference_assembly && !self.edits.is_empty() {
-            self.surface = Some(self.module.clone());
+        if let Some(summary) = self.custom.summary(&self.settings.input)? {
+            self.module.finish_removals(&self.references).map_err(|cause| self.refusal(&cause))?;
+            self.note(Applied { changes_surface: true, ..Applied::new(summary) });
         }
-        let obfuscation = self.settings.obfuscation.iter().map(|it| it as _);
-        for enhancer in enhancers.iter().map(|it| &**it).chain(obfuscation) {
-            let applied =
-                enhancers::run(enhancer, (&mut self.module, input), &self.references, report)?;
-            if report.has_failed() {
-                return Ok(None);
-            }
-            if let Some(Applied { summary, changes_surface }) = applied {
-                self.edits.push(summary);
-                if has_reference_assembly && changes_surface {
-                    self.surface = Some(self.module.clone());
-                }
-            }
+        self.run(|chain| &chain.after_custom, report)?;
+        if report.has_failed() {
+            return Ok(None);
         }
-        if let Some(path) = win32_resources {
-            self.edits.extend(enhancers::replace_win32_resources(&mut self.module, path)?);
+        if let Some(path) = &self.settings.win32_resources {
+            self.edits.extend(
+                enhancers::replace_win32_resources(&mut self.module, path)?.map(Applied::new),
+            );
         }
         if self.settings.debug_il {
-            self.edits.push("pointed the symbols at the IL".to_owned());
+            self.edits.push(Applied::new("pointed the symbols at the IL".to_owned()));
         }
         if self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state() {
             return Ok(Some(self.leave_unchanged()));
@@ -158,7 +171,10 @@ impl Job {
         }
         let mut draft =
             Draft::new(self.summary(), self.signing.signer()?, self.settings.keep_timestamps);
-        self.settings.mapping.add_outputs(&mut draft)?;
+        // Before the assembly, which may be of no use without them, as its stack traces are without the rename map.
+        for file in self.edits.iter_mut().flat_map(|edit| edit.files.drain(..)) {
+            draft.add_new(file.path, file.contents);
+        }
         // It goes first: after an interruption, an assembly that is done would keep it from following.
         self.update_reference_assembly(&mut draft)?;
 
@@ -169,15 +185,8 @@ impl Job {
         let Settings { input, output, verify, .. } = &self.settings;
         let pdb_paths = self.pdb_paths();
         let new_pdb_name = pdb_paths.as_ref().map(|(_, target)| files::name_of(target));
-        let renames = self.settings.obfuscation.as_ref().and_then(|it| it.map.get());
-        if let Some(map) = renames {
-            // Before the assembly, whose stack traces nobody could read without it.
-            let json =
-                rename_map::to_json(map, self.module.assembly_name().unwrap_or_default().name);
-            draft.add_new(self.settings.rename_map.clone(), json);
-        }
-        // A rename can break any method without changing its bytes.
-        let extent = verify.map(|extent| if renames.is_some() { Extent::All } else { extent });
+        let affects_all_code = self.edits.iter().any(|edit| edit.affects_all_code);
+        let extent = verify.map(|extent| if affects_all_code { Extent::All } else { extent });
         let (original, edited, references) = (&self.original, &self.module, &self.references);
         let rewrite =
             extent.map(|extent| Rewrite { path: input, original, edited, references, extent });
@@ -194,7 +203,8 @@ impl Job {
         }
         if report.has_failed() {
             // A finding about metadata may not know its enhancer.
-            report.summary += &format!(": the result does not verify ({})", self.edits.join(", "));
+            report.summary +=
+                &format!(": the result does not verify ({})", self.clauses().join(", "));
         }
 
         draft.add_assembly(
@@ -281,8 +291,12 @@ impl Job {
             .chain(layout.has_authenticode().then(|| diagnostics::authenticode_dropped(path)))
     }
 
+    fn clauses(&self) -> Vec<String> {
+        self.edits.iter().map(|edit| edit.summary.clone()).collect()
+    }
+
     fn summary(&self) -> String {
-        let mut clauses = self.edits.clone();
+        let mut clauses = self.clauses();
         if clauses.is_empty() {
             clauses.push("rewritten".to_owned());
         }

@@ -6,8 +6,8 @@
 mod custom;
 mod draft;
 mod enhancers;
+mod given;
 mod job;
-mod mapping;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,6 @@ use std::mem;
 use crate::{Report, Request, Status, files, worker};
 use draft::Draft;
 use job::Job;
-pub(crate) use settings::choose;
 pub use unenhanced::check_unenhanced;
 
 pub struct Session {

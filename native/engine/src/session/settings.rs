@@ -1,17 +1,14 @@
 //! A request with its paths resolved and its words understood.
 
 use camino::Utf8PathBuf;
-use weft_enhancers::obfuscation::Obfuscation;
+use weft_toolkit::choose;
 use weft_verify::Extent;
 
-use super::enhancers::{self, Chain};
-use super::mapping::Mapping;
+use super::enhancers::Chain;
+use crate::Request;
 use crate::diagnostics::{Result, invalid_request};
-use crate::files::{self, Base};
-use crate::il::Patches;
+use crate::files::{self, Base, Disk};
 use crate::references::Search;
-
-use crate::{Request, codes};
 
 const VERIFY_MODES: [(&str, Option<Extent>); 3] =
     [("changed", Some(Extent::Changed)), ("all", Some(Extent::All)), ("off", None)];
@@ -24,13 +21,7 @@ pub(super) struct Settings {
     pub pdb: Option<Utf8PathBuf>,
     pub reference_assembly: Option<Utf8PathBuf>,
     pub search: Search,
-    /// They come before all other edits.
-    pub patches: Option<Patches>,
-    pub enhancers: Chain,
-    pub mapping: Mapping,
-    /// It runs after the chain, so that the other enhancers see the real names.
-    pub obfuscation: Option<Obfuscation>,
-    pub rename_map: Utf8PathBuf,
+    pub chain: Chain,
     pub win32_resources: Option<Utf8PathBuf>,
     /// `None` if verification is off.
     pub verify: Option<Extent>,
@@ -60,23 +51,13 @@ impl Settings {
                 "its output is a .pdb file, but must name the assembly; the PDB goes beside it",
             ));
         }
-        let ignore_friends = request.obfuscation.ignore_friends;
-        let mapping =
-            Mapping::read(resolve(&request.mapping), request.mapping_framework.as_deref())?;
+        let disk = Disk { base: base.clone(), output: output.as_ref().unwrap_or(&input).clone() };
         Ok(Self {
-            obfuscation: request
-                .obfuscation
-                .enabled
-                .then(|| Obfuscation { ignore_friends, ..Obfuscation::default() }),
-            rename_map: resolve(&request.obfuscation.map).unwrap_or_else(|| {
-                output.as_ref().unwrap_or(&input).with_extension("weft-map.json")
-            }),
             output: output.filter(|output| !files::is_same_file(output, &input)),
             pdb: resolve(&request.pdb),
             reference_assembly: resolve(&request.reference_assembly),
             search: Search::new(&request.references, request.explicit_references_only, &base),
-            enhancers: enhancers::chain(request, &mapping)?,
-            mapping,
+            chain: Chain::new(request, disk)?,
             win32_resources: resolve(&request.win32_resources),
             verify: choose(
                 "verify mode",
@@ -84,9 +65,6 @@ impl Settings {
                 &VERIFY_MODES,
             )?,
             verify_input: request.verify_input,
-            patches: Patches::read(
-                &request.patches.iter().map(|path| base.join(path)).collect::<Vec<_>>(),
-            )?,
             debug_il: request.debug_il,
             rewrite: request.rewrite,
             keep_timestamps: request.keep_timestamps,
@@ -94,16 +72,4 @@ impl Settings {
             base,
         })
     }
-}
-
-/// Letter case and surrounding space do not matter.
-pub(crate) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T> {
-    let word = word.trim();
-    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
-    chosen.map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
-        codes::UNKNOWN_VALUE
-            .error(format!("'{word}' is not a {what}. Use one of: {}.", names.join(", ")))
-            .into()
-    })
 }

@@ -1,7 +1,5 @@
 //! Whether an assembly that no build enhances asks for it.
 
-use weft_toolkit::Context;
-
 use super::settings::Settings;
 use crate::diagnostics::Entry;
 use crate::input::{self, Symbols};
@@ -10,16 +8,16 @@ use crate::{Report, Request, codes};
 /// Runs the enhancers in memory, and warns at the first method that one would change. Nothing is written.
 pub fn check_unenhanced(request: &Request) -> Report {
     Report::of("the assembly was not checked".to_owned(), |report| {
-        let Settings { input, search, enhancers, .. } = Settings::new(request)?;
+        let Settings { input, search, chain, .. } = Settings::new(request)?;
         let mut module = input::read_module(&input)?;
         Symbols::load(&mut module.image, &input, None);
         let references = search.library_for(&module, &input);
         let original = module.clone();
-        for enhancer in &enhancers {
+        for enhancer in &chain.after_custom {
             // Its remarks and failures can wait for a build that has Weft.
-            let diagnostics = &mut Vec::new();
-            let mut context = Context { module: &mut module, references: &references, diagnostics };
-            let Ok(Some(applied)) = context.run(&**enhancer) else { continue };
+            let applied =
+                chain.run(&**enhancer, (&mut module, &input), &references, &mut Vec::new());
+            let Ok(Some(applied)) = applied else { continue };
             let Some(method) = module.changed_methods().map(|(id, _)| id).min() else { continue };
             let is_original = method.row() <= original.row_count(weft_model::Table::MethodDef);
             let place = if is_original { original.method_location(method) } else { None };

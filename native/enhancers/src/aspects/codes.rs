@@ -11,7 +11,6 @@ pub const UNKNOWN_ASPECT: Code = Code(4006);
 pub const UNUSED_PATTERN: Code = Code(4007);
 pub const MAY_BE_INLINED: Code = Code(4008);
 pub const SET_IN_CONSTRUCTOR: Code = Code(4009);
-pub const UNKNOWN_MACHINE: Code = Code(4010);
 pub const NO_EFFECT: Code = Code(4011);
 pub const REPLACED: Code = Code(4012);
 pub const UNUSED_ADVICE: Code = Code(4013);

@@ -20,6 +20,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// `TYPE` or `TYPE=PATTERNS`. The name of an assembly can hold a `=` too, and a pattern cannot.
+    pub(super) fn parse(text: &str) -> Self {
+        let (type_name, methods) = text.rsplit_once('=').unwrap_or((text, ""));
+        Self { type_name: type_name.to_owned(), methods: methods.to_owned() }
+    }
+
     pub(super) fn read<'r>(
         &self,
         types: Types<'_, 'r>,

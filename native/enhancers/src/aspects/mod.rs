@@ -9,7 +9,7 @@ mod around;
 mod aspect;
 mod binder;
 mod choose;
-pub mod codes;
+mod codes;
 mod constructor;
 mod context;
 mod host;
@@ -29,15 +29,14 @@ mod targets;
 mod weave;
 
 use application::Application;
-pub use items::Item;
+use items::Item;
 use place::{describe, location};
 use targets::{Selection, Target, Written};
 use weave::Weaver;
 use weft_model::flags::{method, method_impl};
 use weft_model::{Diagnostic, Module};
-use weft_toolkit::counted;
 use weft_toolkit::types::Index;
-use weft_toolkit::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted};
 
 const NAME: &str = "aspects";
 
@@ -45,9 +44,16 @@ const NAME: &str = "aspects";
 const SKIPPED_IN_WARNING: usize = 10;
 
 /// The aspect enhancer. With no items it applies what attributes ask for.
-#[derive(Debug, Clone, Default)]
-pub struct Aspects {
-    pub items: Vec<Item>,
+struct Aspects {
+    items: Vec<Item>,
+}
+
+pub(crate) fn configure(
+    settings: &mut Settings<'_>,
+) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
+    Ok(Some(Box::new(Aspects {
+        items: settings.list("Apply").into_iter().map(Item::parse).collect(),
+    })))
 }
 
 impl Enhancer for Aspects {
@@ -72,8 +78,7 @@ impl Enhancer for Aspects {
         // The marker tells other projects that the classes here have the aspects that they inherit.
         let has_heirs = applications.iter().any(|it| it.outcome.has_heirs.get());
         if context.module.is_reference_assembly() {
-            let summary = "noted the inherited aspects".to_owned();
-            return Ok(has_heirs.then_some(Applied { summary, changes_surface: true }));
+            return Ok(None);
         }
         let Selection { mut targets, relays, idle } = selection?;
         context.diagnostics.append(&mut said);
@@ -100,7 +105,8 @@ impl Enhancer for Aspects {
             .extend(applications.iter().flat_map(|it| report_skipped(context.module, it)));
         context.diagnostics.extend(idle.iter().filter_map(|it| it.report(context.module)));
         let summary = format!("advised {}", counted(advised, "method"));
-        Ok((advised > 0 || has_heirs).then_some(Applied { summary, changes_surface: has_heirs }))
+        Ok((advised > 0 || has_heirs)
+            .then_some(Applied { changes_surface: has_heirs, ..Applied::new(summary) }))
     }
 }
 

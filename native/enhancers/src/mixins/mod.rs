@@ -6,16 +6,18 @@ mod mixin;
 mod order;
 mod plan;
 
-use weft_model::{Severity, rows};
-use weft_toolkit::counted;
+use weft_model::{Diagnostic, Severity, rows};
 use weft_toolkit::types::Index;
-use weft_toolkit::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted};
 
 const ATTRIBUTE: (&str, &str) = ("Weft", "MixinAttribute");
 
 /// The mixin enhancer, which only `[Mixin]` steers.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Mixins;
+struct Mixins;
+
+pub(crate) fn configure(_: &mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
+    Ok(Some(Box::new(Mixins)))
+}
 
 impl Enhancer for Mixins {
     fn name(&self) -> &'static str {
@@ -46,6 +48,6 @@ impl Enhancer for Mixins {
             context.diagnostics.extend(said.into_iter().map(|it| it.at(location.clone())));
         }
         let summary = format!("added mixins to {}", counted(hosts.len(), "type"));
-        Ok((!has_failed).then_some(Applied { summary, changes_surface: true }))
+        Ok((!has_failed).then_some(Applied { changes_surface: true, ..Applied::new(summary) }))
     }
 }

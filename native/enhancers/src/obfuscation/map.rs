@@ -1,6 +1,13 @@
-//! From new names back to old ones.
+//! From new names back to old ones. The format of the file is public: see `docs/obfuscation.md`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use weft_model::Diagnostic;
+use weft_syntax::text::{self, NOT_TEXT};
+
+use super::codes;
 
 /// How every new name starts. The rest is [`NAME_DIGITS`] digits in base 36.
 const NAME_PREFIX: &str = "_z";
@@ -21,6 +28,20 @@ pub struct KeptName {
     pub reason: &'static str,
 }
 
+const MAP_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct MapFile<'a> {
+    version: u32,
+    #[serde(default)]
+    assembly: String,
+    /// Absent only so that the version of a newer file can be told.
+    names: Option<Cow<'a, BTreeMap<String, String>>>,
+    /// By reason.
+    #[serde(skip_deserializing)]
+    kept: BTreeMap<&'a str, Vec<&'a str>>,
+}
+
 pub(super) fn new_name(number: u32) -> String {
     let digits = (0..NAME_DIGITS)
         .rev()
@@ -29,6 +50,38 @@ pub(super) fn new_name(number: u32) -> String {
 }
 
 impl RenameMap {
+    pub(super) fn to_json(&self, assembly: &str) -> String {
+        let mut kept: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        self.kept.iter().for_each(|it| kept.entry(it.reason).or_default().push(&it.name));
+        let names = Some(Cow::Borrowed(&self.names));
+        let file = MapFile { version: MAP_VERSION, assembly: assembly.to_owned(), names, kept };
+        // Only maps with keys that are not text can fail.
+        serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
+    }
+
+    /// Reads only the names.
+    pub fn from_json(file: &[u8]) -> Result<Self, Diagnostic> {
+        let invalid = |cause: &dyn std::fmt::Display| {
+            codes::INVALID_MAP.error(format!(
+                "This is not a rename map: {cause}. Name the .weft-map.json file that the obfuscated build wrote."
+            ))
+        };
+        let json = text::decode(file);
+        if json.flaw().is_some() {
+            return Err(invalid(&format_args!("it is {NOT_TEXT}")));
+        }
+        let file: MapFile<'_> =
+            serde_json::from_str(&json.text).map_err(|cause| invalid(&cause))?;
+        if file.version != MAP_VERSION {
+            return Err(codes::INVALID_MAP.error(format!(
+                "The rename map has version {}, and this Weft reads version {MAP_VERSION}. Use a newer Weft.",
+                file.version
+            )));
+        }
+        let names = file.names.ok_or_else(|| invalid(&"it has no \"names\""))?;
+        Ok(Self { names: names.into_owned(), kept: Vec::new() })
+    }
+
     /// Puts the old names back into any text, whatever its language or layout. Also returns how many
     /// words look like new names but are not in this map.
     pub fn restore(&self, text: &str) -> (String, usize) {

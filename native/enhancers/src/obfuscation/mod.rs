@@ -15,8 +15,7 @@ mod serialization;
 mod virtuals;
 mod visibility;
 
-use std::sync::{Arc, OnceLock};
-
+use camino::Utf8PathBuf;
 use kept::{Kept, Reason};
 use literals::Literals;
 pub use map::{KeptName, RenameMap};
@@ -24,17 +23,25 @@ use weft_image::symbols::kind;
 use weft_model::{Diagnostic, Module, rows};
 use weft_toolkit::counted;
 use weft_toolkit::types::Index;
-use weft_toolkit::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, OutputFile, Settings};
 
 /// How many kept names one diagnostic lists. The map has them all.
 const LISTED_NAMES: usize = 20;
 
-#[derive(Debug, Clone, Default)]
-pub struct Obfuscation {
+struct Obfuscation {
     /// Declares that the assemblies named by `InternalsVisibleTo` will not run against the output.
-    pub ignore_friends: bool,
-    /// Receives the map once the module is renamed.
-    pub map: Arc<OnceLock<RenameMap>>,
+    ignore_friends: bool,
+    map: Utf8PathBuf,
+}
+
+pub(crate) fn configure(
+    settings: &mut Settings<'_>,
+) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
+    let (is_enabled, ignore_friends) = (settings.flag("Enabled")?, settings.flag("IgnoreFriends")?);
+    let map = settings
+        .path("Map")?
+        .unwrap_or_else(|| settings.files.output().with_extension("weft-map.json"));
+    Ok(is_enabled.then(|| Box::new(Obfuscation { ignore_friends, map }) as _))
 }
 
 impl Enhancer for Obfuscation {
@@ -84,8 +91,9 @@ impl Enhancer for Obfuscation {
         context.diagnostics.extend(notes);
         stripped.into_iter().for_each(|attribute| context.module.remove(attribute));
         plan.apply(context.module);
-        self.map.get_or_init(|| map);
-        Ok(Some(Applied { summary, changes_surface: false }))
+        let json = map.to_json(context.module.assembly_name().unwrap_or_default().name);
+        let files = vec![OutputFile { path: self.map.clone(), contents: json.into() }];
+        Ok(Some(Applied { files, affects_all_code: true, ..Applied::new(summary) }))
     }
 }
 

@@ -17,13 +17,12 @@ mod values;
 mod weave;
 
 use std::fmt;
-use std::str::FromStr;
 
 use selection::Selection;
+use weft_model::Diagnostic;
 
-use weft_toolkit::counted;
 use weft_toolkit::pattern::Patterns;
-use weft_toolkit::{Applied, Context, Enhancer, Failure};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, choose, counted};
 
 /// Where the trace goes. The numbers are those of `Weft.TraceSink`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,18 +52,8 @@ impl fmt::Display for Sink {
     }
 }
 
-impl FromStr for Sink {
-    type Err = ();
-
-    /// Ignores letter case and surrounding space.
-    fn from_str(text: &str) -> Result<Self, ()> {
-        Self::ALL.into_iter().find(|sink| text.trim().eq_ignore_ascii_case(sink.name())).ok_or(())
-    }
-}
-
 /// The trace enhancer. With default settings it traces what `[Trace]` asks for.
-#[derive(Debug, Clone, Default)]
-pub struct Trace {
+struct Trace {
     /// Traces every method that does not opt out.
     pub sink: Option<Sink>,
     /// Narrows `sink` and an assembly's `[Trace]`.
@@ -72,6 +61,17 @@ pub struct Trace {
     pub exclude: Vec<String>,
     /// Also shows arguments, results and exceptions.
     pub values: bool,
+}
+
+pub(crate) fn configure(
+    settings: &mut Settings<'_>,
+) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
+    let mut sinks: Vec<_> = Sink::ALL.into_iter().map(|sink| (sink.name(), Some(sink))).collect();
+    sinks.extend([("true", Some(Sink::Debug)), ("false", None), ("off", None)]);
+    let sink = choose("trace sink", settings.text("Sink")?.unwrap_or("off"), &sinks)?;
+    let [include, exclude] = ["Include", "Exclude"]
+        .map(|name| settings.list(name).into_iter().map(str::to_owned).collect());
+    Ok(Some(Box::new(Trace { sink, include, exclude, values: settings.flag("Values")? })))
 }
 
 impl Enhancer for Trace {
@@ -117,9 +117,6 @@ impl Enhancer for Trace {
         if !targets.is_empty() {
             weave::all(module, references, &targets, hidden.as_ref())?;
         }
-        Ok(Some(Applied {
-            summary: format!("traced {}", counted(targets.len(), "method")),
-            changes_surface: false,
-        }))
+        Ok(Some(Applied::new(format!("traced {}", counted(targets.len(), "method")))))
     }
 }

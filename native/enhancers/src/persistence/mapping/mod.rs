@@ -54,7 +54,7 @@ pub(super) fn update(
     let text = &*decoded.text;
     let line_starts: Vec<usize> = text.match_indices('\n').map(|(end, _)| end + 1).collect();
     let locate = |offset: Option<usize>| {
-        let (file, offset) = (file?.path.clone(), offset.filter(|_| contents.is_some())?);
+        let (file, offset) = (file?.path.to_string(), offset.filter(|_| contents.is_some())?);
         let line = line_starts.partition_point(|&start| start <= offset);
         let column = offset - line.checked_sub(1).map_or(0, |above| line_starts[above]);
         Some(Location { file, line: line as u32 + 1, column: column as u32 + 1 })

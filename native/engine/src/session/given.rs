@@ -1,0 +1,91 @@
+//! The settings that a request gives its enhancers, in `settings` or in the fields that stand for some of them.
+
+use std::collections::BTreeMap;
+
+use weft_toolkit::Setting;
+
+use crate::diagnostics::{Result, invalid_request};
+use crate::{Request, SettingValue};
+
+/// Each enhancer's name as the user wrote it and its settings, by that name in lower case.
+#[derive(Default)]
+pub(super) struct Given(BTreeMap<String, (String, Vec<Setting>)>);
+
+impl Given {
+    pub fn new(request: &Request) -> Result<Self> {
+        let mut given = Self::default();
+        for (enhancer, name, values) in from_fields(request) {
+            if values.iter().any(|it| !it.trim().is_empty()) {
+                given.add(enhancer, name, values)?;
+            }
+        }
+        for (enhancer, settings) in &request.settings {
+            given.of(enhancer);
+            for (name, value) in settings {
+                given.add(enhancer, name, texts(value))?;
+            }
+        }
+        Ok(given)
+    }
+
+    pub fn take(&mut self, enhancer: &str) -> Vec<Setting> {
+        self.0.remove(&enhancer.to_lowercase()).unwrap_or_default().1
+    }
+
+    /// The enhancers whose settings have not been taken.
+    pub fn into_rest(self) -> Vec<(String, Vec<Setting>)> {
+        self.0.into_values().collect()
+    }
+
+    fn of(&mut self, enhancer: &str) -> &mut Vec<Setting> {
+        let name = enhancer.trim();
+        &mut self.0.entry(name.to_lowercase()).or_insert_with(|| (name.to_owned(), Vec::new())).1
+    }
+
+    fn add(&mut self, enhancer: &str, name: &str, values: Vec<String>) -> Result<()> {
+        let (settings, name) = (self.of(enhancer), name.trim());
+        match settings.iter().find(|it| it.name.to_lowercase() == name.to_lowercase()) {
+            None => settings.push(Setting { name: name.to_owned(), values }),
+            Some(earlier) if earlier.values == values => {}
+            Some(earlier) => {
+                return Err(invalid_request(format_args!(
+                    "{enhancer}.{name} is set both to '{}' and to '{}'. Set it in one place",
+                    earlier.values.join(", "),
+                    values.join(", ")
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn texts(value: &SettingValue) -> Vec<String> {
+    match value {
+        SettingValue::Text(text) => vec![text.clone()],
+        SettingValue::Flag(flag) => vec![flag.to_string()],
+        SettingValue::Number(number) => vec![number.to_string()],
+        SettingValue::List(texts) => texts.clone(),
+    }
+}
+
+/// A new setting needs no field.
+fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>); 11] {
+    fn all(values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+        values.into_iter().map(|it| it.to_string()).collect()
+    }
+    let flag = |is_set: bool| all(is_set.then_some(true));
+    let Request { trace, obfuscation, aspects, .. } = request;
+    [
+        ("Patch", "Files", all(&request.patches)),
+        ("Persistence", "Mapping", all(&request.mapping)),
+        ("Persistence", "Framework", all(&request.mapping_framework)),
+        ("Aspects", "Apply", all(aspects.iter().map(|it| format!("{}={}", it.r#type, it.methods)))),
+        ("Trace", "Sink", all(&trace.sink)),
+        ("Trace", "Include", all(&trace.include)),
+        ("Trace", "Exclude", all(&trace.exclude)),
+        ("Trace", "Values", flag(trace.values)),
+        ("Obfuscation", "Enabled", flag(obfuscation.enabled)),
+        ("Obfuscation", "IgnoreFriends", flag(obfuscation.ignore_friends)),
+        ("Obfuscation", "Map", all(&obfuscation.map)),
+    ]
+}

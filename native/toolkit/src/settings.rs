@@ -1,0 +1,96 @@
+//! An enhancer's settings. It has a setting because it asks for it, so a new one is one line in that enhancer.
+
+use camino::Utf8PathBuf;
+use weft_model::Diagnostic;
+
+use crate::{Enhancer, Files, codes};
+
+/// What the user gave for one setting: one text, or several for a list.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Setting {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+/// Names and words ignore letter case, and blank text counts as absent.
+pub struct Settings<'a> {
+    pub files: &'a dyn Files,
+    enhancer: &'a str,
+    given: &'a [Setting],
+    asked: Vec<&'static str>,
+}
+
+/// `None` if the settings leave the enhancer off. It must ask for all of them even then.
+pub type Configure = fn(&mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>>, Diagnostic>;
+
+/// An enhancer that has yet to get its settings.
+#[derive(Clone, Copy)]
+pub struct Factory {
+    /// As settings name it.
+    pub name: &'static str,
+    pub configure: Configure,
+}
+
+impl Factory {
+    /// Refuses a setting that the enhancer did not ask for.
+    pub fn create(
+        &self,
+        given: &[Setting],
+        files: &dyn Files,
+    ) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
+        let mut settings = Settings { files, enhancer: self.name, given, asked: Vec::new() };
+        let enhancer = (self.configure)(&mut settings)?;
+        let is_known = |name: &str| settings.asked.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let Some(unknown) = given.iter().find(|it| !is_known(&it.name)) else {
+            return Ok(enhancer);
+        };
+        let cure = match settings.asked.join(", ") {
+            known if known.is_empty() => "It has none.".to_owned(),
+            known => format!("Use one of: {known}."),
+        };
+        Err(codes::UNKNOWN_SETTING
+            .error(format!("{} has no setting '{}'. {cure}", self.name, unknown.name)))
+    }
+}
+
+impl<'a> Settings<'a> {
+    pub fn list(&mut self, name: &'static str) -> Vec<&'a str> {
+        self.asked.push(name);
+        let values = self
+            .given
+            .iter()
+            .filter(|it| it.name.eq_ignore_ascii_case(name))
+            .flat_map(|it| &it.values);
+        values.map(String::as_str).filter(|it| !it.trim().is_empty()).collect()
+    }
+
+    pub fn text(&mut self, name: &'static str) -> Result<Option<&'a str>, Diagnostic> {
+        match self.list(name)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            _ => Err(codes::UNKNOWN_VALUE
+                .error(format!("{}.{name} takes one value, not a list.", self.enhancer))),
+        }
+    }
+
+    pub fn path(&mut self, name: &'static str) -> Result<Option<Utf8PathBuf>, Diagnostic> {
+        Ok(self.text(name)?.map(|path| self.files.resolve(path.into())))
+    }
+
+    /// False unless it is given.
+    pub fn flag(&mut self, name: &'static str) -> Result<bool, Diagnostic> {
+        let what = format!("value of {}.{name}", self.enhancer);
+        choose(&what, self.text(name)?.unwrap_or("false"), &[("true", true), ("false", false)])
+    }
+}
+
+/// Letter case and surrounding space do not matter. `what` is a noun, such as "trace sink".
+pub fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T, Diagnostic> {
+    let word = word.trim();
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+    chosen.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+        codes::UNKNOWN_VALUE
+            .error(format!("'{word}' is not a {what}. Use one of: {}.", names.join(", ")))
+    })
+}
