@@ -64,8 +64,12 @@ impl AssemblyName<'_> {
 impl Module {
     /// Whether the token names a type of [the framework](AssemblyName::is_framework), or an instance of one.
     pub fn is_framework_type(&self, of: Token) -> bool {
-        let outermost = self.nesting(self.generic_definition(of)).last();
-        let scope = outermost.and_then(Token::id).and_then(|id: TypeRefId| self.get(id).scope.id());
-        scope.is_some_and(|scope| self.referenced_name(scope).is_framework())
+        self.assembly_of(of).is_some_and(|name| name.is_framework())
+    }
+
+    /// The other assembly that a type, or an instance of one, is said to lie in.
+    pub fn assembly_of(&self, of: Token) -> Option<AssemblyName<'_>> {
+        let outermost: TypeRefId = self.nesting(self.generic_definition(of)).last()?.id()?;
+        Some(self.referenced_name(self.get(outermost).scope.id()?))
     }
 }

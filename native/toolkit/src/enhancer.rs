@@ -32,6 +32,8 @@ pub struct Applied {
     pub summary: String,
     /// Whether other assemblies can see the change, so that the reference assembly must follow.
     pub changes_surface: bool,
+    /// An assembly whose interfaces it adds for its own use. They stay out of the reference assembly.
+    pub private_reference: Option<&'static str>,
     /// Whether it can break methods whose bytes stay the same, as a rename can, so that all must be verified.
     pub affects_all_code: bool,
     pub files: Vec<OutputFile>,

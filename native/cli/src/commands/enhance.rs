@@ -138,16 +138,19 @@ pub fn with_tip(mut error: clap::Error) -> clap::Error {
 impl From<Options> for Request {
     fn from(options: Options) -> Self {
         let Options { trace: sink, include, exclude, delay_sign, public_sign, .. } = options;
-        let mut settings: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+        let mut settings: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
         for Assignment { enhancer, name, value } in options.settings {
-            settings.entry(enhancer).or_default().insert(name, SettingValue::Text(value));
+            settings.entry(enhancer).or_default().entry(name).or_default().push(value);
         }
+        let lists = |of: BTreeMap<_, _>| {
+            of.into_iter().map(|(name, values)| (name, SettingValue::List(values))).collect()
+        };
         let aspect = |text: &String| {
             let (name, methods) = text.rsplit_once('=').unwrap_or((text, ""));
             AspectRequest { r#type: name.to_owned(), methods: methods.to_owned() }
         };
         Self {
-            settings,
+            settings: settings.into_iter().map(|(enhancer, of)| (enhancer, lists(of))).collect(),
             aspects: options.aspects.iter().map(aspect).collect(),
             version: FORMAT_VERSION,
             input: options.input.unwrap_or_default(),

@@ -28,6 +28,8 @@ pub(super) struct Job {
     edits: Vec<Applied>,
     /// The module after the last edit that other assemblies are to see, if a reference assembly has to follow it.
     surface: Option<Module>,
+    /// The enhancers that made such edits. Other projects read their markers from the reference assembly.
+    surface_changers: Vec<&'static str>,
     custom: Custom,
     symbols: Symbols,
     signing: Plan,
@@ -55,6 +57,7 @@ impl Job {
             references,
             edits,
             surface: None,
+            surface_changers: Vec::new(),
             custom,
             symbols,
             signing,
@@ -67,16 +70,16 @@ impl Job {
     fn run(&mut self, part: fn(&Chain) -> &[Box<dyn Enhancer>], report: &mut Report) -> Result<()> {
         for position in 0..part(&self.settings.chain).len() {
             let Settings { chain, input, .. } = &self.settings;
-            let applied = chain.run(
-                &*part(chain)[position],
-                (&mut self.module, input),
-                &self.references,
-                report,
-            )?;
+            let enhancer = &*part(chain)[position];
+            let applied =
+                chain.run(enhancer, (&mut self.module, input), &self.references, report)?;
             if report.has_failed() {
                 break;
             }
-            applied.into_iter().for_each(|applied| self.note(applied));
+            if let Some(applied) = applied {
+                self.surface_changers.extend(applied.changes_surface.then(|| enhancer.name()));
+                self.note(applied);
+            }
         }
         Ok(())
     }
@@ -261,9 +264,16 @@ impl Job {
         let mut changed = None;
         if let Some(edited) = &self.surface {
             let mut reference = input::read_module(path)?;
-            let is_changed =
-                surface::mirror(&self.original, edited, &mut reference, &self.references)
+            let private: Vec<_> = self.edits.iter().filter_map(|it| it.private_reference).collect();
+            let mut is_changed =
+                surface::mirror(&self.original, edited, &mut reference, &self.references, &private)
                     .map_err(|cause| diagnostics::of_image(path, &cause))?;
+            for &name in &self.surface_changers {
+                if reference.applied(name).is_none() {
+                    reference.mark_applied(name, "");
+                    is_changed = true;
+                }
+            }
             changed = is_changed.then_some(reference);
         }
         if changed.is_none() && !self.signing.changes_identity() {

@@ -38,7 +38,10 @@ impl Enhancer for Adder {
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         add_method(context.module, "Added", self.is_sound);
-        Ok(Some(Applied { summary: "added".to_owned(), changes_surface: self.changes_surface }))
+        Ok(Some(Applied {
+            changes_surface: self.changes_surface,
+            ..Applied::new("added".to_owned())
+        }))
     }
 }
 
@@ -79,7 +82,7 @@ impl Project {
             ..Request::default()
         });
         let State::Open(job) = &mut session.state else { panic!("{:?}", session.report) };
-        job.settings.enhancers.push(Box::new(adder));
+        job.settings.chain.after_custom.push(Box::new(adder));
         session.commit()
     }
 

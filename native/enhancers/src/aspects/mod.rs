@@ -68,7 +68,9 @@ impl Enhancer for Aspects {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
-        if self.items.is_empty() && !targets::may_have_aspects(context.module) {
+        if context.module.is_reference_assembly()
+            || self.items.is_empty() && !targets::may_have_aspects(context.module)
+        {
             return Ok(None);
         }
         let index = &Index::new(context.references);
@@ -77,9 +79,6 @@ impl Enhancer for Aspects {
         let Written { all: applications, mut said, .. } = written;
         // The marker tells other projects that the classes here have the aspects that they inherit.
         let has_heirs = applications.iter().any(|it| it.outcome.has_heirs.get());
-        if context.module.is_reference_assembly() {
-            return Ok(None);
-        }
         let Selection { mut targets, relays, idle } = selection?;
         context.diagnostics.append(&mut said);
 

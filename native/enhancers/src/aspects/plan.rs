@@ -109,7 +109,7 @@ impl<'a, 'r> Plan<'a, 'r> {
         }
         if plan.needs_instance() && application.home != Home::Own {
             let named = application.argument_types(types)?;
-            if !named.iter().filter_map(|it| Instance::of(it)).all(|it| access.to_instance(&it)) {
+            if !named.iter().filter_map(Instance::of).all(|it| access.to_instance(&it)) {
                 return because(
                     "its type cannot see a type among the aspect's arguments; make that public",
                 );

@@ -171,10 +171,12 @@ pub(super) fn select<'r>(
     let mut chooser = None;
     let (mut selection, mut supplied) = (Selection::default(), Supplied::default());
     // The first type holds the module's global methods, and can have no nested types.
-    for owner in module.ids::<rows::TypeDef>().skip(1) {
-        let heir = inheritance.heir(written, owner)?;
+    let owners = module.ids::<rows::TypeDef>().skip(1);
+    // All hierarchies come first, so that one past the limits is refused before the work on its methods.
+    let heirs = owners.map(|owner| Ok((owner, inheritance.heir(written, owner)?)));
+    for (owner, heir) in heirs.collect::<Result<Vec<_>, Unresolved>>()? {
         if written.all.is_empty() {
-            continue;
+            break;
         }
         let chooser = chooser.get_or_insert_with(|| Chooser::new(types, &on, &blanket));
         let host_aspect =

@@ -67,6 +67,11 @@ impl Enhancer for Persistence {
             }
         }
         let summary = format!("made {} persistent", counted(model.classes.len(), "type"));
-        Ok(Some(Applied { changes_surface: true, files, ..Applied::new(summary) }))
+        Ok(Some(Applied {
+            changes_surface: true,
+            private_reference: Some(LIBRARY),
+            files,
+            ..Applied::new(summary)
+        }))
     }
 }

@@ -66,8 +66,13 @@ impl<'m, 'r: 'm> Resolver<'m, 'r> {
 
     /// The properties that one attribute of a permission set gives values to.
     pub(super) fn permission_arguments(&self, blob: &'m [u8]) -> Result<Vec<NamedArgument>> {
-        let mut reader =
-            Reader { resolver: *self, home: Home::Own, cursor: Cursor::new(blob), depth: 0, enums: None };
+        let mut reader = Reader {
+            resolver: *self,
+            home: Home::Own,
+            cursor: Cursor::new(blob),
+            depth: 0,
+            enums: None,
+        };
         (0..reader.cursor.compressed()?).map(|_| reader.named()).collect()
     }
 

@@ -109,7 +109,7 @@ impl Cloner<'_> {
         if !self.substitutes() {
             return Ok(mapped);
         }
-        Ok(mapped.substitute(&self.options.type_arguments, &self.options.method_arguments))
+        Ok(mapped.instantiate(&self.options.type_arguments, &self.options.method_arguments)?)
     }
 
     pub(super) fn substitutes(&self) -> bool {

@@ -25,6 +25,8 @@ impl<A> Arguments<'_, A> {
     }
 }
 
+type MapType<'a, T, U, E> = &'a mut dyn FnMut(&TypeSig<T>) -> Result<TypeSig<U>, E>;
+
 #[derive(Clone, Copy)]
 struct Extent {
     parts: u32,
@@ -161,10 +163,7 @@ impl<T: Copy> MethodSig<T> {
         self.try_map_types(&mut |item| item.try_map_tokens(map))
     }
 
-    pub(super) fn try_map_types<U, E>(
-        &self,
-        map: &mut dyn FnMut(&TypeSig<T>) -> Result<TypeSig<U>, E>,
-    ) -> Result<MethodSig<U>, E> {
+    pub(super) fn try_map_types<U, E>(&self, map: MapType<'_, T, U, E>) -> Result<MethodSig<U>, E> {
         let &Self { convention, generic_count, sentinel, .. } = self;
         let result = map(&self.result)?;
         let params = self.params.iter().map(map).collect::<Result<_, E>>()?;

@@ -3,14 +3,14 @@
 //! That assembly has the same declarations under other ids, less bodies and what is private. So a row that was changed or
 //! removed is found there by its [twin](twins), and the cloner adds what is missing.
 
+mod exposure;
 mod twins;
-mod visibility;
 
 use std::collections::VecDeque;
 
+use exposure::Exposure;
 use rustc_hash::{FxHashMap, FxHashSet};
 use twins::Twins;
-use visibility::Visibility;
 
 use crate::il::{Body, Op};
 use crate::parts::is_reference;
@@ -23,20 +23,24 @@ type Result<T> = std::result::Result<T, Unresolved>;
 
 /// Gives `reference` the declarations of `edited`, which was `original` when it was read. Returns whether `reference`
 /// changed. Doing it again adds nothing.
+///
+/// It gains no interface of the assemblies in `private_references`, since each project that uses a type must have those.
 pub fn mirror(
     original: &Module,
     edited: &Module,
     reference: &mut Module,
     references: &dyn References,
+    private_references: &[&str],
 ) -> crate::Result<bool> {
     let untouched = reference.clone();
     let options = CloneOptions { omit_bodies: true, ..CloneOptions::default() };
     let mut mirror = Mirror {
         edited: Resolver::new(edited, references),
         twins: Twins::new(original, edited, &untouched),
-        visibility: Visibility::new(edited),
+        exposure: Exposure::new(edited),
         cloner: Cloner::new(Home::Foreign(edited), references, options),
         reference,
+        private_references,
         added: FxHashSet::default(),
         candidates: VecDeque::new(),
         needed: Vec::new(),
@@ -56,8 +60,9 @@ pub fn mirror(
 struct Mirror<'a> {
     edited: Resolver<'a, 'a>,
     reference: &'a mut Module,
+    private_references: &'a [&'a str],
     twins: Twins<'a>,
-    visibility: Visibility<'a>,
+    exposure: Exposure<'a>,
     cloner: Cloner<'a>,
     /// The rows that the cloner has added, whose parts can have no twins.
     added: FxHashSet<Token>,
@@ -102,7 +107,7 @@ impl Mirror<'_> {
         self.methods.extend(
             with_bodies.filter(|&it| original.contains(it.token()) && !original.has_body(it)),
         );
-        if self.visibility.has_friends && !Visibility::new(original).has_friends {
+        if self.exposure.has_friends && !Exposure::new(original).has_friends {
             self.candidates
                 .extend([Table::Field, Table::MethodDef].iter().flat_map(|&it| edited.tokens(it)));
         }
@@ -155,7 +160,7 @@ impl Mirror<'_> {
 
     fn is_wanted(&mut self, token: Token) -> Result<bool> {
         let edited = self.edited.own;
-        if !self.visibility.is_visible(token) {
+        if !self.exposure.is_visible(token) || self.implements_privately(token) {
             return Ok(false);
         }
         if let Some(owner) = edited.owner_of(token)
@@ -169,7 +174,7 @@ impl Mirror<'_> {
             token.table()
         {
             for definition in self.definitions_in(token)? {
-                if self.visibility.is_in_generated_type(definition)
+                if self.exposure.is_in_generated_type(definition)
                     && self.existing(definition)?.is_none()
                 {
                     return Ok(false);
@@ -177,6 +182,15 @@ impl Mirror<'_> {
             }
         }
         Ok(true)
+    }
+
+    fn implements_privately(&self, token: Token) -> bool {
+        let edited = self.edited.own;
+        let listed = token.id::<rows::InterfaceImpl>().map(|id| edited.get(id).interface);
+        let slot = token.id::<rows::MethodImpl>().map(|id| edited.get(id).declaration);
+        let interface = listed.or_else(|| Some(edited.member_parts(slot?)?.0));
+        let library = interface.and_then(|it| edited.assembly_of(it));
+        library.is_some_and(|it| self.private_references.contains(&it.name))
     }
 
     /// Finds the row in the reference assembly, or adds it with its owners.

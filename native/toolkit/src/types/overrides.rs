@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::method::{ABSTRACT, NEW_SLOT, VIRTUAL};
 use weft_model::{Definition, Error, MethodId, Table, Token, Unresolved, rows};
 
@@ -83,14 +83,15 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
 
     /// The methods of base classes whose calls reach this one, the nearest first.
     pub fn overridden(self, method: &Method<'r>) -> Result<Vec<Method<'r>>> {
-        let mut found = vec![method.clone()];
+        let (mut found, mut seen) = (vec![method.clone()], FxHashSet::default());
+        seen.insert(method.definition());
         let mut next = 0;
         while let Some(current) = found.get(next).cloned() {
             // A covariant override names its base explicitly.
             let mut explicit = self.explicit_declarations(&current)?;
             explicit.retain(|it| !self.is_interface(&it.owner));
             for base in self.overridden_by_name(&current)?.into_iter().chain(explicit) {
-                if !found.iter().any(|known| known.definition() == base.definition()) {
+                if seen.insert(base.definition()) {
                     found.push(base);
                 }
             }
@@ -126,9 +127,14 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
     /// The methods of its type's interfaces whose calls reach this one.
     pub fn implemented(self, method: &Method<'r>) -> Result<Vec<Method<'r>>> {
         let (supertypes, mut found) = (self.supertypes(&method.owner)?, Vec::new());
+        let interfaces: Vec<_> =
+            supertypes.iter().skip(1).filter(|it| self.is_interface(it)).collect();
+        if interfaces.is_empty() {
+            return Ok(found);
+        }
         for part in [method.clone()].into_iter().chain(self.overridden(method)?) {
             let mut slots = self.explicit_declarations(&part)?;
-            for interface in supertypes.iter().skip(1).filter(|it| self.is_interface(it)) {
+            for interface in &interfaces {
                 slots.extend(self.matching_virtual(interface, &part)?);
             }
             for slot in slots {

@@ -183,3 +183,29 @@ fn the_up_to_date_check_learns_of_every_input() {
     let found = "App/obj/Debug/net10.0/App.dll.weft.enhancers";
     assert!(lists("AdditionalDesignTimeBuildInput", found), "{listed:#}");
 }
+
+#[test]
+fn settings_reach_the_enhancer_that_they_name() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::with_enhancer(
+        r#"namespace My;
+        public class Echo : Weft.Authoring.Enhancer
+        {
+            public override void Enhance(Weft.Authoring.AssemblyDef assembly) =>
+                assembly.FindType("App.Program").ReportWarning("ECHO001", $"{Settings.Count} settings, and the word is {Settings["WORD"]}.");
+        }"#,
+    );
+    let items = r#"<ItemGroup>
+        <WeftSettings Include="my.echo" Word="first" Count="2" />
+        <WeftSettings Include="My.Echo" Word="a &quot;b\" />
+        <WeftSettings Include="Trace" Sink="console" />
+      </ItemGroup>"#;
+    workspace.extend("App/App.csproj", items);
+    let build = || workspace.dotnet(&["build", "App"]);
+    build().success().says(r#"2 settings, and the word is a "b\."#).says("traced");
+
+    workspace.edit("App/App.csproj", r#""Trace" Sink"#, r#""Ekho" Sink"#);
+    build().exits_with(1).says("error WEFT0004").says("'Ekho'").says("My.Echo");
+    workspace.edit("App/App.csproj", r#""Ekho" Sink"#, r#""Obfuscation" Map"#);
+    build().exits_with(1).says("error WEFT8014").says("WeftObfuscationMap");
+}

@@ -76,7 +76,7 @@ fn another_project_compiles_against_the_edited_declarations() {
     cloner.finish(&mut module).unwrap();
     module.finish_removals(&NoReferences).unwrap();
 
-    assert!(mirror(&original, &module, &mut reference, &NoReferences).unwrap());
+    assert!(mirror(&original, &module, &mut reference, &NoReferences, &[]).unwrap());
     let shop = replaced(&shop, &module);
     let path = shop.folder().join("ref/Surface.dll");
     save(&reference, &path).unwrap();
@@ -111,7 +111,7 @@ fn only_what_others_can_see_is_mirrored_and_only_once() {
     let inside = member_named(&module, "Shop.OldName::OnlyInside").id::<rows::MethodDef>().unwrap();
     module.update(inside, |row| row.impl_flags = 8);
     module.mark_applied("test", "");
-    assert!(!mirror(&original, &module, &mut reference, &NoReferences).unwrap());
+    assert!(!mirror(&original, &module, &mut reference, &NoReferences, &[]).unwrap());
 
     let core = module.core_reference().unwrap().token();
     let grant =
@@ -127,7 +127,7 @@ fn only_what_others_can_see_is_mirrored_and_only_once() {
     let mut cloner = Cloner::new(Home::Foreign(&library), &NoReferences, CloneOptions::default());
     cloner.declare(&mut module, type_named(&library, "Library.Tools"), None).unwrap();
     cloner.finish(&mut module).unwrap();
-    assert!(mirror(&original, &module, &mut reference, &NoReferences).unwrap());
+    assert!(mirror(&original, &module, &mut reference, &NoReferences, &[]).unwrap());
     member_named(&reference, "Shop.Tools::Internal");
     let later = member_named(&reference, "Library.Tools::Later");
     assert_eq!(reference.nested_types(type_named(&reference, "Library.Tools")), []);
@@ -139,6 +139,6 @@ fn only_what_others_can_see_is_mirrored_and_only_once() {
 
     // A run that was interrupted has written the reference assembly, but not the assembly.
     let mut again = Module::read(reference.write(None).unwrap().assembly.into()).unwrap();
-    mirror(&original, &module, &mut again, &NoReferences).unwrap();
+    mirror(&original, &module, &mut again, &NoReferences, &[]).unwrap();
     assert!(again.changed_rows().all(|(_, edit)| edit == weft_model::Edit::Changed));
 }

@@ -6,6 +6,7 @@ use weft_model::il::{Body, Local, Op};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{FrameworkType, MethodId, Module};
 use weft_toolkit::build::{Cursor, Importer, TypeBuilder, retype_local};
+use weft_toolkit::{Context, Factory, NoFiles, Setting};
 
 use crate::{REFERENCES, open};
 
@@ -115,4 +116,27 @@ fn a_class_gets_an_interface_an_override_and_a_property() {
         assert_eq!(module.interfaces(bare).count(), 1);
     });
     assert_eq!(printed, "named shown large");
+}
+
+#[test]
+fn the_enhancer_that_the_architecture_walks_through() {
+    require!(Dotnet);
+    let (page, code) =
+        (include_str!("../../../../docs/architecture.md"), include_str!("watcher.rs"));
+    assert!(code.lines().count() < 100 && page.contains(code), "the page shows other code");
+
+    let source = r#"var box = new Box<int>(1) { Size = 2 };
+        Console.WriteLine(box.Content + box.Size);
+        class Box<T> { T spare; public T Content { get; } public int Size { get; set; } public Box(T content) { spare = content; Content = spare; } }"#;
+    let printed = printed(&Compile::source("Boxes.cs", source).build(), |module| {
+        let given = [Setting { name: "methods".into(), values: vec!["Box*|Crate.*".into()] }];
+        let factory = Factory { name: "Watcher", configure: crate::watcher::configure };
+        let watcher = factory.create(&given, &NoFiles).unwrap().unwrap();
+        let (references, diagnostics) = (&*REFERENCES, &mut Vec::new());
+        let mut context = Context { module, references, files: &NoFiles, diagnostics };
+        assert_eq!(context.run(&*watcher).unwrap().unwrap().summary, "watched 4 methods");
+        assert!(context.run(&*watcher).unwrap().is_none(), "it ran twice");
+        assert!(diagnostics[0].message.starts_with("'Crate.*' matches no method"));
+    });
+    assert_eq!(printed, "Content is set\nSize is set\n3\n");
 }

@@ -4,6 +4,7 @@ mod editing;
 mod hierarchy;
 mod limits;
 mod source;
+mod watcher;
 
 #[path = "../../../../fuzz/src/framework.rs"]
 mod framework;

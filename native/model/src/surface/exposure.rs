@@ -5,14 +5,14 @@ use rustc_hash::FxHashSet;
 use crate::flags::{field, method};
 use crate::{INJECTED_PREFIX, Module, Str, Table, Token, TypeDefId, Viewer, rows};
 
-pub(super) struct Visibility<'a> {
+pub(super) struct Exposure<'a> {
     module: &'a Module,
     /// Whether any other assembly sees what is internal.
     pub has_friends: bool,
     explicit_implementations: FxHashSet<Token>,
 }
 
-impl<'a> Visibility<'a> {
+impl<'a> Exposure<'a> {
     pub fn new(module: &'a Module) -> Self {
         Self {
             module,
