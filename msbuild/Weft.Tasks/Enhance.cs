@@ -90,6 +90,11 @@ public sealed class Enhance : ReportingTask
 
         Report report = session.Commit();
         LogDiagnostics(report);
+        if (report.Succeeded && File.Exists(FullPath(Assets)))
+        {
+            CheckConsumers(isBuild: true);
+        }
+
         if (report.Succeeded && !Log.HasLoggedErrors)
         {
             if (FullPath(Mapping) is string mapping)

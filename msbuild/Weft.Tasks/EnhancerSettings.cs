@@ -5,6 +5,8 @@ namespace Weft.Tasks;
 /// <summary>Turns the <c>WeftSettings</c> items into the request's <c>settings</c>. The library checks names and values.</summary>
 internal static class EnhancerSettings
 {
+    private static readonly string[] ForTheIde = ["Visible", "InProject"];
+
     /// <summary>The build must know of the files behind these, so each has a property or an item of its own.</summary>
     private static readonly Dictionary<string, string> SetElsewhere = new(StringComparer.OrdinalIgnoreCase)
     {
@@ -26,7 +28,7 @@ internal static class EnhancerSettings
         var settings = new SortedDictionary<string, string>(StringComparer.OrdinalIgnoreCase);
         foreach (ITaskItem item in enhancer)
         {
-            foreach (string name in ItemMetadata.WrittenByUser(item))
+            foreach (string name in ItemMetadata.WrittenByUser(item).Except(ForTheIde, StringComparer.OrdinalIgnoreCase))
             {
                 if (SetElsewhere.TryGetValue($"{enhancer.Key}.{name}", out string place))
                 {

@@ -25,7 +25,7 @@ internal static class ItemMetadata
 
     /// <summary>By MSBuild's convention, a name with an underscore in front is some target's own.</summary>
     public static IEnumerable<string> WrittenByUser(ITaskItem item) => item.CloneCustomMetadata().Keys.Cast<string>()
-        .Where(name => name[0] != '_' && !General.Contains(name, StringComparer.OrdinalIgnoreCase));
+        .Where(name => name[0] != '_');
 
     private static void Check(string kind, ITaskItem[]? items, string[] known, DiagnosticLog log, string cure)
     {
@@ -38,7 +38,7 @@ internal static class ItemMetadata
 
             foreach (string name in WrittenByUser(item))
             {
-                if (!known.Contains(name, StringComparer.OrdinalIgnoreCase))
+                if (!known.Concat(General).Contains(name, StringComparer.OrdinalIgnoreCase))
                 {
                     log.Warn(
                         Codes.UnknownMetadata,

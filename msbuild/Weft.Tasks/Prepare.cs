@@ -95,10 +95,10 @@ public sealed class Prepare : WeftTask
             Json.Member("sink", Json.Text(Trace)),
             Json.Member("include", Patterns(TraceInclude)),
             Json.Member("exclude", Patterns(TraceExclude)),
-            Json.Member("values", Flag("WeftTraceValues", TraceValues)))),
+            Json.Member("values", FlagOrNull("WeftTraceValues", TraceValues)))),
         Json.Member("obfuscation", Json.Object(
             Json.Member("enabled", Flag("WeftObfuscate", Obfuscate)),
-            Json.Member("ignoreFriends", Flag("WeftIgnoreFriends", IgnoreFriends)),
+            Json.Member("ignoreFriends", FlagOrNull("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
         Json.Member("verify", Json.Text(Verify)),
         Json.Member("verifyInput", Flag("WeftVerifyInput", VerifyInput)));
@@ -106,6 +106,10 @@ public sealed class Prepare : WeftTask
     private static string Aspect(ITaskItem item) => Json.Object(
         Json.Member("type", Json.Text(item.ItemSpec)),
         Json.Member("methods", Json.Text(item.GetMetadata("Methods"))));
+
+    // A WeftSettings item can set what the property leaves open.
+    private static string FlagOrNull(string property, string? value) =>
+        string.IsNullOrWhiteSpace(value) ? "null" : Flag(property, value);
 
     // MSBuild's own conversion would also take "on" and "!no", and its error would not name the property.
     private static string Flag(string property, string? value) => value?.Trim().ToLowerInvariant() switch

@@ -13,6 +13,12 @@ public abstract class ReportingTask : WeftTask
     [Required]
     public ITaskItem? Project { get; set; }
 
+    /// <summary>NuGet's project.assets.json, if the project is a library.</summary>
+    public ITaskItem? Assets { get; set; }
+
+    /// <summary>The <c>TargetFramework</c> property.</summary>
+    public string? Framework { get; set; }
+
     /// <summary>The <c>NoWarn</c> property.</summary>
     public string? NoWarn { get; set; }
 
@@ -32,6 +38,18 @@ public abstract class ReportingTask : WeftTask
         WarningsAsErrors = WarningsAsErrors,
         WarningsNotAsErrors = WarningsNotAsErrors,
     };
+
+    /// <summary>Warns if the project keeps back a part of Weft that its consumers need.</summary>
+    /// <param name="isBuild">Whether they are projects that refer to it, and not the users of its package.</param>
+    /// <param name="bundled">The files that the project adds to the package itself.</param>
+    private protected void CheckConsumers(bool isBuild, ITaskItem[]? bundled = null) => Check(
+        api => api.CheckPackage,
+        Json.Member("project", Json.Text(FullPath(Project))),
+        Json.Member("lastRequest", Json.Text(State.RequestFile)),
+        Json.Member("assets", Json.Text(FullPath(Assets))),
+        Json.Member("framework", Json.Text(Framework)),
+        Json.Member("isBuild", Json.Flag(isBuild)),
+        Json.Member("bundled", Json.Array(Array.ConvertAll(bundled ?? [], file => Json.Text(file.GetMetadata("Filename"))))));
 
     /// <summary>Has the library look at the assembly, and logs its findings.</summary>
     /// <param name="export">Chooses the check.</param>

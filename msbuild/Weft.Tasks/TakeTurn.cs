@@ -11,6 +11,12 @@ public sealed class TakeTurn : TurnTask
         }
 
         bool isNew = TurnId.Length == 0;
+        if (isNew && Turn.IsHeldByThisProcess)
+        {
+            // A node works on one project at a time, so the holder is waiting, perhaps for this very build.
+            return;
+        }
+
         if (isNew)
         {
             TurnId = Guid.NewGuid().ToString("N");

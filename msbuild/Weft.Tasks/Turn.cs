@@ -20,6 +20,8 @@ internal sealed class Turn(string statePrefix, string id)
 
     public bool IsHeld => Locks.ContainsKey(id);
 
+    public bool IsHeldByThisProcess => Locks.Values.Any(fileLock => fileLock.Name == LockFile);
+
     /// <summary>Whether no other build has had a turn since this one began.</summary>
     public bool IsLatest => LatestId == id;
 
@@ -42,6 +44,8 @@ internal sealed class Turn(string statePrefix, string id)
 
     private string IdFile => statePrefix + ".turn";
 
+    private string LockFile => statePrefix + "-lock";
+
     /// <summary>Null while another build has the lock.</summary>
     public FileStream? TryLock()
     {
@@ -49,7 +53,7 @@ internal sealed class Turn(string statePrefix, string id)
         try
         {
             // Not even a clean deletes it: on Unix, the next build would lock a new file of that name.
-            return new FileStream(statePrefix + "-lock", FileMode.OpenOrCreate, FileAccess.Read, FileShare.None);
+            return new FileStream(LockFile, FileMode.OpenOrCreate, FileAccess.Read, FileShare.None);
         }
         catch (IOException failure) when (IsSharingViolation(failure))
         {

@@ -15,9 +15,9 @@ public abstract class TurnTask : WeftTask
 
     private protected Turn Turn => new(FullPath(StatePrefix), TurnId);
 
-    private protected static WeftException Overlap(string what) => new(
+    private protected static WeftException Overlap(string what, string advice = "") => new(
         Codes.OverlappingBuilds,
-        $"Another build of this project, such as an IDE's, {what}. Let it finish, and build again.");
+        $"Another build of this project, such as an IDE's, {what}. Let it finish, and build again.{advice}");
 
     private protected FileStream WaitForLock()
     {
@@ -44,7 +44,9 @@ public abstract class TurnTask : WeftTask
                 }
             }
 
-            throw Overlap($"was still at work after {clock.Elapsed.TotalSeconds:F0} seconds");
+            throw Overlap(
+                $"was still at work after {clock.Elapsed.TotalSeconds:F0} seconds",
+                " If a target of that build has started this one, have it pass WeftNestedBuild=true.");
         }
         finally
         {

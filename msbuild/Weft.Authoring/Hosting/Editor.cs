@@ -53,8 +53,9 @@ internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
             if (Exchange(Encode(["begin", type.FullName]), () => null) is AssemblyDef assembly)
             {
                 Enhancer enhancer = create();
-                enhancer.Settings = ((object?[])Ask("settings", assembly, [])!).Cast<object?[]>().ToDictionary(
-                    pair => (string)pair[0]!, pair => (string)pair[1]!, StringComparer.OrdinalIgnoreCase);
+                var pairs = (object?[])Ask("settings", assembly, [])!;
+                enhancer.Settings = new GivenSettings(type, pairs.Cast<object?[]>().ToDictionary(
+                    pair => (string)pair[0]!, pair => (string)pair[1]!, StringComparer.OrdinalIgnoreCase));
                 enhancer.Enhance(assembly);
                 End("end");
             }

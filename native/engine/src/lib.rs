@@ -4,6 +4,7 @@
 
 mod codes;
 mod commit;
+mod content;
 mod diagnostics;
 mod files;
 mod il;
@@ -19,14 +20,13 @@ mod signing;
 mod verify;
 mod worker;
 
+pub use content::{Content, Description, Difference, Row};
 pub use diagnostics::{Entry, FindingParts, Level};
-pub use il::{AssembleRequest, Difference, DisassembleRequest, assemble, diff, disassemble};
-pub use inspect::{
-    Description, Row, extract_win32_resources, inspect, inspect_table, inspect_token,
-};
+pub use il::{AssembleRequest, DisassembleRequest, assemble, diff, disassemble};
+pub use inspect::{extract_win32_resources, inspect, inspect_table, inspect_token};
 pub use package::check_package;
 pub use rename_map::deobfuscate;
-pub use report::{Content, Report, Status};
+pub use report::{Report, Status};
 pub use request::{
     AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SettingValue, SigningRequest,
     TraceRequest, VerifyRequest,

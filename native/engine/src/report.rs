@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostics::{Entry, Level, Result};
-use crate::{Description, Difference, FORMAT_VERSION, Row, codes, worker};
+use crate::{Content, Description, FORMAT_VERSION, codes, worker};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,15 +20,6 @@ pub struct Report {
     pub assembly: Option<Box<Description>>,
     #[serde(flatten)]
     pub content: Option<Box<Content>>,
-}
-
-/// What a command that only looks has to show.
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Content {
-    Text(String),
-    Rows(Vec<Row>),
-    Differences(Vec<Difference>),
 }
 
 /// In rising order of gravity.
@@ -86,8 +77,12 @@ impl Report {
 
     pub(crate) fn add(&mut self, entry: Entry) {
         if entry.severity == Level::Error {
-            let request_codes =
-                [codes::INVALID_REQUEST, codes::REQUEST_VERSION, codes::UNKNOWN_VALUE];
+            let request_codes = [
+                codes::INVALID_REQUEST,
+                codes::REQUEST_VERSION,
+                codes::UNKNOWN_VALUE,
+                codes::UNKNOWN_SETTING,
+            ];
             self.status = self.status.max(if entry.is(codes::INTERNAL_ERROR) {
                 Status::InternalError
             } else if request_codes.into_iter().any(|code| entry.is(code)) {

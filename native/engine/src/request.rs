@@ -78,14 +78,14 @@ pub struct TraceRequest {
     pub sink: Option<String>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
-    pub values: bool,
+    pub values: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ObfuscationRequest {
-    pub enabled: bool,
-    pub ignore_friends: bool,
+    pub enabled: Option<bool>,
+    pub ignore_friends: Option<bool>,
     #[serde(deserialize_with = "blank_as_none")]
     pub map: Option<Utf8PathBuf>,
 }
@@ -142,8 +142,9 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
     let invalid =
         |cause: &dyn std::fmt::Display| Report::refusal(diagnostics::invalid_request(cause));
     let decoded = text::decode(json);
-    if decoded.flaw().is_some() {
-        return Err(invalid(&format_args!("it is {NOT_TEXT}")));
+    if let Some(at) = decoded.flaw() {
+        let line = decoded.text[..at].matches('\n').count() + 1;
+        return Err(invalid(&format_args!("line {line} is {NOT_TEXT}")));
     }
     let json = &*decoded.text;
     // The version comes first: it explains the unknown fields of a newer request.

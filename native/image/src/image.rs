@@ -5,11 +5,19 @@ use object::pe;
 
 use crate::{
     Cursor, Error, ErrorKind, Metadata, Put, Remap, Result, Table, limits,
-    pe::{CodeView, DebugEntry, DebugKind, Directory, Headers, Layout, WriteOptions},
+    pe::{CodeView, DebugEntry, DebugKind, Directory, Headers, Layout},
     rows,
     symbols::Symbols,
     win32::Win32Resources,
 };
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WriteOptions<'a> {
+    /// The name under which a separate PDB will be stored, if it is not the name that the compiler gave it.
+    pub pdb_file_name: Option<&'a str>,
+    /// A PDB that was not loaded would no longer fit, so the image stops pointing at it.
+    pub code_changed: bool,
+}
 
 /// A managed PE file and, once they are loaded, its symbols.
 #[derive(Debug, Clone)]

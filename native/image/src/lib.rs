@@ -16,9 +16,11 @@ pub mod pe;
 pub mod strong_name;
 pub mod symbols;
 pub mod win32;
+mod write;
 
 pub use bytes::Bytes;
 pub use cursor::{Cursor, Put};
 pub use error::{Error, ErrorKind, Result};
-pub use image::Image;
+pub use image::{Image, WriteOptions};
 pub use metadata::{Edit, Metadata, Remap, Row, Table, Token, ids::*, rows};
+pub use write::{Contents, DataBlock, Written};

@@ -1,6 +1,6 @@
 //! The static data that fields map, such as the bytes behind an array initialiser.
 
-use weft_image::pe::DataBlock;
+use weft_image::DataBlock;
 
 use crate::signature::TypeSig;
 use crate::{Error, FieldId, FieldRvaId, Module, Result, Token, flags, rows};

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use weft_image::pe::{Contents, DataBlock, WriteOptions};
 use weft_image::symbols::Import;
+use weft_image::{Contents, DataBlock, WriteOptions};
 use weft_image::{Cursor, Image, Metadata, Put, Remap, metadata::BlobFormat};
 
 use crate::signature::map_blob_tokens;

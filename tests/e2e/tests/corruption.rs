@@ -9,9 +9,8 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use weft_e2e::{
-    files_under, read, repository, require, seed_fixtures, seed_references, target_folder, write,
-};
+use weft_e2e::{read, require, seed_fixtures, seed_references, target_folder, write};
+use weft_enhancers::{CHAIN, Step};
 
 const CORRUPTIONS: u64 = 10_000;
 
@@ -94,7 +93,12 @@ fn ten_thousand_corruptions_are_refused_or_enhanced() {
 
 #[test]
 fn the_pipeline_has_every_built_in_enhancer() {
-    let sources = files_under(&repository().join("native/enhancers/src")).into_iter().map(read);
-    let text = String::from_utf8_lossy(&sources.collect::<Vec<_>>().concat()).into_owned();
-    assert_eq!(pipeline::enhancers().len(), text.matches("\nimpl Enhancer for ").count());
+    // The fuzz target `il` has the code of patches.
+    let with_files = ["Patch"];
+    let names = CHAIN.iter().filter_map(|step| match step {
+        Step::BuiltIn(factory) => Some(factory.name).filter(|name| !with_files.contains(name)),
+        Step::Custom => None,
+    });
+    let running = pipeline::enhancers().into_iter().map(|it| it.name().to_owned());
+    assert_eq!(Vec::from_iter(running), Vec::from_iter(names.map(str::to_lowercase)));
 }

@@ -60,7 +60,7 @@ fn every_link_leads_somewhere() {
             .trim()
             .to_lowercase()
             .replace(' ', "-")
-            .replace([',', '`'], "")
+            .replace([',', '`', '.'], "")
     };
     for page in sources("docs", &["md"]).into_iter().chain([repository().join("README.md")]) {
         for link in after(&text(&page), "](", |it| it != ')') {

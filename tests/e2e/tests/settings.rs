@@ -14,7 +14,7 @@ fn program() -> Assembly {
 fn a_setting_does_what_its_flag_or_field_does() {
     require!(Dotnet);
     let expected = program().enhanced(&["--trace=console", "--values", "--include", "*.Twice"]);
-    assert!(expected.run().success().stderr.contains("Program.Twice(n: 2)"));
+    assert!(expected.run().success().stderr.contains("Program.Twice\n  n = 2"));
 
     let flags = ["Trace.Sink=console", "trace.VALUES= True", "Trace.Include=*.Twice"];
     let flags: Vec<_> = flags.iter().flat_map(|it| ["--set", it]).collect();
@@ -22,16 +22,20 @@ fn a_setting_does_what_its_flag_or_field_does() {
 
     let requested = program();
     let trace = json!({ "sink": "console", "Values": true, "Include": ["*.Twice"] });
-    requested.request(json!({ "settings": { "Trace": trace } })).success();
+    requested
+        .request(json!({ "settings": { "Trace": trace }, "trace": { "sink": "Console " } }))
+        .success();
     assert!(requested.bytes() == expected.bytes());
 }
 
 #[test]
 fn an_aspect_is_applied_from_the_command_line() {
     require!(Dotnet);
-    for (flag, printed) in
-        [("Loud=*.Twice", "Program.Twice\n"), ("LoudAttribute", "Program.Main\nProgram.Twice\n")]
-    {
+    for (flag, printed) in [
+        ("Loud=*.Twice", "Program.Twice\n"),
+        ("LoudAttribute, Twice, Version=0.0.0.0", "Program.Main\nProgram.Twice\n"),
+        ("LoudAttribute, Twice, Version=0.0.0.0=*.x = y|*.Main", "Program.Main\n"),
+    ] {
         assert_eq!(program().enhanced(&["--aspect", flag]).run().success().stdout, printed);
     }
 }
@@ -47,10 +51,12 @@ fn a_setting_that_would_do_nothing_is_refused() {
         (&["--set", "Trace.Values=yes"], "WEFT0003", "Use one of: true, false"),
         (&["--trace=console", "--set", "Trace.Sink=debug"], "WEFT0001", "Set it in one place"),
         (&["--set", "Trace.Sink=debug", "--set", "Trace.Sink=console"], "WEFT0003", "one value"),
-        (&["--set", "Trace.Sink=debug", "--set", "trace.sink=console"], "WEFT0001", "one place"),
+        (&["--set", "Trace.Sink=debug", "--set", "trace.sink=console"], "WEFT0003", "one value"),
     ] {
-        program.enhance(flags).exits_with(1).says(&format!("error {code}")).says(words);
+        program.enhance(flags).exits_with(2).says(&format!("error {code}")).says(words);
     }
+    let both = json!({ "trace": { "values": false }, "settings": { "Trace": { "Values": true } } });
+    program.request(both).exits_with(2).says("both to 'false' and to 'true'");
     program.enhance(&["--set", "Sink"]).exits_with(2).says("Trace.Sink=console");
     assert!(program.bytes() == original);
 }

@@ -4,8 +4,7 @@ use camino::Utf8PathBuf;
 use clap::Args;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use weft_engine::{
-    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Report, Request, SettingValue,
-    SigningRequest, TraceRequest,
+    FORMAT_VERSION, ObfuscationRequest, Report, Request, SettingValue, SigningRequest, TraceRequest,
 };
 
 /// Apply what an assembly's attributes and these options ask for
@@ -135,32 +134,41 @@ pub fn with_tip(mut error: clap::Error) -> clap::Error {
     error
 }
 
+/// A name that is repeated, in whatever letter case, makes a list.
+fn group(
+    all: impl Iterator<Item = Assignment>,
+) -> BTreeMap<String, BTreeMap<String, SettingValue>> {
+    let mut lists = BTreeMap::new();
+    for Assignment { enhancer, name, value } in all {
+        let key = (enhancer.to_lowercase(), name.to_lowercase());
+        lists.entry(key).or_insert((enhancer, name, Vec::new())).2.push(value);
+    }
+    let mut settings: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+    for (enhancer, name, values) in lists.into_values() {
+        settings.entry(enhancer).or_default().insert(name, SettingValue::List(values));
+    }
+    settings
+}
+
 impl From<Options> for Request {
     fn from(options: Options) -> Self {
         let Options { trace: sink, include, exclude, delay_sign, public_sign, .. } = options;
-        let mut settings: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
-        for Assignment { enhancer, name, value } in options.settings {
-            settings.entry(enhancer).or_default().entry(name).or_default().push(value);
-        }
-        let lists = |of: BTreeMap<_, _>| {
-            of.into_iter().map(|(name, values)| (name, SettingValue::List(values))).collect()
-        };
-        let aspect = |text: &String| {
-            let (name, methods) = text.rsplit_once('=').unwrap_or((text, ""));
-            AspectRequest { r#type: name.to_owned(), methods: methods.to_owned() }
-        };
+        let aspects = options.aspects.into_iter().map(|value| Assignment {
+            enhancer: "Aspects".to_owned(),
+            name: "Apply".to_owned(),
+            value,
+        });
         Self {
-            settings: settings.into_iter().map(|(enhancer, of)| (enhancer, lists(of))).collect(),
-            aspects: options.aspects.iter().map(aspect).collect(),
+            settings: group(aspects.chain(options.settings)),
             version: FORMAT_VERSION,
             input: options.input.unwrap_or_default(),
             output: options.output,
             references: options.references,
             mapping: options.mapping,
-            trace: TraceRequest { sink, include, exclude, values: options.values },
+            trace: TraceRequest { sink, include, exclude, values: options.values.then_some(true) },
             obfuscation: ObfuscationRequest {
-                enabled: options.obfuscate,
-                ignore_friends: options.ignore_friends,
+                enabled: options.obfuscate.then_some(true),
+                ignore_friends: options.ignore_friends.then_some(true),
                 map: options.map,
             },
             signing: SigningRequest {

@@ -1,23 +1,12 @@
 //! `weft diff`.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 use weft_syntax::{Change, Declarations};
 
 use crate::diagnostics::{self, Entry, Result};
 use crate::files::Base;
 use crate::references::Search;
-use crate::{Content, Report, Status, input};
-
-/// One declaration that differs.
-#[derive(Debug, Clone, Serialize)]
-pub struct Difference {
-    /// `added`, `removed` or `changed`.
-    pub change: &'static str,
-    pub member: String,
-    /// Each starts with `+`, `-` or a space, or is `...`.
-    pub lines: Vec<String>,
-}
+use crate::{Content, Difference, Report, Status, input};
 
 pub fn diff(before: &Utf8Path, after: &Utf8Path, references: &[Utf8PathBuf]) -> Report {
     Report::of("nothing was compared".to_owned(), |report| {

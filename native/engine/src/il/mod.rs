@@ -6,7 +6,7 @@ mod disassemble;
 
 pub use assemble::{AssembleRequest, assemble};
 use camino::Utf8Path;
-pub use diff::{Difference, diff};
+pub use diff::diff;
 pub use disassemble::{DisassembleRequest, disassemble};
 use weft_model::limits;
 use weft_syntax::Source;

@@ -4,32 +4,15 @@ mod rows;
 mod structure;
 
 use camino::Utf8Path;
-pub use rows::{Row, inspect_table, inspect_token};
-use serde::Serialize;
-use structure::Structure;
+pub use rows::{inspect_table, inspect_token};
 use weft_model::ModuleId;
 
 use crate::commit::{Commit, Output};
+use crate::content::{Description, Structure};
 use crate::diagnostics::{self, count, error};
 use crate::input;
 use crate::signing::Identity;
 use crate::{Report, codes, files};
-
-/// The `assembly` field of a report.
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Description {
-    /// The assembly's full name, or a netmodule's file name.
-    pub identity: String,
-    pub target_framework: Option<String>,
-    pub signing: String,
-    /// `embedded`, or the path of the PDB that matches.
-    pub symbols: Option<String>,
-    /// The enhancers that have been applied, with their settings.
-    pub enhanced: Option<String>,
-    #[serde(flatten)]
-    pub structure: Structure,
-}
 
 pub fn inspect(path: &Utf8Path) -> Report {
     Report::of(format!("{} was not inspected", files::name_of(path)), |report| {

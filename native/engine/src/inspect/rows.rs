@@ -1,26 +1,12 @@
 //! The rows of one table, and the row behind a token.
 
 use camino::Utf8Path;
-use serde::{Serialize, Serializer};
 use weft_model::{Table, Token};
 use weft_syntax::Printer;
 use weft_syntax::codes::NO_SUCH_ROW;
 
 use crate::diagnostics::{count, error};
-use crate::{Content, Report, files, input};
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Row {
-    pub token: String,
-    /// What IL text calls it, if it has a name.
-    pub meaning: Option<String>,
-    #[serde(serialize_with = "as_object")]
-    pub columns: Vec<(&'static str, String)>,
-}
-
-fn as_object<S: Serializer>(columns: &[(&str, String)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(columns.iter().map(|(name, value)| (name, value)))
-}
+use crate::{Content, Report, Row, files, input};
 
 fn row(printer: &Printer<'_>, token: Token) -> Option<Row> {
     let (meaning, columns) = (printer.meaning(token), printer.columns(token));

@@ -1,9 +1,10 @@
 //! What an assembly's file is made of.
 
-use serde::Serialize;
 use weft_image::flags::runtime;
 use weft_model::{Module, Table, Token, rows};
 use weft_syntax::Printer;
+
+use crate::content::{CliHeader, Measured, Resource, Section, Structure};
 
 const PREFERS_32_BIT: u32 = 0x2_0000;
 const RUNTIME_FLAGS: [(u32, &str); 6] = [
@@ -14,56 +15,6 @@ const RUNTIME_FLAGS: [(u32, &str); 6] = [
     (runtime::NATIVE_ENTRY_POINT, "native entry point"),
     (PREFERS_32_BIT, "32-bit only preferred"),
 ];
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Structure {
-    /// Such as `PE32 library for any CPU`.
-    pub image: String,
-    pub sections: Vec<Section>,
-    pub cli_header: CliHeader,
-    /// Sizes are in bytes.
-    pub streams: Vec<Measured>,
-    /// Those with rows, the PDB's included. Sizes are in rows.
-    pub tables: Vec<Measured>,
-    /// Assemblies by their full names, then modules.
-    pub references: Vec<String>,
-    pub resources: Vec<Resource>,
-    pub win32_resources: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Section {
-    pub name: String,
-    pub address: u32,
-    pub size: u32,
-    pub file_offset: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CliHeader {
-    pub runtime_version: String,
-    pub metadata_version: String,
-    pub flags: Vec<&'static str>,
-    pub entry_point: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Measured {
-    pub name: String,
-    pub size: usize,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Resource {
-    pub name: String,
-    /// In bytes, if it is embedded.
-    pub size: Option<usize>,
-    /// Otherwise, the file or the assembly that has it.
-    pub location: Option<String>,
-}
 
 impl Structure {
     pub(super) fn of(module: &Module) -> weft_model::Result<Self> {

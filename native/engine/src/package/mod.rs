@@ -4,8 +4,8 @@ mod dependencies;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use weft_model::flags::type_def;
-use weft_model::{Definition, Home, Module, Resolver, Token, TypeDefId, rows};
+use weft_model::attribute::Value;
+use weft_model::{Home, Module, Resolver, Token, rows};
 
 use crate::diagnostics::{Entry, warning};
 use crate::files::Base;
@@ -31,6 +31,8 @@ struct PackageRequest {
     framework: String,
     /// The names, without extension, of the files that go beside the assembly.
     bundled: Vec<String>,
+    /// The library has only been built, and its consumers are projects that refer to it.
+    is_build: bool,
 }
 
 pub fn check_package(json: &[u8]) -> Report {
@@ -40,7 +42,17 @@ pub fn check_package(json: &[u8]) -> Report {
     };
     Report::of("the package was not checked".to_owned(), |report| {
         let module = input::read_module(&request.input)?;
+        if module.find_assembly_ref(RUNTIME_PACKAGES[0]).is_none() && request.is_build {
+            return Ok("the library has no aspects".to_owned());
+        }
         let dependencies = Dependencies::read(&request.assets, &request.framework)?;
+        if request.is_build {
+            // With Weft.Runtime, a consumer checks itself. Without it, it cannot apply an aspect, but can inherit one.
+            if !dependencies.pass_on(RUNTIME_PACKAGES[0], "buildTransitive") {
+                report.extend(idle_aspects(&module, &request));
+            }
+            return Ok("the library was checked".to_owned());
+        }
         for package in RUNTIME_PACKAGES {
             let is_bundled = request.bundled.iter().any(|name| name == package);
             if !is_bundled && !dependencies.pass_on(package, "runtime") {
@@ -84,14 +96,42 @@ fn idle_aspects(module: &Module, request: &PackageRequest) -> Option<Entry> {
     let library = Search::new(&references, !references.is_empty(), &Base::default())
         .library_for(module, &request.input);
     let resolver = Resolver::new(module, &library);
-    let is_aspect = |id: TypeDefId| {
-        resolver.ancestry(Definition { home: Home::Own, id }).flatten().any(|class| {
+    let is_aspect = |class: Token| {
+        let ancestry = resolver
+            .resolve_type(Home::Own, class)
+            .into_iter()
+            .flat_map(|it| resolver.ancestry(it));
+        ancestry.flatten().any(|class| {
             let home = resolver.module(class.home);
             home.is_type(home.get(class.id).extends, "Weft", "AspectAttribute")
         })
     };
-    let aspect = module.ids().find(|&id| is_public(module, id) && is_aspect(id))?;
+    let handed_down = module.rows::<rows::CustomAttribute>().find_map(|(id, row)| {
+        let owner = module.declared_member(row.parent).map(|it| it.0).or(row.parent.id())?;
+        let is_candidate = module.is_exposed(owner, false)
+            && module.may_set(id, "Inherit")
+            && is_aspect(module.attribute_type(id));
+        let arguments = is_candidate.then(|| resolver.attribute_arguments(Home::Own, id))?.ok()?;
+        (arguments.named("Inherit").and_then(Value::as_integer) == Some(1)).then_some(owner)
+    });
+    if let Some(owner) = handed_down {
+        let cure = match request.is_build {
+            true => ", or reference Weft.Runtime without it, so that such a project warns",
+            false => "",
+        };
+        let message = format!(
+            "{} hands down an aspect, but the library does not pass on {ENHANCER_PACKAGE}. In a consumer without that \
+             package, its implementations and overrides will get no advice. Remove PrivateAssets from the reference \
+             to {ENHANCER_PACKAGE}{cure}.",
+            module.type_name(owner)
+        );
+        return Some(warning(codes::PACKAGE_LACKS_ENHANCER, &request.project, message));
+    }
+    if request.is_build {
+        return None;
+    }
 
+    let aspect = module.ids().find(|&id| module.is_exposed(id, false) && is_aspect(id.token()))?;
     let message = format!(
         "The library has public aspects, such as {}, but its package does not bring {ENHANCER_PACKAGE}. A consumer \
          that applies one will compile, and its advice will never run. Remove PrivateAssets from the reference to \
@@ -99,16 +139,4 @@ fn idle_aspects(module: &Module, request: &PackageRequest) -> Option<Entry> {
         module.type_name(aspect)
     );
     Some(warning(codes::PACKAGE_LACKS_ENHANCER, &request.project, message))
-}
-
-fn is_public(module: &Module, class: TypeDefId) -> bool {
-    module.nesting(class).filter_map(Token::id::<rows::TypeDef>).all(|id| {
-        matches!(
-            module.get(id).flags & type_def::VISIBILITY,
-            type_def::PUBLIC
-                | type_def::NESTED_PUBLIC
-                | type_def::NESTED_FAMILY
-                | type_def::NESTED_FAMILY_OR_ASSEMBLY
-        )
-    })
 }

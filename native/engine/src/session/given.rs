@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use weft_toolkit::Setting;
 
-use crate::diagnostics::{Result, invalid_request};
-use crate::{Request, SettingValue};
+use crate::diagnostics::Result;
+use crate::{Request, SettingValue, codes};
 
 /// Each enhancer's name as the user wrote it and its settings, by that name in lower case.
 #[derive(Default)]
@@ -15,9 +15,7 @@ impl Given {
     pub fn new(request: &Request) -> Result<Self> {
         let mut given = Self::default();
         for (enhancer, name, values) in from_fields(request) {
-            if values.iter().any(|it| !it.trim().is_empty()) {
-                given.add(enhancer, name, values)?;
-            }
+            given.add(enhancer, name, values)?;
         }
         for (enhancer, settings) in &request.settings {
             given.of(enhancer);
@@ -44,15 +42,19 @@ impl Given {
 
     fn add(&mut self, enhancer: &str, name: &str, values: Vec<String>) -> Result<()> {
         let (settings, name) = (self.of(enhancer), name.trim());
-        match settings.iter().find(|it| it.name.to_lowercase() == name.to_lowercase()) {
+        let words = |values: &[String]| values.join(";").trim().to_lowercase();
+        match settings.iter_mut().find(|it| it.name.to_lowercase() == name.to_lowercase()) {
             None => settings.push(Setting { name: name.to_owned(), values }),
-            Some(earlier) if earlier.values == values => {}
+            Some(earlier) if words(&earlier.values).is_empty() => earlier.values = values,
+            Some(earlier) if [String::new(), words(&earlier.values)].contains(&words(&values)) => {}
             Some(earlier) => {
-                return Err(invalid_request(format_args!(
-                    "{enhancer}.{name} is set both to '{}' and to '{}'. Set it in one place",
+                let message = format!(
+                    "{enhancer}.{name} is set both to '{}' and to '{}'. Set it in one place: by its own property, \
+                     flag or field, or among the settings.",
                     earlier.values.join(", "),
                     values.join(", ")
-                )));
+                );
+                return Err(codes::INVALID_REQUEST.error(message).into());
             }
         }
         Ok(())
@@ -73,7 +75,6 @@ fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>);
     fn all(values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
         values.into_iter().map(|it| it.to_string()).collect()
     }
-    let flag = |is_set: bool| all(is_set.then_some(true));
     let Request { trace, obfuscation, aspects, .. } = request;
     [
         ("Patch", "Files", all(&request.patches)),
@@ -83,9 +84,9 @@ fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>);
         ("Trace", "Sink", all(&trace.sink)),
         ("Trace", "Include", all(&trace.include)),
         ("Trace", "Exclude", all(&trace.exclude)),
-        ("Trace", "Values", flag(trace.values)),
-        ("Obfuscation", "Enabled", flag(obfuscation.enabled)),
-        ("Obfuscation", "IgnoreFriends", flag(obfuscation.ignore_friends)),
+        ("Trace", "Values", all(trace.values)),
+        ("Obfuscation", "Enabled", all(obfuscation.enabled)),
+        ("Obfuscation", "IgnoreFriends", all(obfuscation.ignore_friends)),
         ("Obfuscation", "Map", all(&obfuscation.map)),
     ]
 }

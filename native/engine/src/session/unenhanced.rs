@@ -1,9 +1,12 @@
 //! Whether an assembly that no build enhances asks for it.
 
 use super::settings::Settings;
-use crate::diagnostics::Entry;
+use crate::diagnostics::{Entry, Level};
 use crate::input::{self, Symbols};
 use crate::{Report, Request, codes};
+
+const NO_EFFECT: &str =
+    "This project has no Weft.Enhancer, so its aspects and Weft's other attributes have no effect.";
 
 /// Runs the enhancers in memory, and warns at the first method that one would change. Nothing is written.
 pub fn check_unenhanced(request: &Request) -> Report {
@@ -14,17 +17,27 @@ pub fn check_unenhanced(request: &Request) -> Report {
         let references = search.library_for(&module, &input);
         let original = module.clone();
         for enhancer in &chain.after_custom {
-            // Its remarks and failures can wait for a build that has Weft.
-            let applied =
-                chain.run(&**enhancer, (&mut module, &input), &references, &mut Vec::new());
-            let Ok(Some(applied)) = applied else { continue };
-            let Some(method) = module.changed_methods().map(|(id, _)| id).min() else { continue };
+            let mut said: Vec<Entry> = Vec::new();
+            let applied = chain.run(&**enhancer, (&mut module, &input), &references, &mut said);
+            let method = module.changed_methods().map(|(id, _)| id).min();
+            let (Ok(Some(applied)), Some(method)) = (applied, method) else {
+                // Advice that cannot be applied changes no method, and is asked for all the same.
+                let is_grave = |it: &Entry| matches!(it.severity, Level::Warning | Level::Error);
+                let Some(refusal) = said.into_iter().find(is_grave) else { continue };
+                let message = format!(
+                    "{NO_EFFECT} With that package, the build would say: {}",
+                    refusal.message
+                );
+                let Entry { code, severity, message, .. } =
+                    Entry::about(&input, codes::NO_ENHANCER.warning(message));
+                report.add(Entry { code, severity, message, ..refusal });
+                break;
+            };
             let is_original = method.row() <= original.row_count(weft_model::Table::MethodDef);
             let place = if is_original { original.method_location(method) } else { None };
             let warning = codes::NO_ENHANCER.warning(format!(
-                "This project has no Weft.Enhancer, so its aspects and Weft's other attributes have no effect. Weft \
-                 would have {}, starting with {}. Add the package Weft.Enhancer to this project, or remove \
-                 PrivateAssets from it in the project that this one refers to.",
+                "{NO_EFFECT} Weft would have {}, starting with {}. Add the package Weft.Enhancer to this project, or \
+                 remove PrivateAssets from it in the project that this one refers to.",
                 applied.summary,
                 module.method_name(method)
             ));

@@ -199,7 +199,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
         if self.replaced.insert([Rc::as_ptr(inherited), Rc::as_ptr(rival)]) {
             let warning = codes::REPLACED.warning(format!(
                 "{name} does not get the [{aspect}] that it inherits from {}, because the one on {} replaces it and \
-                 has other arguments. To run both, repeat the inherited one here. To run only the nearer one, write \
+                 has other arguments. To run both, write both here. To run only the nearer one, write \
                  it here with [NoAspects].",
                 describe(types.module(inherited.home), inherited.parent),
                 describe(types.module(rival.home), rival.parent),

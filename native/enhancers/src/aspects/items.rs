@@ -20,9 +20,14 @@ pub struct Item {
 }
 
 impl Item {
-    /// `TYPE` or `TYPE=PATTERNS`. The name of an assembly can hold a `=` too, and a pattern cannot.
+    /// `TYPE` or `TYPE=PATTERNS`. Both can hold a `=` too: the type in `Name, Assembly, Version=1.0`.
     pub(super) fn parse(text: &str) -> Self {
-        let (type_name, methods) = text.rsplit_once('=').unwrap_or((text, ""));
+        let ends_type = |&at: &usize| {
+            let parts: Vec<_> = text[..at].split(',').collect();
+            parts.len() < 3 || parts[parts.len() - 1].contains('=')
+        };
+        let end = text.match_indices('=').map(|(at, _)| at).find(ends_type);
+        let (type_name, methods) = end.map_or((text, ""), |at| (&text[..at], &text[at + 1..]));
         Self { type_name: type_name.to_owned(), methods: methods.to_owned() }
     }
 

@@ -78,8 +78,7 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
         let (mut found, mut verdicts) =
             (FxHashMap::<Token, Uses<'r>>::default(), FxHashMap::default());
         for (id, row) in module.rows::<rows::CustomAttribute>() {
-            // A blob spells out the name of each property that it sets. Decoding the others could need more references.
-            if home != Home::Own && !module.blob(row.value).windows(7).any(|it| it == b"Inherit") {
+            if home != Home::Own && !module.may_set(id, "Inherit") {
                 continue;
             }
             if *verdicts.entry(row.constructor).or_insert_with(|| self.is_aspect(home, id))

@@ -41,6 +41,12 @@ impl<'r> Emitter<'_, '_, 'r> {
         self.host().interface(&signature);
         let mut methods = Vec::new();
         for (slot, target) in &interface.forwarders {
+            if let Target::Own(own) = target {
+                let declaration = self.method(&slot.method)?;
+                self.host().implement_with(own.id, declaration);
+                methods.push(None);
+                continue;
+            }
             let name = format!("{}.{}", interface.name, slot.name);
             let Implementation { id, declaration } =
                 self.import.implement(self.host, &name, slot)?;
@@ -51,7 +57,7 @@ impl<'r> Emitter<'_, '_, 'r> {
                 self.forward(&mut body, slot, declaration, target)?;
             }
             self.import.module.set_body(id, &body)?;
-            methods.push(id);
+            methods.push(Some(id));
         }
         interface.groups.iter().try_for_each(|group| self.group(&interface.name, group, &methods))
     }
@@ -76,7 +82,7 @@ impl<'r> Emitter<'_, '_, 'r> {
             body.load_argument(number as u16 + u16::from(has_this));
         }
         let mut callee = match target {
-            Target::Host(method) => self.method(method)?,
+            Target::Own(method) | Target::Host(method) => self.method(method)?,
             Target::Mixin(_) if has_this => declaration,
             Target::Mixin(index) => {
                 body.emit(
@@ -163,11 +169,17 @@ impl<'r> Emitter<'_, '_, 'r> {
         &mut self,
         interface: &str,
         group: &Group<'r>,
-        methods: &[MethodId],
+        methods: &[Option<MethodId>],
     ) -> Result<(), Failure> {
         let name = format!("{interface}.{}", group.name);
-        let accessors: Vec<_> =
-            group.accessors.iter().map(|&(role, place)| (role, methods[place])).collect();
+        let accessors: Vec<_> = group
+            .accessors
+            .iter()
+            .filter_map(|&(role, place)| Some((role, methods[place]?)))
+            .collect();
+        if accessors.is_empty() {
+            return Ok(());
+        }
         match &group.kind {
             GroupKind::Property(signature) => {
                 let signature = self.import.method_signature(signature)?;

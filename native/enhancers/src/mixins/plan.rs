@@ -40,6 +40,8 @@ pub(super) struct Interface<'r> {
 }
 
 pub(super) enum Target<'r> {
+    /// A method of the host that needs no forwarder, and so gets the interface's aspects on direct calls too.
+    Own(Method<'r>),
     /// By its place among the host's attributes.
     Mixin(usize),
     Host(Method<'r>),
@@ -195,7 +197,12 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         let unfit = match slot.find_in(types, &self.host)? {
             Found::Explicit(_) | Found::Implicit(_) => return Ok(None),
             Found::Fitting(method) => {
-                return Ok(self.forwardable(slot, Target::Host(method)));
+                // An `in` parameter has a modifier only if its method is virtual.
+                let is_own = method.owner == self.host
+                    && slot.signature.has_implicit_this()
+                    && types.method_signature(&method)? == slot.signature;
+                let target = if is_own { Target::Own(method) } else { Target::Host(method) };
+                return Ok(self.forwardable(slot, target));
             }
             // A reference assembly need not show how a base implements it.
             _ if is_abstract && self.supertypes.contains(&slot.method.owner) => return Ok(None),
@@ -275,7 +282,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
             let (own, mixed): (Vec<_>, Vec<_>) = accessors
                 .iter()
                 .map(|&(_, place)| &forwarders[place])
-                .partition(|(_, target)| matches!(target, Target::Host(..)));
+                .partition(|(_, target)| !matches!(target, Target::Mixin(_)));
             if let (Some(_), Some((missing, _))) = (own.first(), mixed.first()) {
                 let accessor = missing.name.split('_').next().unwrap_or_default();
                 self.refuse(codes::HALF_A_MEMBER, missing, |host, member| {

@@ -144,16 +144,3 @@ pub(super) fn parameter_cast(column: &Column) -> Option<String> {
         _ => Some(unbounded),
     }
 }
-
-/// Whether the text is words, quoted names and at most one list of numbers, and so cannot end a definition.
-pub(super) fn is_type_name(text: &str) -> bool {
-    let is_words = |part: &str| part.chars().all(|it| it.is_alphanumeric() || " _.".contains(it));
-    let is_name =
-        |part: &str| part.matches('"').count().is_multiple_of(2) && part.split('"').all(is_words);
-    let is_numbers =
-        |part: &str| part.split(',').all(|number| number.trim().parse::<u32>().is_ok());
-    let Some((name, rest)) = text.split_once('(') else { return is_name(text) };
-    !name.is_empty()
-        && is_name(name)
-        && rest.split_once(')').is_some_and(|(numbers, rest)| is_numbers(numbers) && is_words(rest))
-}

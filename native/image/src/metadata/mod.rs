@@ -18,7 +18,7 @@ pub use column::{Blob, BlobFormat, Coded, Column, Guid, List, Row, Str, UserStri
 pub use heaps::Heaps;
 pub use layout::RowCounts;
 use lists::Ownership;
-pub(crate) use read::PDB_STREAM;
+pub(crate) use read::{PDB_ID_SIZE, PDB_STREAM};
 pub use remap::Remap;
 pub use schema::{Key, Table, ids, rows};
 pub use storage::Edit;

@@ -17,6 +17,8 @@ pub(super) const GUID_STREAM: &str = "#GUID";
 pub(super) const BLOB_STREAM: &str = "#Blob";
 pub(super) const WIDE_INDEXES_STREAM: &str = "#JTD";
 pub(crate) const PDB_STREAM: &str = "#Pdb";
+/// A GUID and a stamp, with which that stream starts.
+pub(crate) const PDB_ID_SIZE: usize = 20;
 
 /// A heap flag: four bytes follow the row counts.
 const EXTRA_DATA: u8 = 0x40;
@@ -75,7 +77,7 @@ impl Metadata {
         let mut counts = own;
         if let Some(stream) = self.stream(PDB_STREAM) {
             let mut cursor = Cursor::new(stream);
-            cursor.take(crate::symbols::ID_SIZE + size_of::<Token>())?;
+            cursor.take(PDB_ID_SIZE + size_of::<Token>())?;
             let present = cursor.u64()?;
             let assembly = read_counts(&mut cursor, present)?;
             counts[..Table::Document as usize]

@@ -4,9 +4,9 @@ use super::Directory;
 use crate::Put;
 
 /// The import address table: one entry and its terminator.
-pub(super) const ADDRESS_TABLE_SIZE: usize = 8;
+pub(crate) const ADDRESS_TABLE_SIZE: usize = 8;
 
-pub(super) struct Startup {
+pub(crate) struct Startup {
     pub imports: Directory,
     pub entry_point: u32,
     /// The address of the one absolute address in the image.
@@ -14,7 +14,7 @@ pub(super) struct Startup {
 }
 
 /// Appends the imports and the stub to a section that starts with room for the address table.
-pub(super) fn write(section: &mut Vec<u8>, rva: u32, image_base: u32, is_library: bool) -> Startup {
+pub(crate) fn write(section: &mut Vec<u8>, rva: u32, image_base: u32, is_library: bool) -> Startup {
     const DESCRIPTORS_SIZE: u32 = 40;
     let function: &[u8] = if is_library { b"\0\0_CorDllMain\0" } else { b"\0\0_CorExeMain\0" };
 

@@ -14,11 +14,12 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Blob, Cursor, CustomDebugInformationId, DocumentId, Error, ErrorKind, Metadata, Put, Remap,
-    Result, Table, Token, content_id::ContentId, metadata::PDB_STREAM, pe::CodeView, rows,
+    Result, Table, Token,
+    content_id::ContentId,
+    metadata::{PDB_ID_SIZE, PDB_STREAM},
+    pe::CodeView,
+    rows,
 };
-
-/// A GUID and a stamp.
-pub(crate) const ID_SIZE: usize = 20;
 
 /// The kinds of custom debug information that Weft reads, as their GUIDs stand in the heap.
 pub mod kind {
@@ -131,7 +132,7 @@ impl Symbols {
     }
 
     pub(crate) fn write(&self, remap: &Remap) -> Result<WrittenPdb> {
-        let mut stream = vec![0; ID_SIZE];
+        let mut stream = vec![0; PDB_ID_SIZE];
         stream.put_u32(remap.token(self.entry_point).0);
         let counts = &remap.counts()[..Table::Document as usize];
         stream
@@ -147,7 +148,7 @@ impl Symbols {
         )?;
         let checksum = Sha256::digest(&bytes).into();
         let id = ContentId::from_hash(&checksum);
-        bytes[offsets.pdb..][..ID_SIZE]
+        bytes[offsets.pdb..][..PDB_ID_SIZE]
             .copy_from_slice(&[&id.guid[..], &id.stamp.to_le_bytes()].concat());
         Ok(WrittenPdb { bytes, id, checksum })
     }

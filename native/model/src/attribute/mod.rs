@@ -111,6 +111,11 @@ impl Module {
         self.member_parts(self.get(attribute).constructor).map_or(Token::NULL, |(parent, _)| parent)
     }
 
+    /// False if the attribute sets no field or property of that name. Unlike decoding, this needs no references.
+    pub fn may_set(&self, attribute: CustomAttributeId, name: &str) -> bool {
+        self.blob(self.get(attribute).value).windows(name.len()).any(|it| it == name.as_bytes())
+    }
+
     pub fn find_attribute(
         &self,
         parent: impl Into<Token>,

@@ -138,8 +138,16 @@ impl<'r> Cloner<'r> {
     pub fn overwrite(&mut self, target: &mut Module, original: Token) -> Result<()> {
         let (table, copy) = (self.table_of(target, original)?, self.map(target, original)?);
         for column in (0..table.columns().len()).filter(|&column| is_plain(table, column)) {
-            let cell = self.plain_cell(target, table, original.row(), column);
-            target.set_cell(table, copy.row(), column, cell);
+            let text = |of: &Module, row: Token| {
+                let metadata =
+                    of.holder(table).filter(|_| matches!(table.columns()[column], Column::Str))?;
+                Some(metadata.string_bytes(Str(metadata.cell(table, row.row(), column))).to_owned())
+            };
+            // Adding the same name again would make the heap grow in each run.
+            if text(target, copy).is_none_or(|it| Some(it) != text(self.source(target), original)) {
+                let cell = self.plain_cell(target, table, original.row(), column);
+                target.set_cell(table, copy.row(), column, cell);
+            }
         }
         self.unfinished.push_back((original, copy));
         Ok(())

@@ -37,9 +37,9 @@ impl<'a> Exposure<'a> {
                 || row.flags & field::STATIC == 0 && module.is_value_type(module.declaring_type(id))
         } else if let Some(id) = token.id::<rows::MethodDef>() {
             let row = module.get(id);
-            self.is_shared(token, row.name)
-                || row.flags & method::VIRTUAL != 0
-                || self.explicit_implementations.contains(&token)
+            let fills_slot =
+                row.flags & method::VIRTUAL != 0 || self.explicit_implementations.contains(&token);
+            self.is_shared(token, row.name) || fills_slot && !self.is_injected(row.name)
         } else if let Some(id) = token.id::<rows::MethodSemantics>() {
             self.is_visible(module.get(id).method.token())
         } else if let Some(Table::Property | Table::Event) = token.table() {
@@ -62,6 +62,10 @@ impl<'a> Exposure<'a> {
         let viewer =
             Viewer { is_inside: false, is_derived: true, sees_internals: self.has_friends };
         let is_accessible = self.module.visibility(token).admits(viewer);
-        is_accessible && !self.module.string(name).starts_with(INJECTED_PREFIX)
+        is_accessible && !self.is_injected(name)
+    }
+
+    fn is_injected(&self, name: Str) -> bool {
+        self.module.string(name).starts_with(INJECTED_PREFIX)
     }
 }

@@ -77,6 +77,15 @@ impl<'a> TypeBuilder<'a> {
         body
     }
 
+    /// Lets an instance method of the type implement one of an interface, as C# does for a method that fits.
+    pub fn implement_with(&mut self, body: MethodId, declaration: Token) {
+        if self.module.get(body).flags & method::VIRTUAL == 0 {
+            let sealed = method::VIRTUAL | method::NEW_SLOT | method::FINAL;
+            self.module.update(body, |row| row.flags |= sealed);
+        }
+        self.module.add(rows::MethodImpl { class: self.id, body: body.token(), declaration });
+    }
+
     pub fn property(
         &mut self,
         name: &str,

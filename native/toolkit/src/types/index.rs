@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 use rustc_hash::FxHashMap;
 use weft_model::{Home, Module, References, Resolver, Token, TypeDefId};
 
-use super::overrides::{ExplicitOverrides, Overloads};
+use super::overrides::{ExplicitOverrides, Method, Overloads};
 use super::{Ancestors, Instance, Reach, TypeDefinition};
 
 /// It borrows only the references, so it can be kept while the module is edited. Threads can share it.
@@ -20,6 +20,7 @@ pub struct Index<'r> {
     pub(super) supertypes: Memo<Instance<'r>, Arc<[Instance<'r>]>>,
     pub(super) listed_interfaces: Memo<Instance<'r>, Arc<[Instance<'r>]>>,
     pub(super) overloads: Memo<(Instance<'r>, String), Arc<Overloads<'r>>>,
+    pub(super) overridden: Memo<Method<'r>, Option<Method<'r>>>,
     pub(super) explicit_overrides: Memo<TypeDefinition<'r>, Arc<ExplicitOverrides<'r>>>,
 }
 
@@ -41,6 +42,7 @@ impl<'r> Index<'r> {
             supertypes: Memo::default(),
             listed_interfaces: Memo::default(),
             overloads: Memo::default(),
+            overridden: Memo::default(),
             explicit_overrides: Memo::default(),
         }
     }
@@ -53,6 +55,7 @@ impl<'r> Index<'r> {
     pub fn forget(&self, edited: TypeDefId) {
         self.explicit_overrides.write().remove(&TypeDefinition { home: Home::Own, id: edited });
         self.overloads.clear();
+        self.overridden.clear();
         self.ancestors.clear();
         [&self.lineages, &self.supertypes, &self.listed_interfaces]
             .iter()

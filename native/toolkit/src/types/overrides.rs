@@ -132,14 +132,17 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
         if interfaces.is_empty() {
             return Ok(found);
         }
+        let (mut tried, mut shapes) = (FxHashSet::default(), FxHashSet::default());
         for part in [method.clone()].into_iter().chain(self.overridden(method)?) {
             let mut slots = self.explicit_declarations(&part)?;
-            for interface in &interfaces {
-                slots.extend(self.matching_virtual(interface, &part)?);
+            if shapes.insert((self.method_name(&part), self.method_signature(&part)?)) {
+                for interface in &interfaces {
+                    slots.extend(self.matching_virtual(interface, &part)?);
+                }
             }
             for slot in slots {
                 if self.is_interface(&slot.owner)
-                    && !found.contains(&slot)
+                    && tried.insert(slot.clone())
                     && self.implementation(&method.owner, &slot)?.as_ref() == Some(method)
                 {
                     found.push(slot);
@@ -150,14 +153,17 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
     }
 
     fn overridden_by_name(self, method: &Method<'r>) -> Result<Option<Method<'r>>> {
-        if self.method_flags(method) & (VIRTUAL | NEW_SLOT) == VIRTUAL {
+        if self.method_flags(method) & (VIRTUAL | NEW_SLOT) != VIRTUAL {
+            return Ok(None);
+        }
+        self.index.overridden.get_or_try(method, || {
             for base in self.lineage(&method.owner)?.iter().skip(1) {
                 if let Some(found) = self.matching_virtual(base, method)? {
                     return Ok(Some(found));
                 }
             }
-        }
-        Ok(None)
+            Ok(None)
+        })
     }
 
     /// What takes the place of `method` in `derived`, which has the most derived class first.
@@ -166,15 +172,22 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
         derived: &[Instance<'r>],
         mut method: Method<'r>,
     ) -> Result<Method<'r>> {
+        // An explicit override fills a slot from another, and later classes can override either.
+        let mut slots = vec![method.clone()];
         for class in derived.iter().rev() {
-            let mut next = self.explicit_override(class, &method)?;
-            if next.is_none()
-                && let Some(namesake) = self.matching_virtual(class, &method)?
-            {
-                next = (self.overridden_by_name(&namesake)?.as_ref() == Some(&method))
-                    .then_some(namesake);
+            let mut bodies = Vec::new();
+            for slot in &mut slots {
+                if let Some(body) = self.explicit_override(class, slot)? {
+                    method = body.clone();
+                    bodies.push(body);
+                } else if let Some(namesake) = self.matching_virtual(class, slot)?
+                    && self.overridden_by_name(&namesake)?.as_ref() == Some(slot)
+                {
+                    (method, *slot) = (namesake.clone(), namesake);
+                }
             }
-            method = next.unwrap_or(method);
+            bodies.dedup();
+            slots.append(&mut bodies);
         }
         Ok(method)
     }

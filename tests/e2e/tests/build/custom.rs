@@ -196,7 +196,7 @@ fn settings_reach_the_enhancer_that_they_name() {
         }"#,
     );
     let items = r#"<ItemGroup>
-        <WeftSettings Include="my.echo" Word="first" Count="2" />
+        <WeftSettings Include="my.echo" Word="first" Generator="2" Visible="false" />
         <WeftSettings Include="My.Echo" Word="a &quot;b\" />
         <WeftSettings Include="Trace" Sink="console" />
       </ItemGroup>"#;
@@ -208,4 +208,7 @@ fn settings_reach_the_enhancer_that_they_name() {
     build().exits_with(1).says("error WEFT0004").says("'Ekho'").says("My.Echo");
     workspace.edit("App/App.csproj", r#""Ekho" Sink"#, r#""Obfuscation" Map"#);
     build().exits_with(1).says("error WEFT8014").says("WeftObfuscationMap");
+    workspace.edit("App/App.csproj", r#""Obfuscation" Map"#, r#""Trace" Sink"#);
+    workspace.edit("App/App.csproj", "Word=", "Wort=");
+    build().exits_with(1).says("no setting WORD, only Generator, Wort");
 }

@@ -105,20 +105,27 @@ fn a_project_that_nothing_enhances_is_told_that_its_aspects_are_idle() {
     workspace.write(
         "Private/Deny.cs",
         "public class Deny : Weft.AspectAttribute { [Weft.OnEntry] public static void Enter() { } }
-         public class Guarded { [Deny(Inherit = true)] public virtual void Wipe() { } }",
+         public class Guarded { [Deny(Inherit = true)] public virtual void Wipe() { } }
+         class Secret : Deny { [Weft.OnExit] public static void Leave() { } }
+         public interface ISecret { [Secret(Inherit = true)] void Wipe(); }",
     );
     let uses = [
         ("Applies", "class Store {\n[Deny] void Wipe() { } }"),
         ("Inherits", "class Store : Guarded {\npublic override void Wipe() { } }"),
+        ("Hidden", "class Store : ISecret {\npublic void Wipe() { } }"),
         ("Mentions", "class Store { object Make() => new Deny(); }"),
     ];
     for (name, source) in uses {
         consumer(&workspace, name, &project_reference("Private"), "Private");
         workspace.write(&format!("{name}/{name}.cs"), source);
     }
-    workspace.solution(&["Private", "Applies", "Inherits", "Mentions"]);
+    workspace.solution(&["Private", "Applies", "Inherits", "Hidden", "Mentions"]);
     let built = workspace.dotnet(&["build", "-m:1"]).success().says("warning WEFT8013");
-    built.says("Applies.cs(2,").says("Inherits.cs(2,").says(" 2 Warning(s)");
+    built
+        .says("Applies.cs(2,")
+        .says("Inherits.cs(2,")
+        .says("the build would say: [Secret]")
+        .says(" 3 Warning(s)");
 
     workspace.edit("Applies/Applies.cs", "Wipe", "Erase");
     for _ in 0..2 {

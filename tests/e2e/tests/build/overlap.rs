@@ -232,11 +232,16 @@ fn a_build_does_not_wait_for_itself() {
         r#"<Target Name="CompileFirst" BeforeTargets="BeforeBuild" Condition="'$(Nested)' == ''">
              <MSBuild Projects="App.csproj" Targets="Compile" Properties="Nested=true" />
            </Target>
+           <PropertyGroup><TargetsTriggeredByCompilation>Within</TargetsTriggeredByCompilation></PropertyGroup>
+           <Target Name="Within" Condition="'$(Stage)' == ''">
+             <MSBuild Projects="App.csproj" Targets="Compile" Properties="Stage=1;Nested=true" />
+             <Exec Command='"$(DOTNET_HOST_PATH)" msbuild -t:Compile -p:Stage=2 -p:Nested=true -p:WeftTrace=console -p:WeftNestedBuild=true -p:_WeftPatienceSeconds=0' />
+           </Target>
            <Target Name="PublishToo" BeforeTargets="PostBuildEvent">
              <Exec Command='"$(DOTNET_HOST_PATH)" publish --no-build -c Debug -o ../published -p:_WeftPatienceSeconds=0' />
            </Target>"#,
     );
-    build(&workspace, &["-p:_WeftPatienceSeconds=0"]).run().success();
+    build(&workspace, &["-m:1", "-p:_WeftPatienceSeconds=0"]).run().success();
     workspace.run("published/App.dll").prints("hello", CALLS);
 }
 

@@ -20,15 +20,18 @@ fn what_consumers_would_lack_is_a_warning() {
     };
     let internal = format!("class Hidden : Weft.AspectAttribute {{ {ADVICE} }}");
     let public = format!("public class Deny : Weft.AspectAttribute {{ {ADVICE} }}");
+    let handed_down =
+        format!("{internal} public interface IAdmin {{ [Hidden(Inherit = true)] void Wipe(); }}");
     let derived = "public class Stricter : Deny { }";
     let traced = "public class Api { [Weft.Trace(Weft.TraceSink.Console)] public void Run() { } }";
     let stored =
         "[Weft.Persistence.Persistent] public class Note { public int Size { get; set; } }";
-    let cases: [(&str, String, &str, &[&str]); 8] = [
+    let cases: [(&str, String, &str, &[&str]); 9] = [
         ("Open", WEFT.to_owned(), &public, &[]),
         ("Traced", private.clone(), traced, &[]),
         ("NoRuntime", private.clone(), &internal, &["WEFT8011"]),
         ("OwnUse", with_runtime.clone(), &internal, &[]),
+        ("HandsDown", with_runtime.clone(), &handed_down, &["WEFT8012"]),
         ("NoEnhancer", with_runtime, &public, &["WEFT8012"]),
         ("ByProject", through(""), derived, &[]),
         ("ByPrivateProject", through(r#"PrivateAssets="all""#), derived, &["WEFT8012"]),
@@ -55,4 +58,11 @@ fn what_consumers_would_lack_is_a_warning() {
     let strict = ["NoEnhancer", "-p:TreatWarningsAsErrors=true", "-o", "refused"];
     workspace.dotnet(&[&pack[..], &strict].concat()).exits_with(1).says("error WEFT8012");
     assert!(!workspace.path("refused/NoEnhancer.1.0.0.nupkg").exists());
+
+    // No consumer of this project could find out for itself.
+    workspace.write("NoRuntime/Source.cs", &handed_down);
+    for _ in 0..2 {
+        let built = workspace.dotnet(&["build", "NoRuntime", "-p:TreatWarningsAsErrors=true"]);
+        built.exits_with(1).says("error WEFT8012: IAdmin hands down an aspect");
+    }
 }

@@ -8,7 +8,6 @@ use super::element::{Element, Tag};
 use super::schema::{ClassMapping, Column, GuidForm, Index, Schema, Storage, Table};
 use crate::persistence::classes::{Class, Kind, Leaf, Model, Relation, Scalar};
 use crate::persistence::limits::{COLUMNS, NAME_BYTES};
-use crate::persistence::script;
 
 type Result<T> = std::result::Result<T, Remark>;
 
@@ -286,7 +285,7 @@ fn sql_name<'e>(element: &'e Element, attribute: &str) -> Result<&'e str> {
 
 fn typed_column(entry: &Element, scalar: Scalar, is_required: bool) -> Result<Column> {
     let sql_type = |attribute| match entry.given(attribute) {
-        Some(text) if !script::is_type_name(text) => {
+        Some(text) if !is_type_name(text) => {
             let message =
                 format!("'{text}' is no SQL type. Write only the type, such as numeric(10, 2).");
             Err(Remark::about(entry, message))
@@ -311,4 +310,17 @@ fn choice<T: Copy>(entry: &Element, attribute: &str, choices: &[(&str, T)]) -> R
             format!("{attribute} cannot be '{word}'. Use one of: {}.", names.join(", ")),
         )
     })
+}
+
+/// Whether the text is words, quoted names and at most one list of numbers, and so cannot end a definition.
+fn is_type_name(text: &str) -> bool {
+    let is_words = |part: &str| part.chars().all(|it| it.is_alphanumeric() || " _.".contains(it));
+    let is_name =
+        |part: &str| part.matches('"').count().is_multiple_of(2) && part.split('"').all(is_words);
+    let is_numbers =
+        |part: &str| part.split(',').all(|number| number.trim().parse::<u32>().is_ok());
+    let Some((name, rest)) = text.split_once('(') else { return is_name(text) };
+    !name.is_empty()
+        && is_name(name)
+        && rest.split_once(')').is_some_and(|(numbers, rest)| is_numbers(numbers) && is_words(rest))
 }

@@ -8,10 +8,10 @@ use object::{
     write::pe::{SectionRange, Writer},
 };
 
-use super::{DebugEntry, DebugKind, Directory, startup};
+use crate::pe::{DebugEntry, DebugKind, Directory, startup};
 use crate::{
-    Error, FieldRvaId, Image, MethodId, ModuleId, Put, Remap, Result, Table, content_id::ContentId,
-    limits,
+    Error, FieldRvaId, Image, MethodId, ModuleId, Put, Remap, Result, Table, WriteOptions,
+    content_id::ContentId, limits,
 };
 
 const MVID_SECTION: &str = ".mvid";
@@ -43,14 +43,6 @@ pub struct DataBlock<'a> {
 impl DataBlock<'_> {
     /// The largest packing that a type can ask for.
     pub const ALIGNMENT: u32 = 128;
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct WriteOptions<'a> {
-    /// The name under which a separate PDB will be stored, if it is not the name that the compiler gave it.
-    pub pdb_file_name: Option<&'a str>,
-    /// A PDB that was not loaded would no longer fit, so the image stops pointing at it.
-    pub code_changed: bool,
 }
 
 /// The bytes of an image, with an empty slot for the strong name.
@@ -194,7 +186,7 @@ impl Image {
             file[stamp_offset..stamp_offset + 4].copy_from_slice(&id.stamp.to_le_bytes());
         }
         if self.headers.has_checksum {
-            super::update_checksum(&mut file)?;
+            crate::pe::update_checksum(&mut file)?;
         }
         Ok(Written { assembly: file, pdb })
     }
