@@ -84,9 +84,9 @@ impl<'a> Subject<'_, 'a> {
     ) -> Result<Option<(Def, MethodId)>, Fault> {
         let Some(def) = self.world.definition(class)? else { return Ok(None) };
         let info = *self.world.def(def);
-        for id in
-            self.world.members_named(def, wanted.name).filter_map(Token::id::<rows::MethodDef>)
-        {
+        let instance = (def, self.world.arguments(class));
+        let candidates = self.world.candidates(instance, wanted.name, Some(wanted.signature));
+        for id in candidates.into_iter().filter_map(Token::id::<rows::MethodDef>) {
             if test(info.module.get(id).flags)
                 && self.world.has_signature(
                     info.home,

@@ -99,6 +99,7 @@ impl<'a> World<'a> {
         &mut self,
         (home, token): (Home<'a>, Token),
         owner: Ty,
+        signature: Option<Signature>,
         mut matches: impl FnMut(&mut Self, Home<'a>, Token, List) -> Result<bool, Fault>,
     ) -> Result<(Ty, Def, Token), Fault> {
         let module = self.resolver.module(home);
@@ -109,7 +110,7 @@ impl<'a> World<'a> {
         for _ in 0..limits::TYPE_NESTING {
             let Some(ty) = current else { break };
             let Some(def) = self.definition(ty)? else { break };
-            for candidate in self.members_named(def, name) {
+            for candidate in self.candidates((def, self.arguments(ty)), name, signature) {
                 match matches(self, self.def(def).home, candidate, self.arguments(ty)) {
                     Ok(true) => {
                         return Ok((
@@ -253,6 +254,7 @@ impl<'a> World<'a> {
             let (declarer, def, found) = self.find_member(
                 (home, token),
                 method.owner,
+                Some(wanted),
                 |world, home, candidate, arguments| {
                     Ok(candidate.table() == Some(Table::MethodDef)
                         && world.has_signature(home, candidate, arguments, wanted)?)
@@ -394,15 +396,20 @@ impl<'a> World<'a> {
         let found = match token.table() {
             Some(Table::Field) => self.resolve(Home::Own, parent).map(|def| (owner, def, token)),
             _ => self.known(declared).and_then(|_| {
-                self.find_member((Home::Own, token), owner, |world, home, candidate, arguments| {
-                    if candidate.table() != Some(Table::Field) {
-                        return Ok(false);
-                    }
-                    let (ty, its_modifiers) = world.field_signature(home, candidate);
-                    world.known(ty)?;
-                    Ok((world.substitute(ty, arguments, List::default()), its_modifiers)
-                        == (declared, modifiers))
-                })
+                self.find_member(
+                    (Home::Own, token),
+                    owner,
+                    None,
+                    |world, home, candidate, arguments| {
+                        if candidate.table() != Some(Table::Field) {
+                            return Ok(false);
+                        }
+                        let (ty, its_modifiers) = world.field_signature(home, candidate);
+                        world.known(ty)?;
+                        Ok((world.substitute(ty, arguments, List::default()), its_modifiers)
+                            == (declared, modifiers))
+                    },
+                )
             }),
         };
         let Ok((declarer, def, found)) = found else {

@@ -13,6 +13,7 @@ mod framework;
 mod load;
 mod members;
 mod names;
+mod overloads;
 mod relations;
 
 use std::hash::BuildHasher;
@@ -179,6 +180,7 @@ pub(crate) struct World<'a> {
     framework: framework::Framework<'a>,
     loaded: load::Loaded<'a>,
     members: members::Members<'a>,
+    overloads: overloads::AllOverloads,
     relations: relations::Relations,
     checked: FxHashMap<(Token, Ty), Result<(), Fault>>,
 }
@@ -200,6 +202,7 @@ impl<'a> World<'a> {
             framework: framework::Framework::default(),
             loaded: load::Loaded::default(),
             members: members::Members::default(),
+            overloads: FxHashMap::default(),
             relations: relations::Relations::default(),
             checked: FxHashMap::default(),
         };

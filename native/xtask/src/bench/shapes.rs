@@ -104,7 +104,7 @@ pub const SHAPES: [Shape; 11] = [
         frame: ["[Count(Inherit = true)] partial interface I; partial class B : I;", ""],
         repeated: "class T#; partial interface I { int Visit(T# x); } partial class B { public virtual int Visit(T# x) => 1; }
             partial class C : B { public override int Visit(T# x) => 2; }",
-        count: 400,
+        count: 200,
         works: &[INHERITED, VERIFY],
     },
     Shape {
@@ -112,7 +112,7 @@ pub const SHAPES: [Shape; 11] = [
         frame: ["partial class B<X> : I<X>;", ""],
         repeated: "class T#; partial interface I<X> { int Visit(T# x); } partial class B<X> { public virtual int Visit(T# x) => 1; }
             partial class C : B<int>, I<string> { public override int Visit(T# x) => base.Visit(x); int I<string>.Visit(T# x) => 3; }",
-        count: 400,
+        count: 200,
         works: &[TRACE, OBFUSCATION, Work::Weft("`weft verify`, generic", &["verify"])],
     },
     Shape {
@@ -120,7 +120,7 @@ pub const SHAPES: [Shape; 11] = [
         frame: ["partial class B : I; [Mixin(typeof(B))] partial class C;", ""],
         repeated: "class T#; partial interface I { int Visit(T# x); int Own(T# x); }
             partial class B { public int Visit(T# x) => 1; public int Own(T# x) => 1; } partial class C { public int Own(T# x) => 2; }",
-        count: 400,
+        count: 200,
         works: &[MIXINS],
     },
     Shape {

@@ -1,5 +1,6 @@
 //! A hierarchy within the limits is enhanced, and one past them is refused with the limit's number.
 
+use camino::Utf8PathBuf;
 use weft_e2e::{
     Assembly, Compile, Framework, Ran, Run, require, weft, weft_persistence, weft_runtime, write,
 };
@@ -10,8 +11,13 @@ const PERSISTENT: &str =
 const OBJECT: &str = "[System.Runtime]System.Object";
 const METHOD: &str = ".method public virtual instance void Run() { ret }";
 
-/// `link` gives the text of each type after the first, which is number 0.
 fn enhance(first: &str, link: impl Fn(usize) -> String, count: usize, flags: &[&str]) -> Ran {
+    let (_folder, input) = assemble(first, link, count);
+    weft().arg("enhance").arg(input).args(flags).run()
+}
+
+/// `link` gives the text of each type after the first, which is number 0.
+fn assemble(first: &str, link: impl Fn(usize) -> String, count: usize) -> (Assembly, Utf8PathBuf) {
     let aspect = "public class SeenAttribute : Weft.AspectAttribute { [Weft.OnEntry] public static void Enter() { } }";
     let aspects =
         Compile::source("Aspects.cs", aspect).library().reference(&weft_runtime(Framework::Net10));
@@ -23,7 +29,7 @@ fn enhance(first: &str, link: impl Fn(usize) -> String, count: usize, flags: &[&
          .assembly extern Aspects {{ }} .assembly extern Weft.Persistence {{ }} .assembly Deep {{ }} {first} {types}"
     ));
     weft().arg("asm").arg(text).arg("-o").arg(&input).arg("--no-verify").run().success();
-    weft().arg("enhance").arg(input).args(flags).run()
+    (folder, input)
 }
 
 #[test]
@@ -79,4 +85,29 @@ fn a_cycle_is_called_one() {
     let first = format!(".class C0 extends C2 {{ {INHERITED} {METHOD} }}");
     let link = |n: usize| format!(".class C{n} extends C{} {{ {METHOD} }}\n", n - 1);
     enhance(&first, link, 2, &[]).exits_with(1).says("inherits from itself");
+}
+
+#[test]
+fn the_verifier_tells_many_overloads_apart() {
+    require!(Dotnet);
+    let each = |count: usize, text: &str| -> String {
+        (1..=count).map(|n| text.replace('#', &n.to_string())).collect()
+    };
+    let first = |implemented: usize, called: usize| {
+        format!(
+            ".class interface abstract I`1<X> {{ {} }}
+             .class C extends {OBJECT} implements class I`1<string> {{ {} .method void Call() {{ {} ret }} }}",
+            each(40, ".method public abstract virtual newslot instance void Visit(class T#, !0) { }"),
+            each(implemented, ".method public virtual instance void Visit(class T#, string) { ret }"),
+            each(called, "ldarg.0 ldnull ldnull callvirt instance void class I`1<string>::Visit(class T#, !0) "),
+        )
+    };
+    let verify = |first: String| {
+        let (_folder, input) =
+            assemble(&first, |n| format!(".class T{n} extends {OBJECT} {{ }}"), 41);
+        weft().arg("verify").arg(input).run()
+    };
+    verify(first(40, 40)).success().says("0 errors, 0 warnings");
+    verify(first(39, 40)).exits_with(1).says("does not implement").says("T40").says("1 error,");
+    verify(first(40, 41)).exits_with(1).says("does not exist").says("T41").says("1 error,");
 }
