@@ -12,12 +12,12 @@ pub(super) const VALUE_TYPE: u8 = 0x11;
 pub(super) const CLASS: u8 = 0x12;
 const TYPE_PARAM: u8 = 0x13;
 const ARRAY: u8 = 0x14;
-pub(super) const INSTANCE: u8 = 0x15;
+pub(crate) const INSTANCE: u8 = 0x15;
 const FUNCTION_POINTER: u8 = 0x1B;
 const VECTOR: u8 = 0x1D;
 const METHOD_PARAM: u8 = 0x1E;
-pub(super) const REQUIRED_MODIFIER: u8 = 0x1F;
-pub(super) const OPTIONAL_MODIFIER: u8 = 0x20;
+pub(crate) const REQUIRED_MODIFIER: u8 = 0x1F;
+pub(crate) const OPTIONAL_MODIFIER: u8 = 0x20;
 const SENTINEL: u8 = 0x41;
 const PINNED: u8 = 0x45;
 
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
 
 /// The first byte, the number of generic parameters and the number of parameters.
 #[inline]
-pub(super) fn read_method_header(cursor: &mut Cursor<'_>) -> Result<(u8, u32, u32)> {
+pub(crate) fn read_method_header(cursor: &mut Cursor<'_>) -> Result<(u8, u32, u32)> {
     let first = cursor.u8()?;
     if matches!(
         first & convention::KIND,
@@ -149,7 +149,7 @@ pub(super) fn read_method_header(cursor: &mut Cursor<'_>) -> Result<(u8, u32, u3
 }
 
 #[inline]
-pub(super) fn read_token(cursor: &mut Cursor<'_>) -> Result<Token> {
+pub(crate) fn read_token(cursor: &mut Cursor<'_>) -> Result<Token> {
     let coded = cursor.compressed()?;
     let token = Coded::TypeDefOrRef.decode(coded).filter(|token| !token.is_null());
     token.ok_or_else(|| Error::malformed(format!("0x{coded:X} in a signature names no type")))

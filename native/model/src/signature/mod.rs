@@ -1,14 +1,10 @@
 //! Signatures as trees (ECMA-335 II.23.2). Their tokens belong to the module that they came from.
 
-mod access;
 mod blobs;
-mod codec;
-mod describe;
+pub(crate) mod codec;
 mod transform;
 
-pub use access::CallShape;
 pub(crate) use blobs::{map_blob_tokens, map_blob_types};
-pub use describe::{Notation, Speller};
 
 use crate::Token;
 
@@ -166,7 +162,7 @@ impl<T> MethodSig<T> {
     }
 }
 
-fn has_implicit_this(first_byte: u8) -> bool {
+pub(crate) fn has_implicit_this(first_byte: u8) -> bool {
     first_byte & (convention::HAS_THIS | convention::EXPLICIT_THIS) == convention::HAS_THIS
 }
 

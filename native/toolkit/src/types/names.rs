@@ -1,7 +1,7 @@
 //! Types as C# spells them, for messages and for the names of explicit implementations.
 
 use weft_model::TypeDefId;
-use weft_model::signature::{Notation, Speller};
+use weft_model::{Notation, Speller};
 
 use super::{Instance, Type, TypeDefinition, Types};
 

@@ -1,6 +1,6 @@
 //! Signatures in words.
 
-use super::{MethodSig, TypeSig};
+use crate::signature::{MethodSig, TypeSig};
 use crate::{Module, Table, Token};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

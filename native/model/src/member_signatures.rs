@@ -2,10 +2,10 @@
 
 use weft_image::Cursor;
 
-use super::codec::{
+use crate::signature::codec::{
     INSTANCE, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, read_method_header, read_token,
 };
-use super::{MethodSig, Primitive, TypeSig};
+use crate::signature::{MethodSig, Primitive, TypeSig};
 use crate::{Blob, Error, Id, Module, Result, Table, Token, TypeDefId, rows};
 
 /// What a call does to the stack.
@@ -68,7 +68,7 @@ impl Module {
             result = cursor.u8()?;
         }
         Ok(CallShape {
-            has_implicit_this: super::has_implicit_this(first),
+            has_implicit_this: crate::signature::has_implicit_this(first),
             params,
             has_result: result != Primitive::Void as u8,
         })
