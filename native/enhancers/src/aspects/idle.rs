@@ -80,10 +80,10 @@ impl<'r> Idle<'r> {
         let is_class = parent.id().is_some_and(|it| !module.is_interface(it));
         if let Some(method) = self.abstract_method
             && !application.is_inherited()
-            && (!is_class || progress <= Progress::Constructors)
         {
             return Some(format!(
-                "does not advise the implementations of {}, which has no code of its own. Add Inherit = true",
+                "does not advise the implementations of {}, which has no code of its own. Add Inherit = true, or \
+                 mark that member [NoAspects]",
                 describe(module, method.token())
             ));
         }
