@@ -86,8 +86,7 @@ fn load(path: &Utf8Path, what: &str, limit: u64) -> std::result::Result<Bytes, D
 pub(crate) fn read_text(path: &Utf8Path, what: &str, limit: u64) -> Result<String> {
     let bytes = read(path, what, limit)?;
     let decoded = text::decode(&bytes);
-    if let Some(at) = decoded.flaw() {
-        let line = decoded.text[..at].matches('\n').count() + 1;
+    if let Some(line) = decoded.flawed_line() {
         let message = format!("Cannot read {what}: line {line} is {NOT_TEXT}. Save it as UTF-8.");
         return Err(error(codes::CANNOT_READ, path, message));
     }

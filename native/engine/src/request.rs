@@ -142,8 +142,7 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Report> {
     let invalid =
         |cause: &dyn std::fmt::Display| Report::refusal(diagnostics::invalid_request(cause));
     let decoded = text::decode(json);
-    if let Some(at) = decoded.flaw() {
-        let line = decoded.text[..at].matches('\n').count() + 1;
+    if let Some(line) = decoded.flawed_line() {
         return Err(invalid(&format_args!("line {line} is {NOT_TEXT}")));
     }
     let json = &*decoded.text;

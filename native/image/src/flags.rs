@@ -7,6 +7,7 @@ pub mod runtime {
     pub const IL_LIBRARY: u32 = 0x4;
     pub const STRONG_NAME_SIGNED: u32 = 0x8;
     pub const NATIVE_ENTRY_POINT: u32 = 0x10;
+    pub const PREFERS_32_BIT: u32 = 0x2_0000;
 }
 
 pub mod assembly {

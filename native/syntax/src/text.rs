@@ -21,6 +21,11 @@ impl Decoded<'_> {
             false => self.text.find('\0'),
         }
     }
+
+    /// The line of the [flaw](Self::flaw), counted from 1.
+    pub fn flawed_line(&self) -> Option<usize> {
+        self.flaw().map(|at| self.text[..at].matches('\n').count() + 1)
+    }
 }
 
 /// Reads UTF-8, or whatever a byte-order mark announces.

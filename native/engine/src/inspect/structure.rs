@@ -6,14 +6,13 @@ use weft_syntax::Printer;
 
 use crate::content::{CliHeader, Measured, Resource, Section, Structure};
 
-const PREFERS_32_BIT: u32 = 0x2_0000;
 const RUNTIME_FLAGS: [(u32, &str); 6] = [
     (runtime::IL_ONLY, "IL only"),
     (runtime::REQUIRES_32_BIT, "32-bit"),
     (runtime::IL_LIBRARY, "IL library"),
     (runtime::STRONG_NAME_SIGNED, "strong name"),
     (runtime::NATIVE_ENTRY_POINT, "native entry point"),
-    (PREFERS_32_BIT, "32-bit only preferred"),
+    (runtime::PREFERS_32_BIT, "32-bit only preferred"),
 ];
 
 impl Structure {
@@ -73,10 +72,10 @@ impl Structure {
 fn describe_image(module: &Module) -> String {
     const DLL: u16 = 0x2000;
     let (layout, il_only) = (module.image.layout(), &module.image.headers);
-    let bitness =
-        il_only.runtime_flags & (runtime::IL_ONLY | runtime::REQUIRES_32_BIT | PREFERS_32_BIT);
+    let bitness = il_only.runtime_flags
+        & (runtime::IL_ONLY | runtime::REQUIRES_32_BIT | runtime::PREFERS_32_BIT);
     let machine = match il_only.nt.machine.0 {
-        0x014C if bitness == runtime::IL_ONLY || bitness & PREFERS_32_BIT != 0 => {
+        0x014C if bitness == runtime::IL_ONLY || bitness & runtime::PREFERS_32_BIT != 0 => {
             "any CPU".to_owned()
         }
         0x014C => "x86".to_owned(),

@@ -50,7 +50,8 @@ impl Dependencies {
         let references = &section(&project["restore"], framework)["projectReferences"];
         for (path, reference) in members(references) {
             let library = members(&assets["libraries"]).find(|(_, library)| {
-                files::is_same_file(&folder.join(text(&library["msbuildProject"])), path.as_ref())
+                let project = library["msbuildProject"].as_str();
+                project.is_some_and(|it| files::is_same_file(&folder.join(it), path.as_ref()))
             });
             if let Some((key, _)) = library {
                 dependencies.add(

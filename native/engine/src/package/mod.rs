@@ -67,10 +67,7 @@ pub fn check_package(json: &[u8]) -> Report {
 }
 
 fn missing_runtime(module: &Module, package: &str, project: &Utf8Path) -> Option<Entry> {
-    let is_from_package = |token: Token| {
-        let scope = token.id::<rows::TypeRef>().and_then(|id| module.get(id).scope.id());
-        scope.is_some_and(|scope| module.referenced_name(scope).name == package)
-    };
+    let is_from_package = |token| module.assembly_of(token).is_some_and(|it| it.name == package);
     // An enhancer removes the attributes that it has obeyed, but not the rows that name them and their arguments.
     let may_be_left_over = |&token: &Token| {
         let name = module.type_name(token);

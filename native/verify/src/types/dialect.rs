@@ -5,7 +5,6 @@ use weft_model::flags::runtime;
 
 use super::Slot;
 
-const PREFERS_32_BIT: u32 = 0x2_0000;
 const MACHINE_X86: u16 = 0x014C;
 
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +23,7 @@ impl Dialect {
         let flags = headers.runtime_flags;
         let is_portable = headers.nt.machine.0 == MACHINE_X86
             && flags & runtime::IL_ONLY != 0
-            && (flags & runtime::REQUIRES_32_BIT == 0 || flags & PREFERS_32_BIT != 0);
+            && (flags & runtime::REQUIRES_32_BIT == 0 || flags & runtime::PREFERS_32_BIT != 0);
         let pointer = if headers.is_64_bit {
             Slot::Int64
         } else if is_portable {

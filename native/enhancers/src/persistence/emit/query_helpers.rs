@@ -5,6 +5,7 @@ use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, Module, References};
 use weft_toolkit::Failure;
+use weft_toolkit::build::Importer;
 
 use crate::persistence::classes::Model;
 
@@ -18,13 +19,13 @@ pub(super) fn add(
     references: &dyn References,
     model: &Model,
 ) -> Result<(), Failure> {
-    let object = module.framework_type(references, FrameworkType::OBJECT)?;
+    let mut importer = Importer::new(module, references);
+    let object = importer.framework_type(FrameworkType::OBJECT)?;
     let exception = FrameworkType::core("System", "NotSupportedException");
-    let exception = module.framework_type(references, exception)?;
-    let signature = MethodSig::new_instance(TypeSig::VOID, [TypeSig::STRING]);
+    let create = importer.constructor(exception, [TypeSig::STRING])?;
     let mut body = Body::default();
     body.emit(Op::Ldstr, module.literal(MISUSE)?);
-    body.emit(Op::Newobj, module.method_ref(exception, ".ctor", &signature)).emit(Op::Throw, ());
+    body.emit(Op::Newobj, create).emit(Op::Throw, ());
 
     for holder in &model.holders {
         if module.find_nested_type(holder.id, "", NAME).is_some() {
