@@ -116,24 +116,24 @@ fn the_tutorials_trace_enhancer() {
 }
 
 #[test]
-fn property_changed_from_a_project_from_a_package_and_under_test() {
+fn an_enhancer_from_a_project_from_a_package_and_under_test() {
     require!(Dotnet, Feed);
-    let workspace = copy_of("PropertyChanged");
+    let workspace = copy_of("EnhancerPackage");
     let changes = |ran: Ran| assert_eq!(ran.stdout, "Name changed\nAge changed\nRole changed\n");
-    runs(&workspace, "PropertyChanged/App", &[], changes);
-    workspace.dotnet(&["run", "--project", "PropertyChanged/Tests"]).success().says("passed");
+    runs(&workspace, "EnhancerPackage/App", &[], changes);
+    workspace.dotnet(&["run", "--project", "EnhancerPackage/Tests"]).success().says("passed");
 
     let workspace = workspace.with_own_package_folder("packages");
-    workspace.dotnet(&["pack", "PropertyChanged/Enhancer", "--output", "feed"]).success();
+    workspace.dotnet(&["pack", "EnhancerPackage/Enhancer", "--output", "feed"]).success();
     workspace.restore_from(&[&workspace.path("feed")]);
     let project = r#"<ProjectReference Include="../Enhancer/Notify.Enhancer.csproj" OutputItemType="WeftEnhancer" ReferenceOutputAssembly="false" />"#;
     workspace.edit(
-        "PropertyChanged/Model/Model.csproj",
+        "EnhancerPackage/Model/Model.csproj",
         project,
         r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" PrivateAssets="all" />"#,
     );
     let own = "protected void OnPropertyChanged(string what) => Console.Error.WriteLine($\"own {what}\"); public int Age";
-    workspace.edit("PropertyChanged/Model/Person.cs", "public int Age", own);
-    workspace.build(&["PropertyChanged/App"]);
-    changes(workspace.run("PropertyChanged/App/bin/Debug/net10.0/App.dll").says("own Role"));
+    workspace.edit("EnhancerPackage/Model/Person.cs", "public int Age", own);
+    workspace.build(&["EnhancerPackage/App"]);
+    changes(workspace.run("EnhancerPackage/App/bin/Debug/net10.0/App.dll").says("own Role"));
 }
