@@ -24,6 +24,15 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftSettings</c> items.</summary>
     public ITaskItem[]? Settings { get; set; }
 
+    /// <summary>The replacements for Fody's add-ins whose packages the project has.</summary>
+    public ITaskItem[]? AddIns { get; set; }
+
+    /// <summary>Fody's configuration, weakest first: files, and the project if it has the property.</summary>
+    public ITaskItem[]? Weavers { get; set; }
+
+    /// <summary>The <c>WeaverConfiguration</c> property.</summary>
+    public string? WeaverConfiguration { get; set; }
+
     /// <summary>The <c>WeftDebugIL</c> property.</summary>
     public string? DebugIL { get; set; }
 
@@ -90,6 +99,8 @@ public sealed class Prepare : WeftTask
         Json.Member("patches", Json.Array(Array.ConvertAll(FullPaths(Patches), Json.Text))),
         Json.Member("aspects", Json.Array(Array.ConvertAll(Aspects ?? [], Aspect))),
         Json.Member("settings", EnhancerSettings.ToJson(Settings)),
+        Json.Member("enable", Json.Array(Array.ConvertAll(AddIns ?? [], addIn => Json.Text(addIn.ItemSpec)))),
+        Json.Member("weavers", Json.Array(Array.ConvertAll(Weavers ?? [], WeaversSource))),
         Json.Member("debugIl", Flag("WeftDebugIL", DebugIL)),
         Json.Member("trace", Json.Object(
             Json.Member("sink", Json.Text(Trace)),
@@ -106,6 +117,10 @@ public sealed class Prepare : WeftTask
     private static string Aspect(ITaskItem item) => Json.Object(
         Json.Member("type", Json.Text(item.ItemSpec)),
         Json.Member("methods", Json.Text(item.GetMetadata("Methods"))));
+
+    private string WeaversSource(ITaskItem item) => Json.Object(
+        Json.Member("file", Json.Text(FullPath(item))),
+        Json.Member("text", Json.Text(item.GetMetadata("IsProperty") == "true" ? WeaverConfiguration : null)));
 
     // A WeftSettings item can set what the property leaves open.
     private static string FlagOrNull(string property, string? value) =>

@@ -1,4 +1,4 @@
-//! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `msbuild.md`.
+//! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `msbuild.md` and `from-fody.md`.
 
 use weft_model::Code;
 pub use weft_toolkit::codes::{CANNOT_READ, UNKNOWN_SETTING, UNKNOWN_VALUE};
@@ -37,3 +37,7 @@ pub const NO_WIN32_RESOURCES: Code = Code(1202);
 pub const PACKAGE_LACKS_RUNTIME: Code = Code(8011);
 pub const PACKAGE_LACKS_ENHANCER: Code = Code(8012);
 pub const NO_ENHANCER: Code = Code(8013);
+
+pub const BROKEN_WEAVERS: Code = Code(9010);
+pub const WOVEN_BY_FODY: Code = Code(9011);
+pub const SETTINGS_WITHOUT_PACKAGE: Code = Code(9015);

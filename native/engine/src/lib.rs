@@ -29,7 +29,7 @@ pub use rename_map::deobfuscate;
 pub use report::{Report, Status};
 pub use request::{
     AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SettingValue, SigningRequest,
-    TraceRequest, VerifyRequest,
+    TraceRequest, VerifyRequest, WeaversRequest,
 };
 pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;

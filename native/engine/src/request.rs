@@ -41,6 +41,10 @@ pub struct Request {
     pub mapping_framework: Option<String>,
     /// By the name of a built-in enhancer or of a custom enhancer's class, and then by the setting's.
     pub settings: BTreeMap<String, BTreeMap<String, SettingValue>>,
+    /// The replacements for Fody's add-ins that are turned on, unless their settings turn them off.
+    pub enable: Vec<String>,
+    /// Where those have their Fody configuration. Of several with an element for one, the last counts.
+    pub weavers: Vec<WeaversRequest>,
     pub aspects: Vec<AspectRequest>,
     pub trace: TraceRequest,
     pub obfuscation: ObfuscationRequest,
@@ -62,6 +66,15 @@ pub enum SettingValue {
     Flag(bool),
     Number(serde_json::Number),
     List(Vec<String>),
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct WeaversRequest {
+    /// A `FodyWeavers.xml`, or the project whose `WeaverConfiguration` the text is.
+    pub file: Utf8PathBuf,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -18,6 +18,9 @@ pub enum Step {
     Custom,
 }
 
+/// Those that replace an add-in of Fody. Each is turned on by its package, `Weft.NAME`, which also has its attributes.
+pub const ADD_INS: &[&str] = &["ConfigureAwait", "PropertyChanged", "MethodTimer", "NullGuard"];
+
 /// In the order in which they run. Each sees the work of those before it, so the trace prints real names in an
 /// obfuscated build.
 pub const CHAIN: &[Step] = &[

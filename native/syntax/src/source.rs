@@ -1,4 +1,4 @@
-//! IL text with its name, and errors that point into it.
+//! A text with its name, and errors that point into it.
 
 use std::sync::OnceLock;
 
@@ -13,7 +13,7 @@ const EXCERPT: usize = 80;
 /// Boxed, since every step of the parser returns one.
 pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-/// IL text, and the file name under which errors and symbols show it.
+/// IL or other text, and the file name under which errors and symbols show it.
 #[derive(Debug)]
 pub struct Source {
     name: String,
@@ -46,11 +46,11 @@ impl Source {
         crate::fingerprint(self.text.replace("\r\n", "\n").as_bytes())
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.name
     }
 
-    pub(crate) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.text
     }
 
@@ -69,7 +69,8 @@ impl Source {
         (line as u32, starts[line - 1])
     }
 
-    pub(crate) fn location(&self, at: usize) -> Location {
+    pub fn location(&self, at: usize) -> Location {
+        let at = self.text.floor_char_boundary(at);
         let (line, start) = self.line_of(at);
         let column = self.text[start..at].encode_utf16().count() as u32 + 1;
         Location { file: self.name.clone(), line, column }

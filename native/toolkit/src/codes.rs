@@ -9,3 +9,4 @@ pub const ALREADY_APPLIED: Code = Code(3001);
 pub const APPLIED_DIFFERENTLY: Code = Code(3002);
 pub const UNRESOLVED: Code = Code(3003);
 pub const UNKNOWN_MACHINE: Code = Code(4010);
+pub const LIBRARY_STILL_USED: Code = Code(9014);

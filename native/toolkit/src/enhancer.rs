@@ -14,6 +14,11 @@ pub trait Enhancer: Send + Sync {
         String::new()
     }
 
+    /// False if a second run would find nothing to do by itself, so that the marker need not record the first.
+    fn is_marked(&self) -> bool {
+        true
+    }
+
     /// Returns `None`, with the module untouched, if there is nothing to do.
     /// An error among the context's diagnostics fails the run just as a [`Failure`] does.
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure>;
@@ -105,7 +110,9 @@ impl<'a> Context<'a> {
         let error = match enhancer.apply(self) {
             Ok(None) => return Ok(None),
             Ok(Some(applied)) => {
-                self.module.mark_applied(name, &settings);
+                if enhancer.is_marked() {
+                    self.module.mark_applied(name, &settings);
+                }
                 return Ok(Some(applied));
             }
             Err(Failure::Format(error)) => return Err(error),

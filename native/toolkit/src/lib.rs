@@ -9,9 +9,11 @@ mod files;
 pub mod pattern;
 mod settings;
 pub mod source;
+mod strip;
 pub mod types;
 pub mod wrap;
 
 pub use enhancer::{Applied, Context, Enhancer, Failure, counted};
 pub use files::{Files, NoFiles, OutputFile, beside};
 pub use settings::{Configure, Factory, Setting, Settings, choose};
+pub use strip::{Strip, strip_library};

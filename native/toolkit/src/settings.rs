@@ -1,7 +1,7 @@
 //! An enhancer's settings. It has a setting because it asks for it, so a new one is one line in that enhancer.
 
 use camino::Utf8PathBuf;
-use weft_model::Diagnostic;
+use weft_model::{Diagnostic, Location};
 
 use crate::{Enhancer, Files, codes};
 
@@ -10,6 +10,8 @@ use crate::{Enhancer, Files, codes};
 pub struct Setting {
     pub name: String,
     pub values: Vec<String>,
+    /// Where it stands, if it comes from a file that Weft reads.
+    pub location: Option<Location>,
 }
 
 /// Names and words ignore letter case, and blank text counts as absent.
@@ -48,14 +50,16 @@ impl Factory {
             known if known.is_empty() => "It has none.".to_owned(),
             known => format!("Use one of: {known}."),
         };
-        Err(codes::UNKNOWN_SETTING
-            .error(format!("{} has no setting '{}'. {cure}", self.name, unknown.name)))
+        let message = format!("{} has no setting '{}'. {cure}", self.name, unknown.name);
+        Err(codes::UNKNOWN_SETTING.error(message).at(unknown.location.clone()))
     }
 }
 
 impl<'a> Settings<'a> {
     pub fn list(&mut self, name: &'static str) -> Vec<&'a str> {
-        self.asked.push(name);
+        if !self.asked.contains(&name) {
+            self.asked.push(name);
+        }
         let values = self
             .given
             .iter()
@@ -79,8 +83,40 @@ impl<'a> Settings<'a> {
 
     /// False unless it is given.
     pub fn flag(&mut self, name: &'static str) -> Result<bool, Diagnostic> {
-        let what = format!("value of {}.{name}", self.enhancer);
-        choose(&what, self.text(name)?.unwrap_or("false"), &[("true", true), ("false", false)])
+        self.flag_or(name, false)
+    }
+
+    pub fn flag_or(&mut self, name: &'static str, default: bool) -> Result<bool, Diagnostic> {
+        match self.text(name)?.map(str::trim) {
+            None => Ok(default),
+            // XML's other spellings, which a FodyWeavers.xml may have.
+            Some("1") => Ok(true),
+            Some("0") => Ok(false),
+            Some(word) => self.choose(name, word, &[("true", true), ("false", false)]),
+        }
+    }
+
+    pub fn choice<T: Copy>(
+        &mut self,
+        name: &'static str,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>, Diagnostic> {
+        self.text(name)?.map(|word| self.choose(name, word, choices)).transpose()
+    }
+
+    /// For an error about the setting's value.
+    pub fn location(&self, name: &str) -> Option<Location> {
+        self.given.iter().find(|it| it.name.eq_ignore_ascii_case(name))?.location.clone()
+    }
+
+    fn choose<T: Copy>(
+        &self,
+        name: &str,
+        word: &str,
+        choices: &[(&str, T)],
+    ) -> Result<T, Diagnostic> {
+        choose(&format!("value of {}.{name}", self.enhancer), word, choices)
+            .map_err(|error| error.at(self.location(name)))
     }
 }
 

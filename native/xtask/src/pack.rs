@@ -15,30 +15,42 @@ pub enum Package {
     Authoring,
     Enhancer,
     Persistence,
+    /// The replacement for the Fody add-in of this name.
+    AddIn(&'static str),
     Tool,
 }
 
 impl Package {
-    pub const ALL: &[Self] =
-        &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Persistence, Self::Tool];
-    /// Needs no SDK but the current one.
-    pub const LIBRARIES: &[Self] =
-        &[Self::Runtime, Self::Authoring, Self::Enhancer, Self::Persistence];
+    pub const ALL: &[Self] = &[
+        Self::Runtime,
+        Self::Authoring,
+        Self::Enhancer,
+        Self::Persistence,
+        Self::AddIn("PropertyChanged"),
+        Self::AddIn("ConfigureAwait"),
+        Self::AddIn("NullGuard"),
+        Self::AddIn("MethodTimer"),
+        Self::Tool,
+    ];
+    /// All but the last, which alone needs an SDK besides the current one.
+    pub const LIBRARIES: &[Self] = Self::ALL.split_at(Self::ALL.len() - 1).0;
     /// What every build with Weft needs.
     pub const FOR_BUILDS: &[Self] = &[Self::Runtime, Self::Authoring, Self::Enhancer];
 
-    fn id(self) -> &'static str {
-        match self {
-            Self::Runtime => "Weft.Runtime",
-            Self::Authoring => "Weft.Authoring",
-            Self::Enhancer => "Weft.Enhancer",
-            Self::Persistence => "Weft.Persistence",
-            Self::Tool => "Weft.Tool",
-        }
+    fn id(self) -> String {
+        let name = match self {
+            Self::Runtime => "Runtime",
+            Self::Authoring => "Authoring",
+            Self::Enhancer => "Enhancer",
+            Self::Persistence => "Persistence",
+            Self::AddIn(name) => name,
+            Self::Tool => "Tool",
+        };
+        format!("Weft.{name}")
     }
 
     fn project(self) -> String {
-        let name = if self == Self::Enhancer { "Weft.Tasks" } else { self.id() };
+        let name = if self == Self::Enhancer { "Weft.Tasks".to_owned() } else { self.id() };
         format!("msbuild/{name}/{name}.csproj")
     }
 }

@@ -135,10 +135,10 @@ fn the_fields_of_the_request_are_pinned_and_documented() {
     let (manual, mut all) = (text(&repository().join("docs/c-api.md")), String::new());
     let defined = defined_in_tables(section(&manual, "weft_enhance"));
     let unknown = serde_json::json!({ "?": 0 });
-    for part in ["", "aspects", "trace", "obfuscation", "signing"] {
+    for part in ["", "weavers", "aspects", "trace", "obfuscation", "signing"] {
         let fields = match part {
             "" => unknown.clone(),
-            "aspects" => serde_json::json!({ part: [unknown] }),
+            "weavers" | "aspects" => serde_json::json!({ part: [unknown] }),
             _ => serde_json::json!({ part: unknown }),
         };
         let said = weft_e2e::request("App.dll".into(), fields).stderr;

@@ -4,7 +4,8 @@ use camino::Utf8PathBuf;
 use clap::Args;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use weft_engine::{
-    FORMAT_VERSION, ObfuscationRequest, Report, Request, SettingValue, SigningRequest, TraceRequest,
+    FORMAT_VERSION, ObfuscationRequest, Report, Request, SettingValue, SigningRequest,
+    TraceRequest, WeaversRequest,
 };
 
 /// Apply what an assembly's attributes and these options ask for
@@ -61,6 +62,13 @@ struct Options {
     /// Give the output the modification time of the input
     #[arg(long)]
     keep_timestamps: bool,
+
+    /// Turn on PropertyChanged, ConfigureAwait, NullGuard or MethodTimer; repeatable
+    #[arg(long, value_name = "NAME", help_heading = "In place of Fody")]
+    enable: Vec<String>,
+    /// Take their settings from this FodyWeavers.xml
+    #[arg(long, value_name = "FILE.xml", requires = "enable", help_heading = "In place of Fody")]
+    weavers: Option<Utf8PathBuf>,
 
     /// Trace every method to a sink: debug (default), console, activity or timeline
     #[arg(long, value_name = "SINK", help_heading = "Tracing")]
@@ -160,6 +168,10 @@ impl From<Options> for Request {
         });
         Self {
             settings: group(aspects.chain(options.settings)),
+            enable: options.enable,
+            weavers: Vec::from_iter(
+                options.weavers.map(|file| WeaversRequest { file, text: None }),
+            ),
             version: FORMAT_VERSION,
             input: options.input.unwrap_or_default(),
             output: options.output,

@@ -1,11 +1,12 @@
 //! The enhancers that a request selects, and the other edits that it can ask for.
 
 use camino::Utf8Path;
-use weft_enhancers::{CHAIN, Step};
+use weft_enhancers::{ADD_INS, CHAIN, Step};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
 use weft_toolkit::{Applied, Context, Enhancer, Setting};
 
+use super::add_ins::AddIns;
 use super::given::Given;
 use crate::diagnostics::{self, Entry, Result, error};
 use crate::files::{self, Disk};
@@ -16,6 +17,7 @@ pub(super) struct Chain {
     pub after_custom: Vec<Box<dyn Enhancer>>,
     /// The settings that name no built-in enhancer.
     pub custom_settings: Vec<(String, Vec<Setting>)>,
+    pub add_ins: AddIns,
     disk: Disk,
 }
 
@@ -23,8 +25,12 @@ impl Chain {
     pub fn new(request: &Request, disk: Disk) -> Result<Self> {
         let (mut given, mut before_custom, mut enhancers) =
             (Given::new(request)?, Vec::new(), Vec::new());
+        let mut add_ins = AddIns::new(request, &disk.base)?;
         for step in CHAIN {
             match step {
+                Step::BuiltIn(factory) if ADD_INS.contains(&factory.name) => {
+                    enhancers.extend(add_ins.create(factory, given.take(factory.name), &disk)?)
+                }
                 Step::BuiltIn(factory) => {
                     enhancers.extend(factory.create(&given.take(factory.name), &disk)?)
                 }
@@ -35,6 +41,7 @@ impl Chain {
             before_custom,
             after_custom: enhancers,
             custom_settings: given.into_rest(),
+            add_ins,
             disk,
         })
     }

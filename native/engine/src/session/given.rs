@@ -44,7 +44,7 @@ impl Given {
         let (settings, name) = (self.of(enhancer), name.trim());
         let words = |values: &[String]| values.join(";").trim().to_lowercase();
         match settings.iter_mut().find(|it| it.name.to_lowercase() == name.to_lowercase()) {
-            None => settings.push(Setting { name: name.to_owned(), values }),
+            None => settings.push(Setting { name: name.to_owned(), values, location: None }),
             Some(earlier) if words(&earlier.values).is_empty() => earlier.values = values,
             Some(earlier) if [String::new(), words(&earlier.values)].contains(&words(&values)) => {}
             Some(earlier) => {

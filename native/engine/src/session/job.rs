@@ -47,6 +47,7 @@ impl Job {
         report.extend(recovery);
         report.extend(symbols.note(path));
         report.extend(settings.search.missing());
+        report.extend(settings.chain.add_ins.check(&module, path));
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
         let (original, edits) = (module.clone(), Vec::new());
@@ -62,7 +63,9 @@ impl Job {
             symbols,
             signing,
         };
-        job.run(|chain| &chain.before_custom, report)?;
+        if !report.has_failed() {
+            job.run(|chain| &chain.before_custom, report)?;
+        }
         Ok(job)
     }
 
@@ -77,7 +80,9 @@ impl Job {
                 break;
             }
             if let Some(applied) = applied {
-                self.surface_changers.extend(applied.changes_surface.then(|| enhancer.name()));
+                if applied.changes_surface && enhancer.is_marked() {
+                    self.surface_changers.push(enhancer.name());
+                }
                 self.note(applied);
             }
         }

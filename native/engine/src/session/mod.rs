@@ -3,6 +3,7 @@
 //! No file changes before the commit. A failure sticks: later steps do nothing, and the commit
 //! yields the report that explains it.
 
+mod add_ins;
 mod custom;
 mod draft;
 mod enhancers;
@@ -12,6 +13,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod unenhanced;
+mod weavers;
 
 use std::mem;
 

@@ -11,7 +11,8 @@ mod write;
 pub(super) use defaults::Names;
 use element::Element;
 pub(super) use schema::{Column, GuidForm, Index, Schema, Storage, Table};
-use weft_model::{Code, Diagnostic, Location};
+use weft_model::{Code, Diagnostic};
+use weft_syntax::Source;
 use weft_syntax::text::{self, NOT_TEXT};
 
 use super::classes::Model;
@@ -52,13 +53,8 @@ pub(super) fn update(
     let contents = file.and_then(|file| file.contents.as_deref());
     let decoded = text::decode(contents.unwrap_or(empty.as_bytes()));
     let text = &*decoded.text;
-    let line_starts: Vec<usize> = text.match_indices('\n').map(|(end, _)| end + 1).collect();
-    let locate = |offset: Option<usize>| {
-        let (file, offset) = (file?.path.to_string(), offset.filter(|_| contents.is_some())?);
-        let line = line_starts.partition_point(|&start| start <= offset);
-        let column = offset - line.checked_sub(1).map_or(0, |above| line_starts[above]);
-        Some(Location { file, line: line as u32 + 1, column: column as u32 + 1 })
-    };
+    let source = file.filter(|_| contents.is_some()).map(|it| Source::new(it.path.as_str(), text));
+    let locate = |offset: Option<usize>| Some(source.as_ref()?.location(offset?));
     let refuse = |remark: Remark| remark.code.error(remark.message).at(locate(remark.offset));
 
     if let Some(at) = decoded.flaw() {
