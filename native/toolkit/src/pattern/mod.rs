@@ -1,8 +1,11 @@
-//! Patterns that choose methods by name.
+//! Patterns that choose methods and types by name.
+
+mod regex;
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use self::regex::Regex;
 use crate::source::MethodName;
 
 /// Names with `*` for any run of characters. Letter case and surrounding space do not count.
