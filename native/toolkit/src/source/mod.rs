@@ -12,7 +12,7 @@ mod state_machine;
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-pub use awaits::{AwaitSite, await_sites};
+pub use awaits::{AwaitBinding, AwaitSite, await_sites};
 pub use fields::{FieldRole, backing_field, has_plain_getter};
 use generated::{Generated, is_generated_type};
 pub use injected::{mixin_behind, mixin_getter_name, moved_body_name};

@@ -129,7 +129,11 @@ fn the_enhancer_that_the_architecture_walks_through() {
         Console.WriteLine(box.Content + box.Size);
         class Box<T> { T spare; public T Content { get; } public int Size { get; set; } public Box(T content) { spare = content; Content = spare; } }"#;
     let printed = printed(&Compile::source("Boxes.cs", source).build(), |module| {
-        let given = [Setting { name: "methods".into(), values: vec!["Box*|Crate.*".into()] }];
+        let given = [Setting {
+            name: "methods".into(),
+            values: vec!["Box*|Crate.*".into()],
+            location: None,
+        }];
         let factory = Factory { name: "Watcher", configure: crate::watcher::configure };
         let watcher = factory.create(&given, &NoFiles).unwrap().unwrap();
         let (references, diagnostics) = (&*REFERENCES, &mut Vec::new());

@@ -43,9 +43,8 @@ fn each_await_is_found_and_nothing_else() {
             AWAITED
         );
         assert_eq!(awaited(members("vb")), AWAITED[..3]);
+        assert_eq!(awaited(members("fs")), AWAITED[..3]);
     }
-    // F# makes a state machine only when it optimises.
-    assert_eq!(awaited(&open(&members("fs").release().cached())), AWAITED[..3]);
 }
 
 fn awaited(module: &Module) -> Vec<String> {
