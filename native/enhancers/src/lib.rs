@@ -3,6 +3,8 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod aspects;
+mod configure_await;
+mod method_timer;
 mod mixins;
 pub mod obfuscation;
 mod patch;
@@ -26,6 +28,8 @@ pub const ADD_INS: &[&str] = &["ConfigureAwait", "PropertyChanged", "MethodTimer
 pub const CHAIN: &[Step] = &[
     Step::BuiltIn(Factory { name: "Patch", configure: patch::configure }),
     Step::Custom,
+    Step::BuiltIn(Factory { name: "ConfigureAwait", configure: configure_await::configure }),
+    Step::BuiltIn(Factory { name: "MethodTimer", configure: method_timer::configure }),
     Step::BuiltIn(Factory { name: "Persistence", configure: persistence::configure }),
     Step::BuiltIn(Factory { name: "Mixins", configure: mixins::configure }),
     Step::BuiltIn(Factory { name: "Aspects", configure: aspects::configure }),
