@@ -4,6 +4,7 @@ use weft_e2e::{
     Assembly, Change, Compile, Configuration, Framework, Run, assert_same_lines,
     assert_says_the_comments, fixture_text, judge, mono_tool, require, write,
 };
+use weft_model::Module;
 
 const ENABLE: [&str; 2] = ["--enable", "ConfigureAwait"];
 const EVERYWHERE: [&str; 4] =
@@ -31,7 +32,8 @@ fn passes(before: &Assembly, flags: &[&str], checks: usize) -> Assembly {
     let run = |it: &Assembly| it.command().env("DOTNET_RuntimeAsync", "1").run().success().stdout;
     assert!(run(before).contains(": expected "));
     let after = before.enhanced(flags);
-    std::fs::remove_file(after.folder().join("Weft.ConfigureAwait.dll")).ok();
+    let module = Module::read(after.bytes().into()).unwrap();
+    assert!(module.find_assembly_ref("Weft.ConfigureAwait").is_none());
     assert_eq!(run(&after), format!("0 of {checks} failed\n"));
     after
 }
@@ -76,7 +78,7 @@ fn fsharp() {
     require!(Dotnet);
     for configuration in Configuration::BOTH {
         let before = program("Tasks.fs").configuration(configuration).build();
-        passes(&before, &ENABLE, 2);
+        passes(&before, &ENABLE, 3);
         assert_says_the_comments(&before.enhance(&ENABLE).success(), "configure-await/Tasks.fs");
     }
 }

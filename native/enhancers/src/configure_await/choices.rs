@@ -15,6 +15,7 @@ pub(super) struct Choices<'m> {
     /// The methods among those, in the order of their attributes.
     methods: Vec<MethodId>,
     of_assembly: Option<bool>,
+    is_fsharp: bool,
 }
 
 impl<'m> Choices<'m> {
@@ -27,7 +28,7 @@ impl<'m> Choices<'m> {
         }
         let of_assembly =
             module.assembly_id().and_then(|id| by_parent.remove(&id.token())).or(setting);
-        Ok(Self { module, by_parent, methods, of_assembly })
+        Ok(Self { module, by_parent, methods, of_assembly, is_fsharp: fsharp::is_fsharp(module) })
     }
 
     pub fn may_leave_context(&self) -> bool {
@@ -42,7 +43,9 @@ impl<'m> Choices<'m> {
         if !self.methods.is_empty() {
             choice = self.functions_around(source, method).find_map(|it| of(it.token()));
         }
-        let mut types = self.module.nesting(self.module.declaring_type(method));
+        // F# puts a closure beside the class of its member, where the others nest it.
+        let member = if self.is_fsharp { source.member_of(method) } else { method };
+        let mut types = self.module.nesting(self.module.declaring_type(member));
         choice.or_else(|| types.find_map(of)).or(self.of_assembly) == Some(false)
     }
 
@@ -89,11 +92,10 @@ impl<'m> Choices<'m> {
     /// An error for each attribute on a method that is not async.
     pub fn misplaced(&self, source: &Source<'_>) -> Result<Vec<Diagnostic>> {
         let (module, mut errors) = (self.module, Vec::new());
-        let is_fsharp = fsharp::is_fsharp(module);
         for &method in &self.methods {
             let is_async = is_runtime_async(module, method)
                 || source.state_machine(method).is_some_and(|it| it.kind != MachineKind::Iterator)
-                || is_fsharp && TaskType::returned_by(module, method)?.is_some();
+                || self.is_fsharp && TaskType::returned_by(module, method)?.is_some();
             // C# repeats an extension member's attributes on a declaration without code.
             if is_async || source.role(method) == Role::Plumbing {
                 continue;
