@@ -119,6 +119,17 @@ fn an_empty_logger_leaves_the_methods_as_they_are() {
 }
 
 #[test]
+fn a_class_does_not_time_what_an_earlier_enhancer_added() {
+    require!(Dotnet);
+    let library =
+        source("[MethodTimer.Time] static class Cart { static void Own() { } }").library().build();
+    let patch = library.folder().join("Added.il");
+    weft_e2e::write(&patch, ".class Cart { .method public static void Added() { ret } }");
+    let ran = library.enhance(&["--enable", "MethodTimer", "--patch", patch.as_str()]);
+    ran.success().says("1 added").says("timed 1 method");
+}
+
+#[test]
 fn a_project_can_have_its_own_attribute() {
     require!(Dotnet);
     let own = "[Own.Time] static void Other() { } Other(); namespace Own { class TimeAttribute : Attribute; }";
