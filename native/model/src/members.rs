@@ -41,6 +41,23 @@ impl Module {
         self.rows_about(owner)
     }
 
+    /// What `!n` or `!!n` stands for in a type, a field or a method. `None` for any other type.
+    pub fn type_parameter(
+        &self,
+        member: impl Into<Token>,
+        of: &TypeSig,
+    ) -> Option<(Id<rows::GenericParam>, rows::GenericParam)> {
+        let member = member.into();
+        let (owner, number) = match *of {
+            TypeSig::TypeParam(number) => {
+                (self.member_parts(member).map_or(member, |(owner, _)| owner), number)
+            }
+            TypeSig::MethodParam(number) => (member, number),
+            _ => return None,
+        };
+        self.generic_params(owner).nth(number as usize)
+    }
+
     /// The type of a field or a method.
     #[inline]
     pub fn declaring_type<R: Row>(&self, member: Id<R>) -> TypeDefId {

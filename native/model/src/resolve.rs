@@ -16,6 +16,11 @@ pub trait References: Sync {
 
     /// The simple names of the assemblies on offer, in a stable order.
     fn assembly_names(&self) -> Vec<String>;
+
+    /// The file that one of these modules was read from, if any.
+    fn path(&self, _module: &Module) -> Option<&str> {
+        None
+    }
 }
 
 /// Resolves nothing outside the module itself.

@@ -104,15 +104,19 @@ impl Library {
         self.own_folder.iter().chain(installed)
     }
 
-    /// Which files were read, and which could not be.
-    pub fn notes(&self) -> impl Iterator<Item = Entry> {
+    /// The files that have been listed so far.
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
         let places = self
             .explicit
             .iter()
             .chain(&self.own_folder)
             .chain(self.installed.get().into_iter().flatten());
-        let slots = places.filter_map(|place| place.files.get()).flat_map(BTreeMap::values);
-        slots.filter_map(|slot| match slot.module.get()? {
+        places.filter_map(|place| place.files.get()).flat_map(BTreeMap::values)
+    }
+
+    /// Which files were read, and which could not be.
+    pub fn notes(&self) -> impl Iterator<Item = Entry> {
+        self.slots().filter_map(|slot| match slot.module.get()? {
             Ok(_) => Some(detail(&slot.path, "Read as a reference.")),
             // A native library or a launcher may share the name of an assembly.
             Err(error) if error.is(codes::NOT_MANAGED) => None,
@@ -164,6 +168,12 @@ impl References for Library {
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    fn path(&self, module: &Module) -> Option<&str> {
+        let holds_it =
+            |slot: &&Slot| matches!(slot.module.get(), Some(Ok(it)) if std::ptr::eq(&**it, module));
+        self.slots().find(holds_it).map(|slot| slot.path.as_str())
     }
 }
 

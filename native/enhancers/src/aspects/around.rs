@@ -1,27 +1,16 @@
 //! Moves a method's body aside, and builds the struct through which around advice calls it.
 
 use weft_model::attribute::NO_ARGUMENTS;
-use weft_model::flags::{access, method, method_impl, param};
+use weft_model::flags::method_impl;
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References, rows};
+use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::moved_body_name;
 use weft_toolkit::wrap::{
-    Companion, Frame, Place, Site, TaskType, advice_types, copy_generic_params, services,
+    Companion, Frame, Place, Site, TaskType, advice_types, move_body, services,
 };
-
-/// The attributes that tell debuggers and coverage tools how to treat a body.
-const ABOUT_THE_BODY: [(&str, &str); 7] = [
-    ("System.CodeDom.Compiler", "GeneratedCodeAttribute"),
-    ("System.Diagnostics", "DebuggerHiddenAttribute"),
-    ("System.Diagnostics", "DebuggerNonUserCodeAttribute"),
-    ("System.Diagnostics", "DebuggerStepThroughAttribute"),
-    ("System.Diagnostics", "StackTraceHiddenAttribute"),
-    ("System.Diagnostics.CodeAnalysis", "ExcludeFromCodeCoverageAttribute"),
-    ("System.Runtime.CompilerServices", "CompilerGeneratedAttribute"),
-];
 
 /// One layer of around advice.
 pub(super) struct Enclosing<'r> {
@@ -105,34 +94,12 @@ impl Enclosing<'_> {
         Ok(module.set_body(self.method, body.emit(Op::Ret, ()))?)
     }
 
-    /// The user's method keeps its attributes, so reflection and the stack trace of a state machine see no change.
     fn move_body(&self, module: &mut Module) -> Result<MethodId, Failure> {
-        let (row, body) = (module.get(self.method), module.body(self.method)?);
         let name = moved_body_name(module, self.method) + &"+".repeat(self.depth);
-        let flags = access::PRIVATE | row.flags & (method::STATIC | method::HIDE_BY_SIG);
-        let signature = module.method_sig(self.method.token())?;
-        let moved = module.add_method(module.declaring_type(self.method), &name, flags, &signature);
-        let of_the_call = method_impl::SYNCHRONIZED | method_impl::NO_INLINING;
-        let inlining = if self.depth > 0 { method_impl::AGGRESSIVE_INLINING } else { 0 };
-        module.update(moved, |it| it.impl_flags = row.impl_flags & !of_the_call | inlining);
-        module.update(self.method, |it| it.impl_flags &= !method_impl::ASYNC);
-
-        let method_arguments: Vec<_> =
-            (0..signature.generic_count).map(TypeSig::MethodParam).collect();
-        copy_generic_params(module, self.method.token(), moved.token(), &method_arguments)?;
-        for parameter in module.params(self.method).map(|id| module.get(id)).collect::<Vec<_>>() {
-            module.add_child(
-                moved,
-                rows::Param { flags: parameter.flags & (param::IN | param::OUT), ..parameter },
-            );
+        let moved = move_body(module, self.method, &name)?;
+        if self.depth > 0 {
+            module.update(moved, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
         }
-        for (namespace, name) in ABOUT_THE_BODY {
-            if let Some(attribute) = module.find_attribute(self.method, namespace, name) {
-                let copy = rows::CustomAttribute { parent: moved.token(), ..module.get(attribute) };
-                module.add(copy);
-            }
-        }
-        module.set_body(moved, &body)?;
         Ok(moved)
     }
 

@@ -4,7 +4,7 @@ use weft_model::attribute::Value;
 use weft_model::flags::{generic_param, semantics};
 use weft_model::signature::TypeSig;
 use weft_model::{
-    FieldId, MethodId, Module, PropertyId, Result, Token, TypeDefId, Viewer, limits, rows,
+    FieldId, MethodId, Module, ParamId, PropertyId, Result, Token, TypeDefId, Viewer, limits, rows,
 };
 
 const COMPILER_SERVICES: &str = "System.Runtime.CompilerServices";
@@ -41,8 +41,12 @@ impl Annotation {
         let signature = module.method_sig(method.token())?;
         let of = usize::from(sequence).checked_sub(1).and_then(|it| signature.params.get(it));
         let row = module.params(method).find(|&id| module.get(id).sequence == sequence);
-        let member = Member { module, owner: module.declaring_type(method), token: method.token() };
-        Ok(member.annotation(row.unwrap_or_default().token(), of.unwrap_or(&signature.result)))
+        Ok(Self::of_row(module, method, row.unwrap_or_default(), of.unwrap_or(&signature.result)))
+    }
+
+    /// The same for a caller that has the parameter's type and its row, which is null if there is none.
+    pub fn of_row(module: &Module, method: MethodId, row: ParamId, declared: &TypeSig) -> Self {
+        Member::of_method(module, method).annotation(row.token(), declared)
     }
 
     /// Compilers put a property's annotations on its accessors too. Where one is missing, the other speaks for it.
@@ -62,6 +66,18 @@ impl Annotation {
     }
 }
 
+impl Nullability {
+    /// Of the `T` in the `Task<T>` or `ValueTask<T>` that a method returns, where that is no value type. `row` is
+    /// that of the method's result.
+    pub fn of_task_result(module: &Module, method: MethodId, row: ParamId, of: &TypeSig) -> Self {
+        let member = Member::of_method(module, method);
+        match member.written_at(row.token(), 1) {
+            Self::NotNull => member.of_type_parameter(of, 0),
+            other => other,
+        }
+    }
+}
+
 /// A field or a method.
 #[derive(Clone, Copy)]
 struct Member<'m> {
@@ -70,7 +86,11 @@ struct Member<'m> {
     token: Token,
 }
 
-impl Member<'_> {
+impl<'m> Member<'m> {
+    fn of_method(module: &'m Module, method: MethodId) -> Self {
+        Self { module, owner: module.declaring_type(method), token: method.token() }
+    }
+
     fn annotation(self, row: Token, declared: &TypeSig) -> Annotation {
         use Nullability::NotNull;
         let of = match declared.unmodified() {
@@ -134,19 +154,15 @@ impl Member<'_> {
     }
 
     fn parameter(self, of: &TypeSig) -> Option<(weft_model::GenericParamId, rows::GenericParam)> {
-        match *of {
-            TypeSig::TypeParam(number) => {
-                self.module.generic_params(self.owner).nth(number as usize)
-            }
-            TypeSig::MethodParam(number) => {
-                self.module.generic_params(self.token).nth(number as usize)
-            }
-            _ => None,
-        }
+        self.module.type_parameter(self.token, of)
     }
 
-    /// What the row's own attribute says, or else the nearest context.
     fn written(self, row: Token) -> Nullability {
+        self.written_at(row, 0)
+    }
+
+    /// What the row's own attribute says, or else the nearest context. `part` counts the types as they are spelt.
+    fn written_at(self, row: Token, part: usize) -> Nullability {
         let module = self.module;
         let own = module.find_attribute(row, COMPILER_SERVICES, "NullableAttribute");
         let mut scopes = [self.token].into_iter().chain(module.nesting(self.owner));
@@ -159,7 +175,7 @@ impl Member<'_> {
             .filter(|_| !self.is_left_out())
             .and_then(|it| module.plain_arguments(it).ok());
         let flag = match arguments.as_ref().and_then(|it| it.fixed.first()) {
-            Some(Value::Vector(Some(flags))) => flags.first(),
+            Some(Value::Vector(Some(flags))) => flags.get(part),
             other => other,
         };
         match flag.and_then(Value::as_integer) {

@@ -215,7 +215,7 @@ pub(super) fn end_handler(body: &mut Body, kind: HandlerKind, try_start: Label, 
 }
 
 /// A body whose items are appended anew, and whose outermost scope must still span them all.
-pub(super) struct Rebuild {
+pub struct Rebuild {
     pub original: Vec<Item>,
     start: Label,
     outermost_scope_is_whole: bool,

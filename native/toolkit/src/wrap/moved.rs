@@ -1,0 +1,47 @@
+//! Moves a method's body aside, so that other code can stand in front of it.
+
+use weft_model::flags::{access, method, method_impl, param};
+use weft_model::signature::TypeSig;
+use weft_model::{MethodId, Module, Result, rows};
+
+use super::copy_generic_params;
+
+/// The attributes that tell debuggers and coverage tools how to treat a body.
+const ABOUT_THE_BODY: [(&str, &str); 7] = [
+    ("System.CodeDom.Compiler", "GeneratedCodeAttribute"),
+    ("System.Diagnostics", "DebuggerHiddenAttribute"),
+    ("System.Diagnostics", "DebuggerNonUserCodeAttribute"),
+    ("System.Diagnostics", "DebuggerStepThroughAttribute"),
+    ("System.Diagnostics", "StackTraceHiddenAttribute"),
+    ("System.Diagnostics.CodeAnalysis", "ExcludeFromCodeCoverageAttribute"),
+    ("System.Runtime.CompilerServices", "CompilerGeneratedAttribute"),
+];
+
+/// Gives the body to a new private method, after which `original` needs another. That one keeps its attributes, so
+/// reflection and the stack trace of a state machine see no change.
+pub fn move_body(module: &mut Module, original: MethodId, name: &str) -> Result<MethodId> {
+    let (row, body) = (module.get(original), module.body(original)?);
+    let flags = access::PRIVATE | row.flags & (method::STATIC | method::HIDE_BY_SIG);
+    let signature = module.method_sig(original.token())?;
+    let moved = module.add_method(module.declaring_type(original), name, flags, &signature);
+    let of_the_call = method_impl::SYNCHRONIZED | method_impl::NO_INLINING;
+    module.update(moved, |it| it.impl_flags = row.impl_flags & !of_the_call);
+    module.update(original, |it| it.impl_flags &= !method_impl::ASYNC);
+
+    let method_arguments: Vec<_> = (0..signature.generic_count).map(TypeSig::MethodParam).collect();
+    copy_generic_params(module, original.token(), moved.token(), &method_arguments)?;
+    for parameter in module.params(original).map(|id| module.get(id)).collect::<Vec<_>>() {
+        module.add_child(
+            moved,
+            rows::Param { flags: parameter.flags & (param::IN | param::OUT), ..parameter },
+        );
+    }
+    for (namespace, name) in ABOUT_THE_BODY {
+        if let Some(attribute) = module.find_attribute(original, namespace, name) {
+            let copy = rows::CustomAttribute { parent: moved.token(), ..module.get(attribute) };
+            module.add(copy);
+        }
+    }
+    module.set_body(moved, &body)?;
+    Ok(moved)
+}
