@@ -6,6 +6,7 @@ mod aspects;
 mod configure_await;
 mod method_timer;
 mod mixins;
+mod null_guard;
 pub mod obfuscation;
 mod patch;
 mod persistence;
@@ -30,6 +31,7 @@ pub const CHAIN: &[Step] = &[
     Step::Custom,
     Step::BuiltIn(Factory { name: "ConfigureAwait", configure: configure_await::configure }),
     Step::BuiltIn(Factory { name: "MethodTimer", configure: method_timer::configure }),
+    Step::BuiltIn(Factory { name: "NullGuard", configure: null_guard::configure }),
     Step::BuiltIn(Factory { name: "Persistence", configure: persistence::configure }),
     Step::BuiltIn(Factory { name: "Mixins", configure: mixins::configure }),
     Step::BuiltIn(Factory { name: "Aspects", configure: aspects::configure }),
