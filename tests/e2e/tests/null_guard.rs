@@ -8,8 +8,12 @@ use weft_e2e::{
 const ENABLE: &str = "--enable=NullGuard";
 
 fn with_attributes(compile: Compile) -> Compile {
-    let attributes = Compile::path("msbuild/Weft.NullGuard".into());
-    compile.reference(&attributes.library().framework(Framework::NetStandard20).build())
+    with_library(compile, "msbuild/Weft.NullGuard")
+}
+
+fn with_library(compile: Compile, folder: &str) -> Compile {
+    let library = Compile::path(folder.into()).library();
+    compile.reference(&library.framework(Framework::NetStandard20).build())
 }
 
 fn and_fixture(compile: Compile, file: &str) -> Compile {
@@ -159,12 +163,15 @@ even
 }
 
 #[test]
-fn later_enhancers_work_on_the_guards() {
+fn guards_work_together_with_other_enhancers() {
     require!(Dotnet);
-    let source = expecting("Together.cs").reference(&weft_runtime(Framework::Net10));
+    let source = with_library(expecting("Together.cs"), "msbuild/Weft.MethodTimer");
+    let source = source.reference(&weft_runtime(Framework::Net10));
     let before = source.reference(&weft_persistence()).build();
-    let ran = guarded(&before, &["--trace=console", "--obfuscate"]).run().success();
-    assert_same_lines("4 checks\n", &ran.says("Order.Load").stdout);
+    let ran = guarded(&before, &["--enable=MethodTimer", "--trace=console", "--obfuscate"])
+        .run()
+        .success();
+    assert_same_lines("5 checks\n", &ran.says("Order.Load").stdout);
 }
 
 #[test]
