@@ -10,6 +10,7 @@ mod null_guard;
 pub mod obfuscation;
 mod patch;
 mod persistence;
+mod property_changed;
 pub mod trace;
 
 use weft_toolkit::Factory;
@@ -30,6 +31,7 @@ pub const CHAIN: &[Step] = &[
     Step::BuiltIn(Factory { name: "Patch", configure: patch::configure }),
     Step::Custom,
     Step::BuiltIn(Factory { name: "ConfigureAwait", configure: configure_await::configure }),
+    Step::BuiltIn(Factory { name: "PropertyChanged", configure: property_changed::configure }),
     Step::BuiltIn(Factory { name: "MethodTimer", configure: method_timer::configure }),
     Step::BuiltIn(Factory { name: "NullGuard", configure: null_guard::configure }),
     Step::BuiltIn(Factory { name: "Persistence", configure: persistence::configure }),
