@@ -2,7 +2,7 @@
 
 use weft_e2e::{
     Assembly, Change, Compile, Configuration, Framework, Run, Tool, assert_same_lines,
-    fixture_text, judge, require, weft_persistence, weft_runtime, write,
+    fixture_text, judge, read, repository, require, weft_persistence, weft_runtime, write,
 };
 
 const ENABLE: &str = "--enable=NullGuard";
@@ -58,9 +58,10 @@ fn runtime_async_methods_behave_like_state_machines() {
     require!(Dotnet);
     let source = expecting("Awaited.cs").and_source("Main.cs", "Awaited.Check(); Expect.Done();");
     let before = source.flag("-features:runtime-async=on").flag("-nowarn:SYSLIB5007").build();
-    let after = guarded(&before, &[]);
-    let ran = after.command().env("DOTNET_RuntimeAsync", "1").run();
-    assert_same_lines("13 checks\n", &ran.success().stdout);
+    for flags in [&[][..], &["--trace=console", "--obfuscate"]] {
+        let ran = guarded(&before, flags).command().env("DOTNET_RuntimeAsync", "1").run();
+        assert_same_lines("13 checks\n", &ran.success().stdout);
+    }
 }
 
 #[test]
@@ -126,6 +127,15 @@ fn the_mode_and_the_assertions_can_be_set() {
     }
     let ran = before.enhance(&[ENABLE, "--set=NullGuard.ExcludeRegex=(Shop"]);
     ran.says("error WEFT9303").says("a '(' is not closed");
+}
+
+#[test]
+fn the_sample_prints_what_the_manual_shows() {
+    require!(Dotnet);
+    let sample = Compile::path("samples/NullGuard".into()).flag("-nullable:enable").build();
+    let printed = guarded(&sample, &[]).run().success().stdout;
+    let manual = String::from_utf8(read(repository().join("docs/null-guard.md"))).unwrap();
+    assert!(manual.replace("\r\n", "\n").contains(&format!("```\n{printed}```")), "{printed}");
 }
 
 #[test]
