@@ -54,6 +54,23 @@ fn setters_notify_in_order_and_allocate_nothing() {
 }
 
 #[test]
+fn more_names_than_one_cache_holds_keep_their_own_arguments() {
+    require!(Dotnet);
+    let names: Vec<_> = (0..600).map(|number| format!("P{number}")).collect();
+    let each = |line: fn(&String) -> String| names.iter().map(line).collect::<String>();
+    let source = format!(
+        "[PropertyChanged.AddINotifyPropertyChangedInterface] class Wide {{ {}
+             static void Main() {{ Check.Events(new Wide(), it => {{ {} }}, \"{}\"); Check.Done(); }} }}",
+        each(|name| format!("int {name} {{ get; set; }}")),
+        each(|name| format!("it.{name} = 1;")),
+        names.join(" ")
+    );
+    let program = with_checks(Compile::source("Wide.cs", source));
+    let program = program.reference(&attributes(Framework::NetStandard20)).build();
+    assert_eq!(output(&program, &[]), "done\n");
+}
+
+#[test]
 fn they_do_the_same_on_the_net_framework() {
     require!(Dotnet, Mono);
     let framework = Framework::NetFramework("4.8");
@@ -141,8 +158,9 @@ fn it_works_with_the_other_enhancers() {
     let persistence = Compile::path("msbuild/Weft.Persistence".into()).library().release();
     let program = with_checks(fixture("Together.cs")).reference(&runtime);
     let program = program.reference(&persistence.flag("-nullable:enable").build()).build();
-    let report =
-        program.enhance(&[&ENABLE[..], &["--obfuscate", "--trace=console"]].concat()).success();
+    let report = program
+        .enhance(&[&ENABLE[..], &["--enable=NullGuard", "--obfuscate", "--trace=console"]].concat())
+        .success();
     assert!(!report.stderr.contains("warning"), "{report}");
 
     let ran = program.run().success();

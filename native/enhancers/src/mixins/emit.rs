@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use weft_model::flags::{access, field, method_impl};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FrameworkType, INJECTED_PREFIX, MethodId, Token, TypeDefId, Unresolved};
+use weft_model::{INJECTED_PREFIX, MethodId, Token, TypeDefId, Unresolved};
 use weft_toolkit::Failure;
 use weft_toolkit::build::{Implementation, Importer, TypeBuilder};
 use weft_toolkit::source::mixin_getter_name;
@@ -12,12 +12,6 @@ use weft_toolkit::types::{Method, Slot};
 
 use super::mixin::Constructor;
 use super::plan::{Group, GroupKind, Interface, Mixin, Plan, Target};
-
-const INTERLOCKED: FrameworkType = FrameworkType {
-    namespace: "System.Threading",
-    name: "Interlocked",
-    assemblies: &["System.Threading"],
-};
 
 pub(super) fn apply<'r>(
     import: Importer<'_, 'r>,
@@ -130,15 +124,7 @@ impl<'r> Emitter<'_, '_, 'r> {
             module.add_field(self.host, &format!("{INJECTED_PREFIX}mixin{index}"), flags, &class);
         let field = module.member_on(field, &own_arguments);
 
-        let any = TypeSig::MethodParam(0);
-        let signature =
-            MethodSig::new_static(any.clone(), [any.clone().by_ref(), any.clone(), any]);
-        let publish = self.import.framework_method(
-            INTERLOCKED,
-            "CompareExchange",
-            &MethodSig { generic_count: 1, ..signature },
-        )?;
-        let publish = self.import.module.method_spec(publish, std::slice::from_ref(&class));
+        let publish = self.import.compare_exchange(&class)?;
 
         let mut body = Body::default();
         let exists = body.new_label();

@@ -5,21 +5,26 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use weft_model::flags::method;
 use weft_model::{
-    Code, Diagnostic, Location, MethodId, Module, Token, TypeDefId, Unresolved, rows,
+    Code, Diagnostic, Home, Location, MethodId, Module, Token, TypeDefId, Unresolved, rows,
 };
-use weft_toolkit::types::{Access, Instance, Method, Types};
+use weft_toolkit::types::{Access, Instance, Method, Type, TypeDefinition, Types};
 
+use super::equality::Comparison;
 use super::invoker::Interceptor;
 use super::marks::Marks;
 use super::options::Options;
 use super::uses::Uses;
 
 /// What holds for all classes.
-pub(super) struct Project<'a> {
-    pub options: &'a Options,
+pub(super) struct Project<'r> {
+    pub options: Options,
     pub marks: Marks,
     pub interceptor: Option<Interceptor>,
+    /// The methods of each base class that have the name of an invoker.
+    pub invokers: RefCell<FxHashMap<TypeDefinition<'r>, Vec<MethodId>>>,
+    pub comparisons: RefCell<FxHashMap<Type<'r>, Rc<Comparison<'r>>>>,
 }
 
 impl Project<'_> {
@@ -45,7 +50,7 @@ impl Project<'_> {
 pub(super) struct Class<'m, 'r> {
     pub types: Types<'m, 'r>,
     pub module: &'m Module,
-    pub project: &'m Project<'m>,
+    pub project: &'m Project<'r>,
     pub id: TypeDefId,
     /// The class itself, and then its bases.
     pub lineage: Arc<[Instance<'r>]>,
@@ -56,7 +61,7 @@ pub(super) struct Class<'m, 'r> {
 impl<'m, 'r: 'm> Class<'m, 'r> {
     pub fn new(
         types: Types<'m, 'r>,
-        project: &'m Project<'m>,
+        project: &'m Project<'r>,
         id: TypeDefId,
     ) -> Result<Self, Unresolved> {
         let (module, lineage) = (types.resolver.own, types.lineage(&types.own(id))?);
@@ -79,7 +84,7 @@ impl<'m, 'r: 'm> Class<'m, 'r> {
     /// Where in the lineage the type of a member lies, and the member's name.
     pub fn place_of(&self, member: Token) -> Option<(usize, &'m str)> {
         let (owner, name) = self.module.member_parts(member)?;
-        let owner = self.types.definition(weft_model::Home::Own, owner).ok()?;
+        let owner = self.types.definition(Home::Own, owner).ok()?;
         let place = self.lineage.iter().position(|it| it.definition == owner)?;
         Some((place, self.module.string(name)))
     }
@@ -93,6 +98,10 @@ impl<'m, 'r: 'm> Class<'m, 'r> {
         let warning = self.project.warning(self.module, code, subject.into(), message);
         self.said.borrow_mut().extend(warning);
     }
+}
+
+pub(super) fn is_override(module: &Module, id: MethodId) -> bool {
+    module.get(id).flags & (method::VIRTUAL | method::NEW_SLOT) == method::VIRTUAL
 }
 
 /// The first line of a method or a property, or else of the class.

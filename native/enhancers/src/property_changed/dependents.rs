@@ -1,10 +1,9 @@
 //! Which other properties change with a property, and in what order they are announced.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::flags::method;
 use weft_model::{PropertyId, Token, Unresolved};
 
-use super::class::Class;
+use super::class::{Class, is_override};
 use super::codes;
 use super::properties::Property;
 
@@ -107,10 +106,8 @@ fn infer(
         for member in property.getter.map(Token::from).into_iter().chain(field) {
             by_member.entry(member).or_default().push(place);
         }
-        if let Some(getter) = property.getter.map(|it| module.get(it))
-            && getter.flags & (method::VIRTUAL | method::NEW_SLOT) == method::VIRTUAL
-        {
-            overrides.insert(module.string(getter.name), place);
+        if let Some(getter) = property.getter.filter(|&it| is_override(module, it)) {
+            overrides.insert(module.string(module.get(getter).name), place);
         }
     }
     let overridden = |callee: Token| {

@@ -1,10 +1,13 @@
 //! How two values of a type are compared, with the result that PropertyChanged.Fody gets but without its boxing.
 
-use weft_model::flags::{field, method};
+use std::rc::Rc;
+
+use weft_model::flags::field;
 use weft_model::signature::Primitive;
 use weft_model::{Definition, FieldId, Home, MethodId, Table, Token, Unresolved};
 use weft_toolkit::types::{Access, Instance, Method, Scope, Storage, Type, Types};
 
+use super::class::{Project, is_override};
 use super::options::Options;
 
 /// How deep another assembly's structs are taken apart, since the code for each is repeated at every use.
@@ -43,9 +46,30 @@ type Result<T> = std::result::Result<T, Unresolved>;
 /// For the value of a property.
 pub(super) fn of_property<'r>(
     scope: &Scope<'_, 'r>,
-    options: &Options,
+    project: &Project<'r>,
     of: &Type<'r>,
-) -> Result<Comparison<'r>> {
+) -> Result<Rc<Comparison<'r>>> {
+    // The answer is the same in all classes, but for their type parameters and the private methods that they see.
+    let mut hosts = scope.types.resolver.own.nesting(scope.host);
+    let is_around = of
+        .token()
+        .is_some_and(|it| it.home == Home::Own && hosts.any(|host| host == it.id.token()));
+    let is_shared = !is_around && !has_parameter(of) && !project.options.uses_static_equals_of_base;
+    if let Some(known) = project.comparisons.borrow().get(of).filter(|_| is_shared) {
+        return Ok(known.clone());
+    }
+    let comparison = Rc::new(choose(scope, &project.options, of)?);
+    if is_shared {
+        project.comparisons.borrow_mut().insert(of.clone(), comparison.clone());
+    }
+    Ok(comparison)
+}
+
+fn has_parameter(of: &Type<'_>) -> bool {
+    matches!(of, Type::TypeParam(_)) || of.children().any(has_parameter)
+}
+
+fn choose<'r>(scope: &Scope<'_, 'r>, options: &Options, of: &Type<'r>) -> Result<Comparison<'r>> {
     let types = scope.types;
     if matches!(of, Type::Primitive(Primitive::Single | Primitive::Double)) {
         return Ok(Comparison::Bits);
@@ -186,9 +210,7 @@ fn instance_fields<'m, 'r: 'm>(
 fn has_own_equals<'r>(types: Types<'_, 'r>, of: &Instance<'r>) -> Result<bool> {
     let (module, own) = (types.module(of.definition.home), types.signature(of));
     let named = module.members_named(of.definition.id, Table::MethodDef, "Equals");
-    let overrides = named.into_iter().any(|it| {
-        module.member_flags(it) & (method::VIRTUAL | method::NEW_SLOT) == method::VIRTUAL
-    });
+    let overrides = named.into_iter().filter_map(Token::id).any(|it| is_override(module, it));
     Ok(overrides
         || types.listed_interfaces(of)?.iter().any(|it| {
             types.is(&Type::Class(it.definition), "System", "IEquatable`1")

@@ -1,11 +1,12 @@
 //! The methods that run when a property changes: `OnXChanged`, or those that `[OnChangedMethod]` names.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
-use weft_model::flags::method;
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Table, Token, Unresolved};
 
-use super::class::Class;
+use super::class::{Class, is_override};
 use super::properties::Property;
 use super::{codes, dependents};
 
@@ -28,33 +29,58 @@ pub(super) struct Hook {
 
 const SIGNATURES: &str = "a void instance method with no parameters, with two objects, or with two of the property's type";
 
-pub(super) fn of(class: &Class<'_, '_>, property: &Property<'_>) -> Result<Vec<Hook>, Unresolved> {
-    let is_implied = property.mark.hooks.is_empty();
-    let implied = is_implied && class.project.options.finds_hooks_by_name;
-    let implied = implied.then(|| format!("On{}Changed", property.name));
+/// The methods of a class that are named like hooks, by the name of the property.
+pub(super) struct Named<'m>(BTreeMap<&'m str, Vec<MethodId>>);
+
+impl<'m> Named<'m> {
+    pub fn find(class: &Class<'m, '_>) -> Self {
+        let (module, mut named) = (class.module, BTreeMap::<_, Vec<_>>::new());
+        for id in module.methods(class.id).filter(|_| class.project.options.finds_hooks_by_name) {
+            let name = module.string(module.get(id).name);
+            if let Some(subject) = name.strip_prefix("On").and_then(|it| it.strip_suffix("Changed"))
+            {
+                named.entry(subject).or_default().push(id);
+            }
+        }
+        Self(named)
+    }
+}
+
+pub(super) fn of(
+    class: &Class<'_, '_>,
+    named: &Named<'_>,
+    property: &Property<'_>,
+) -> Result<Vec<Hook>, Unresolved> {
+    let (module, own, is_implied) = (class.module, property.name, property.mark.hooks.is_empty());
     let mut hooks = Vec::new();
-    for name in implied.iter().chain(&property.mark.hooks).filter(|it| !it.is_empty()) {
+    let mut choose = |name: &str, overloads: &[MethodId]| {
         let mut fitting = Vec::new();
-        for method in class.module.members_named(class.id, Table::MethodDef, name) {
-            let Some(method) = method.id() else { continue };
+        for &method in overloads {
             let arguments = arguments(class, method, &property.of)?;
             fitting.extend(arguments.map(|arguments| Hook { method, arguments, is_implied }));
         }
-        let (owner, own) = (|| class.name(), property.name);
-        let message = match fitting[..] {
-            [] if !is_implied => format!(
+        let refuse = |message| class.report(property.id, codes::UNUSABLE_HOOK.error(message));
+        match fitting[..] {
+            [] if !is_implied => refuse(format!(
                 "[OnChangedMethod] on {own} names '{name}', but {} has no such method that fits. Declare {SIGNATURES}.",
-                owner()
-            ),
+                class.name()
+            )),
             [_, _, ..] => {
-                format!("{} has several methods {name} that fit {own}. Keep one.", owner())
+                refuse(format!(
+                    "{} has several methods {name} that fit {own}. Keep one.",
+                    class.name()
+                ));
             }
-            _ => {
-                hooks.extend(fitting);
-                continue;
-            }
-        };
-        class.report(property.id, codes::UNUSABLE_HOOK.error(message));
+            _ => hooks.extend(fitting),
+        }
+        Ok::<_, Unresolved>(())
+    };
+    if let Some(overloads) = named.0.get(own).filter(|_| is_implied) {
+        choose(&format!("On{own}Changed"), overloads)?;
+    }
+    for name in property.mark.hooks.iter().filter(|it| !it.is_empty()) {
+        let overloads = module.members_named(class.id, Table::MethodDef, name);
+        choose(name, &overloads.into_iter().filter_map(Token::id).collect::<Vec<_>>())?;
     }
     Ok(hooks)
 }
@@ -82,22 +108,22 @@ fn arguments(
 /// Warns of each method that is named like a hook and is not among those that are `called`.
 pub(super) fn warn_of_idle(
     class: &Class<'_, '_>,
+    named: &Named<'_>,
     called: &FxHashSet<MethodId>,
 ) -> Result<(), Unresolved> {
-    let (module, options) = (class.module, class.project.options);
-    if !options.finds_hooks_by_name || options.suppresses_hook_warnings {
+    let (module, options) = (class.module, &class.project.options);
+    if options.suppresses_hook_warnings {
         return Ok(());
     }
-    for id in module.methods(class.id).filter(|it| !called.contains(it)) {
-        let row = module.get(id);
-        let name = module.string(row.name);
-        let Some(subject) = name.strip_prefix("On").and_then(|it| it.strip_suffix("Changed"))
-        else {
-            continue;
-        };
+    let methods =
+        named.0.iter().flat_map(|(&subject, ids)| ids.iter().map(move |&id| (subject, id)));
+    for (subject, id) in methods.filter(|(_, id)| !called.contains(id)) {
+        let name = module.string(module.get(id).name);
         // The user has not chosen the name of an override.
-        let is_override = row.flags & (method::VIRTUAL | method::NEW_SLOT) == method::VIRTUAL;
-        if is_override || ["", "Property"].contains(&subject) || options.is_invoker(name) {
+        if is_override(module, id)
+            || ["", "Property"].contains(&subject)
+            || options.is_invoker(name)
+        {
             continue;
         }
         let fault = match module.find_property(class.id, subject) {

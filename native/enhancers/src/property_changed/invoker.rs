@@ -90,10 +90,10 @@ pub(super) fn find<'r>(
     gains_event: bool,
     mixins: &[Instance<'r>],
 ) -> Result<Option<Invoker<'r>>, Unresolved> {
-    let (types, options) = (class.types, class.project.options);
+    let (types, options) = (class.types, &class.project.options);
     let names = || options.invoker_names.iter().map(String::as_str);
     for part in class.lineage.iter() {
-        let mut offered: Vec<_> = names().flat_map(|name| methods(class, part, name)).collect();
+        let mut offered = named_like_invokers(class, part);
         // An explicit implementation is private, and has the name of its interface in front.
         for (owner, name) in names().filter_map(|it| it.rsplit_once('.')) {
             for interface in types.listed_interfaces(part)?.iter() {
@@ -129,6 +129,23 @@ pub(super) fn find<'r>(
         }
     }
     best(class, offered)
+}
+
+/// A base class has gained all that it will, so its answer is kept.
+fn named_like_invokers<'r>(class: &Class<'_, 'r>, owner: &Instance<'r>) -> Vec<Method<'r>> {
+    let (module, project) = (class.types.module(owner.definition.home), class.project);
+    let search = || -> Vec<MethodId> {
+        let is_named =
+            |&id: &MethodId| project.options.is_invoker(module.string(module.get(id).name));
+        module.methods(owner.definition.id).filter(is_named).collect()
+    };
+    let found = match owner.definition == class.lineage[0].definition {
+        true => search(),
+        false => {
+            project.invokers.borrow_mut().entry(owner.definition).or_insert_with(search).clone()
+        }
+    };
+    found.into_iter().map(|id| Method { owner: owner.clone(), id }).collect()
 }
 
 fn methods<'r>(

@@ -17,6 +17,8 @@ mod properties;
 mod selection;
 mod uses;
 
+use std::cell::RefCell;
+
 use weft_model::{Diagnostic, Severity};
 use weft_toolkit::types::Index;
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
@@ -44,9 +46,11 @@ impl Enhancer for PropertyChanged {
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         let project = Project {
-            options: &self.0,
+            options: self.0.clone(),
             marks: Marks::read(context.module)?,
             interceptor: invoker::find_interceptor(context.module)?,
+            invokers: RefCell::default(),
+            comparisons: RefCell::default(),
         };
         let index = Index::new(context.references);
         let (mut emitter, mut inlined) = (Emitter::new(&index), Inlined::new(context.module));

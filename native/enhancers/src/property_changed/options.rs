@@ -16,6 +16,7 @@ const USUAL_INVOKERS: [&str; 7] = [
     "ReactiveUI.IReactiveObject.RaisePropertyChanged",
 ];
 
+#[derive(Clone)]
 pub(super) struct Options {
     /// Never empty.
     pub invoker_names: Vec<String>,

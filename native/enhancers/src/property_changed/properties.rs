@@ -1,12 +1,10 @@
 //! The properties of a class, each with the field that holds its value.
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashMap;
 use weft_model::flags::{field, semantics};
 use weft_model::signature::TypeSig;
 use weft_model::{FieldId, MethodId, PropertyId, Unresolved};
-use weft_toolkit::source::backing_field;
+use weft_toolkit::source::FieldRole;
 
 use super::class::Class;
 use super::marks::Mark;
@@ -36,7 +34,7 @@ impl Property<'_> {
 
 /// In the order of their declaration.
 pub(super) fn read<'m>(class: &Class<'m, '_>) -> Result<Vec<Property<'m>>, Unresolved> {
-    let (module, fields) = (class.module, OnceCell::new());
+    let (module, fields) = (class.module, Fields::of(class));
     let mut properties = Vec::new();
     for id in module.properties(class.id) {
         let signature = module.method_sig(id.token())?;
@@ -65,17 +63,16 @@ pub(super) fn read<'m>(class: &Class<'m, '_>) -> Result<Vec<Property<'m>>, Unres
 fn find_field(
     class: &Class<'_, '_>,
     property: &mut Property<'_>,
-    by_name: &OnceCell<FxHashMap<String, Vec<FieldId>>>,
+    fields: &Fields<'_>,
 ) -> Result<(), Unresolved> {
     let module = class.module;
     let fits = |&id: &FieldId| {
         module.get(id).flags & field::STATIC == 0
             && module.field_type(id.token()).is_ok_and(|it| *it.unmodified() == property.of)
     };
-    let mut found = backing_field(module, property.id).filter(fits).or_else(|| {
-        let namesakes = by_name.get_or_init(|| fields_by_name(class)).get(&key(property.name))?;
-        namesakes.iter().copied().find(fits)
-    });
+    let generated = fields.generated.get(property.name).copied().filter(fits);
+    let mut found =
+        generated.or_else(|| fields.declared.get(&key(property.name))?.iter().copied().find(fits));
     property.is_field_inferred = found.is_none();
     if let (None, Some(setter)) = (found, property.setter) {
         found = only(class.uses(setter)?.stores.iter().copied().filter(fits));
@@ -87,12 +84,27 @@ fn find_field(
     Ok(())
 }
 
-fn fields_by_name(class: &Class<'_, '_>) -> FxHashMap<String, Vec<FieldId>> {
-    let mut fields: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for id in class.module.fields(class.id) {
-        fields.entry(key(class.module.string(class.module.get(id).name))).or_default().push(id);
+#[derive(Default)]
+struct Fields<'m> {
+    /// By the name of the property.
+    generated: FxHashMap<&'m str, FieldId>,
+    /// By [`key`]. Visual Basic's `_Name` is among these.
+    declared: FxHashMap<String, Vec<FieldId>>,
+}
+
+impl<'m> Fields<'m> {
+    fn of(class: &Class<'m, '_>) -> Self {
+        let (module, mut fields) = (class.module, Self::default());
+        for id in module.fields(class.id) {
+            let name = module.string(module.get(id).name);
+            if !name.contains(['<', '@']) {
+                fields.declared.entry(key(name)).or_default().push(id);
+            } else if let FieldRole::Backing(property) = FieldRole::of(module, id) {
+                fields.generated.insert(property, id);
+            }
+        }
+        fields
     }
-    fields
 }
 
 fn key(name: &str) -> String {

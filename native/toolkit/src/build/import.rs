@@ -109,6 +109,21 @@ impl<'a, 'r> Importer<'a, 'r> {
         Ok(self.module.method_ref(owner, name, signature))
     }
 
+    /// `Interlocked.CompareExchange<T>` for a class.
+    pub fn compare_exchange(&mut self, of: &TypeSig) -> Result<Token> {
+        let interlocked = FrameworkType {
+            namespace: "System.Threading",
+            name: "Interlocked",
+            assemblies: &["System.Threading"],
+        };
+        let any = TypeSig::MethodParam(0);
+        let signature =
+            MethodSig::new_static(any.clone(), [any.clone().by_ref(), any.clone(), any]);
+        let signature = MethodSig { generic_count: 1, ..signature };
+        let generic = self.framework_method(interlocked, "CompareExchange", &signature)?;
+        Ok(self.module.method_spec(generic, std::slice::from_ref(of)).token())
+    }
+
     /// What makes a `typeof` of an `ldtoken`.
     pub fn type_from_handle(&mut self) -> Result<Token> {
         let result = self.class(FrameworkType::TYPE)?;

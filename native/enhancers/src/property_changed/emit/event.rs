@@ -13,10 +13,6 @@ use crate::property_changed::selection::INTERFACE;
 
 const EVENT: &str = "PropertyChanged";
 const DELEGATE: FrameworkType = FrameworkType::core("System", "Delegate");
-const INTERLOCKED: FrameworkType = FrameworkType {
-    assemblies: &["System.Threading"],
-    ..FrameworkType::core("System.Threading", "Interlocked")
-};
 
 impl Emitter<'_, '_> {
     /// Returns the field with the handlers. The accessors are safe for threads, as a compiler's are.
@@ -24,10 +20,8 @@ impl Emitter<'_, '_> {
         let interface = self.framework_type(module, component(INTERFACE))?;
         let handler_token = self.framework_type(module, HANDLER_TYPE)?;
         let delegate_token = self.framework_type(module, DELEGATE)?;
-        let interlocked = self.framework_type(module, INTERLOCKED)?;
         let (handler, delegate) = (TypeSig::Class(handler_token), TypeSig::Class(delegate_token));
-        let exchange = module.method_ref(interlocked, "CompareExchange", &compare_exchange());
-        let exchange = module.method_spec(exchange, std::slice::from_ref(&handler));
+        let exchange = self.index.importer(module).compare_exchange(&handler)?;
         let id =
             module.add_field(host.id, EVENT, access::PRIVATE | field::NOT_SERIALIZED, &handler);
         let handlers = host.member(module, id);
@@ -116,10 +110,4 @@ impl Emitter<'_, '_> {
         body.emit(Op::Callvirt, module.method_ref(owner, name, &signature)).emit(Op::Ret, ());
         Ok(body)
     }
-}
-
-fn compare_exchange() -> MethodSig {
-    let any = TypeSig::MethodParam(0);
-    let signature = MethodSig::new_static(any.clone(), [any.clone().by_ref(), any.clone(), any]);
-    MethodSig { generic_count: 1, ..signature }
 }

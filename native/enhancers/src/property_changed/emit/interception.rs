@@ -35,8 +35,10 @@ impl Emitter<'_, '_> {
         let deferred = self.deferred(module)?;
         let taken = module.method_sig(interceptor.method.token())?.params;
         let action = module.type_token(&taken[1]);
-        let parameters: Vec<_> =
-            ["propertyName", "before", "after"].into_iter().zip(taken[2..].to_vec()).collect();
+        let parameters: Vec<_> = ["propertyName", "before", "after"]
+            .into_iter()
+            .zip(taken[2..].iter().cloned())
+            .collect();
 
         let mut body = Body::default();
         host.load_sender(&mut body);

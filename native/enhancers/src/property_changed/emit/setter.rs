@@ -4,6 +4,7 @@ use weft_model::il::{Body, Instruction, Item, Local, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{FieldId, Module};
 use weft_toolkit::build::Cursor;
+use weft_toolkit::wrap::Rebuild;
 
 use super::compare::{append, argument};
 use super::exits::{self, Exits};
@@ -38,8 +39,8 @@ impl<'r> Emitter<'_, 'r> {
         let may_refuse = exits.as_ref().is_some_and(|it| it.acceptances.is_some());
 
         // The new code is written into the emptied body, which lends it labels and locals, and taken out again.
-        let original = std::mem::take(&mut body.items);
-        let (start, end) = (body.here(), body.new_label());
+        let mut rebuild = Rebuild::begin(&mut body);
+        let end = body.new_label();
         body.hide_source();
         let mut old = None;
         if let Some((value, comparison)) = &setter.check {
@@ -82,7 +83,7 @@ impl<'r> Emitter<'_, 'r> {
         for (notice, reading) in setter.notices.iter().zip(&readings) {
             self.announce(module, &mut body, (host, announcer), notice, reading.as_ref())?;
         }
-        let mut events = std::mem::replace(&mut body.items, original);
+        let mut events = std::mem::replace(&mut body.items, std::mem::take(&mut rebuild.original));
 
         match exits {
             Some(exits) => {
@@ -91,16 +92,8 @@ impl<'r> Emitter<'_, 'r> {
             }
             None => insert_after(&mut body, &stores, &events),
         }
-        if prologue.iter().any(|it| matches!(it, Item::Instruction(_))) {
-            // The outermost scope holds the imports, and spans the whole method.
-            let first = body.items.first().copied();
-            if let Some(scope) = body.debug.scopes.first_mut()
-                && first == Some(Item::Label(scope.span.start))
-            {
-                scope.span.start = start;
-            }
-            body.items.splice(..0, prologue);
-        }
+        body.items.splice(..0, prologue);
+        rebuild.end(&mut body);
         Ok(module.set_body(setter.method, &body)?)
     }
 

@@ -5,7 +5,7 @@ mod setter;
 use rustc_hash::FxHashSet;
 use weft_model::flags::{semantics, type_def};
 use weft_model::signature::TypeSig;
-use weft_model::{Diagnostic, Home, Token, TypeDefId, Unresolved};
+use weft_model::{Diagnostic, Home, Token, TypeDefId, Unresolved, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Instance, Method, Types};
 
@@ -34,7 +34,7 @@ impl Plan<'_> {
 /// `None` if the class stays as it is.
 pub(super) fn make<'r>(
     types: Types<'_, 'r>,
-    project: &Project<'_>,
+    project: &Project<'r>,
     id: TypeDefId,
     said: &mut Vec<Diagnostic>,
 ) -> Result<Option<Plan<'r>>, Failure> {
@@ -103,7 +103,9 @@ fn plan<'r>(class: &Class<'_, 'r>) -> Result<Option<Plan<'r>>, Unresolved> {
         return Ok(Some(plan));
     };
 
-    let hooks = properties.iter().map(|it| hooks::of(class, it)).collect::<Result<_, _>>()?;
+    let named = hooks::Named::find(class);
+    let hooks =
+        properties.iter().map(|it| hooks::of(class, &named, it)).collect::<Result<_, _>>()?;
     let dependents = Dependents::find(class, &properties)?;
     let mut planner = setter::Planner {
         class,
@@ -114,9 +116,9 @@ fn plan<'r>(class: &Class<'_, 'r>) -> Result<Option<Plan<'r>>, Unresolved> {
         called_hooks: FxHashSet::default(),
     };
     plan.setters = planner.setters()?;
-    hooks::warn_of_idle(class, &planner.called_hooks)?;
+    hooks::warn_of_idle(class, &named, &planner.called_hooks)?;
     warn_of_idle_attributes(class, |member| {
-        let is_field = member.id::<weft_model::rows::Field>().is_some();
+        let is_field = member.id::<rows::Field>().is_some();
         is_field.then_some("it stands on a field. Move it to the property")
     });
     plan.flag = find_flag(class)?;

@@ -1,12 +1,14 @@
 //! What one setter compares, calls and raises.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
-use weft_model::flags::{method, semantics};
+use weft_model::flags::semantics;
 use weft_model::il::{Op, Operand};
-use weft_model::{FieldId, MethodId, Module, Token, Unresolved, UserString};
+use weft_model::{FieldId, Home, MethodId, Module, Token, Unresolved, UserString};
 use weft_toolkit::types::{Method, Scope, Storage, Type};
 
-use crate::property_changed::class::Class;
+use crate::property_changed::class::{Class, Project, is_override};
 use crate::property_changed::codes;
 use crate::property_changed::dependents::{Dependent, Dependents};
 use crate::property_changed::equality::{self, Comparison};
@@ -23,7 +25,7 @@ pub struct Setter<'r> {
     pub method: MethodId,
     pub field: Option<FieldId>,
     /// The old value and how to compare the new one with it; `None` if an equal value notifies too.
-    pub check: Option<(Value<'r>, Comparison<'r>)>,
+    pub check: Option<(Value<'r>, Rc<Comparison<'r>>)>,
     pub sets_flag: bool,
     /// The dependents, and last the property itself.
     pub notices: Vec<Notice<'r>>,
@@ -216,11 +218,10 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         scope: &Scope<'m, 'r>,
         place: usize,
         setter: MethodId,
-    ) -> Result<Option<(Value<'r>, Comparison<'r>)>> {
+    ) -> Result<Option<(Value<'r>, Rc<Comparison<'r>>)>> {
         let (class, property) = (self.class, &self.properties[place]);
-        let (options, marks) = (class.project.options, &class.project.marks);
-        let mut own =
-            class.lineage.iter().take_while(|it| it.definition.home == weft_model::Home::Own);
+        let Project { options, marks, .. } = class.project;
+        let mut own = class.lineage.iter().take_while(|it| it.definition.home == Home::Own);
         if !options.checks_equality
             || property.mark.does_not_check
             || own.any(|it| marks.on(it.definition.id).does_not_check)
@@ -234,10 +235,8 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         {
             old.reader = Reader::Field(field);
         }
-        Ok(match equality::of_property(scope, options, &old.of)? {
-            Comparison::Never => None,
-            comparison => Some((old, comparison)),
-        })
+        let comparison = equality::of_property(scope, class.project, &old.of)?;
+        Ok((!matches!(*comparison, Comparison::Never)).then_some((old, comparison)))
     }
 }
 
@@ -272,10 +271,6 @@ fn base_calls(class: &Class<'_, '_>, caller: MethodId, like: MethodId) -> Result
     let namesakes = callees
         .filter(|&it| module.member_parts(it).is_some_and(|(_, it)| module.string_is(it, name)));
     Ok(namesakes.filter_map(|it| class.place_of(it)).map(|(place, _)| place).collect())
-}
-
-fn is_override(module: &Module, method: MethodId) -> bool {
-    module.get(method).flags & (method::VIRTUAL | method::NEW_SLOT) == method::VIRTUAL
 }
 
 fn calls_notifying_base(class: &Class<'_, '_>, setter: MethodId) -> Result<bool> {
