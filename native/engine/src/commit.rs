@@ -4,11 +4,11 @@
 //! run that dies between two renames leaves the rest staged, and the next run finds them there.
 
 use std::fs::{self, File, Metadata, TryLockError};
-use std::io::{self, Write};
+use std::io;
 
-use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::NamedTempFile;
+use weft_image::Pieces;
 
 use crate::diagnostics::{Entry, Result, error};
 use crate::{codes, files};
@@ -17,7 +17,7 @@ const STAGED_SUFFIX: &str = ".weft-staged";
 
 pub(crate) struct Output {
     pub path: Utf8PathBuf,
-    pub bytes: Bytes,
+    pub bytes: Pieces,
     /// The file that this one was made from, which gives it permissions and perhaps a time.
     pub source: Option<Utf8PathBuf>,
 }
@@ -74,7 +74,7 @@ impl Commit {
         if let Some(model) = existing.as_ref().or(source.as_ref()) {
             file.set_permissions(model.permissions()).or_else(ignore_unsupported)?;
         }
-        file.write_all(&output.bytes)?;
+        output.bytes.write_to(&mut *file)?;
         if let Some(source) = source.filter(|_| self.keep_timestamps) {
             file.set_modified(source.modified()?)?;
         }

@@ -1,8 +1,7 @@
-use rayon::prelude::*;
 use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
 
-/// Large files are hashed in pieces, which threads can share.
-const PIECE: usize = 1 << 20;
+use crate::Pieces;
 
 /// An identity derived from a hash, the way deterministic compilers derive MVIDs and PDB ids.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,13 +11,11 @@ pub(crate) struct ContentId {
 }
 
 impl ContentId {
-    pub fn of(content: &[u8]) -> Self {
-        if content.len() <= PIECE {
-            return Self::from_hash(&Sha256::digest(content).into());
-        }
-        let hashes: Vec<[u8; 32]> =
-            content.par_chunks(PIECE).map(|piece| Sha256::digest(piece).into()).collect();
-        Self::from_hash(&Sha256::digest(hashes.as_flattened()).into())
+    /// Nothing checks this hash, so it need only tell contents apart. SHA-256 would take five to fifty times as long.
+    pub fn of(content: &Pieces) -> Self {
+        let mut hasher = XxHash3_128::new();
+        content.iter().for_each(|piece| hasher.write(piece));
+        Self::from_hash(&Sha256::digest(hasher.finish_128().to_le_bytes()).into())
     }
 
     pub fn from_hash(hash: &[u8; 32]) -> Self {

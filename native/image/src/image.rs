@@ -2,9 +2,10 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 use object::pe;
+use once_cell::sync::OnceCell;
 
 use crate::{
-    Cursor, Error, ErrorKind, Metadata, Put, Remap, Result, Table, limits,
+    Cursor, Error, ErrorKind, Metadata, Pieces, Put, Remap, Result, Table, limits,
     pe::{CodeView, DebugEntry, DebugKind, Directory, Headers, Layout},
     rows,
     symbols::Symbols,
@@ -26,7 +27,8 @@ pub struct Image {
     pub symbols: Option<Symbols>,
     /// The headers to write. Those of the file as it was read are in its [`Layout`].
     pub headers: Headers,
-    file: Bytes,
+    file: Pieces,
+    joined_file: OnceCell<Bytes>,
     layout: Layout,
     debug: Vec<DebugEntry>,
     replaced_win32: Option<Win32Resources>,
@@ -41,7 +43,8 @@ impl Image {
             metadata,
             symbols: None,
             headers: Headers::default(),
-            file: Bytes::new(),
+            file: Pieces::default(),
+            joined_file: OnceCell::new(),
             layout: Layout::default(),
             debug: vec![DebugEntry::reproducible()],
             replaced_win32: None,
@@ -51,6 +54,11 @@ impl Image {
     }
 
     pub fn read(file: Bytes) -> Result<Self> {
+        Self::read_pieces(file.into())
+    }
+
+    /// Reads what [`write`](Self::write) gave, without joining it.
+    pub fn read_pieces(file: Pieces) -> Result<Self> {
         if file.len() as u64 > limits::FILE_SIZE {
             return Err(Error::limit(format!(
                 "the file is larger than the limit of {} bytes",
@@ -58,10 +66,11 @@ impl Image {
             )));
         }
         let layout = Layout::read(&file)?;
-        let range = layout
+        let metadata = layout
             .range(layout.metadata)
+            .and_then(|range| file.part(range))
             .ok_or_else(|| Error::malformed("the metadata lies outside the sections"))?;
-        let metadata = Metadata::read(&file.slice(range))?;
+        let metadata = Metadata::read(&metadata)?;
         if metadata.row_count(Table::Module) == 0 {
             return Err(Error::malformed("the metadata has no Module row"));
         }
@@ -78,7 +87,16 @@ impl Image {
 
     /// The file as it was read.
     pub fn file(&self) -> &Bytes {
-        &self.file
+        self.joined_file.get_or_init(|| self.file.joined())
+    }
+
+    /// The same bytes, shared with the file if they are part of it.
+    pub fn share(&self, bytes: &[u8]) -> Bytes {
+        let whole = self.file.iter().next();
+        match whole.filter(|whole| whole.as_ptr_range().contains(&bytes.as_ptr())) {
+            Some(whole) => whole.slice_ref(bytes),
+            None => Bytes::copy_from_slice(bytes),
+        }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -88,7 +106,7 @@ impl Image {
     /// The file from an address to the end of its section.
     #[inline]
     pub fn bytes_from(&self, rva: u32) -> Option<&[u8]> {
-        self.file.get(self.layout.range_from(rva)?)
+        self.file.head_of(self.layout.range_from(rva)?)
     }
 
     /// Fails for mixed-mode and composite images, which can be read but not written.
@@ -114,7 +132,7 @@ impl Image {
         else {
             return Ok(false);
         };
-        let symbols = Symbols::read(&entry.inflate_pdb()?, &self.metadata, None);
+        let symbols = Symbols::read(&entry.inflate_pdb()?.into(), &self.metadata, None);
         self.symbols = Some(Symbols {
             is_embedded: true,
             ..symbols.map_err(|error| error.within("the embedded PDB"))?
@@ -125,11 +143,16 @@ impl Image {
     /// Loads a separate PDB. Fails with [`ErrorKind::PdbMismatch`] if it is from another build, and with
     /// [`ErrorKind::WindowsPdb`] if it is this image's PDB but not portable.
     pub fn load_symbols(&mut self, pdb: &Bytes) -> Result<()> {
+        self.load_symbols_from_pieces(&pdb.clone().into())
+    }
+
+    /// Loads the PDB that [`write`](Self::write) gave, without joining it.
+    pub fn load_symbols_from_pieces(&mut self, pdb: &Pieces) -> Result<()> {
         let mismatch = |cause| Error::new(ErrorKind::PdbMismatch, cause);
         let view = self
             .code_view()
             .ok_or_else(|| mismatch("the assembly was compiled without symbols"))?;
-        match (pdb.starts_with(b"Microsoft C/C++ "), view.is_portable) {
+        match (pdb.head().starts_with(b"Microsoft C/C++ "), view.is_portable) {
             (true, false) => {
                 return Err(Error::new(ErrorKind::WindowsPdb, "the symbols are a Windows PDB"));
             }
@@ -146,7 +169,7 @@ impl Image {
         &self,
         remap: &Remap,
         options: WriteOptions<'_>,
-    ) -> Result<(Vec<DebugEntry>, Option<Vec<u8>>)> {
+    ) -> Result<(Vec<DebugEntry>, Option<Pieces>)> {
         let entries = self.debug.iter().filter(|entry| !entry.is_about_native_code()).cloned();
         let Some(symbols) = &self.symbols else {
             let still_fits = !options.code_changed && !remap.moves(Table::MethodDef);
@@ -185,7 +208,7 @@ impl Image {
         let tree = self
             .bytes_from(directory.rva)
             .ok_or_else(|| Error::malformed("the Win32 resources lie outside the sections"))?;
-        let data_at = |rva, size| self.file.get(self.layout.range(Directory { rva, size })?);
+        let data_at = |rva, size| self.file().get(self.layout.range(Directory { rva, size })?);
         Win32Resources::from_section(tree, &data_at).map(Cow::Owned)
     }
 
@@ -232,11 +255,11 @@ impl Image {
     }
 
     /// `section` must end on a multiple of eight.
-    pub(crate) fn write_managed_resources(&self, section: &mut Vec<u8>) -> Result<()> {
-        section.extend_from_slice(self.original_resources()?);
+    pub(crate) fn write_managed_resources(&self, section: &mut Pieces) -> Result<()> {
+        section.push(self.share(self.original_resources()?));
         if !self.added_resources.is_empty() {
             section.pad_to(8);
-            section.extend_from_slice(&self.added_resources);
+            section.push(self.added_resources.clone());
         }
         Ok(())
     }
@@ -247,7 +270,7 @@ impl Image {
         }
         let range = self.layout.range(self.layout.resources);
         range
-            .map(|range| &self.file[range])
+            .map(|range| &self.file()[range])
             .ok_or_else(|| Error::malformed("the managed resources lie outside the sections"))
     }
 }

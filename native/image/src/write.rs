@@ -1,8 +1,5 @@
 //! Lays out a fresh PE file around the metadata.
 
-use std::cell::Cell;
-
-use object::write::WritableBuffer;
 use object::{
     LittleEndian as LE, pe,
     write::pe::{SectionRange, Writer},
@@ -10,7 +7,7 @@ use object::{
 
 use crate::pe::{DebugEntry, DebugKind, Directory, startup};
 use crate::{
-    Error, FieldRvaId, Image, MethodId, ModuleId, Put, Remap, Result, Table, WriteOptions,
+    Error, FieldRvaId, Image, ModuleId, Pieces, Remap, Result, Table, WriteOptions,
     content_id::ContentId, limits,
 };
 
@@ -19,14 +16,22 @@ const MVID_SECTION: &str = ".mvid";
 const STAMP_OFFSET: usize = 8;
 
 /// What the rows' addresses point at. The caller supplies it, since only it understands IL and signatures.
-pub trait Contents {
-    /// An estimate of what `write_body` appends in all.
-    fn bodies_size(&self) -> usize;
-
-    /// Appends the method's body, aligned, and returns its offset in `section`; `None` if it has no body.
-    fn write_body(&mut self, method: MethodId, section: &mut Vec<u8>) -> Result<Option<usize>>;
+pub trait Contents: Sync {
+    fn code(&self) -> Result<Code>;
 
     fn field_data(&self) -> Result<Vec<DataBlock<'_>>>;
+}
+
+/// All method bodies, to be placed at a multiple of four.
+#[derive(Debug)]
+pub struct Code {
+    pub bytes: Pieces,
+    /// By stable id, where each method's body is in `bytes`, or [`Code::NO_BODY`].
+    pub offsets: Vec<u32>,
+}
+
+impl Code {
+    pub const NO_BODY: u32 = u32::MAX;
 }
 
 /// Static data that one or more fields map.
@@ -48,33 +53,25 @@ impl DataBlock<'_> {
 /// The bytes of an image, with an empty slot for the strong name.
 #[derive(Debug)]
 pub struct Written {
-    pub assembly: Vec<u8>,
+    pub assembly: Pieces,
     /// `None` without symbols, or if they are embedded.
-    pub pdb: Option<Vec<u8>>,
+    pub pdb: Option<Pieces>,
 }
 
 /// The code section, and where things are in it.
 struct Text {
-    bytes: Vec<u8>,
-    directories: Vec<(usize, Directory)>,
-    startup: Option<startup::Startup>,
+    bytes: Pieces,
+    rva: u32,
+    cli_header: Directory,
     mvid_offset: Option<usize>,
 }
 
-/// Takes all of the file but the code section. That is nearly all of it, and is completed in place, not copied.
-struct AroundText<'a> {
-    frame: &'a mut Vec<u8>,
-    text: &'a Cell<*const u8>,
-}
-
-impl WritableBuffer for AroundText<'_> {
-    fn reserve(&mut self, _: u64) -> std::result::Result<(), ()> {
-        Ok(())
-    }
-
-    fn write_bytes(&mut self, bytes: &[u8]) {
-        if bytes.as_ptr() != self.text.get() {
-            self.frame.extend_from_slice(bytes);
+impl Text {
+    /// What has been appended since the section had this length.
+    fn since(&self, start: usize) -> Directory {
+        match self.bytes.len() - start {
+            0 => Directory::default(),
+            size => Directory { rva: self.rva + start as u32, size: size as u32 },
         }
     }
 }
@@ -84,24 +81,25 @@ impl Image {
     pub fn write(
         &self,
         remap: &Remap,
-        contents: &mut dyn Contents,
+        contents: &dyn Contents,
         options: WriteOptions<'_>,
     ) -> Result<Written> {
         self.check_rewritable()?;
-        let (debug, pdb) = self.write_symbols(remap, options)?;
         let win32 = self.win32_resources()?;
         let has_mvid_section =
             self.layout().sections.iter().any(|section| section.name == MVID_SECTION);
         let has_stub =
             self.headers.nt.machine == pe::IMAGE_FILE_MACHINE_I386 && !self.headers.is_64_bit;
-        let has_writable_data = contents.field_data()?.iter().any(|block| block.is_writable);
+        let (writable, constant): (Vec<_>, Vec<_>) =
+            contents.field_data()?.into_iter().partition(|block| block.is_writable);
+        let has_writable_data = !writable.is_empty();
         let optional_sections = [has_mvid_section, has_writable_data, !win32.is_empty(), has_stub];
 
-        let (mut frame, text_address) = (Vec::new(), Cell::new(std::ptr::null()));
-        let mut buffer = AroundText { frame: &mut frame, text: &text_address };
+        // The writer lays the sections out, but writes only the headers.
+        let mut headers = Vec::new();
         let (section_alignment, file_alignment) = self.alignments()?;
         let mut writer =
-            Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut buffer);
+            Writer::new(self.headers.is_64_bit, section_alignment, file_alignment, &mut headers);
         writer.reserve_dos_header_and_stub();
         writer.reserve_nt_headers(pe::IMAGE_NUMBEROF_DIRECTORY_ENTRIES);
         writer.reserve_section_headers(
@@ -109,7 +107,7 @@ impl Image {
         );
 
         let data_flags = pe::IMAGE_SCN_CNT_INITIALIZED_DATA | pe::IMAGE_SCN_MEM_READ;
-        let mut sections: Vec<(SectionRange, Vec<u8>)> = Vec::new();
+        let mut sections: Vec<(SectionRange, Pieces)> = Vec::new();
         let mut mvid_offsets = Vec::new();
         if has_mvid_section {
             let range = writer.reserve_section(
@@ -119,15 +117,14 @@ impl Image {
                 16,
             );
             mvid_offsets.push(range.file_offset as usize);
-            sections.push((range, vec![0; 16]));
+            sections.push((range, vec![0; 16].into()));
         }
         // Before the code, so that every address is known when the tables are written.
         let mut field_addresses = vec![0; self.metadata.row_count(Table::FieldRva) as usize + 1];
         if has_writable_data {
-            let mut bytes = Vec::new();
-            place_data(contents, true, &mut bytes, writer.virtual_len(), &mut field_addresses)?;
+            let mut bytes = Pieces::default();
+            self.place_data(&writable, &mut bytes, writer.virtual_len(), &mut field_addresses)?;
             let size = section_size(&bytes)?.max(1);
-            bytes.resize(size as usize, 0);
             sections.push((
                 writer.reserve_section(
                     *b".sdata\0\0",
@@ -139,26 +136,52 @@ impl Image {
             ));
         }
 
-        let start = (writer.virtual_len(), writer.reserved_len() as u32);
-        let text = self.write_text(remap, contents, &debug, has_stub, start, field_addresses)?;
+        let (rva, file_offset) = (writer.virtual_len(), writer.reserved_len() as u32);
+        let (symbols, text) = rayon::join(
+            || self.write_symbols(remap, options),
+            || {
+                self.write_text(
+                    remap,
+                    contents.code()?,
+                    &constant,
+                    (rva, has_stub),
+                    field_addresses,
+                )
+            },
+        );
+        let ((debug, pdb), mut text) = (symbols?, text?);
+
+        // The debug directory needs the finished PDB, so it stands at the end.
+        let (mut tail, start) = (Vec::new(), text.bytes.len() as u32);
+        let size = DebugEntry::write_all(&debug, &mut tail, rva + start, file_offset + start);
+        if size > 0 {
+            writer.set_data_directory(pe::IMAGE_DIRECTORY_ENTRY_DEBUG, rva + start, size);
+        }
+        let startup =
+            has_stub.then(|| startup::write(&mut tail, rva + start, rva, &self.headers.nt));
+        text.bytes.push(tail);
+        if let Some(startup::Startup { function_name, imports, .. }) = startup {
+            text.bytes.overwrite(0, &function_name.to_le_bytes());
+            let table_size = startup::ADDRESS_TABLE_SIZE as u32;
+            writer.set_data_directory(pe::IMAGE_DIRECTORY_ENTRY_IAT, rva, table_size);
+            writer.set_data_directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT, imports.rva, imports.size);
+        }
+        let cli = text.cli_header;
+        writer.set_data_directory(pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR, cli.rva, cli.size);
         let range = writer.reserve_text_section(section_size(&text.bytes)?);
         mvid_offsets.extend(text.mvid_offset.map(|offset| range.file_offset as usize + offset));
-        text_address.set(text.bytes.as_ptr());
-        let text_index = sections.len();
         sections.push((range, text.bytes));
-        for (index, directory) in text.directories {
-            writer.set_data_directory(index, directory.rva, directory.size);
-        }
+
         if !win32.is_empty() {
-            let bytes = win32.to_section(writer.virtual_len());
+            let bytes = win32.to_section(writer.virtual_len()).into();
             sections.push((writer.reserve_rsrc_section(section_size(&bytes)?), bytes));
         }
         let mut nt = self.headers.nt.clone();
         nt.address_of_entry_point = 0;
-        if let Some(startup) = text.startup {
+        if let Some(startup) = startup {
             nt.address_of_entry_point = startup.entry_point;
             writer.add_reloc(startup.relocation, pe::IMAGE_REL_BASED_HIGHLOW);
-            writer.reserve_reloc_section();
+            sections.push((writer.reserve_reloc_section(), startup.relocations().into()));
         }
 
         let is_reproducible = debug.iter().any(|entry| entry.kind == DebugKind::REPRODUCIBLE);
@@ -169,21 +192,18 @@ impl Image {
         writer.write_dos_header_and_stub().map_err(|error| Error::limit(error.to_string()))?;
         writer.write_nt_headers(nt);
         writer.write_section_headers();
-        for (range, bytes) in &sections {
-            writer.write_section(range.file_offset, bytes);
+        let mut file = Pieces::from(headers);
+        for (range, bytes) in sections {
+            file.pad_until(range.file_offset as usize);
+            file.append(bytes);
+            file.pad_until((range.file_offset + range.file_size) as usize);
         }
-        writer.write_reloc_section();
-        let (range, mut file) = sections.swap_remove(text_index);
-        file.splice(..0, frame.drain(..range.file_offset as usize));
-        file.append(&mut frame);
 
         let id = ContentId::of(&file);
-        for offset in mvid_offsets {
-            file[offset..offset + 16].copy_from_slice(&id.guid);
-        }
+        mvid_offsets.into_iter().for_each(|offset| file.overwrite(offset, &id.guid));
         // Otherwise the stamp is the time of the build, which programs display.
         if is_reproducible {
-            file[stamp_offset..stamp_offset + 4].copy_from_slice(&id.stamp.to_le_bytes());
+            file.overwrite(stamp_offset, &id.stamp.to_le_bytes());
         }
         if self.headers.has_checksum {
             crate::pe::update_checksum(&mut file)?;
@@ -206,75 +226,74 @@ impl Image {
         )))
     }
 
+    /// The code section up to the end of the metadata.
     fn write_text(
         &self,
         remap: &Remap,
-        contents: &mut dyn Contents,
-        debug: &[DebugEntry],
-        has_stub: bool,
-        (rva, file_offset): (u32, u32),
+        code: Code,
+        data: &[DataBlock<'_>],
+        (rva, has_stub): (u32, bool),
         mut field_addresses: Vec<u32>,
     ) -> Result<Text> {
         let cli_offset = if has_stub { startup::ADDRESS_TABLE_SIZE } else { 0 };
-        let cli_range = cli_offset..cli_offset + size_of::<pe::ImageCor20Header>();
-        let directory = |start: usize, end: usize| match end - start {
-            0 => Directory::default(),
-            size => Directory { rva: rva + start as u32, size: size as u32 },
+        let cli_size = size_of::<pe::ImageCor20Header>();
+        let mut text = Text {
+            bytes: vec![0; cli_offset + cli_size].into(),
+            rva,
+            cli_header: Directory { rva: rva + cli_offset as u32, size: cli_size as u32 },
+            mvid_offset: None,
         };
-        let mut bytes = Vec::with_capacity(contents.bodies_size() + self.file().len());
-        bytes.resize(cli_range.end, 0);
+        let code_address = rva + text.bytes.len() as u32;
+        text.bytes.append(code.bytes);
+        self.place_data(data, &mut text.bytes, rva, &mut field_addresses)?;
 
-        let mut body_addresses = vec![0; self.metadata.row_count(Table::MethodDef) as usize + 1];
-        for row in remap.order(Table::MethodDef) {
-            if let Some(offset) = contents.write_body(MethodId::new(row), &mut bytes)? {
-                section_size(&bytes)?;
-                body_addresses[row as usize] = rva + offset as u32;
-            }
-        }
-        place_data(contents, false, &mut bytes, rva, &mut field_addresses)?;
+        text.bytes.pad_to(8);
+        let start = section_size(&text.bytes)? as usize;
+        self.write_managed_resources(&mut text.bytes)?;
+        let resources = text.since(start);
+        text.bytes.pad_to(4);
+        let start = text.bytes.len();
+        text.bytes.pad_until(start + self.headers.strong_name_size as usize);
+        let strong_name = text.since(start);
 
-        bytes.pad_to(8);
-        let start = bytes.len();
-        self.write_managed_resources(&mut bytes)?;
-        let resources = directory(start, bytes.len());
-        bytes.pad_to(4);
-        let start = bytes.len();
-        bytes.resize(start + self.headers.strong_name_size as usize, 0);
-        let strong_name = directory(start, bytes.len());
-
-        bytes.pad_to(4);
-        let start = bytes.len();
+        text.bytes.pad_to(4);
+        let start = section_size(&text.bytes)? as usize;
         let addresses = |table, row: u32| match table {
-            Table::MethodDef => body_addresses[row as usize],
+            Table::MethodDef => match code.offsets[row as usize] {
+                Code::NO_BODY => 0,
+                offset => code_address + offset,
+            },
             _ => field_addresses[row as usize],
         };
-        let offsets = self.metadata.write(&mut bytes, remap, None, &addresses)?;
-        section_size(&bytes)?;
-        let metadata = directory(start, bytes.len());
-        let mvid = self.metadata.get(ModuleId::new(1)).mvid.0.checked_sub(1);
-        let mvid_offset = mvid.map(|index| offsets.guids + index as usize * 16);
-        if let Some(offset) = mvid_offset {
-            bytes[offset..offset + 16].fill(0);
-        }
+        let offsets = self.metadata.write(&mut text.bytes, remap, None, &addresses)?;
+        section_size(&text.bytes)?;
+        let header = self.cli_header(remap, [text.since(start), resources, strong_name]);
+        text.bytes.overwrite(cli_offset, object::bytes_of(&header));
 
-        let start = bytes.len();
-        let size = DebugEntry::write_all(debug, &mut bytes, rva, file_offset);
-        let mut directories = vec![
-            (pe::IMAGE_DIRECTORY_ENTRY_DEBUG, directory(start, start + size as usize)),
-            (pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR, directory(cli_range.start, cli_range.end)),
-        ];
-        let is_library = self.headers.nt.characteristics.contains(pe::IMAGE_FILE_DLL);
-        let startup = has_stub.then(|| {
-            startup::write(&mut bytes, rva, self.headers.nt.image_base as u32, is_library)
-        });
-        if let Some(startup) = &startup {
-            directories.push((pe::IMAGE_DIRECTORY_ENTRY_IMPORT, startup.imports));
-            directories.push((pe::IMAGE_DIRECTORY_ENTRY_IAT, directory(0, cli_offset)));
+        let mvid = self.metadata.get(ModuleId::new(1)).mvid.0.checked_sub(1);
+        text.mvid_offset = mvid.map(|index| offsets.guids + index as usize * 16);
+        if let Some(offset) = text.mvid_offset {
+            text.bytes.overwrite(offset, &[0; 16]);
         }
-        bytes[cli_range].copy_from_slice(object::bytes_of(
-            &self.cli_header(remap, [metadata, resources, strong_name]),
-        ));
-        Ok(Text { bytes, directories, startup, mvid_offset })
+        Ok(text)
+    }
+
+    fn place_data(
+        &self,
+        blocks: &[DataBlock<'_>],
+        section: &mut Pieces,
+        rva: u32,
+        addresses: &mut [u32],
+    ) -> Result<()> {
+        for block in blocks {
+            let padding = block.address.wrapping_sub(section_size(section)?) % DataBlock::ALIGNMENT;
+            section.pad_until(section.len() + padding as usize);
+            for &(field, offset) in &block.fields {
+                addresses[field.row() as usize] = rva + section.len() as u32 + offset;
+            }
+            section.push(self.share(block.bytes));
+        }
+        Ok(())
     }
 
     fn cli_header(
@@ -304,25 +323,7 @@ impl Image {
     }
 }
 
-fn place_data(
-    contents: &dyn Contents,
-    writable: bool,
-    section: &mut Vec<u8>,
-    rva: u32,
-    addresses: &mut [u32],
-) -> Result<()> {
-    for block in contents.field_data()?.iter().filter(|block| block.is_writable == writable) {
-        let padding = block.address.wrapping_sub(section_size(section)?) % DataBlock::ALIGNMENT;
-        section.resize(section.len() + padding as usize, 0);
-        for &(field, offset) in &block.fields {
-            addresses[field.row() as usize] = rva + section.len() as u32 + offset;
-        }
-        section.extend_from_slice(block.bytes);
-    }
-    Ok(())
-}
-
-fn section_size(bytes: &[u8]) -> Result<u32> {
+fn section_size(bytes: &Pieces) -> Result<u32> {
     if bytes.len() as u64 > limits::FILE_SIZE {
         return Err(Error::limit(format!(
             "the output would be larger than the limit of {} bytes",

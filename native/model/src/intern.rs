@@ -12,9 +12,54 @@ use crate::{
     TypeDefId, TypeRefId, UserString,
 };
 
-/// For each table, its rows by a hash of their content, and how many rows that covers.
+/// An index of a table costs about as much as this many searches of its first column.
+const SEARCHES_WITHOUT_INDEX: u32 = 32;
+/// What a search counts as that has to compare blobs.
+const BLOB_SEARCH: u32 = 8;
+
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Interned(FxHashMap<Table, (FxHashMap<u64, u32>, u32)>);
+pub(crate) struct Interned(FxHashMap<Table, RowIndex>);
+
+#[derive(Debug, Clone, Default)]
+struct RowIndex {
+    /// Rows by a hash of their content.
+    by_hash: FxHashMap<u64, u32>,
+    /// How many rows that covers.
+    covered: u32,
+    searches: u32,
+}
+
+impl RowIndex {
+    /// If there is no such row, the caller has to add it.
+    fn find(&mut self, metadata: &Metadata, table: Table, wanted: &[Content<'_>]) -> Option<u32> {
+        let content = |row: u32| {
+            (0..table.columns().len()).map(move |column| Content::of(metadata, table, row, column))
+        };
+        let is_wanted = |&row: &u32| {
+            content(row).zip(wanted).all(|(a, b)| a == *b)
+                && metadata.contains(Token::new(table, row))
+        };
+        let rows = metadata.row_count(table);
+        if self.searches < SEARCHES_WITHOUT_INDEX {
+            if let Some(&Content::Number(first)) = wanted.first() {
+                self.searches += 1;
+                return metadata.rows_with_cell(table, 0, first).find(is_wanted);
+            }
+            self.searches += BLOB_SEARCH;
+            return (1..rows + 1).find(is_wanted);
+        }
+
+        self.by_hash.reserve((rows - self.covered) as usize);
+        for row in self.covered + 1..rows + 1 {
+            self.by_hash.entry(hash(content(row))).or_insert(row);
+        }
+        let listed = self.by_hash.entry(hash(wanted.iter())).or_default();
+        let found = Some(*listed).filter(is_wanted);
+        *listed = found.unwrap_or(rows + 1);
+        self.covered = rows.max(*listed);
+        found
+    }
+}
 
 /// A cell by what it holds rather than by where the heap has it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -25,6 +70,7 @@ pub(crate) enum Content<'a> {
 }
 
 impl<'a> Content<'a> {
+    #[inline]
     pub fn of(metadata: &'a Metadata, table: Table, row: u32, column: usize) -> Self {
         let cell = metadata.cell(table, row, column);
         match table.columns()[column] {
@@ -105,24 +151,10 @@ impl Module {
     }
 
     pub(crate) fn intern_row(&mut self, table: Table, wanted: &[Content<'_>]) -> Token {
-        let metadata = &self.image.metadata;
-        let content = |row: u32| {
-            (0..table.columns().len()).map(move |column| Content::of(metadata, table, row, column))
-        };
-        let (by_hash, covered) = self.interned.0.entry(table).or_default();
-        let rows = metadata.row_count(table);
-        by_hash.reserve((rows - *covered) as usize);
-        for row in *covered + 1..=rows {
-            by_hash.entry(hash(content(row))).or_insert(row);
+        let index = self.interned.0.entry(table).or_default();
+        if let Some(row) = index.find(&self.image.metadata, table, wanted) {
+            return Token::new(table, row);
         }
-
-        let listed = by_hash.entry(hash(wanted.iter())).or_default();
-        let found = Token::new(table, *listed);
-        if metadata.contains(found) && content(*listed).zip(wanted).all(|(a, b)| a == *b) {
-            *covered = rows;
-            return found;
-        }
-        (*listed, *covered) = (rows + 1, rows + 1);
         let metadata = &mut self.image.metadata;
         let cells = table.columns().iter().zip(wanted).map(|cell| match cell {
             (_, Content::Number(number)) => *number,

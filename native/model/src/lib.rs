@@ -8,6 +8,7 @@
 mod assembly_name;
 pub mod attribute;
 mod clone;
+mod code_layout;
 mod define;
 mod describe;
 mod diagnostic;
@@ -45,6 +46,7 @@ pub use names::split_arity;
 pub use resolve::{Definition, Home, NoReferences, References, Resolver, Unresolved};
 pub use visibility::{Viewer, Visibility};
 pub use weft_image::{
-    Bytes, Edit, Error, ErrorKind, Result, Row, Table, Token, flags, limits, metadata::ids::*, rows,
+    Bytes, Edit, Error, ErrorKind, Pieces, Result, Row, Table, Token, flags, limits,
+    metadata::ids::*, rows,
 };
 pub use write::{Output, renumbers_code};

@@ -6,7 +6,9 @@ use weft_image::{Image, Metadata, symbols::Symbols};
 
 use crate::member_index::MemberIndex;
 use crate::new_bodies::NewBodies;
-use crate::{Bytes, FieldId, Result, Table, Token, intern::Interned, names::TypeIndex, rows};
+use crate::{
+    Bytes, FieldId, Pieces, Result, Table, Token, intern::Interned, names::TypeIndex, rows,
+};
 
 /// What every compiler has written since .NET Framework 4.
 pub const USUAL_METADATA_VERSION: &str = "v4.0.30319";
@@ -32,6 +34,11 @@ pub struct Module {
 impl Module {
     pub fn read(file: Bytes) -> Result<Self> {
         Self::from_image(Image::read(file)?)
+    }
+
+    /// Reads what [`write_pieces`](Self::write_pieces) gave, without joining it.
+    pub fn read_pieces(file: Pieces) -> Result<Self> {
+        Self::from_image(Image::read_pieces(file)?)
     }
 
     pub fn from_image(image: Image) -> Result<Self> {

@@ -1,14 +1,13 @@
-//! Writes a module: bodies and blobs are copied, and only their tokens follow the remap.
+//! Writes a module: bodies and blobs stay as they are, and only their tokens follow the remap.
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
 use weft_image::symbols::Import;
-use weft_image::{Contents, DataBlock, WriteOptions};
+use weft_image::{Code, Contents, DataBlock, WriteOptions};
 use weft_image::{Cursor, Image, Metadata, Put, Remap, metadata::BlobFormat};
 
 use crate::signature::map_blob_tokens;
-use crate::{Blob, Error, MethodId, Module, NoReferences, Result, Table, Token};
+use crate::{Blob, Error, Module, NoReferences, Pieces, Result, Table, Token, code_layout};
 
 /// The tables that blobs point into. Their rows move only when one is removed.
 const TABLES_IN_BLOBS: [Table; 5] =
@@ -19,10 +18,10 @@ const MEMBER_TABLES: [Table; 4] =
 
 /// The bytes of a module, with an empty slot for its strong name.
 #[derive(Debug)]
-pub struct Output {
-    pub assembly: Vec<u8>,
+pub struct Output<File = Vec<u8>> {
+    pub assembly: File,
     /// `None` without symbols, or if they are embedded.
-    pub pdb: Option<Vec<u8>>,
+    pub pdb: Option<File>,
     /// From the module's ids to the tokens of `assembly`.
     pub remap: Remap,
 }
@@ -30,11 +29,17 @@ pub struct Output {
 impl Module {
     /// `pdb_file_name` is the name under which a separate PDB will be stored, if that is a new one.
     pub fn write(&self, pdb_file_name: Option<&str>) -> Result<Output> {
+        let Output { assembly, pdb, remap } = self.write_pieces(pdb_file_name)?;
+        Ok(Output { assembly: assembly.to_vec(), pdb: pdb.map(|pdb| pdb.to_vec()), remap })
+    }
+
+    /// The same, without a copy of what has not changed.
+    pub fn write_pieces(&self, pdb_file_name: Option<&str>) -> Result<Output<Pieces>> {
         self.image.check_rewritable()?;
         if !self.unchecked_removals.is_empty() {
             let mut finished = self.clone();
             finished.finish_removals(&NoReferences)?;
-            return finished.write(pdb_file_name);
+            return finished.write_pieces(pdb_file_name);
         }
         let remap = Remap::new(self, self.symbols().map(|symbols| &symbols.metadata))?;
         let renumbers_blobs = TABLES_IN_BLOBS.iter().any(|&table| remap.moves(table));
@@ -45,16 +50,10 @@ impl Module {
         if remap.moves(Table::ManifestResource) {
             image.to_mut().drop_unused_resources()?;
         }
-        let mut contents = ModuleContents {
-            module: self,
-            remap: renumbers_code(&remap).then_some(&remap),
-            copied: FxHashMap::default(),
-        };
-        let new = self.changed_methods().count();
-        contents.copied.reserve((self.row_count(Table::MethodDef) as usize).saturating_sub(new));
+        let contents = ModuleContents { module: self, remap: &remap };
         let code_changed = self.new_bodies.was_ever_set() || renumbers_blobs;
         let written =
-            image.write(&remap, &mut contents, WriteOptions { pdb_file_name, code_changed })?;
+            image.write(&remap, &contents, WriteOptions { pdb_file_name, code_changed })?;
         Ok(Output { assembly: written.assembly, pdb: written.pdb, remap })
     }
 }
@@ -66,42 +65,12 @@ pub fn renumbers_code(remap: &Remap) -> bool {
 
 struct ModuleContents<'a> {
     module: &'a Module,
-    /// `None` if no token in IL changes.
-    remap: Option<&'a Remap>,
-    /// Where each original body went, since methods can share one.
-    copied: FxHashMap<u32, usize>,
+    remap: &'a Remap,
 }
 
 impl Contents for ModuleContents<'_> {
-    fn bodies_size(&self) -> usize {
-        self.module.new_bodies.size()
-    }
-
-    fn write_body(&mut self, method: MethodId, section: &mut Vec<u8>) -> Result<Option<usize>> {
-        let module = self.module;
-        let rva = module.new_bodies.get(method).is_none().then(|| module.get(method).rva);
-        if let Some(&offset) = rva.and_then(|rva| self.copied.get(&rva)) {
-            return Ok(Some(offset));
-        }
-        if rva.is_some_and(|rva| rva != 0) && !module.has_body(method) {
-            let name = module.method_name(method);
-            return Err(Error::unsupported(format!(
-                "{name} is native code, which cannot be moved"
-            )));
-        }
-        let Some(body) = module.raw_body(method)? else { return Ok(None) };
-
-        if body.is_fat() {
-            section.pad_to(4);
-        }
-        let offset = section.len();
-        section.extend_from_slice(body.bytes);
-        if let Some(remap) = self.remap {
-            body.map_tokens(&mut section[offset..], |token| renumber(remap, token))
-                .map_err(|error| error.within(module.method_name(method)))?;
-        }
-        self.copied.extend(rva.map(|rva| (rva, offset)));
-        Ok(Some(offset))
+    fn code(&self) -> Result<Code> {
+        code_layout::lay_out(self.module, self.remap)
     }
 
     fn field_data(&self) -> Result<Vec<DataBlock<'_>>> {
@@ -110,7 +79,7 @@ impl Contents for ModuleContents<'_> {
 }
 
 #[inline]
-fn renumber(remap: &Remap, token: Token) -> Result<Token> {
+pub(crate) fn renumber(remap: &Remap, token: Token) -> Result<Token> {
     let written = remap.token(token);
     if written.is_null() && !token.is_null() {
         return Err(Error::invalid_edit(format!("it uses {token}, which was removed")));

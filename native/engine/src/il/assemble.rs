@@ -80,7 +80,8 @@ pub fn assemble(request: &AssembleRequest) -> Report {
         let state = sign(&mut module, &mut written, request, report)?;
 
         let outputs = [(output.clone(), written.0), (pdb_path(output), written.1)];
-        let outputs = outputs.map(|(path, bytes)| Output { path, bytes, source: None }).into();
+        let outputs =
+            outputs.map(|(path, bytes)| Output { path, bytes: bytes.into(), source: None }).into();
         Commit { outputs, keep_timestamps: false }.run(&mut report.written)?;
         let methods = count(module.row_count(Table::MethodDef) as usize, "method", "methods");
         Ok(format!("{name}: assembled {methods}, {state}"))
@@ -127,7 +128,7 @@ fn sign(
         if let (Some(key), Some(Signer::Key(signer))) = (key, plan.signer()?) {
             let image =
                 UnsignedImage::new(written.0.to_vec(), &key).map_err(diagnostics::internal)?;
-            written.0 = signer.sign(image)?.into();
+            written.0 = signer.sign(image)?.joined();
         }
     }
     if matches!(plan.target(), SigningState::DelaySigned | SigningState::PublicSigned) {

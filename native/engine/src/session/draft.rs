@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use camino::Utf8PathBuf;
+use weft_image::Pieces;
 use weft_image::strong_name::{PublicKey, UnsignedImage};
 
 use super::PendingSignature;
@@ -28,12 +29,12 @@ impl Draft {
     }
 
     /// Files are put in place in the order in which they are added.
-    pub fn add(&mut self, path: Utf8PathBuf, source: Utf8PathBuf, bytes: impl Into<bytes::Bytes>) {
+    pub fn add(&mut self, path: Utf8PathBuf, source: Utf8PathBuf, bytes: impl Into<Pieces>) {
         self.commit.outputs.push(Output { path, bytes: bytes.into(), source: Some(source) });
     }
 
     /// Adds a file that is not made from another.
-    pub fn add_new(&mut self, path: Utf8PathBuf, bytes: impl Into<bytes::Bytes>) {
+    pub fn add_new(&mut self, path: Utf8PathBuf, bytes: impl Into<Pieces>) {
         self.commit.outputs.push(Output { path, bytes: bytes.into(), source: None });
     }
 
@@ -42,7 +43,7 @@ impl Draft {
         &mut self,
         path: Utf8PathBuf,
         source: Utf8PathBuf,
-        bytes: Vec<u8>,
+        bytes: Pieces,
         key: Option<PublicKey>,
     ) -> Result<()> {
         let Some(key) = key else {
@@ -55,7 +56,7 @@ impl Draft {
             Some(Signer::Key(key)) => key.sign(image)?,
             _ => {
                 self.unsigned.push_back((self.commit.outputs.len(), image));
-                Vec::new()
+                Pieces::default()
             }
         };
         self.add(path, source, bytes);
@@ -86,7 +87,7 @@ impl Draft {
             );
             error(codes::KEY_MISMATCH, &self.commit.outputs[index].path, message)
         })?;
-        self.commit.outputs[index].bytes = signed.into();
+        self.commit.outputs[index].bytes = signed;
         Ok(())
     }
 

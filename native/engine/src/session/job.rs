@@ -1,6 +1,5 @@
 //! An assembly that is open for editing, and its way to finished bytes.
 
-use bytes::Bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_image::strong_name::SigningState;
 use weft_model::{Module, surface};
@@ -202,10 +201,10 @@ impl Job {
             let off = || vec![detail(input, "Verification is off.")];
             rewrite.as_ref().map_or_else(off, Rewrite::verify)
         };
-        let (written, findings) = rayon::join(|| edited.write(new_pdb_name), verify);
+        let (written, findings) = rayon::join(|| edited.write_pieces(new_pdb_name), verify);
         report.extend(findings);
         let written = written.map_err(|cause| self.refusal(&cause))?;
-        let (assembly, pdb) = (Bytes::from(written.assembly), written.pdb.map(Bytes::from));
+        let (assembly, pdb) = (written.assembly, written.pdb);
         if let Some(rewrite) = rewrite.filter(|_| !report.has_failed()) {
             rewrite.verify_bytes(&written.remap, &assembly, pdb.as_ref())?;
         }
@@ -218,7 +217,7 @@ impl Job {
         draft.add_assembly(
             output.as_ref().unwrap_or(input).clone(),
             input.clone(),
-            assembly.into(),
+            assembly,
             key,
         )?;
         if let Some(((source, target), pdb)) = pdb_paths.zip(pdb) {
@@ -289,7 +288,8 @@ impl Job {
         }
         let mut reference = changed.map_or_else(|| input::read_module(path), Ok)?;
         let key = self.signing.prepare(&mut reference.image)?;
-        let written = reference.write(None).map_err(|cause| diagnostics::of_image(path, &cause))?;
+        let written =
+            reference.write_pieces(None).map_err(|cause| diagnostics::of_image(path, &cause))?;
         draft.add_assembly(path.clone(), path.clone(), written.assembly, key)
     }
 

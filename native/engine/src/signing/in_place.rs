@@ -34,8 +34,7 @@ pub fn sign(path: &Utf8Path, key: &Utf8Path) -> Report {
         }
         let unsigned = UnsignedImage::new(image.file().to_vec(), &signing_key)
             .map_err(|cause| no_slot(&cause))?;
-        let output =
-            Output { path: path.to_owned(), bytes: key.sign(unsigned)?.into(), source: None };
+        let output = Output { path: path.to_owned(), bytes: key.sign(unsigned)?, source: None };
         Commit { outputs: vec![output], keep_timestamps: false }.run(&mut report.written)?;
         if image.layout().has_authenticode() {
             report.add(diagnostics::authenticode_dropped(path));

@@ -6,7 +6,7 @@ mod policy;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_image::strong_name::{KeyFile, UnsignedImage};
-use weft_model::{CustomAttributeId, Module, limits};
+use weft_model::{CustomAttributeId, Module, Pieces, limits};
 
 pub(crate) use identity::Identity;
 pub use in_place::sign;
@@ -41,7 +41,7 @@ impl Key {
         ))
     }
 
-    pub fn sign(&self, image: UnsignedImage) -> Result<Vec<u8>> {
+    pub fn sign(&self, image: UnsignedImage) -> Result<Pieces> {
         let signature = self.file.sign(image.algorithm(), image.digest());
         signature
             .and_then(|signature| image.sign(&signature))

@@ -1,8 +1,7 @@
 //! Verifies what is about to be written. Only what the input did not have stops it.
 
-use bytes::Bytes;
 use camino::Utf8Path;
-use weft_image::Remap;
+use weft_image::{Pieces, Remap};
 use weft_model::{Module, References};
 use weft_verify::{Extent, Finding, Options};
 
@@ -32,7 +31,12 @@ impl Rewrite<'_> {
     }
 
     /// The edits are sound, so any further error in the bytes is the writer's.
-    pub fn verify_bytes(&self, remap: &Remap, assembly: &Bytes, pdb: Option<&Bytes>) -> Result<()> {
+    pub fn verify_bytes(
+        &self,
+        remap: &Remap,
+        assembly: &Pieces,
+        pdb: Option<&Pieces>,
+    ) -> Result<()> {
         let fault = match read_back(assembly, pdb) {
             Ok(output) => weft_verify::verify_written(
                 self.edited,
@@ -72,10 +76,10 @@ pub(crate) fn findings_of_input(
     verdict.findings.into_iter().map(as_warning).chain([done]).collect()
 }
 
-fn read_back(assembly: &Bytes, pdb: Option<&Bytes>) -> weft_model::Result<Module> {
-    let mut output = Module::read(assembly.clone())?;
+fn read_back(assembly: &Pieces, pdb: Option<&Pieces>) -> weft_model::Result<Module> {
+    let mut output = Module::read_pieces(assembly.clone())?;
     match pdb {
-        Some(pdb) => output.image.load_symbols(pdb)?,
+        Some(pdb) => output.image.load_symbols_from_pieces(pdb)?,
         None => drop(output.image.load_embedded_symbols()?),
     }
     Ok(output)

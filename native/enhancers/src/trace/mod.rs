@@ -12,6 +12,7 @@ mod mistakes;
 mod runtime;
 mod selection;
 mod step_sinks;
+mod targets;
 mod timeline;
 mod values;
 mod weave;
@@ -114,9 +115,10 @@ impl Enhancer for Trace {
             self.values.then(|| attributes.iter().map(|&it| module.get(it).parent).collect());
         // Reflection over a member would load the assembly that defines its attributes.
         attributes.into_iter().for_each(|attribute| module.remove(attribute));
+        let summary = format!("traced {}", counted(targets.len(), "method"));
         if !targets.is_empty() {
-            weave::all(module, references, &targets, hidden.as_ref())?;
+            weave::all(module, references, targets, hidden.as_ref())?;
         }
-        Ok(Some(Applied::new(format!("traced {}", counted(targets.len(), "method")))))
+        Ok(Some(Applied::new(summary)))
     }
 }

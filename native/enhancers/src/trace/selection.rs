@@ -1,17 +1,16 @@
 //! Decides which methods are traced, and to which sink.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token};
+use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Token, TypeDefId};
 use weft_toolkit::counted;
 use weft_toolkit::pattern::Patterns;
-use weft_toolkit::source::{MachineKind, Role, Source};
+use weft_toolkit::source::{MachineKind, MethodName, Role, Source};
 use weft_toolkit::{Context, Failure};
 
 use super::calls::Subject;
 use super::codes;
+use super::targets::{Part, Target, Targets};
 use super::{Sink, Trace, mistakes};
 
 /// Of each group of methods, a detailed log names this many.
@@ -21,18 +20,9 @@ const METHODS_PER_THREAD: usize = 8192;
 
 #[derive(Default)]
 pub(super) struct Selection {
-    pub targets: Vec<Target>,
+    pub targets: Targets,
     /// Every `[Trace]` and `[NoTrace]`.
     pub attributes: Vec<CustomAttributeId>,
-}
-
-pub(super) struct Target {
-    pub method: MethodId,
-    /// `None` where an iterator is made, since its call is in its steps.
-    pub subject: Option<Subject>,
-    pub sink: Sink,
-    pub owner: Arc<str>,
-    pub member: String,
 }
 
 /// What the attributes on one thing ask for: a sink, or `None` to opt out.
@@ -96,12 +86,7 @@ pub(super) fn select(trace: &Trace, context: &mut Context<'_>) -> Result<Selecti
         }));
     }
     context.diagnostics.extend(Fate::ALL.into_iter().filter_map(|fate| detail(fate, &parts)));
-    for part in parts {
-        match selection.targets.is_empty() {
-            true => selection.targets = part.targets,
-            false => selection.targets.extend(part.targets),
-        }
-    }
+    selection.targets = Targets(parts.into_iter().map(|part| part.covered).collect());
     Ok(selection)
 }
 
@@ -122,7 +107,7 @@ impl Fate {
 /// Some methods, sorted by their fate.
 #[derive(Default)]
 struct Sorted {
-    targets: Vec<Target>,
+    covered: Part,
     /// By fate: how many methods have it, and the names of the first ones.
     groups: [(usize, Vec<String>); Fate::ALL.len()],
 }
@@ -140,22 +125,55 @@ struct Rules<'a> {
 impl Rules<'_> {
     fn sort(&self, methods: &[MethodId]) -> Sorted {
         let (source, mut sorted) = (Source::new(self.module), Sorted::default());
-        for &method in methods {
-            let fate = match self.target(&source, method) {
-                Ok(target) => {
-                    sorted.targets.push(target);
-                    Fate::Covered
+        let owner = |&method: &MethodId| self.module.declaring_type(method);
+        for members in methods.chunk_by(|a, b| owner(a) == owner(b)) {
+            let usual_fate = self.usual_fate(&source, owner(&members[0]));
+            for &method in members {
+                let known = usual_fate.filter(|_| self.is_usual(&source, method));
+                let fate = known.unwrap_or_else(|| match self.target(&source, method) {
+                    Ok((target, name)) => {
+                        sorted.covered.push(target, name);
+                        Fate::Covered
+                    }
+                    Err(fate) => fate,
+                });
+                let (count, names) = &mut sorted.groups[fate as usize];
+                *count += 1;
+                if *count <= NAMED_IN_DETAIL {
+                    names.push(source.name(method).to_string());
                 }
-                Err(fate) => fate,
-            };
-            let (count, names) = &mut sorted.groups[fate as usize];
-            *count += 1;
-            names.extend((*count <= NAMED_IN_DETAIL).then(|| source.name(method).to_string()));
+            }
         }
         sorted
     }
 
-    fn target(&self, source: &Source<'_>, method: MethodId) -> Result<Target, Fate> {
+    /// Why the [usual](Self::is_usual) methods of a type are not traced, if the type alone decides that.
+    fn usual_fate(&self, source: &Source<'_>, owner: TypeDefId) -> Option<Fate> {
+        let fate = match self.blanket {
+            None => Fate::OptedOut,
+            Some(_) if self.include.is_empty() => return None,
+            Some(_) => Fate::Unmatched,
+        };
+        let name = source.plain_type(owner)?;
+        let is_asked_for = self.include.may_match_in(&name)
+            || self.exclude.may_match_in(&name)
+            || !self.choices.is_empty()
+                && self.module.nesting(owner).any(|it| self.choices.contains_key(&it));
+        (!is_asked_for).then_some(fate)
+    }
+
+    fn is_usual(&self, source: &Source<'_>, method: MethodId) -> bool {
+        source.has_plain_name(method)
+            && self.module.has_body(method)
+            && source.state_machine(method).is_none()
+            && !self.choices.contains_key(&method.token())
+    }
+
+    fn target<'m>(
+        &self,
+        source: &Source<'m>,
+        method: MethodId,
+    ) -> Result<(Target, MethodName<'m>), Fate> {
         let machine = source.state_machine(method);
         // The first step of an async method shows its call.
         let is_async_stub = machine.is_some_and(|machine| machine.kind == MachineKind::Async);
@@ -183,7 +201,7 @@ impl Rules<'_> {
             }
             None => machine.is_none().then_some(Subject { method, machine: None }),
         };
-        Ok(Target { method, subject, sink, owner: name.owner, member: name.member.into_owned() })
+        Ok((Target { method, subject, sink }, name))
     }
 }
 

@@ -1,10 +1,8 @@
 //! Adds the sinks that are in use to the module, and their calls to the chosen methods.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 use weft_model::il::{Body, Op};
-use weft_model::{Module, References, Resolver, Token, UserString};
+use weft_model::{MethodId, Module, References, Resolver, Token, UserString};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::MachineKind;
@@ -15,8 +13,8 @@ use super::activity::ActivitySink;
 use super::calls::Calls;
 use super::guard::Guard;
 use super::runtime::Runtime;
-use super::selection::Target;
 use super::step_sinks::StepSink;
+use super::targets::Targets;
 use super::timeline::Timeline;
 use super::{Sink, describe};
 
@@ -24,7 +22,7 @@ use super::{Sink, describe};
 pub(super) fn all(
     module: &mut Module,
     references: &dyn References,
-    targets: &[Target],
+    targets: Targets,
     hidden: Option<&FxHashSet<Token>>,
 ) -> Result<(), Failure> {
     let runtime = Runtime::add(module, references)?;
@@ -32,7 +30,7 @@ pub(super) fn all(
     let guard = Guard::add(&mut framework, &runtime)?;
     let describe = hidden.map(|_| describe::add(&mut framework, &runtime)).transpose()?;
     let (mut step_sinks, mut activities, mut async_slices) = ([None; Sink::ALL.len()], None, None);
-    for sink in Sink::ALL.into_iter().filter(|&sink| targets.iter().any(|it| it.sink == sink)) {
+    for sink in Sink::ALL.into_iter().filter(|&sink| targets.uses(sink)) {
         let framework = &mut framework;
         match sink {
             Sink::Activity => {
@@ -53,13 +51,12 @@ pub(super) fn all(
     let (index, nothing) = (Index::new(references), FxHashSet::default());
     let calls = Calls { index: &index, hidden: hidden.unwrap_or(&nothing) };
     let mut steps = Vec::with_capacity(targets.len());
-    let mut last_owner = None;
-    for target in targets {
-        let owner = match last_owner {
-            Some((text, literal)) if Arc::ptr_eq(text, &target.owner) => literal,
-            _ => last_owner.insert((&target.owner, module.literal(&target.owner)?)).1,
-        };
-        let name = [owner, module.literal(&target.member)?];
+    let mut owner = UserString::default();
+    for (target, new_owner, member) in targets.named() {
+        if let Some(text) = new_owner {
+            owner = module.literal(text)?;
+        }
+        let name = [owner, module.literal(member)?];
         let mut step_sink = step_sinks[target.sink as usize];
         if let Some(subject) = target.subject {
             if let Some(show) = step_sink.and_then(|it| it.show) {
@@ -78,19 +75,17 @@ pub(super) fn all(
                 step_sink = step_sink.filter(|_| !is_runtime_async);
             }
         }
-        steps.extend(step_sink.map(|sink| (target.method, (sink, name))));
+        steps.extend(step_sink.map(|sink| (target.method, ([sink.enter, sink.exit], name))));
     }
+    drop(targets);
 
     Ok(module.enclose_bodies(
         &steps,
-        |module, method, &(sink, name): &(StepSink, [UserString; 2]), body| {
+        |module, method, &([enter, exit], name): &([MethodId; 2], [UserString; 2]), body| {
             let enter = |body: &mut Body, ()| {
-                _ = body
-                    .emit(Op::Ldstr, name[0])
-                    .emit(Op::Ldstr, name[1])
-                    .emit(Op::Call, sink.enter)
+                _ = body.emit(Op::Ldstr, name[0]).emit(Op::Ldstr, name[1]).emit(Op::Call, enter)
             };
-            let exit = |body: &mut Body, ()| _ = body.emit(Op::Call, sink.exit);
+            let exit = |body: &mut Body, ()| _ = body.emit(Op::Call, exit);
             // No handler runs when the runtime suspends a method, so its thread would keep the depth.
             let name_only = |body: &mut Body, ()| {
                 enter(body, ());

@@ -181,7 +181,7 @@ impl Coded {
     }
 
     /// `None` if the tag names no table or the row is past any table's size.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, coded: u32) -> Option<Token> {
         let row = coded >> self.tag_bits();
         if row == 0 {

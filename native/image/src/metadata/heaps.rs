@@ -1,34 +1,48 @@
 //! The four heaps. They only grow, so every index in an untouched row stays right.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Blob, Guid, Str, Token, UserString};
-use crate::{Cursor, Error, Put, Result};
+use crate::{Cursor, Error, Pieces, Put, Result};
 
 const GUID_SIZE: usize = 16;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Heap {
     original: Bytes,
-    added: Vec<u8>,
+    /// Shared with copies of the heap, and with the written file.
+    added: Arc<Vec<u8>>,
     /// Where each added entry starts in `added`, by its hash.
     interned: FxHashMap<u64, u32>,
 }
 
+struct Added(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Added {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
 impl Heap {
-    pub fn new(original: Bytes) -> Self {
-        Self { original, ..Self::default() }
+    pub fn new(stream: &Pieces) -> Self {
+        let original = stream.iter().next().cloned().unwrap_or_default();
+        let rest: Vec<_> = stream.slices(original.len()..stream.len()).collect();
+        Self { original, added: Arc::new(rest.concat()), ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
         self.original.len() + self.added.len()
     }
 
-    pub fn parts(&self) -> [&[u8]; 2] {
-        [&self.original, &self.added]
+    pub fn to_stream(&self) -> Pieces {
+        let mut stream = Pieces::from(self.original.clone());
+        stream.push(Bytes::from_owner(Added(Arc::clone(&self.added))));
+        stream
     }
 
     #[inline]
@@ -42,14 +56,15 @@ impl Heap {
 
     /// Appends the entry that `write` produces, unless it was added before.
     fn intern(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> u32 {
-        let start = self.added.len();
-        write(&mut self.added);
-        let (earlier, entry) = self.added.split_at(start);
+        let added = Arc::make_mut(&mut self.added);
+        let start = added.len();
+        write(added);
+        let (earlier, entry) = added.split_at(start);
         let first =
             *self.interned.entry(FxBuildHasher.hash_one(entry)).or_insert(start as u32) as usize;
         let is_repeat = earlier.get(first..).is_some_and(|earlier| earlier.starts_with(entry));
         if is_repeat {
-            self.added.truncate(start);
+            added.truncate(start);
         }
         (self.original.len() + if is_repeat { first } else { start }) as u32
     }
@@ -57,7 +72,7 @@ impl Heap {
     /// Offset zero means "none", so no entry may land there.
     fn reserve_zero(&mut self) -> &mut Self {
         if self.len() == 0 {
-            self.added.push(0);
+            Arc::make_mut(&mut self.added).push(0);
         }
         self
     }
@@ -132,6 +147,25 @@ impl Heaps {
             return Blob(0);
         }
         Blob(self.blobs.reserve_zero().intern(|heap| heap.put_counted(bytes)))
+    }
+
+    /// Adds a compressed number and more bytes as one blob, for which it does not pay to look for an equal one.
+    pub(crate) fn append_blob(&mut self, number: u32, rest: &[u8]) -> Blob {
+        let offset = self.blobs.reserve_zero().len();
+        let number_size = match number {
+            0..0x80 => 1,
+            0x80..0x4000 => 2,
+            _ => 4,
+        };
+        let added = Arc::make_mut(&mut self.blobs.added);
+        added.put_compressed(number_size + rest.len() as u32);
+        added.put_compressed(number);
+        added.extend_from_slice(rest);
+        Blob(offset as u32)
+    }
+
+    pub(crate) fn blobs_size(&self) -> usize {
+        self.blobs.len()
     }
 
     pub fn add_guid(&mut self, guid: [u8; GUID_SIZE]) -> Guid {

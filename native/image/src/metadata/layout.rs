@@ -22,8 +22,10 @@ pub(super) struct Widths<'a> {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct RowLayout {
-    /// Where each column starts, and after the last, where the row ends.
-    offsets: [u8; MAX_COLUMNS + 1],
+    /// Where each column starts.
+    offsets: [u8; MAX_COLUMNS],
+    /// For each column, which of four bytes are its own.
+    masks: [u32; MAX_COLUMNS],
     pub size: usize,
 }
 
@@ -31,8 +33,9 @@ impl Widths<'_> {
     pub fn layout(&self, table: Table) -> RowLayout {
         let mut layout = RowLayout::default();
         for (index, &column) in table.columns().iter().enumerate() {
+            layout.offsets[index] = layout.size as u8;
             layout.size += if self.is_wide(column) { 4 } else { 2 };
-            layout.offsets[index + 1] = layout.size as u8;
+            layout.masks[index] = if self.is_wide(column) { u32::MAX } else { u16::MAX.into() };
         }
         layout
     }
@@ -60,21 +63,43 @@ impl Widths<'_> {
 impl RowLayout {
     #[inline]
     pub fn is_wide(&self, column: usize) -> bool {
-        self.offsets[column + 1] - self.offsets[column] == 4
+        self.masks[column] == u32::MAX
     }
 
-    /// The value as the file holds it, or zero if `row` is too short.
-    #[inline]
-    pub fn read(&self, row: &[u8], column: usize) -> u32 {
-        match row.get(usize::from(self.offsets[column])..usize::from(self.offsets[column + 1])) {
-            Some(&[a, b]) => u16::from_le_bytes([a, b]).into(),
-            Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]),
+    /// The value as the file holds it, in the first of `rows`; zero if there is none.
+    #[inline(always)]
+    pub fn read(&self, rows: &[u8], column: usize) -> u32 {
+        match *rows.get(usize::from(self.offsets[column])..).unwrap_or_default() {
+            [a, b, c, d, ..] => u32::from_le_bytes([a, b, c, d]) & self.masks[column],
+            [a, b, ..] => u16::from_le_bytes([a, b]).into(),
             _ => 0,
         }
     }
 
-    /// `row` must be `size` bytes long.
+    /// The index of the first of the rows whose value in the column is one that is looked for.
     #[inline]
+    pub fn position(
+        &self,
+        rows: &[u8],
+        column: usize,
+        is_it: impl Fn(u32) -> bool,
+    ) -> Option<usize> {
+        let (start, mut rows) = (usize::from(self.offsets[column]), rows.chunks_exact(self.size));
+        if self.is_wide(column) {
+            rows.position(|row| {
+                row[start..].first_chunk().is_some_and(|&cell| is_it(u32::from_le_bytes(cell)))
+            })
+        } else {
+            rows.position(|row| {
+                row[start..]
+                    .first_chunk()
+                    .is_some_and(|&cell| is_it(u16::from_le_bytes(cell).into()))
+            })
+        }
+    }
+
+    /// `row` must have at least `size` bytes.
+    #[inline(always)]
     pub fn write(&self, row: &mut [u8], column: usize, value: u32) {
         let start = usize::from(self.offsets[column]);
         if self.is_wide(column) {

@@ -3,6 +3,8 @@
 //! A file says so by position. Here an added row goes to the end of its table and is noted under its
 //! owner, so that no id changes before the file is written.
 
+use std::ops::Range;
+
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 
@@ -19,6 +21,8 @@ pub(super) struct Ownership {
     original_owners: OnceCell<Vec<u32>>,
     added: FxHashMap<u32, Vec<u32>>,
     added_owners: Vec<u32>,
+    /// Spares the owners below it a search in `added`.
+    lowest_added_owner: u32,
 }
 
 impl Ownership {
@@ -46,8 +50,8 @@ impl Ownership {
 
         let mut end = if pointers.is_empty() { rows } else { pointers.len() as u32 } + 1;
         let mut starts = vec![end; owners.len() as usize + 1];
-        for owner in (1..=owners.len()).rev() {
-            match owners.cell(owner, column) {
+        for owner in (1..owners.len() + 1).rev() {
+            match owners.stored(owner, column) {
                 // Some writers put zero for an empty run.
                 0 => {}
                 start if start <= end => end = start,
@@ -62,9 +66,20 @@ impl Ownership {
         Ok(Self { starts, pointers, original_rows: rows, ..Self::default() })
     }
 
-    /// Whether the rows already stand in their owners' order.
-    pub fn is_as_read(&self) -> bool {
-        self.pointers.is_empty() && self.added.is_empty()
+    /// Whether the table's `rows` already stand in the order of its `owners`.
+    pub fn is_in_order(&self, rows: u32, owners: u32) -> bool {
+        let (Some(&first), Some(&last)) = (self.added_owners.first(), self.added_owners.last())
+        else {
+            return self.pointers.is_empty();
+        };
+        let follow_all_others =
+            self.starts.get(first as usize).is_none_or(|next| Some(next) == self.starts.last());
+        self.pointers.is_empty()
+            && follow_all_others
+            && first > 0
+            && last <= owners
+            && self.added_owners.is_sorted()
+            && self.original_rows + self.added_owners.len() as u32 == rows
     }
 
     /// The rows that stand before the first owner's run.
@@ -74,16 +89,34 @@ impl Ownership {
 
     #[inline]
     pub fn children(&self, owner: u32) -> impl Iterator<Item = u32> {
-        self.original_children(owner).chain(self.added.get(&owner).into_iter().flatten().copied())
+        self.original_children(owner).chain(self.added_children(owner).iter().copied())
+    }
+
+    /// Removed rows included.
+    #[inline]
+    pub fn count(&self, owner: u32) -> u32 {
+        (self.run(owner).len() + self.added_children(owner).len()) as u32
     }
 
     #[inline]
     fn original_children(&self, owner: u32) -> impl Iterator<Item = u32> {
-        let run = match self.starts.get((owner as usize).wrapping_sub(1)..) {
+        self.run(owner).map(|position| self.row_at(position))
+    }
+
+    #[inline]
+    fn added_children(&self, owner: u32) -> &[u32] {
+        if owner < self.lowest_added_owner {
+            return &[];
+        }
+        self.added.get(&owner).map_or(&[], Vec::as_slice)
+    }
+
+    #[inline]
+    fn run(&self, owner: u32) -> Range<u32> {
+        match self.starts.get((owner as usize).wrapping_sub(1)..) {
             Some(&[start, end, ..]) => start..end,
             _ => 0..0,
-        };
-        run.map(|position| self.row_at(position))
+        }
     }
 
     #[inline]
@@ -108,6 +141,9 @@ impl Ownership {
     }
 
     pub fn add(&mut self, owner: u32, row: u32) {
+        if self.added.is_empty() || owner < self.lowest_added_owner {
+            self.lowest_added_owner = owner;
+        }
         self.added.entry(owner).or_default().push(row);
         self.added_owners.resize((row - self.original_rows - 1) as usize, 0);
         self.added_owners.push(owner);

@@ -25,11 +25,13 @@ pub use storage::Edit;
 use storage::Storage;
 pub use token::{Id, Token};
 
+use crate::Pieces;
+
 /// A stream of the metadata root.
 #[derive(Debug, Clone)]
 pub struct Stream {
     pub name: String,
-    pub data: Bytes,
+    pub data: Pieces,
 }
 
 /// The fields of the tables stream's header that do not follow from the rows.
@@ -112,7 +114,8 @@ impl Metadata {
     }
 
     /// A row that does not exist reads as its default.
-    #[inline]
+    // Inlined, it reads only the columns that the caller uses.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get<R: Row>(&self, id: Id<R>) -> R {
         self.table(R::TABLE).get(id.row())
     }
@@ -127,6 +130,16 @@ impl Metadata {
     #[inline]
     pub fn target(&self, table: Table, row: u32, column: usize) -> Token {
         self.table(table).target(row, column)
+    }
+
+    /// Searches the table for the rows with this cell, which is quicker than reading each.
+    pub fn rows_with_cell(
+        &self,
+        table: Table,
+        column: usize,
+        cell: u32,
+    ) -> impl Iterator<Item = u32> {
+        self.table(table).with_cell(column, cell)
     }
 
     /// The rows of a table that were added, changed or removed since the file was read.
@@ -269,6 +282,13 @@ impl Metadata {
                 }
             }
         }
+    }
+
+    /// A copy with an empty blob heap, whose cells the caller has to set anew.
+    pub(crate) fn without_blobs(&self) -> Self {
+        let mut copy = self.clone();
+        copy.heaps.blobs = Default::default();
+        copy
     }
 
     #[inline]

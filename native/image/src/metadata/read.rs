@@ -1,12 +1,10 @@
 //! Reads the metadata root and the tables stream, and checks every index in them.
 
-use bytes::Bytes;
-
 use super::{
     Column, Metadata, RowCounts, Stream, Table, TablesHeader, Token, heaps::Heap, layout::Widths,
     lists::Ownership, storage::Storage,
 };
-use crate::{Cursor, Error, Result};
+use crate::{Cursor, Error, Pieces, Result};
 
 pub(super) const ROOT_SIGNATURE: &[u8; 4] = b"BSJB";
 pub(super) const TABLES_STREAM: &str = "#~";
@@ -25,9 +23,9 @@ const EXTRA_DATA: u8 = 0x40;
 
 impl Metadata {
     /// Reads an assembly's metadata or a portable PDB.
-    pub fn read(bytes: &Bytes) -> Result<Self> {
+    pub fn read(bytes: &Pieces) -> Result<Self> {
         let mut metadata = read_root(bytes).map_err(|error| error.within("the metadata root"))?;
-        let heap = |name| Heap::new(metadata.stream(name).cloned().unwrap_or_default());
+        let heap = |name| metadata.stream(name).map(Heap::new).unwrap_or_default();
         metadata.heaps = super::Heaps {
             strings: heap(STRINGS_STREAM),
             user_strings: heap(USER_STRINGS_STREAM),
@@ -57,7 +55,7 @@ impl Metadata {
         Ok(metadata)
     }
 
-    pub(crate) fn stream(&self, name: &str) -> Option<&Bytes> {
+    pub(crate) fn stream(&self, name: &str) -> Option<&Pieces> {
         self.streams.iter().find(|stream| stream.name == name).map(|stream| &stream.data)
     }
 
@@ -65,7 +63,7 @@ impl Metadata {
     fn read_tables(&mut self) -> Result<RowCounts> {
         let data = self.stream(TABLES_STREAM).or(self.stream(UNCOMPRESSED_TABLES_STREAM));
         let data = data.cloned().ok_or_else(|| Error::malformed("there is no #~ stream"))?;
-        let mut cursor = Cursor::new(&data);
+        let mut cursor = Cursor::new(data.head());
         let [_, _, _, _, major, minor, heap_flags, reserved] = cursor.array()?;
         let (present, sorted) = (cursor.u64()?, cursor.u64()?);
         self.header = TablesHeader { version: [major, minor], heap_flags, reserved, sorted };
@@ -76,7 +74,7 @@ impl Metadata {
 
         let mut counts = own;
         if let Some(stream) = self.stream(PDB_STREAM) {
-            let mut cursor = Cursor::new(stream);
+            let mut cursor = Cursor::new(stream.head());
             cursor.take(PDB_ID_SIZE + size_of::<Token>())?;
             let present = cursor.u64()?;
             let assembly = read_counts(&mut cursor, present)?;
@@ -89,14 +87,17 @@ impl Metadata {
             heap_flags,
             all_wide: self.stream(WIDE_INDEXES_STREAM).is_some(),
         };
+        let mut end = cursor.position();
         for &table in Table::ALL {
             let (rows, layout) = (own[table as usize], widths.layout(table));
-            let packed = cursor.take(rows as usize * layout.size).map_err(|_| {
+            let start = end;
+            end = start.saturating_add(rows as usize * layout.size);
+            let packed = data.part(start..end).ok_or_else(|| {
                 Error::malformed(format!(
                     "{table:?} claims {rows} rows, more than the stream holds"
                 ))
             })?;
-            self.tables[table as usize] = Storage::new(table, data.slice_ref(packed), rows, layout);
+            self.tables[table as usize] = Storage::new(table, packed.joined(), rows, layout);
         }
         Ok(counts)
     }
@@ -105,8 +106,7 @@ impl Metadata {
         let (packed, layout) = self.table(table).packed();
         let last_offset = |heap: &Heap| heap.len().saturating_sub(1) as u32;
         for (index, &column) in table.columns().iter().enumerate() {
-            let mut values = packed.chunks_exact(layout.size).map(|row| layout.read(row, index));
-            let mut first_above = |limit: u32| values.position(|value| value > limit);
+            let first_above = |limit: u32| layout.position(packed, index, |value| value > limit);
             let bad_row = match column {
                 Column::U16 | Column::U32 | Column::Rva | Column::List(_) => None,
                 Column::Str => first_above(last_offset(&self.heaps.strings)),
@@ -119,7 +119,7 @@ impl Metadata {
                         *limit = target.map_or(0, |target| counts[target as usize]);
                     }
                     let bits = coded.tag_bits();
-                    values.position(|value| {
+                    layout.position(packed, index, |value| {
                         value >> bits > limits[(value & ((1 << bits) - 1)) as usize % 32]
                     })
                 }
@@ -136,8 +136,8 @@ impl Metadata {
     }
 }
 
-fn read_root(bytes: &Bytes) -> Result<Metadata> {
-    let mut cursor = Cursor::new(bytes);
+fn read_root(bytes: &Pieces) -> Result<Metadata> {
+    let mut cursor = Cursor::new(bytes.head());
     if &cursor.array()? != ROOT_SIGNATURE {
         return Err(Error::malformed("the signature is not BSJB"));
     }
@@ -151,7 +151,7 @@ fn read_root(bytes: &Bytes) -> Result<Metadata> {
         let (offset, size) = (cursor.u32()? as usize, cursor.u32()? as usize);
         let name = String::from_utf8_lossy(cursor.nul_terminated()?).into_owned();
         cursor.align(4)?;
-        let data = bytes.get(offset..).and_then(|tail| tail.get(..size));
+        let data = bytes.part(offset..offset.saturating_add(size));
         let data =
             data.ok_or_else(|| Error::malformed(format!("stream {name:?} runs past the end")))?;
         // Streams that share bytes would each be written out, which could multiply the file's size.
@@ -159,7 +159,7 @@ fn read_root(bytes: &Bytes) -> Result<Metadata> {
         if total_size > bytes.len() {
             return Err(Error::malformed("the streams overlap"));
         }
-        metadata.streams.push(Stream { name, data: bytes.slice_ref(data) });
+        metadata.streams.push(Stream { name, data });
     }
     Ok(metadata)
 }

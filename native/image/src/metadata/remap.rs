@@ -64,6 +64,15 @@ impl Remap {
         self.moved[table as usize].is_some()
     }
 
+    /// Whether the column is an index into a table whose rows move.
+    pub(super) fn changes(&self, column: Column) -> bool {
+        match column {
+            Column::Index(target) => self.moves(target),
+            Column::Coded(coded) => coded.tables().iter().flatten().any(|&it| self.moves(it)),
+            _ => false,
+        }
+    }
+
     /// The stable ids of a table's rows in the order written.
     pub fn order(&self, table: Table) -> impl Iterator<Item = u32> {
         (1..self.counts[table as usize] + 1).map(move |row| self.stable_row(table, row))
@@ -74,7 +83,7 @@ impl Remap {
     }
 
     #[inline]
-    fn stable_row(&self, table: Table, row: u32) -> u32 {
+    pub(super) fn stable_row(&self, table: Table, row: u32) -> u32 {
         match &self.moved[table as usize] {
             Some(moves) => moves.order.get(row as usize - 1).copied().unwrap_or(0),
             None => row,
@@ -113,8 +122,8 @@ impl Planner<'_> {
             Some(self.remap.order(Table::MethodDef).collect())
         } else if let Some((owner, _)) = table.list_owner() {
             self.plan(owner)?;
-            let is_in_order =
-                metadata.lists[table as usize].is_as_read() && !self.remap.moves(owner);
+            let is_in_order = !self.remap.moves(owner)
+                && metadata.lists[table as usize].is_in_order(rows, metadata.row_count(owner));
             (has_removals || !is_in_order).then(|| self.order_by_owner(metadata, table, owner))
         } else if let Some(column) = table.key().column() {
             Some(self.order_by_key(metadata, table, column)?)
@@ -161,28 +170,49 @@ impl Planner<'_> {
         }
 
         let storage = metadata.table(table);
-        let mut keyed = Vec::with_capacity(storage.len() as usize);
-        for row in (1..=storage.len()).filter(|&row| !storage.is_removed(row)) {
-            let stable = storage.key(row);
-            let written = self.remap.token(stable);
-            // A row about a removed row goes with it.
-            if written.is_null() && !stable.is_null() {
-                continue;
-            }
-            let key = match kind {
-                Column::Coded(coded) => coded.encode(written).unwrap_or(0),
-                _ => written.row(),
+        let keys_move = self.remap.changes(kind);
+        let key = |row| {
+            let key = match (keys_move, kind) {
+                (false, _) => storage.stored(row, column),
+                (true, Column::Coded(coded)) => {
+                    coded.encode(self.remap.token(storage.key(row))).unwrap_or(0)
+                }
+                (true, _) => self.remap.token(storage.key(row)).row(),
             };
-            keyed.push((key, tie_break(metadata, table, row), row));
+            (key, tie_break(metadata, table, row))
+        };
+        let mut order: Vec<u32> = (1..storage.len() + 1).collect();
+        if keys_move || storage.has_removals() {
+            // A row about a removed row goes with it.
+            let is_orphan = |key: Token| !key.is_null() && self.remap.token(key).is_null();
+            order.retain(|&row| !storage.is_removed(row) && !is_orphan(storage.key(row)));
         }
-        if matches!(table.key(), Key::Sorted(_)) {
-            // Other ties keep their order: that of a type's interfaces decides dispatch.
-            keyed.sort();
-        }
-        Ok(keyed.into_iter().map(|(.., row)| row).collect())
+        // Other ties keep their order: that of a type's interfaces decides dispatch.
+        Ok(if matches!(table.key(), Key::Sorted(_)) { sorted(order, key) } else { order })
     }
 }
 
+/// A stable sort, which looks only once at the leading rows that are in order: as a rule, all that were read.
+fn sorted<K: Ord + Copy>(mut rows: Vec<u32>, key: impl Fn(u32) -> K) -> Vec<u32> {
+    let mut last = None;
+    let is_early = |&row: &u32| last.replace(key(row)) > last;
+    let Some(in_order) = rows.iter().position(is_early) else { return rows };
+    let mut merged = Vec::with_capacity(rows.len());
+    let (head, rest) = rows.split_at_mut(in_order);
+    rest.sort_by_cached_key(|&row| key(row));
+    let mut head = &*head;
+    for &row in &*rest {
+        let own = key(row);
+        let (before, after) = head.split_at(head.partition_point(|&other| key(other) <= own));
+        merged.extend_from_slice(before);
+        merged.push(row);
+        head = after;
+    }
+    merged.extend_from_slice(head);
+    merged
+}
+
+#[inline(always)]
 fn tie_break(metadata: &Metadata, table: Table, row: u32) -> (u32, Reverse<u32>) {
     match table {
         Table::GenericParam => {

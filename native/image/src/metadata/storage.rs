@@ -20,11 +20,11 @@ pub enum Edit {
 #[derive(Debug, Clone)]
 pub(super) struct Storage {
     table: Table,
-    /// The leading rows, still as the file holds them.
+    /// The leading rows, in the form that the file has.
     packed: Bytes,
     packed_rows: u32,
     layout: RowLayout,
-    /// The rows after those: added ones, and all of them once a packed row has changed.
+    /// The rows after those: added ones, and all of them once a packed row has got a value that does not fit there.
     cells: Vec<u32>,
     len: u32,
     removed: FxHashSet<u32>,
@@ -37,14 +37,17 @@ pub(super) struct Storage {
 /// Rows by key. It may list a row under a key that the row no longer has, so lookups check.
 #[derive(Debug, Clone)]
 struct KeyIndex {
-    sorted: Vec<(Token, u32)>,
+    column: Column,
+    /// By the key as a file holds it, which is the order of most tables already.
+    sorted: Vec<(u32, u32)>,
     later: FxHashMap<Token, Vec<u32>>,
 }
 
 impl KeyIndex {
     fn candidates(&self, key: Token) -> impl Iterator<Item = u32> {
-        let start = self.sorted.partition_point(|&(other, _)| other < key);
-        let sorted = self.sorted[start..].iter().take_while(move |&&(other, _)| other == key);
+        let stored = encode(self.column, key);
+        let start = self.sorted.partition_point(|&(other, _)| other < stored);
+        let sorted = self.sorted[start..].iter().take_while(move |&&(other, _)| other == stored);
         sorted.map(|&(_, row)| row).chain(self.later.get(&key).into_iter().flatten().copied())
     }
 }
@@ -61,8 +64,43 @@ impl Storage {
         self.len
     }
 
-    pub fn packed(&self) -> (&[u8], RowLayout) {
+    pub fn packed(&self) -> (&Bytes, RowLayout) {
         (&self.packed, self.layout)
+    }
+
+    #[inline]
+    pub fn packed_rows(&self) -> u32 {
+        self.packed_rows
+    }
+
+    /// A cell as a file holds it in which no row has moved. The row must exist.
+    #[inline(always)]
+    pub fn stored(&self, row: u32, column: usize) -> u32 {
+        let index = row.wrapping_sub(1);
+        if index >= self.packed_rows {
+            return self.stored_unpacked(row, column);
+        }
+        let rows = self.packed.get(index as usize * self.layout.size..).unwrap_or_default();
+        self.layout.read(rows, column)
+    }
+
+    #[inline(never)]
+    fn stored_unpacked(&self, row: u32, column: usize) -> u32 {
+        match (self.table.columns()[column], self.cell(row, column)) {
+            (kind @ Column::Coded(_), cell) => encode(kind, Token(cell)),
+            (_, cell) => cell,
+        }
+    }
+
+    /// Searches all rows for those with this cell.
+    pub fn with_cell(&self, column: usize, cell: u32) -> impl Iterator<Item = u32> {
+        let stored = match self.table.columns()[column] {
+            kind @ Column::Coded(_) => encode(kind, Token(cell)),
+            _ => cell,
+        };
+        (1..self.len + 1).filter(move |&row| {
+            self.stored(row, column) == stored && self.cell(row, column) == cell
+        })
     }
 
     #[inline]
@@ -77,37 +115,36 @@ impl Storage {
     /// A row that does not exist reads as zeros.
     #[inline]
     pub fn cell(&self, row: u32, column: usize) -> u32 {
-        self.cell_in(self.table.columns(), row, column)
+        let (columns, index) = (self.table.columns(), row.wrapping_sub(1));
+        if index >= self.packed_rows {
+            let first = ((index - self.packed_rows) as usize).saturating_mul(columns.len());
+            return self.cells.get(first.saturating_add(column)).copied().unwrap_or(0);
+        }
+        decode(columns[column], self.stored(row, column))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get<R: Row>(&self, row: u32) -> R {
-        let mut next = 0;
+        let (index, mut next) = (row.wrapping_sub(1), 0);
+        if index >= self.packed_rows {
+            return self.get_unpacked(row);
+        }
+        let rows = self.packed.get(index as usize * self.layout.size..).unwrap_or_default();
         R::from_cells(
             #[inline(always)]
             || {
                 next += 1;
-                self.cell_in(R::TABLE.columns(), row, next - 1)
+                decode(R::TABLE.columns()[next - 1], self.layout.read(rows, next - 1))
             },
         )
     }
 
-    #[inline(always)]
-    fn cell_in(&self, columns: &[Column], row: u32, column: usize) -> u32 {
-        let index = row.wrapping_sub(1);
-        if index >= self.packed_rows {
-            let cell = ((index - self.packed_rows) as usize)
-                .saturating_mul(columns.len())
-                .saturating_add(column);
-            return self.cells.get(cell).copied().unwrap_or(0);
-        }
-        let value = self
-            .layout
-            .read(self.packed.get(index as usize * self.layout.size..).unwrap_or_default(), column);
-        match columns[column] {
-            Column::Coded(coded) => coded.decode(value).unwrap_or_default().0,
-            _ => value,
-        }
+    #[inline(never)]
+    fn get_unpacked<R: Row>(&self, row: u32) -> R {
+        let first = (row.wrapping_sub(1) - self.packed_rows) as usize;
+        let cells = self.cells.get(first.saturating_mul(R::TABLE.columns().len())..);
+        let mut cells = cells.unwrap_or_default().iter();
+        R::from_cells(|| cells.next().copied().unwrap_or(0))
     }
 
     /// The row that a cell points at; null for a column that is no index.
@@ -127,9 +164,11 @@ impl Storage {
 
     pub fn with_key(&self, key: Token) -> impl Iterator<Item = u32> {
         let index = self.by_key.get_or_init(|| {
-            let mut sorted: Vec<_> = (1..=self.len).map(|row| (self.key(row), row)).collect();
-            sorted.sort();
-            KeyIndex { sorted, later: FxHashMap::default() }
+            let column = self.table.key().column().unwrap_or(0);
+            let mut sorted: Vec<_> =
+                (1..self.len + 1).map(|row| (self.stored(row, column), row)).collect();
+            sorted.sort_by_key(|&(key, _)| key);
+            KeyIndex { column: self.table.columns()[column], sorted, later: FxHashMap::default() }
         });
         index.candidates(key).filter(move |&row| self.key(row) == key && !self.is_removed(row))
     }
@@ -169,6 +208,22 @@ impl Storage {
             return;
         }
         if row <= self.packed_rows {
+            // The writer takes packed indexes of rows on trust.
+            let is_index = matches!(
+                self.table.columns()[column],
+                Column::Index(_) | Column::Coded(_) | Column::List(_)
+            );
+            if !is_index && (self.layout.is_wide(column) || value <= u16::MAX.into()) {
+                // This copies the rows only while the file or another module shares them.
+                let mut packed = Vec::from(std::mem::take(&mut self.packed));
+                self.layout.write(
+                    &mut packed[(row - 1) as usize * self.layout.size..],
+                    column,
+                    value,
+                );
+                self.packed = packed.into();
+                return;
+            }
             self.unpack();
         }
         self.cells[(row - 1 - self.packed_rows) as usize * self.table.columns().len() + column] =
@@ -201,5 +256,22 @@ impl Storage {
             cells.extend((0..columns).map(|column| self.cell(row, column)));
         }
         (self.cells, self.packed, self.packed_rows) = (cells, Bytes::new(), 0);
+    }
+}
+
+#[inline(always)]
+fn decode(column: Column, stored: u32) -> u32 {
+    match column {
+        Column::Coded(coded) => coded.decode(stored).unwrap_or_default().0,
+        _ => stored,
+    }
+}
+
+/// Zero for a row that the column cannot point at.
+#[inline]
+fn encode(column: Column, target: Token) -> u32 {
+    match column {
+        Column::Coded(coded) => coded.encode(target).unwrap_or(0),
+        _ => target.row(),
     }
 }

@@ -1,5 +1,7 @@
 //! Writes the metadata root and its streams.
 
+use rayon::prelude::*;
+
 use super::{
     Column, Key, Metadata, Remap, Table, Token,
     layout::{RowLayout, WIDE_BLOBS, WIDE_GUIDS, WIDE_STRINGS, Widths},
@@ -8,7 +10,7 @@ use super::{
         UNCOMPRESSED_TABLES_STREAM, USER_STRINGS_STREAM, WIDE_INDEXES_STREAM,
     },
 };
-use crate::{Error, Put, Result};
+use crate::{Error, Pieces, Put, Result};
 
 /// A heap flag of `#-` streams: rows named `_Deleted` do not count.
 const HAS_DELETED_ROWS: u8 = 0x80;
@@ -25,7 +27,7 @@ const KNOWN_STREAMS: [&str; 8] = [
 ];
 
 /// Gives the address for a row's [`Column::Rva`], from its table and stable id.
-pub(crate) type Addresses<'a> = &'a dyn Fn(Table, u32) -> u32;
+pub(crate) type Addresses<'a> = &'a (dyn Fn(Table, u32) -> u32 + Sync);
 
 /// Where the streams that hold content ids start in the output.
 pub(crate) struct Offsets {
@@ -37,9 +39,9 @@ impl Metadata {
     /// Appends an assembly's metadata to `out` or, given its `#Pdb` stream, a PDB.
     pub(crate) fn write(
         &self,
-        out: &mut Vec<u8>,
+        out: &mut Pieces,
         remap: &Remap,
-        pdb_stream: Option<&[u8]>,
+        pdb_stream: Option<Vec<u8>>,
         addresses: Addresses<'_>,
     ) -> Result<Offsets> {
         let tables = TableWriter::new(self, remap, pdb_stream.is_some(), addresses);
@@ -48,67 +50,62 @@ impl Metadata {
             None => TABLES_STREAM,
         };
         let heaps = &self.heaps;
-        let mut streams: Vec<(&str, Option<[&[u8]; 2]>)> = Vec::new();
-        streams.extend(pdb_stream.map(|data| (PDB_STREAM, Some([data, &[]]))));
-        streams.push((tables_name, None));
+        let mut streams: Vec<(&str, Pieces)> = Vec::new();
+        streams.extend(pdb_stream.map(|data| (PDB_STREAM, data.into())));
+        streams.push((tables_name, tables.write()?));
         for (name, heap) in [
             (STRINGS_STREAM, &heaps.strings),
             (USER_STRINGS_STREAM, &heaps.user_strings),
             (BLOB_STREAM, &heaps.blobs),
         ] {
             if name == BLOB_STREAM {
-                streams.push((GUID_STREAM, Some(heaps.guids.parts())));
+                streams.push((GUID_STREAM, heaps.guids.to_stream()));
             }
             // Even an unused heap holds the empty entry.
-            streams.push((name, Some(if heap.len() == 0 { [&[0], &[]] } else { heap.parts() })));
+            streams.push((name, if heap.len() == 0 { vec![0].into() } else { heap.to_stream() }));
         }
         let unknown =
             self.streams.iter().filter(|stream| !KNOWN_STREAMS.contains(&stream.name.as_str()));
-        streams.extend(unknown.map(|stream| (stream.name.as_str(), Some([&stream.data[..], &[]]))));
+        streams.extend(unknown.map(|stream| (stream.name.as_str(), stream.data.clone())));
+        streams.iter_mut().for_each(|(_, data)| data.pad_to(4));
 
-        let size = |parts: &Option<[&[u8]; 2]>| {
-            parts
-                .map_or_else(|| tables.size(), |[first, second]| first.len() + second.len())
-                .next_multiple_of(4)
-        };
-        let padded = |text: &str| (text.len() + 1).next_multiple_of(4);
-        let put_padded = |out: &mut Vec<u8>, text: &str| {
-            out.extend_from_slice(text.as_bytes());
-            out.push(0);
-            out.pad_to(4);
-        };
-        let mut offset = 20
-            + padded(&self.runtime_version)
-            + streams.iter().map(|(name, _)| 8 + padded(name)).sum::<usize>();
-        out.reserve(offset + streams.iter().map(|(_, parts)| size(parts)).sum::<usize>());
-
-        out.extend_from_slice(ROOT_SIGNATURE);
-        out.extend_from_slice(&[1, 0, 1, 0, 0, 0, 0, 0]);
-        out.put_u32(padded(&self.runtime_version) as u32);
-        put_padded(out, &self.runtime_version);
-        out.put_u16(0);
-        out.put_u16(streams.len() as u16);
-        for (name, parts) in &streams {
-            out.put_u32(offset as u32);
-            out.put_u32(size(parts) as u32);
-            put_padded(out, name);
-            offset += size(parts);
-        }
-
+        out.push(self.root(&streams));
         let mut offsets = Offsets { pdb: 0, guids: 0 };
-        for (name, parts) in streams {
+        for (name, data) in streams {
             match name {
                 PDB_STREAM => offsets.pdb = out.len(),
                 GUID_STREAM => offsets.guids = out.len(),
                 _ => {}
             }
-            match parts {
-                Some(parts) => parts.iter().for_each(|part| out.extend_from_slice(part)),
-                None => tables.write(out)?,
-            }
-            out.pad_to(4);
+            out.append(data);
         }
         Ok(offsets)
+    }
+
+    fn root(&self, streams: &[(&str, Pieces)]) -> Vec<u8> {
+        let padded = |text: &str| (text.len() + 1).next_multiple_of(4);
+        let put_padded = |root: &mut Vec<u8>, text: &str| {
+            root.extend_from_slice(text.as_bytes());
+            root.push(0);
+            root.pad_to(4);
+        };
+        let mut offset = 20
+            + padded(&self.runtime_version)
+            + streams.iter().map(|(name, _)| 8 + padded(name)).sum::<usize>();
+
+        let mut root = ROOT_SIGNATURE.to_vec();
+        root.extend_from_slice(&[1, 0, 1, 0, 0, 0, 0, 0]);
+        root.put_u32(padded(&self.runtime_version) as u32);
+        put_padded(&mut root, &self.runtime_version);
+        root.put_u16(0);
+        root.put_u16(streams.len() as u16);
+        for (name, data) in streams {
+            root.put_u32(offset as u32);
+            root.put_u32(data.len() as u32);
+            put_padded(&mut root, name);
+            offset += data.len();
+        }
+        root
     }
 }
 
@@ -123,7 +120,6 @@ struct TableWriter<'a> {
 }
 
 impl<'a> TableWriter<'a> {
-    const HEADER_SIZE: usize = 24;
     /// The runtime reads a two-byte cell as four, also at the end of the stream.
     const TRAILER: [u8; 2] = [0; 2];
 
@@ -151,17 +147,12 @@ impl<'a> TableWriter<'a> {
         Self { metadata, remap, addresses, is_pdb, heap_flags, tables }
     }
 
-    fn size(&self) -> usize {
-        let tables: usize =
-            self.tables.iter().map(|&(_, rows, layout)| 4 + rows as usize * layout.size).sum();
-        Self::HEADER_SIZE + tables + Self::TRAILER.len()
-    }
-
-    fn write(&self, out: &mut Vec<u8>) -> Result<()> {
+    fn write(&self) -> Result<Pieces> {
         let header = self.metadata.header;
         let sorted = Table::ALL
             .iter()
             .filter(|t| t.is_debug() == self.is_pdb && matches!(t.key(), Key::Sorted(_)));
+        let mut out = Vec::new();
         out.put_u32(0);
         out.extend_from_slice(&[
             header.version[0],
@@ -172,71 +163,94 @@ impl<'a> TableWriter<'a> {
         out.put_u64(self.tables.iter().fold(0, |mask, &(table, ..)| mask | 1 << table as u8));
         out.put_u64(sorted.fold(0, |mask, &table| mask | 1 << table as u8));
         self.tables.iter().for_each(|&(_, rows, _)| out.put_u32(rows));
-        for &(table, rows, layout) in &self.tables {
-            self.write_table(out, table, rows, layout)?;
+
+        let tables: Vec<_> = (self.tables.par_iter().with_max_len(1))
+            .map(|&(table, rows, layout)| self.write_table(table, rows, layout))
+            .collect();
+        let mut stream = Pieces::from(out);
+        for table in tables {
+            stream.append(table?);
         }
-        out.extend_from_slice(&Self::TRAILER);
-        Ok(())
+        stream.push(Self::TRAILER.to_vec());
+        Ok(stream)
     }
 
-    /// Copies the rows that are still packed, then writes only the cells that may differ from them.
-    fn write_table(
-        &self,
-        out: &mut Vec<u8>,
-        table: Table,
-        rows: u32,
-        layout: RowLayout,
-    ) -> Result<()> {
-        let (packed, packed_layout) = self.metadata.table(table).packed();
-        let copied = if packed_layout == layout && !self.remap.moves(table) { packed } else { &[] };
-        let start = out.len();
-        out.extend_from_slice(copied);
-        out.resize(start + rows as usize * layout.size, 0);
+    /// Shares the packed rows if none of them changes. Otherwise it copies them, and writes only the cells that may differ.
+    fn write_table(&self, table: Table, rows: u32, layout: RowLayout) -> Result<Pieces> {
+        let storage = self.metadata.table(table);
+        let (packed, packed_layout) = storage.packed();
+        let usable_rows = if packed_layout == layout { storage.packed_rows() } else { 0 };
+        let is_shared = usable_rows > 0
+            && !self.remap.moves(table)
+            && !table.columns().iter().any(|&column| self.may_change(column));
+        let (mut written, shared_rows) = match is_shared {
+            true => (Pieces::from(packed.clone()), usable_rows),
+            false => (Pieces::default(), 0),
+        };
+
+        let order = (shared_rows + 1..rows + 1).map(|row| self.remap.stable_row(table, row));
+        let size = order.len() * layout.size;
+        let mut bytes = Vec::with_capacity(size);
+        if self.remap.moves(table) {
+            for row in order.clone() {
+                match (1..=usable_rows).contains(&row) {
+                    true => bytes.extend_from_slice(
+                        &packed[(row - 1) as usize * layout.size..][..layout.size],
+                    ),
+                    false => bytes.resize(bytes.len() + layout.size, 0),
+                }
+            }
+        } else if !is_shared {
+            bytes.extend_from_slice(&packed[..usable_rows as usize * layout.size]);
+        }
+        bytes.resize(size, 0);
 
         for (index, &column) in table.columns().iter().enumerate() {
-            let unchanged_rows =
-                if self.may_change(column) { 0 } else { copied.len() / layout.size };
-            let mut next_child = match column {
-                Column::List(child) => {
-                    self.metadata.lists[child as usize].unowned().count() as u32 + 1
+            let finished_rows = if self.may_change(column) { 0 } else { usable_rows };
+            let skipped = if self.remap.moves(table) { 0 } else { finished_rows - shared_rows };
+            let cells =
+                bytes.chunks_exact_mut(layout.size).zip(order.clone()).skip(skipped as usize);
+            let cells = cells.filter(|&(_, row)| row > finished_rows);
+            match column {
+                Column::Rva => {
+                    cells.for_each(|(it, row)| {
+                        layout.write(it, index, (self.addresses)(table, row))
+                    });
                 }
-                _ => 0,
-            };
-            let cells = out[start..].chunks_exact_mut(layout.size).zip(self.remap.order(table));
-            for (bytes, row) in cells.skip(unchanged_rows) {
-                let value = match column {
-                    Column::Rva => (self.addresses)(table, row),
-                    Column::List(child) => {
-                        let first = next_child;
-                        next_child += self.count_children(child, row);
+                Column::List(child) => {
+                    let mut first =
+                        self.metadata.lists[child as usize].unowned().count() as u32 + 1;
+                    for (bytes, row) in cells {
                         if first > u16::MAX.into() && !layout.is_wide(index) {
                             return Err(list_overflow(child));
                         }
-                        first
+                        layout.write(bytes, index, first);
+                        first += self.count_children(child, row);
                     }
-                    Column::Index(_) | Column::Coded(_) => self.index_value(table, row, index)?,
-                    _ => self.metadata.cell(table, row, index),
-                };
-                layout.write(bytes, index, value);
+                }
+                Column::Index(_) | Column::Coded(_) => {
+                    for (bytes, row) in cells {
+                        layout.write(bytes, index, self.index_value(table, row, index)?);
+                    }
+                }
+                _ => cells.for_each(|(it, row)| layout.write(it, index, storage.cell(row, index))),
             }
         }
-        Ok(())
+        written.push(bytes);
+        Ok(written)
     }
 
     fn may_change(&self, column: Column) -> bool {
-        match column {
-            Column::Rva | Column::List(_) => true,
-            Column::Index(target) => self.remap.moves(target),
-            Column::Coded(coded) => {
-                coded.tables().iter().flatten().any(|&target| self.remap.moves(target))
-            }
-            _ => false,
-        }
+        matches!(column, Column::Rva | Column::List(_)) || self.remap.changes(column)
     }
 
+    #[inline]
     fn count_children(&self, child: Table, owner: u32) -> u32 {
-        let children = self.metadata.lists[child as usize].children(owner);
-        children.filter(|&row| !self.metadata.table(child).is_removed(row)).count() as u32
+        let (lists, storage) = (&self.metadata.lists[child as usize], self.metadata.table(child));
+        match storage.has_removals() {
+            true => lists.children(owner).filter(|&row| !storage.is_removed(row)).count() as u32,
+            false => lists.count(owner),
+        }
     }
 
     fn index_value(&self, table: Table, row: u32, column: usize) -> Result<u32> {

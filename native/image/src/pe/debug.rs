@@ -7,7 +7,7 @@ use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use object::{LittleEndian as LE, pe};
 
 use super::Layout;
-use crate::{Cursor, Error, Put, Result, content_id::ContentId, limits};
+use crate::{Cursor, Error, Pieces, Put, Result, content_id::ContentId, limits};
 
 /// The versions of a CodeView entry that points at a portable PDB.
 const PORTABLE_VERSION: (u16, u16) = (0x0100, 0x504D);
@@ -51,15 +51,16 @@ impl CodeView {
 }
 
 impl DebugEntry {
-    pub(crate) fn read_all(file: &Bytes, layout: &Layout) -> Result<Vec<Self>> {
+    pub(crate) fn read_all(file: &Pieces, layout: &Layout) -> Result<Vec<Self>> {
         let directory = layout.directories[pe::IMAGE_DIRECTORY_ENTRY_DEBUG];
         if directory.size == 0 {
             return Ok(Vec::new());
         }
         let damaged = || Error::malformed("the debug directory points outside the file");
-        let table = &file[layout.range(directory).ok_or_else(damaged)?];
+        let table = layout.range(directory).and_then(|range| file.part(range));
+        let table = table.ok_or_else(damaged)?.joined();
         let count = table.len() / size_of::<pe::ImageDebugDirectory>();
-        let (entries, _) = object::slice_from_bytes::<pe::ImageDebugDirectory>(table, count)
+        let (entries, _) = object::slice_from_bytes::<pe::ImageDebugDirectory>(&table, count)
             .map_err(|()| damaged())?;
         // Entries that share bytes would each be written out, so together they must fit the file too.
         let mut unclaimed = file.len();
@@ -68,14 +69,13 @@ impl DebugEntry {
             .map(|entry| {
                 let size = entry.size_of_data.get(LE) as usize;
                 unclaimed = unclaimed.checked_sub(size).ok_or_else(damaged)?;
-                let data = file
-                    .get(entry.pointer_to_raw_data.get(LE) as usize..)
-                    .and_then(|tail| tail.get(..size));
+                let start = entry.pointer_to_raw_data.get(LE) as usize;
+                let data = file.part(start..start.saturating_add(size));
                 Ok(Self {
                     kind: DebugKind(entry.typ.get(LE).0),
                     stamp: entry.time_date_stamp.get(LE),
                     version: (entry.major_version.get(LE), entry.minor_version.get(LE)),
-                    data: file.slice_ref(data.ok_or_else(damaged)?),
+                    data: data.ok_or_else(damaged)?.joined(),
                 })
             })
             .collect()
@@ -146,11 +146,14 @@ impl DebugEntry {
         Self { kind: DebugKind::PDB_CHECKSUM, stamp: 0, version: (1, 0), data: data.into() }
     }
 
-    pub(crate) fn for_embedded(pdb: &[u8]) -> Result<Self> {
+    pub(crate) fn for_embedded(pdb: &Pieces) -> Result<Self> {
         let mut data = EMBEDDED_SIGNATURE.to_vec();
         data.put_u32(pdb.len() as u32);
         let mut encoder = DeflateEncoder::new(data, Compression::new(3));
-        let data = encoder.write_all(pdb).and_then(|()| encoder.finish());
+        let data = pdb
+            .iter()
+            .try_for_each(|piece| encoder.write_all(piece))
+            .and_then(|()| encoder.finish());
         let data =
             data.map_err(|error| Error::limit(format!("the PDB cannot be compressed: {error}")))?;
         Ok(Self {

@@ -8,7 +8,7 @@ use object::{
     write::pe::NtHeaders,
 };
 
-use crate::{Error, ErrorKind, Result, Token, flags::runtime};
+use crate::{Error, ErrorKind, Pieces, Result, Token, flags::runtime};
 
 const DEFAULT_SECTION_ALIGNMENT: u32 = 0x2000;
 const DEFAULT_FILE_ALIGNMENT: u32 = 0x200;
@@ -125,8 +125,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn read(file: &[u8]) -> Result<Self> {
-        if !file.starts_with(b"MZ") {
+    pub fn read(file: &Pieces) -> Result<Self> {
+        let headers = file.head();
+        if !headers.starts_with(b"MZ") {
             let cause = if file.is_empty() {
                 "the file is empty"
             } else {
@@ -134,9 +135,9 @@ impl Layout {
             };
             return Err(Error::new(ErrorKind::NotManaged, cause));
         }
-        let mut layout = match optional_header_magic(file) {
-            Ok(pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC) => Self::read_nt::<pe::ImageNtHeaders64>(file),
-            _ => Self::read_nt::<pe::ImageNtHeaders32>(file),
+        let mut layout = match optional_header_magic(headers) {
+            Ok(pe::IMAGE_NT_OPTIONAL_HDR64_MAGIC) => Self::read_nt::<pe::ImageNtHeaders64>(headers),
+            _ => Self::read_nt::<pe::ImageNtHeaders32>(headers),
         }
         .map_err(|error| match file.len() {
             length if length < DEFAULT_FILE_ALIGNMENT as usize => Error::new(
@@ -193,7 +194,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn read_cli_header(&mut self, file: &[u8]) -> Result<()> {
+    fn read_cli_header(&mut self, file: &Pieces) -> Result<()> {
         let rva = self.directories[pe::IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].rva;
         if rva == 0 {
             return Err(Error::new(
@@ -204,8 +205,9 @@ impl Layout {
         let outside = || Error::malformed("the CLI header lies outside the sections");
         let range = self.range_from(rva).ok_or_else(outside)?;
         self.cli_header_offset = range.start;
+        let header = file.head_of(range).ok_or_else(outside)?;
         let (cli, _) =
-            object::from_bytes::<pe::ImageCor20Header>(&file[range]).map_err(|()| outside())?;
+            object::from_bytes::<pe::ImageCor20Header>(header).map_err(|()| outside())?;
         self.metadata = (&cli.meta_data).into();
         self.resources = (&cli.resources).into();
         self.strong_name = (&cli.strong_name_signature).into();
@@ -217,7 +219,7 @@ impl Layout {
         self.headers.strong_name_size =
             self.range((&cli.strong_name_signature).into()).map_or(0, |slot| slot.len() as u32);
         if let Some([b'R', b'T', b'R', 0, _, _, _, _, a, b, c, d, ..]) =
-            self.range((&cli.managed_native_header).into()).map(|range| &file[range])
+            self.range((&cli.managed_native_header).into()).and_then(|range| file.head_of(range))
         {
             self.ready_to_run = Some(u32::from_le_bytes([*a, *b, *c, *d]));
         }
@@ -333,20 +335,4 @@ fn read_headers(nt: &impl ImageNtHeaders) -> Headers {
         has_checksum: optional.check_sum() != 0,
         ..Headers::default()
     }
-}
-
-/// Computes the PE checksum and stores it. It comes last, after the strong name.
-pub fn update_checksum(file: &mut [u8]) -> Result<()> {
-    let offset = Layout::read(file)?.checksum_offset;
-    file[offset..offset + 4].fill(0);
-    // The sum is of 16-bit words with their carries folded in, so two can be added at a time.
-    let (pairs, rest) = file.as_chunks();
-    let mut sum: u64 = pairs.iter().map(|&pair| u64::from(u32::from_le_bytes(pair))).sum();
-    sum += rest.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-    while sum > 0xFFFF {
-        sum = (sum & 0xFFFF) + (sum >> 16);
-    }
-    let checksum = sum as u32 + file.len() as u32;
-    file[offset..offset + 4].copy_from_slice(&checksum.to_le_bytes());
-    Ok(())
 }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
 use object::pe::{IMAGE_DIRECTORY_ENTRY_SECURITY, ImageDataDirectory};
 
 use super::{HashAlgorithm, PublicKey};
 use crate::flags::runtime::STRONG_NAME_SIGNED;
 use crate::pe::{Layout, update_checksum};
-use crate::{Error, Result};
+use crate::{Error, Pieces, Result};
 
 /// From the start of the CLI header.
 const RUNTIME_FLAGS_OFFSET: usize = 16;
@@ -52,7 +53,7 @@ impl std::fmt::Display for SigningState {
 
 /// An image that is final but for its signature.
 pub struct UnsignedImage {
-    file: Vec<u8>,
+    file: Pieces,
     slot: Range<usize>,
     key: PublicKey,
     digest: Vec<u8>,
@@ -61,13 +62,15 @@ pub struct UnsignedImage {
 impl UnsignedImage {
     /// Marks the image as signed and takes its digest. Any Authenticode signature is dropped,
     /// since it covers the slot.
-    pub fn new(mut file: Vec<u8>, key: &PublicKey) -> Result<Self> {
+    pub fn new(file: impl Into<Pieces>, key: &PublicKey) -> Result<Self> {
+        let mut file = file.into();
         let layout = Layout::read(&file)?;
         let slot = slot(&layout, key).ok_or_else(|| {
             let size = key.modulus_size();
             Error::malformed(format!("it has no room for a signature of {size} bytes"))
         })?;
-        file[layout.cli_header_offset + RUNTIME_FLAGS_OFFSET] |= STRONG_NAME_SIGNED as u8;
+        let flags = layout.headers.runtime_flags | STRONG_NAME_SIGNED;
+        file.overwrite(layout.cli_header_offset + RUNTIME_FLAGS_OFFSET, &flags.to_le_bytes());
         drop_authenticode(&mut file, &layout);
         let digest = digest(&file, &layout, key.algorithm())?;
         Ok(Self { file, slot, key: key.clone(), digest })
@@ -82,22 +85,23 @@ impl UnsignedImage {
     }
 
     /// Stores a big-endian signature of the digest. Fails if another key made it.
-    pub fn sign(mut self, signature: &[u8]) -> Result<Vec<u8>> {
+    pub fn sign(mut self, signature: &[u8]) -> Result<Pieces> {
         if signature.len() != self.slot.len() || !self.key.verifies(&self.digest, signature) {
             return Err(Error::malformed("the signature does not fit the assembly's public key"));
         }
-        self.file[self.slot.clone()].copy_from_slice(signature);
-        self.file[self.slot].reverse();
+        let reversed: Vec<u8> = signature.iter().rev().copied().collect();
+        self.file.overwrite(self.slot.start, &reversed);
         update_checksum(&mut self.file)?;
         Ok(self.file)
     }
 }
 
 /// Whether the image's signature was made with `key`.
-pub fn verify(file: &[u8], layout: &Layout, key: &PublicKey) -> bool {
+pub fn verify(file: &Bytes, layout: &Layout, key: &PublicKey) -> bool {
     slot(layout, key).is_some_and(|slot| {
         let signature: Vec<u8> = file[slot].iter().rev().copied().collect();
-        digest(file, layout, key.algorithm()).is_ok_and(|digest| key.verifies(&digest, &signature))
+        digest(&file.clone().into(), layout, key.algorithm())
+            .is_ok_and(|digest| key.verifies(&digest, &signature))
     })
 }
 
@@ -108,17 +112,17 @@ fn slot(layout: &Layout, key: &PublicKey) -> Option<Range<usize>> {
 }
 
 /// The headers without what Authenticode changes later, then the sections without the slot.
-fn digest(file: &[u8], layout: &Layout, algorithm: HashAlgorithm) -> Result<Vec<u8>> {
+fn digest(file: &Pieces, layout: &Layout, algorithm: HashAlgorithm) -> Result<Vec<u8>> {
     let cut_short = || Error::malformed("the PE headers are cut short");
-    let mut headers = file.get(..layout.section_table_end).ok_or_else(cut_short)?.to_vec();
+    let mut headers = file.head().get(..layout.section_table_end).ok_or_else(cut_short)?.to_vec();
     for field in [layout.checksum_offset..layout.checksum_offset + 4, security_entry(layout)] {
         headers.get_mut(field).ok_or_else(cut_short)?.fill(0);
     }
     let slot = layout.range(layout.strong_name).unwrap_or_default();
     let mut parts = vec![headers.as_slice()];
     for Range { start, end } in layout.sections.iter().map(|section| section.file_range.clone()) {
-        parts.push(&file[start..slot.start.clamp(start, end)]);
-        parts.push(&file[slot.end.clamp(start, end)..end]);
+        parts.extend(file.slices(start..slot.start.clamp(start, end)));
+        parts.extend(file.slices(slot.end.clamp(start, end)..end));
     }
     Ok(algorithm.hash(&parts))
 }
@@ -129,17 +133,17 @@ fn security_entry(layout: &Layout) -> Range<usize> {
     start..start + size
 }
 
-fn drop_authenticode(file: &mut Vec<u8>, layout: &Layout) {
+fn drop_authenticode(file: &mut Pieces, layout: &Layout) {
     if !layout.has_authenticode() {
         return;
     }
-    file[security_entry(layout)].fill(0);
+    file.overwrite(security_entry(layout).start, &[0; size_of::<ImageDataDirectory>()]);
     // This one directory holds a file offset instead of an address.
     let certificates = layout.directories[IMAGE_DIRECTORY_ENTRY_SECURITY];
     let (start, size) = (certificates.rva as usize, certificates.size as usize);
     let follows_the_sections =
         layout.sections.iter().all(|section| section.file_range.end <= start);
     if follows_the_sections && start.saturating_add(size) == file.len() {
-        file.truncate(start);
+        *file = file.part(0..start).unwrap_or_default();
     }
 }

@@ -1,20 +1,20 @@
 //! The portable PDB.
 
 mod async_steps;
+mod compact;
 mod imports;
 mod sequence_points;
 
 use std::borrow::Cow;
 
 pub use async_steps::{AsyncSteps, Await};
-use bytes::Bytes;
 pub use imports::Import;
-pub use sequence_points::{SequencePoint, SourceSpan};
+pub use sequence_points::{SequencePoint, SourceSpan, encode_sequence_points};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Blob, Cursor, CustomDebugInformationId, DocumentId, Error, ErrorKind, Metadata, Put, Remap,
-    Result, Table, Token,
+    Blob, Cursor, CustomDebugInformationId, DocumentId, Error, ErrorKind, Metadata, Pieces, Put,
+    Remap, Result, Table, Token,
     content_id::ContentId,
     metadata::{PDB_ID_SIZE, PDB_STREAM},
     pe::CodeView,
@@ -34,6 +34,9 @@ pub mod kind {
     pub const EMBEDDED_SOURCE: [u8; 16] = guid(0x0E8A_571B, 0x6926, 0x466E, 0xB4AD_8AB0_4611_F5FE);
 }
 
+/// The blob heap is built anew once more than one part in so many is of no use.
+const TOLERATED_WASTE: usize = 8;
+
 /// Debug tables, whose indexes into the assembly are its stable ids.
 #[derive(Debug, Clone)]
 pub struct Symbols {
@@ -41,23 +44,30 @@ pub struct Symbols {
     /// Where a debugger starts, which for an async `Main` is not the runtime's entry point.
     pub entry_point: Token,
     pub is_embedded: bool,
+    /// The size of the sequence points that have been replaced.
+    pub(crate) replaced_size: usize,
 }
 
 pub(crate) struct WrittenPdb {
-    pub bytes: Vec<u8>,
+    pub bytes: Pieces,
     pub id: ContentId,
     pub checksum: [u8; 32],
 }
 
 impl Default for Symbols {
     fn default() -> Self {
-        Self { metadata: Metadata::new("PDB v1.0"), entry_point: Token::NULL, is_embedded: false }
+        Self {
+            metadata: Metadata::new("PDB v1.0"),
+            entry_point: Token::NULL,
+            is_embedded: false,
+            replaced_size: 0,
+        }
     }
 }
 
 impl Symbols {
     pub(crate) fn read(
-        bytes: &Bytes,
+        bytes: &Pieces,
         assembly: &Metadata,
         expected: Option<&CodeView>,
     ) -> Result<Self> {
@@ -65,7 +75,7 @@ impl Symbols {
         let stream = metadata
             .stream(PDB_STREAM)
             .ok_or_else(|| Error::malformed("there is no #Pdb stream"))?;
-        let mut cursor = Cursor::new(stream);
+        let mut cursor = Cursor::new(stream.head());
         let (guid, stamp, entry_point) = (cursor.array()?, cursor.u32()?, Token(cursor.u32()?));
         if expected.is_some_and(|view| (view.guid, view.stamp) != (guid, stamp)) {
             return Err(Error::new(
@@ -88,7 +98,7 @@ impl Symbols {
                 )));
             }
         }
-        Ok(Self { metadata, entry_point, is_embedded: false })
+        Ok(Self { metadata, entry_point, is_embedded: false, replaced_size: 0 })
     }
 
     /// The custom debug information of one kind on `parent`.
@@ -139,17 +149,17 @@ impl Symbols {
             .put_u64(counts.iter().rev().fold(0, |mask, &count| mask << 1 | u64::from(count > 0)));
         counts.iter().filter(|&&count| count > 0).for_each(|&count| stream.put_u32(count));
 
-        let mut bytes = Vec::new();
-        let offsets = self.with_methods_renumbered(remap)?.write(
-            &mut bytes,
-            remap,
-            Some(&stream),
-            &|_, _| 0,
-        )?;
-        let checksum = Sha256::digest(&bytes).into();
+        let mut metadata = self.with_methods_renumbered(remap)?;
+        if self.replaced_size > metadata.blobs_size() / TOLERATED_WASTE
+            && let Ok(compact) = compact::without_unused_blobs(&metadata)
+        {
+            metadata = Cow::Owned(compact);
+        }
+        let mut bytes = Pieces::default();
+        let offsets = metadata.write(&mut bytes, remap, Some(stream), &|_, _| 0)?;
+        let checksum = bytes.iter().fold(Sha256::new(), Sha256::chain_update).finalize().into();
         let id = ContentId::from_hash(&checksum);
-        bytes[offsets.pdb..][..PDB_ID_SIZE]
-            .copy_from_slice(&[&id.guid[..], &id.stamp.to_le_bytes()].concat());
+        bytes.overwrite(offsets.pdb, &[&id.guid[..], &id.stamp.to_le_bytes()].concat());
         Ok(WrittenPdb { bytes, id, checksum })
     }
 

@@ -1,7 +1,9 @@
 //! The map from IL offsets to source positions.
 
 use super::Symbols;
-use crate::{Cursor, DocumentId, Error, Id, MethodId, Put, Result, StandAloneSigId, Table, rows};
+use crate::{
+    Blob, Cursor, DocumentId, Error, Id, MethodId, Put, Result, StandAloneSigId, Table, rows,
+};
 
 /// The largest value of a compressed integer, and so of an offset or a line.
 const MAX_VALUE: u32 = 0x1FFF_FFFF;
@@ -44,15 +46,26 @@ pub struct SequencePoint {
 impl Symbols {
     /// A method's sequence points, by rising offset.
     pub fn sequence_points(&self, method: MethodId) -> Result<Vec<SequencePoint>> {
+        let mut points = Vec::new();
+        self.read_sequence_points(method, &mut points).map(|()| points)
+    }
+
+    /// The same, in place of what `points` holds.
+    pub fn read_sequence_points(
+        &self,
+        method: MethodId,
+        points: &mut Vec<SequencePoint>,
+    ) -> Result<()> {
         let row: rows::MethodDebugInformation = self.metadata.get(Id::new(method.row()));
-        let points = decode(self.metadata.blob(row.sequence_points), row.document);
-        let points = points.map_err(|error| error.within("the sequence points"))?;
+        points.clear();
+        decode(self.metadata.blob(row.sequence_points), row.document, points)
+            .map_err(|error| error.within("the sequence points"))?;
         match points.iter().find(|point| !self.metadata.contains(point.span.document.token())) {
             Some(point) => Err(Error::malformed(format!(
                 "a sequence point names the unknown {:?}",
                 point.span.document
             ))),
-            None => Ok(points),
+            None => Ok(()),
         }
     }
 
@@ -74,25 +87,42 @@ impl Symbols {
         locals: StandAloneSigId,
         points: &[SequencePoint],
     ) {
-        let (document, blob) = encode(locals, points);
-        if blob.is_empty() && self.metadata.row_count(Table::MethodDebugInformation) < method.row()
+        let mut encoded = Vec::new();
+        let document = encode_sequence_points(points, &mut encoded);
+        self.set_encoded_sequence_points(method, locals, document, &encoded);
+    }
+
+    /// The same, with the results of [`encode_sequence_points`].
+    pub fn set_encoded_sequence_points(
+        &mut self,
+        method: MethodId,
+        locals: StandAloneSigId,
+        document: DocumentId,
+        encoded: &[u8],
+    ) {
+        if encoded.is_empty()
+            && self.metadata.row_count(Table::MethodDebugInformation) < method.row()
         {
             return;
         }
         while self.metadata.row_count(Table::MethodDebugInformation) < method.row() {
             self.metadata.add(rows::MethodDebugInformation::default());
         }
-        let sequence_points = self.metadata.add_blob(&blob);
+        let old: rows::MethodDebugInformation = self.metadata.get(Id::new(method.row()));
+        self.replaced_size += self.metadata.blob(old.sequence_points).len();
+        let sequence_points = match encoded {
+            [] => Blob(0),
+            _ => self.metadata.append_blob(locals.row(), encoded),
+        };
         self.metadata.update(Id::new(method.row()), |row| {
             *row = rows::MethodDebugInformation { document, sequence_points }
         });
     }
 }
 
-fn decode(blob: &[u8], mut document: DocumentId) -> Result<Vec<SequencePoint>> {
-    let mut points: Vec<SequencePoint> = Vec::new();
+fn decode(blob: &[u8], mut document: DocumentId, points: &mut Vec<SequencePoint>) -> Result<()> {
     if blob.is_empty() {
-        return Ok(points);
+        return Ok(());
     }
     let mut cursor = Cursor::new(blob);
     let _locals = cursor.compressed()?;
@@ -137,7 +167,7 @@ fn decode(blob: &[u8], mut document: DocumentId) -> Result<Vec<SequencePoint>> {
         };
         points.push(SequencePoint { offset, span });
     }
-    Ok(points)
+    Ok(())
 }
 
 fn within_range<T: TryFrom<i64>>(value: i64) -> Result<T> {
@@ -145,16 +175,15 @@ fn within_range<T: TryFrom<i64>>(value: i64) -> Result<T> {
     converted.ok_or_else(|| Error::malformed(format!("{value} is no offset, line or column")))
 }
 
-/// Returns the blob and, if all points share one, their document.
-fn encode(locals: StandAloneSigId, points: &[SequencePoint]) -> (DocumentId, Vec<u8>) {
+/// Appends the points' blob without its start, which is the row of the locals' signature, or nothing if they have no
+/// source. Returns their document, if all share one.
+pub fn encode_sequence_points(points: &[SequencePoint], blob: &mut Vec<u8>) -> DocumentId {
     let mut documents =
         points.iter().map(|point| point.span.document).filter(|document| !document.is_null());
     let Some(mut document) = documents.next() else { return Default::default() };
     let shared =
         if documents.all(|other| other == document) { document } else { DocumentId::default() };
 
-    let mut blob = Vec::with_capacity(points.len() * 6);
-    blob.put_compressed(locals.row());
     if shared.is_null() {
         blob.put_compressed(document.row());
     }
@@ -188,5 +217,5 @@ fn encode(locals: StandAloneSigId, points: &[SequencePoint]) -> (DocumentId, Vec
                 .for_each(|delta| blob.put_compressed_signed(delta)),
         }
     }
-    (shared, blob)
+    shared
 }

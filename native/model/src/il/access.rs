@@ -1,25 +1,23 @@
 //! Getting and setting a module's bodies.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use weft_image::symbols::{Symbols, kind};
 
-use super::encode::{Encoded, encode};
+use super::decode::{Decoder, Depth};
+use super::encode::{Batch, Encoded, Encoder};
 use super::raw::LOCALS_OFFSET;
-use super::{Body, Locals, RawBody, decode::decode, skim::skim};
+use super::{Body, Locals, RawBody};
 use crate::signature::TypeSig;
-use crate::{Error, MethodId, Module, Result, flags::method_impl, rows};
+use crate::{Error, MethodId, Module, Result, StandAloneSigId, flags::method_impl, rows};
 
-/// Below this many bodies, starting threads costs more than they save. It also bounds how many
+/// Below this many bodies, a second thread costs more than it saves. It also bounds how many
 /// encoded bodies wait for their rows at one time.
-const BATCH: usize = 4096;
+const ROUND: usize = 2048;
 /// How many bodies a thread takes at a time.
-const RUN: usize = 64;
-
-/// Bodies that were encoded into one buffer.
-struct Run {
-    bodies: Vec<(MethodId, Encoded)>,
-    bytes: Vec<u8>,
-}
+const BATCH: usize = 128;
 
 impl Module {
     /// Whether the method has IL, as abstract, P/Invoke and runtime-provided methods do not.
@@ -53,18 +51,20 @@ impl Module {
 
     /// A copy of the body to edit, with its debug information.
     pub fn body(&self, method: MethodId) -> Result<Body> {
-        self.read_body(method, |raw| decode(self, method, raw))
+        let mut body = Body::default();
+        self.read_body(method, &mut Decoder::default(), Depth::Full, &mut body).map(|()| body)
     }
 
     fn read_body(
         &self,
         method: MethodId,
-        read: impl FnOnce(&RawBody<'_>) -> Result<Body>,
-    ) -> Result<Body> {
-        let raw = self.raw_body(method)?;
-        let body =
-            raw.ok_or_else(|| Error::invalid_edit("there is no body")).and_then(|raw| read(&raw));
-        body.map_err(|error| error.within(self.method_name(method)))
+        decoder: &mut Decoder,
+        depth: Depth,
+        body: &mut Body,
+    ) -> Result<()> {
+        let raw = self.raw_body(method)?.ok_or_else(|| Error::invalid_edit("there is no body"));
+        raw.and_then(|raw| decoder.decode(self, (method, &raw), depth, body))
+            .map_err(|error| error.within(self.method_name(method)))
     }
 
     /// The types of all slots.
@@ -80,10 +80,11 @@ impl Module {
     /// Replaces the method's body and debug information. A body taken from another method brings its
     /// scopes along, so set the new owner first and the old one second.
     pub fn set_body(&mut self, method: MethodId, body: &Body) -> Result<()> {
-        let mut bytes = Vec::new();
-        let encoded = encode(self, body, &mut bytes)
-            .map_err(|error| error.within(self.method_name(method)))?;
-        self.install(method, &encoded, &bytes);
+        let mut encoder = Encoder::new(self);
+        encoder.encode(method, body)?;
+        let mut batch = encoder.batch;
+        self.add_rows(&mut batch);
+        self.new_bodies.set(method, &batch.code, self.editor);
         Ok(())
     }
 
@@ -101,93 +102,102 @@ impl Module {
         jobs: &[(MethodId, T)],
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        self.edit_all(jobs, Self::body, edit)
+        self.edit_all(jobs, Depth::Full, edit)
     }
 
-    /// The same, much faster, for edits that only add code where the stack is empty or before a `ret`.
-    /// They see branches, `ret` and tail calls as instructions, and the code between as [`Operand::Verbatim`](super::Operand::Verbatim).
+    /// The same, much faster, for edits that only add code at the start, at the end, and in place of or before a `ret`.
+    /// They see `ret` and tail calls as instructions, and most other code as [`Operand::Verbatim`](super::Operand::Verbatim).
     pub fn enclose_bodies<T: Sync, E: From<Error> + Send>(
         &mut self,
         jobs: &[(MethodId, T)],
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let read = |module: &Self, method| {
-            module.read_body(method, |raw| {
-                skim(module, method, raw)?.map_or_else(|| decode(module, method, raw), Ok)
-            })
-        };
-        self.edit_all(jobs, read, edit)
+        self.edit_all(jobs, Depth::Skim, edit)
     }
 
     fn edit_all<T: Sync, E: From<Error> + Send>(
         &mut self,
         jobs: &[(MethodId, T)],
-        read: impl Fn(&Self, MethodId) -> Result<Body> + Sync,
+        depth: Depth,
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let prepare = |module: &Self, jobs: &[(MethodId, T)]| -> Result<Run, E> {
-            let mut run = Run { bodies: Vec::with_capacity(jobs.len()), bytes: Vec::new() };
+        let prepare = |module: &Self, jobs: &[(MethodId, T)]| -> Result<Batch, E> {
+            let (mut decoder, mut body) = (Decoder::default(), Body::default());
+            let mut encoder = Encoder::new(module);
+            encoder.batch.bodies.reserve(jobs.len());
             for (method, job) in jobs {
-                let mut body = read(module, *method)?;
+                module.read_body(*method, &mut decoder, depth, &mut body)?;
                 edit(module, *method, job, &mut body)?;
-                let encoded = encode(module, &body, &mut run.bytes)
-                    .map_err(|error| error.within(module.method_name(*method)))?;
-                run.bodies.push((*method, encoded));
+                encoder.encode(*method, &body)?;
             }
-            Ok(run)
+            encoder.batch.code.shrink_to_fit();
+            Ok(encoder.batch)
         };
-        if jobs.len() < BATCH {
-            let run = prepare(self, jobs)?;
-            self.install_all(vec![run]);
+        if jobs.len() < ROUND {
+            let batch = prepare(self, jobs)?;
+            self.install(vec![batch]);
             return Ok(());
         }
-        // With a copy to read from, one batch can be installed while the next is prepared.
+        // With a copy to read from, one round can be installed while the next is prepared.
         let (before, mut ready) = (self.clone(), Vec::new());
-        for batch in jobs.chunks(BATCH) {
-            let runs = batch.par_chunks(RUN).map(|jobs| prepare(&before, jobs));
-            let ((), next) = rayon::join(|| self.install_all(ready), || runs.collect::<Vec<_>>());
+        for round in jobs.chunks(ROUND) {
+            let batches =
+                (round.par_chunks(BATCH).with_max_len(1)).map(|jobs| prepare(&before, jobs));
+            let ((), next) = rayon::join(|| self.install(ready), || batches.collect::<Vec<_>>());
             ready = next.into_iter().collect::<Result<_, E>>()?;
         }
-        self.install_all(ready);
+        self.install(ready);
         Ok(())
     }
 
-    fn install_all(&mut self, runs: Vec<Run>) {
-        for run in runs {
-            run.bodies.iter().for_each(|(method, body)| self.install(*method, body, &run.bytes));
+    fn install(&mut self, batches: Vec<Batch>) {
+        for mut batch in batches {
+            self.add_rows(&mut batch);
+            let bodies = batch.bodies.into_iter().map(|body| (body.method, body.code));
+            self.new_bodies.set_all(batch.code, bodies, self.editor);
         }
     }
 
-    /// `buffer` is what the body was encoded into.
-    fn install(&mut self, method: MethodId, encoded: &Encoded, buffer: &[u8]) {
-        let new_locals = encoded.new_locals.clone().map(|it| self.stand_alone_sig(&buffer[it]));
-        let bytes = self.new_bodies.set(method, &buffer[encoded.bytes.clone()], self.editor);
-        if let Some(locals) = new_locals {
-            bytes[LOCALS_OFFSET..][..4].copy_from_slice(&locals.token().0.to_le_bytes());
-        }
-        if let Some(symbols) = &mut self.image.symbols {
-            symbols.set_sequence_points(
-                method,
-                new_locals.unwrap_or(encoded.locals),
-                &encoded.points,
-            );
-            install_debug_info(symbols, method, encoded);
+    /// Adds the signatures of new locals, which the headers then name, and replaces the debug information.
+    fn add_rows(&mut self, batch: &mut Batch) {
+        for body in &batch.bodies {
+            let mut locals = body.locals;
+            if let Some(signature) = body.new_locals.clone() {
+                locals = self.stand_alone_sig(&batch.blobs[signature]);
+                batch.code[body.code.start + LOCALS_OFFSET..][..4]
+                    .copy_from_slice(&locals.token().0.to_le_bytes());
+            }
+            if let Some(symbols) = &mut self.image.symbols {
+                replace_debug_info(symbols, body, locals, batch);
+            }
         }
     }
 }
 
-fn install_debug_info(symbols: &mut Symbols, method: MethodId, encoded: &Encoded) {
-    let mut kept: Vec<_> = encoded.scopes.iter().map(|&(id, ..)| id).collect();
-    kept.sort_unstable();
-    let previous = symbols.metadata.rows_about::<rows::LocalScope>(method).map(|(id, _)| id);
-    let dropped: Vec<_> = previous.filter(|id| kept.binary_search(id).is_err()).collect();
-    dropped.into_iter().for_each(|id| symbols.metadata.remove(id));
-    for &(id, start, length) in &encoded.scopes {
+fn replace_debug_info(
+    symbols: &mut Symbols,
+    body: &Encoded,
+    locals: StandAloneSigId,
+    batch: &Batch,
+) {
+    let Encoded { method, ref debug, .. } = *body;
+    let blob = |range: &Range<usize>| &batch.blobs[range.clone()];
+    symbols.set_encoded_sequence_points(method, locals, debug.document, blob(&debug.points));
+
+    let scopes = &batch.scopes[debug.scopes.clone()];
+    let kept = || scopes.iter().map(|&(id, ..)| id);
+    let previous = || symbols.metadata.rows_about::<rows::LocalScope>(method).map(|(id, _)| id);
+    if !previous().eq(kept()) {
+        let kept: FxHashSet<_> = kept().collect();
+        let dropped: Vec<_> = previous().filter(|id| !kept.contains(id)).collect();
+        dropped.into_iter().for_each(|id| symbols.metadata.remove(id));
+    }
+    for &(id, start, length) in scopes {
         symbols
             .metadata
             .update(id, |row| *row = rows::LocalScope { method, start, length, ..*row });
     }
 
-    symbols.set_custom(method, kind::ASYNC_STEPS, encoded.async_steps.as_deref());
-    symbols.set_custom(method, kind::HOISTED_SCOPES, encoded.hoisted_scopes.as_deref());
+    symbols.set_custom(method, kind::ASYNC_STEPS, debug.async_steps.as_ref().map(blob));
+    symbols.set_custom(method, kind::HOISTED_SCOPES, debug.hoisted_scopes.as_ref().map(blob));
 }

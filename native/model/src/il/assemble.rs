@@ -20,26 +20,21 @@ struct Position {
     jumps: u32,
 }
 
-struct Jump<'a> {
+const SHORT_JUMP: u32 = 2;
+/// Also that of a `switch` without its targets.
+const LONG_JUMP: u32 = 5;
+
+struct Jump {
     at: Position,
-    op: Op,
-    targets: &'a [Label],
-    is_short: bool,
+    instruction: Instruction,
+    size: u32,
 }
 
-impl Jump<'_> {
-    fn size(&self) -> u32 {
-        match self.op {
-            Op::Switch => 5 + 4 * self.targets.len() as u32,
-            _ if self.is_short => 2,
-            _ => 5,
-        }
-    }
-}
-
-pub(super) struct Assembly<'a> {
+/// Keeps its memory from one body to the next.
+#[derive(Default)]
+pub(super) struct Assembly {
     fixed: Vec<u8>,
-    jumps: Vec<Jump<'a>>,
+    jumps: Vec<Jump>,
     /// The size of the first `n` jumps, for each `n`.
     jump_bytes: Vec<u32>,
     /// By label: one more than its index in `places`, or zero. Most numbers are offsets that no label has.
@@ -50,54 +45,51 @@ pub(super) struct Assembly<'a> {
     second_instruction: Option<Position>,
 }
 
-impl<'a> Assembly<'a> {
-    pub fn new(body: &'a Body) -> Result<Self> {
-        let mut assembly = Self {
-            fixed: Vec::with_capacity(body.items.len() * 4 + body.verbatim.len()),
-            jumps: Vec::with_capacity(body.items.len() / 3),
-            jump_bytes: Vec::with_capacity(body.items.len() / 3 + 1),
-            labels: vec![0; body.label_count as usize],
-            places: Vec::with_capacity(body.items.len() / 2),
-            sources: Vec::new(),
-            second_instruction: None,
-        };
-        // Hidden points alone say nothing, so a method without source stays without points.
-        let has_source = body
-            .items
-            .iter()
-            .any(|item| matches!(item, Item::Source(span) if !span.document.is_null()));
+impl Assembly {
+    pub fn lay_out(&mut self, body: &Body) -> Result<()> {
+        self.fixed.clear();
+        self.fixed.reserve(body.items.len() * 4 + body.verbatim.len());
+        self.jumps.clear();
+        self.labels.clear();
+        self.labels.resize(body.label_count as usize, 0);
+        self.places.clear();
+        self.sources.clear();
+        self.second_instruction = None;
+
+        let mut verbatim_shift = None;
         for (index, item) in (0..).zip(&body.items) {
-            let at = Position {
-                fixed_bytes: assembly.fixed.len() as u32,
-                jumps: assembly.jumps.len() as u32,
-            };
-            if assembly.second_instruction.is_none() && at.fixed_bytes + at.jumps > 0 {
-                assembly.second_instruction = Some(at);
+            let at =
+                Position { fixed_bytes: self.fixed.len() as u32, jumps: self.jumps.len() as u32 };
+            if self.second_instruction.is_none() && at.fixed_bytes + at.jumps > 0 {
+                self.second_instruction = Some(at);
             }
-            match item {
-                Item::Instruction(instruction) => {
-                    match (instruction.op.operand(), instruction.operand) {
-                        (OperandKind::Target, Operand::Label(_))
-                        | (OperandKind::Switch, Operand::Switch(_)) => {
-                            let op = instruction.op;
-                            assembly.jumps.push(Jump {
-                                at,
-                                op,
-                                targets: body.targets(instruction),
-                                is_short: op != Op::Switch,
-                            });
-                        }
-                        (_, Operand::Verbatim(start, end)) => {
-                            let code = body.verbatim.get(start as usize..end as usize);
-                            assembly.fixed.extend_from_slice(code.unwrap_or_default());
-                        }
-                        _ => put_instruction(&mut assembly.fixed, *instruction)?,
+            match *item {
+                Item::Instruction(instruction) => match instruction.operand {
+                    Operand::Label(_) if instruction.op.operand() == OperandKind::Target => {
+                        self.jumps.push(Jump { at, instruction, size: SHORT_JUMP });
                     }
-                }
-                Item::Label(label) => match assembly.labels.get_mut(label.0 as usize) {
+                    Operand::Switch(_) if instruction.op == Op::Switch => {
+                        let size = LONG_JUMP + 4 * body.targets(&instruction).len() as u32;
+                        self.jumps.push(Jump { at, instruction, size });
+                    }
+                    Operand::Verbatim(start, end) => {
+                        let shift = (at.fixed_bytes.wrapping_sub(start), at.jumps);
+                        if body.has_verbatim_branches
+                            && *verbatim_shift.get_or_insert(shift) != shift
+                        {
+                            return Err(Error::invalid_edit(
+                                "code was put into a body that was opened only to be enclosed",
+                            ));
+                        }
+                        let code = body.verbatim.get(start as usize..end as usize);
+                        self.fixed.extend_from_slice(code.unwrap_or_default());
+                    }
+                    _ => put_instruction(&mut self.fixed, instruction)?,
+                },
+                Item::Label(label) => match self.labels.get_mut(label.0 as usize) {
                     Some(number @ 0) => {
-                        assembly.places.push((at, index));
-                        *number = assembly.places.len() as u32;
+                        self.places.push((at, index));
+                        *number = self.places.len() as u32;
                     }
                     _ => {
                         return Err(Error::invalid_edit(format!(
@@ -105,12 +97,14 @@ impl<'a> Assembly<'a> {
                         )));
                     }
                 },
-                Item::Source(span) if has_source => assembly.sources.push((at, *span)),
-                Item::Source(_) => {}
+                Item::Source(span) => self.sources.push((at, span)),
             }
         }
-        assembly.widen()?;
-        Ok(assembly)
+        // Hidden points alone say nothing, so a method without source stays without points.
+        if self.sources.iter().all(|(_, span)| span.document.is_null()) {
+            self.sources.clear();
+        }
+        self.widen()
     }
 
     /// Optimised code reports many exceptions, such as an index out of range, at offset zero. So that their
@@ -135,17 +129,17 @@ impl<'a> Assembly<'a> {
             self.jump_bytes.clear();
             self.jump_bytes.push(0);
             self.jump_bytes.extend(self.jumps.iter().scan(0, |total, jump| {
-                *total += jump.size();
+                *total += jump.size;
                 Some(*total)
             }));
             let mut is_settled = true;
             for index in 0..self.jumps.len() {
                 let jump = &self.jumps[index];
-                if jump.is_short
+                if let (Operand::Label(target), SHORT_JUMP) = (jump.instruction.operand, jump.size)
                     && (round >= WIDENING_ROUNDS
-                        || i8::try_from(self.distance(jump, jump.targets[0])?).is_err())
+                        || i8::try_from(self.distance(jump, target)?).is_err())
                 {
-                    (self.jumps[index].is_short, is_settled) = (false, false);
+                    (self.jumps[index].size, is_settled) = (LONG_JUMP, false);
                 }
             }
             if is_settled {
@@ -155,6 +149,7 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
+    #[inline]
     fn offset_of(&self, position: Position) -> u32 {
         position.fixed_bytes + self.jump_bytes[position.jumps as usize]
     }
@@ -177,8 +172,9 @@ impl<'a> Assembly<'a> {
             .ok_or_else(|| Error::invalid_edit(format!("{label:?} is used but not placed")))
     }
 
-    fn distance(&self, jump: &Jump<'_>, target: Label) -> Result<i32> {
-        Ok(self.offset(target)?.wrapping_sub(self.offset_of(jump.at) + jump.size()) as i32)
+    #[inline]
+    fn distance(&self, jump: &Jump, target: Label) -> Result<i32> {
+        Ok(self.offset(target)?.wrapping_sub(self.offset_of(jump.at) + jump.size) as i32)
     }
 
     pub fn size(&self) -> u32 {
@@ -188,18 +184,20 @@ impl<'a> Assembly<'a> {
         })
     }
 
-    pub fn write_code(&self, out: &mut Vec<u8>) -> Result<()> {
+    pub fn write_code(&self, body: &Body, out: &mut Vec<u8>) -> Result<()> {
         let mut copied = 0;
         for jump in &self.jumps {
             out.extend_from_slice(&self.fixed[copied..jump.at.fixed_bytes as usize]);
             copied = jump.at.fixed_bytes as usize;
-            put_op(out, jump.op.short().filter(|_| jump.is_short).unwrap_or(jump.op));
-            if jump.op == Op::Switch {
-                out.put_u32(jump.targets.len() as u32);
+            let (op, targets) = (jump.instruction.op, body.targets(&jump.instruction));
+            let is_short = jump.size == SHORT_JUMP;
+            put_op(out, op.short().filter(|_| is_short).unwrap_or(op));
+            if op == Op::Switch {
+                out.put_u32(targets.len() as u32);
             }
-            for &target in jump.targets {
+            for &target in targets {
                 let distance = self.distance(jump, target)?;
-                if jump.is_short { out.push(distance as u8) } else { out.put_u32(distance as u32) }
+                if is_short { out.push(distance as u8) } else { out.put_u32(distance as u32) }
             }
         }
         out.extend_from_slice(&self.fixed[copied..]);
@@ -207,8 +205,8 @@ impl<'a> Assembly<'a> {
     }
 
     /// One point for each offset at most, and none after the last instruction.
-    pub fn sequence_points(&self) -> Vec<SequencePoint> {
-        let mut points: Vec<SequencePoint> = Vec::with_capacity(self.sources.len());
+    pub fn find_sequence_points(&self, points: &mut Vec<SequencePoint>) {
+        points.clear();
         for &(position, span) in &self.sources {
             let offset = self.offset_of(position);
             points.pop_if(|last| last.offset == offset);
@@ -216,7 +214,6 @@ impl<'a> Assembly<'a> {
                 points.push(SequencePoint { offset, span });
             }
         }
-        points
     }
 }
 

@@ -81,6 +81,8 @@ pub struct Body {
     pub(super) label_count: u32,
     /// The code that an [`Operand::Verbatim`] points into.
     pub(super) verbatim: Vec<u8>,
+    /// Whether there are branches in that code, so that it has to stay together.
+    pub(super) has_verbatim_branches: bool,
 }
 
 impl Default for Body {
@@ -95,11 +97,37 @@ impl Default for Body {
             debug: DebugInfo::default(),
             label_count: 0,
             verbatim: Vec::new(),
+            has_verbatim_branches: false,
         }
     }
 }
 
 impl Body {
+    /// Makes this the default body, but keeps the memory of its lists.
+    pub(super) fn clear(&mut self) {
+        let Self {
+            items,
+            handlers,
+            switches,
+            locals,
+            init_locals,
+            min_stack,
+            debug,
+            label_count,
+            verbatim,
+            has_verbatim_branches,
+        } = self;
+        items.clear();
+        handlers.clear();
+        switches.clear();
+        locals.added.clear();
+        debug.scopes.clear();
+        verbatim.clear();
+        (locals.signature, locals.signature_count) = Default::default();
+        (debug.async_steps, debug.hoisted_scopes) = (None, None);
+        (*init_locals, *min_stack, *label_count, *has_verbatim_branches) = (true, 0, 0, false);
+    }
+
     /// Appends an instruction; `()` is the operand of one that has none.
     #[inline]
     pub fn emit(&mut self, op: Op, operand: impl Into<Operand>) -> &mut Self {
@@ -113,18 +141,21 @@ impl Body {
     }
 
     /// A label that is yet to be [placed](Self::place).
+    #[inline]
     pub fn new_label(&mut self) -> Label {
         self.label_count += 1;
         Label(self.label_count - 1)
     }
 
     /// Puts the label before the next instruction to be appended.
+    #[inline]
     pub fn place(&mut self, label: Label) -> &mut Self {
         self.items.push(Item::Label(label));
         self
     }
 
     /// A new label before the next instruction to be appended.
+    #[inline]
     pub fn here(&mut self) -> Label {
         let label = self.new_label();
         self.place(label);
@@ -132,6 +163,7 @@ impl Body {
     }
 
     /// Hides the instructions that follow from debuggers and coverage tools.
+    #[inline]
     pub fn hide_source(&mut self) -> &mut Self {
         self.items.push(Item::Source(SourceSpan::hidden(DocumentId::default())));
         self

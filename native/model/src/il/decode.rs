@@ -17,13 +17,20 @@ const STARTS_INSTRUCTION: u8 = 1;
 const HAS_LABEL: u8 = 2;
 const HAS_SOURCE: u8 = 4;
 
+#[derive(Default)]
 pub(super) struct Offsets(Vec<u8>);
 
 impl Offsets {
-    pub fn new(size: usize) -> Self {
-        let mut marks = vec![0; size + 1];
-        marks[size] = STARTS_INSTRUCTION;
-        Self(marks)
+    fn reset(&mut self, size: usize) {
+        self.0.clear();
+        self.0.resize(size, 0);
+        self.0.push(STARTS_INSTRUCTION);
+    }
+
+    /// Whether an instruction starts there, as none does at the end.
+    #[inline]
+    pub fn is_instruction(&self, label: Label) -> bool {
+        matches!(self.0.get(label.0 as usize..), Some(&[marks, _, ..]) if marks & STARTS_INSTRUCTION != 0)
     }
 
     #[inline]
@@ -64,31 +71,51 @@ impl Offsets {
     }
 }
 
-pub(super) fn decode(module: &Module, method: MethodId, raw: &RawBody<'_>) -> Result<Body> {
-    let mut body = Body::of(module, raw)?;
-    let mut offsets = Offsets::new(raw.code.len());
-    let mut instructions = Vec::with_capacity(raw.code.len() / 2);
-    for decoded in raw.instructions() {
-        let decoded = decoded?;
-        offsets.start(decoded.offset as usize);
-        instructions.push((decoded.offset..decoded.end, body.adopt(&decoded)));
+/// How much of the code becomes instructions.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    Full,
+    Skim,
+}
+
+/// Keeps its memory from one body to the next.
+#[derive(Default)]
+pub(super) struct Decoder {
+    pub offsets: Offsets,
+    pub instructions: Vec<(Range<u32>, Instruction)>,
+    points: Vec<SequencePoint>,
+}
+
+impl Decoder {
+    /// Replaces all that `body` holds.
+    pub fn decode(
+        &mut self,
+        module: &Module,
+        (method, raw): (MethodId, &RawBody<'_>),
+        depth: Depth,
+        body: &mut Body,
+    ) -> Result<()> {
+        body.clear();
+        raw.add_handlers_to(&mut body.handlers)?;
+        read_locals(module, raw.locals, &mut body.locals)?;
+        (body.min_stack, body.label_count) = (raw.max_stack, raw.code.len() as u32 + 1);
+        self.offsets.reset(raw.code.len());
+        self.instructions.clear();
+        if depth == Depth::Full {
+            self.instructions.reserve(raw.code.len() / 2);
+            for decoded in raw.instructions() {
+                let decoded = decoded?;
+                self.offsets.start(decoded.offset as usize);
+                self.instructions.push((decoded.offset..decoded.end, body.adopt(&decoded)));
+            }
+        } else if !self.skim(raw, body) {
+            return self.decode(module, (method, raw), Depth::Full, body);
+        }
+        assemble_items(module, (method, raw), body, self)
     }
-    assemble_items(module, (method, raw), &mut body, offsets, &instructions)?;
-    Ok(body)
 }
 
 impl Body {
-    /// All but the items and the debug information.
-    pub(super) fn of(module: &Module, raw: &RawBody<'_>) -> Result<Self> {
-        Ok(Self {
-            handlers: raw.handlers()?,
-            locals: read_locals(module, raw.locals)?,
-            min_stack: raw.max_stack,
-            label_count: raw.code.len() as u32 + 1,
-            ..Self::default()
-        })
-    }
-
     #[inline]
     pub(super) fn adopt(&mut self, decoded: &Decoded<'_>) -> Instruction {
         match decoded.instruction.op {
@@ -102,14 +129,13 @@ impl Body {
 }
 
 /// Puts the instructions among their labels and source positions. Code between them stays verbatim.
-pub(super) fn assemble_items(
+fn assemble_items(
     module: &Module,
     (method, raw): (MethodId, &RawBody<'_>),
     body: &mut Body,
-    mut offsets: Offsets,
-    instructions: &[(Range<u32>, Instruction)],
+    Decoder { offsets, instructions, points }: &mut Decoder,
 ) -> Result<()> {
-    for (_, instruction) in instructions {
+    for (_, instruction) in instructions.iter() {
         body.targets(instruction).iter().try_for_each(|&target| offsets.exact(target))?;
     }
     body.handlers.iter().flat_map(Handler::labels).try_for_each(|label| offsets.exact(label))?;
@@ -118,18 +144,17 @@ pub(super) fn assemble_items(
         || body.locals.signature_count == 0
             && instructions.iter().all(|(_, it)| it.op != Op::Localloc);
 
-    let mut points: Vec<SequencePoint> = Vec::new();
+    points.clear();
     if let Some(symbols) = module.symbols() {
-        points = symbols.sequence_points(method)?;
+        symbols.read_sequence_points(method, points)?;
         points.iter().for_each(|point| _ = offsets.mark(point.offset, HAS_SOURCE));
-        body.debug = read_debug_info(symbols, method, &mut offsets)?;
+        read_debug_info(symbols, method, offsets, &mut body.debug)?;
     }
 
     // The slack is for labels, and for what an enhancer adds.
     let per_instruction = if body.verbatim.is_empty() { 5 } else { 12 };
     body.items.reserve(instructions.len() * per_instruction / 4 + 2 * points.len() + 16);
-    let (mut points, mut instructions) =
-        (points.into_iter().peekable(), instructions.iter().peekable());
+    let (mut points, mut instructions) = (points.iter().peekable(), instructions.iter().peekable());
     let (size, mut offset) = (raw.code.len() as u32, 0);
     loop {
         if offsets.0[offset as usize] & HAS_LABEL != 0 {
@@ -156,37 +181,39 @@ pub(super) fn assemble_items(
     }
 }
 
-fn read_locals(module: &Module, token: Token) -> Result<Locals> {
+fn read_locals(module: &Module, token: Token, locals: &mut Locals) -> Result<()> {
     if token.is_null() {
-        return Ok(Locals::default());
+        return Ok(());
     }
     let invalid = || Error::malformed(format!("{token} is not a signature of locals"));
-    let signature = token.id().ok_or_else(invalid)?;
+    locals.signature = token.id().ok_or_else(invalid)?;
     let mut cursor = Cursor::new(
         module.signature_blob(token).strip_prefix(&[convention::LOCALS]).ok_or_else(invalid)?,
     );
-    let signature_count = cursor.compressed()?.try_into().map_err(|_| invalid())?;
-    Ok(Locals { signature, signature_count, added: Vec::new() })
+    locals.signature_count = cursor.compressed()?.try_into().map_err(|_| invalid())?;
+    Ok(())
 }
 
 fn read_debug_info(
     symbols: &Symbols,
     method: MethodId,
     offsets: &mut Offsets,
-) -> Result<DebugInfo> {
+    debug: &mut DebugInfo,
+) -> Result<()> {
     let scopes = symbols.metadata.rows_about::<rows::LocalScope>(method);
-    let scopes =
-        scopes.map(|(id, row)| Scope { id, span: offsets.span(row.start, row.length) }).collect();
-    let async_steps = symbols
+    debug
+        .scopes
+        .extend(scopes.map(|(id, row)| Scope { id, span: offsets.span(row.start, row.length) }));
+    debug.async_steps = symbols
         .custom(method, kind::ASYNC_STEPS)
         .map(|(_, blob)| AsyncSteps::decode(blob)?.try_map(|offset| Ok(offsets.nearest(offset))))
         .transpose()?;
-    let hoisted_scopes = symbols.custom(method, kind::HOISTED_SCOPES).map(|(_, blob)| {
+    debug.hoisted_scopes = symbols.custom(method, kind::HOISTED_SCOPES).map(|(_, blob)| {
         let pairs = blob.as_chunks().0.iter().map(|&pair| u64::from_le_bytes(pair));
         // Two zeros hold the place of a field that is no user's local.
         pairs
             .map(|pair| (pair != 0).then(|| offsets.span(pair as u32, (pair >> 32) as u32)))
             .collect()
     });
-    Ok(DebugInfo { scopes, async_steps, hoisted_scopes })
+    Ok(())
 }

@@ -3,101 +3,153 @@
 use std::ops::Range;
 
 use weft_image::Put;
-use weft_image::symbols::SequencePoint;
+use weft_image::symbols::{SequencePoint, encode_sequence_points};
 
 use super::assemble::Assembly;
 use super::raw::{
     CATCH, FAT, FAT_CLAUSE_SIZE, FAT_HEADER_SIZE, FAULT, FILTER, FINALLY, INIT_LOCALS,
     MORE_SECTIONS, SECTION_FAT, SECTION_HANDLERS, SMALL_CLAUSE_SIZE, TINY, TINY_MAX_STACK,
 };
-use super::{Body, HandlerKind, Locals, Op, Span, stack};
+use super::{Body, DebugInfo, HandlerKind, Locals, Op, Span, stack};
 use crate::signature::convention;
-use crate::{Error, LocalScopeId, Module, Result, StandAloneSigId};
+use crate::{DocumentId, Error, LocalScopeId, MethodId, Module, Result, StandAloneSigId};
 
 const TINY_MAX_SIZE: u32 = 63;
 /// Slot 65,535 is not allowed.
 const MAX_LOCALS: usize = 0xFFFE;
 
-/// A body that needs nothing more from the module than rows for its locals and its debug information.
-pub(super) struct Encoded {
-    /// In the buffer that [`encode`] was given.
-    pub bytes: Range<usize>,
-    pub locals: StandAloneSigId,
-    /// The signature that replaces `locals`, if the body has gained some. It is in that buffer too.
-    pub new_locals: Option<Range<usize>>,
-    pub points: Vec<SequencePoint>,
+/// Bodies that need nothing more from the module than rows for their locals and their debug information.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub bodies: Vec<Encoded>,
+    /// The bodies, aligned as in a file.
+    pub code: Vec<u8>,
+    pub blobs: Vec<u8>,
     /// Each scope's start and length.
     pub scopes: Vec<(LocalScopeId, u32, u32)>,
-    pub async_steps: Option<Vec<u8>>,
-    pub hoisted_scopes: Option<Vec<u8>>,
 }
 
-pub(super) fn encode(module: &Module, body: &Body, bytes: &mut Vec<u8>) -> Result<Encoded> {
-    let mut assembly = Assembly::new(body)?;
-    if module.symbols().is_some() && module.is_optimised() {
-        assembly.keep_line_at_start();
-    }
-    let size = assembly.size();
-    let max_stack = u16::try_from(stack::max_depth(module, body, &assembly)?)
-        .map_err(|_| Error::limit("the stack would hold more than 65,535 values"))?
-        .max(body.min_stack);
-    let new_locals = (!body.locals.added.is_empty())
-        .then(|| extend_locals(module, &body.locals, bytes))
-        .transpose()?;
+/// One body, as ranges in its [`Batch`].
+pub(super) struct Encoded {
+    pub method: MethodId,
+    pub code: Range<usize>,
+    pub locals: StandAloneSigId,
+    /// The signature that replaces `locals`, if the body has gained some.
+    pub new_locals: Option<Range<usize>>,
+    pub debug: EncodedDebugInfo,
+}
 
-    // The handlers are aligned from the start of the body.
-    bytes.pad_to(4);
-    let start = bytes.len();
-    let is_tiny = size <= TINY_MAX_SIZE
-        && max_stack <= TINY_MAX_STACK
-        && body.handlers.is_empty()
-        && body.locals.signature.is_null()
-        && new_locals.is_none()
-        // Only a fat header can ask for zeroed `localloc` memory.
-        && !(body.init_locals && body.instructions().any(|instruction| instruction.op == Op::Localloc));
-    if is_tiny {
-        bytes.push((size as u8) << 2 | TINY);
-    } else {
-        let sections = if body.handlers.is_empty() { 0 } else { MORE_SECTIONS };
-        let init_locals = if body.init_locals { INIT_LOCALS } else { 0 };
-        bytes.put_u16((FAT_HEADER_SIZE as u16 / 4) << 12 | FAT | sections | init_locals);
-        bytes.put_u16(max_stack);
-        bytes.put_u32(size);
-        bytes.put_u32(body.locals.signature.token().0);
-    }
-    assembly.write_code(bytes)?;
-    put_handlers(bytes, body, &assembly)?;
+#[derive(Default)]
+pub(super) struct EncodedDebugInfo {
+    pub document: DocumentId,
+    pub points: Range<usize>,
+    pub scopes: Range<usize>,
+    pub async_steps: Option<Range<usize>>,
+    pub hoisted_scopes: Option<Range<usize>>,
+}
 
-    let debug = &body.debug;
-    let mut scopes = Vec::with_capacity(debug.scopes.len());
-    for scope in &debug.scopes {
-        let (start, length) = extent(&assembly, scope.span)?;
-        scopes.push((scope.id, start, length));
+/// Encodes bodies into a batch, and keeps its memory from one to the next.
+pub(super) struct Encoder<'m> {
+    module: &'m Module,
+    assembly: Assembly,
+    paths: stack::Paths,
+    points: Vec<SequencePoint>,
+    pub batch: Batch,
+}
+
+impl<'m> Encoder<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let (assembly, paths, points, batch) = Default::default();
+        Self { module, assembly, paths, points, batch }
     }
-    let async_steps =
-        debug.async_steps.as_ref().map(|steps| steps.try_map(|label| assembly.offset(label)));
-    let hoisted_scopes = debug.hoisted_scopes.as_ref().map(|spans| {
-        let mut blob = Vec::with_capacity(spans.len() * 8);
-        for span in spans {
-            let (start, length) = span.map_or(Ok((0, 0)), |span| extent(&assembly, span))?;
-            blob.put_u32(start);
-            blob.put_u32(length);
+
+    pub fn encode(&mut self, method: MethodId, body: &Body) -> Result<()> {
+        self.append(method, body).map_err(|error| error.within(self.module.method_name(method)))
+    }
+
+    fn append(&mut self, method: MethodId, body: &Body) -> Result<()> {
+        let (module, assembly) = (self.module, &mut self.assembly);
+        assembly.lay_out(body)?;
+        let size = assembly.size();
+        let max_stack = u16::try_from(stack::max_depth(module, body, assembly, &mut self.paths)?)
+            .map_err(|_| Error::limit("the stack would hold more than 65,535 values"))?
+            .max(body.min_stack);
+        let new_locals = (!body.locals.added.is_empty())
+            .then(|| extend_locals(module, &body.locals, &mut self.batch.blobs))
+            .transpose()?;
+
+        let bytes = &mut self.batch.code;
+        let is_tiny = size <= TINY_MAX_SIZE
+            && max_stack <= TINY_MAX_STACK
+            && body.handlers.is_empty()
+            && body.locals.signature.is_null()
+            && new_locals.is_none()
+            // Only a fat header can ask for zeroed `localloc` memory.
+            && !(body.init_locals && body.instructions().any(|instruction| instruction.op == Op::Localloc));
+        let start = if is_tiny { bytes.len() } else { bytes.len().next_multiple_of(4) };
+        if is_tiny {
+            bytes.push((size as u8) << 2 | TINY);
+        } else {
+            let sections = if body.handlers.is_empty() { 0 } else { MORE_SECTIONS };
+            let init_locals = if body.init_locals { INIT_LOCALS } else { 0 };
+            bytes.pad_to(4);
+            bytes.put_u16((FAT_HEADER_SIZE as u16 / 4) << 12 | FAT | sections | init_locals);
+            bytes.put_u16(max_stack);
+            bytes.put_u32(size);
+            bytes.put_u32(body.locals.signature.token().0);
         }
-        Ok::<_, Error>(blob)
-    });
-    Ok(Encoded {
-        bytes: start..bytes.len(),
-        locals: body.locals.signature,
-        new_locals,
-        points: assembly.sequence_points(),
-        scopes,
-        async_steps: async_steps.transpose()?.map(|steps| steps.encode()),
-        hoisted_scopes: hoisted_scopes.transpose()?,
-    })
+        assembly.write_code(body, bytes)?;
+        put_handlers(bytes, body, assembly)?;
+
+        let (code, locals) = (start..bytes.len(), body.locals.signature);
+        let debug = match module.symbols() {
+            Some(_) => self.append_debug_info(&body.debug)?,
+            None => EncodedDebugInfo::default(),
+        };
+        self.batch.bodies.push(Encoded { method, code, locals, new_locals, debug });
+        Ok(())
+    }
+
+    fn append_debug_info(&mut self, debug: &DebugInfo) -> Result<EncodedDebugInfo> {
+        let (assembly, Batch { blobs, scopes, .. }) = (&mut self.assembly, &mut self.batch);
+        if self.module.is_optimised() {
+            assembly.keep_line_at_start();
+        }
+        assembly.find_sequence_points(&mut self.points);
+        let (start, first_scope) = (blobs.len(), scopes.len());
+        let document = encode_sequence_points(&self.points, blobs);
+        for scope in &debug.scopes {
+            let (start, length) = extent(assembly, scope.span)?;
+            scopes.push((scope.id, start, length));
+        }
+        let mut encoded = EncodedDebugInfo {
+            document,
+            points: start..blobs.len(),
+            scopes: first_scope..scopes.len(),
+            ..EncodedDebugInfo::default()
+        };
+
+        if let Some(steps) = &debug.async_steps {
+            let start = blobs.len();
+            blobs.extend(steps.try_map(|label| assembly.offset(label))?.encode());
+            encoded.async_steps = Some(start..blobs.len());
+        }
+        if let Some(spans) = &debug.hoisted_scopes {
+            let start = blobs.len();
+            for span in spans {
+                let (start, length) = span.map_or(Ok((0, 0)), |span| extent(assembly, span))?;
+                blobs.put_u32(start);
+                blobs.put_u32(length);
+            }
+            encoded.hoisted_scopes = Some(start..blobs.len());
+        }
+        Ok(encoded)
+    }
 }
 
 /// The span's start and length.
-fn extent(assembly: &Assembly<'_>, span: Span) -> Result<(u32, u32)> {
+#[inline]
+fn extent(assembly: &Assembly, span: Span) -> Result<(u32, u32)> {
     let start = assembly.offset(span.start)?;
     let length = assembly.offset(span.end)?.checked_sub(start);
     Ok((
@@ -126,7 +178,7 @@ fn extend_locals(module: &Module, locals: &Locals, blob: &mut Vec<u8>) -> Result
     Ok(start..blob.len())
 }
 
-fn put_handlers(bytes: &mut Vec<u8>, body: &Body, assembly: &Assembly<'_>) -> Result<()> {
+fn put_handlers(bytes: &mut Vec<u8>, body: &Body, assembly: &Assembly) -> Result<()> {
     if body.handlers.is_empty() {
         return Ok(());
     }

@@ -25,6 +25,19 @@ pub enum OperandKind {
     Member,
 }
 
+impl OperandKind {
+    /// For `switch`, without its targets.
+    pub const fn size(self) -> u8 {
+        match self {
+            Self::None => 0,
+            Self::Byte | Self::ShortInt | Self::ShortVariable | Self::ShortTarget => 1,
+            Self::Variable => 2,
+            Self::Long | Self::Double => 8,
+            _ => 4,
+        }
+    }
+}
+
 /// Where control goes after an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flow {
@@ -358,6 +371,48 @@ static BY_ENCODING: [[Option<Op>; 256]; 2] = {
     }
     tables
 };
+
+/// What a search through code needs to know of an instruction, so that it can pass it without decoding.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    /// Zero for `switch`, and for what is no opcode.
+    pub size: u8,
+    /// Whether it ends in a token, other than that of a string literal.
+    pub has_token: bool,
+    /// Whether it is no branch, no way out of the method and no `localloc`.
+    pub is_plain: bool,
+}
+
+static OUTLINES: [[Outline; 256]; 2] = {
+    use OperandKind::{Field, Member, Method, Signature, Switch, Type};
+    let unknown = Outline { size: 0, has_token: false, is_plain: false };
+    let (mut outlines, mut index) = ([[unknown; 256]; 2], 0);
+    while index < Op::ALL.len() {
+        let op = Op::ALL[index];
+        let [first, last] = op.encoding().to_be_bytes();
+        if !matches!(op.operand(), Switch) {
+            outlines[(first == ESCAPE) as usize][last as usize] = Outline {
+                size: 1 + (first == ESCAPE) as u8 + op.operand().size(),
+                has_token: matches!(op.operand(), Type | Field | Method | Signature | Member),
+                is_plain: !matches!(op.flow(), Flow::Branch | Flow::Fork)
+                    && !matches!(op, Op::Ret | Op::Localloc | Op::Tail | Op::Jmp),
+            };
+        }
+        index += 1;
+    }
+    outlines
+};
+
+impl Outline {
+    /// `None` from the end of the code on.
+    #[inline(always)]
+    pub fn at(code: &[u8], offset: usize) -> Option<Self> {
+        Some(match *code.get(offset)? {
+            ESCAPE if offset + 1 < code.len() => OUTLINES[1][usize::from(code[offset + 1])],
+            first => OUTLINES[0][usize::from(first)],
+        })
+    }
+}
 
 impl Op {
     #[inline]

@@ -2,7 +2,7 @@
 
 use weft_image::Cursor;
 
-use super::opcode::ESCAPE;
+use super::opcode::{ESCAPE, Outline};
 use super::{
     Handler, HandlerKind, Instruction, Label, Op, Operand, OperandKind, Span, SwitchTable,
 };
@@ -54,6 +54,7 @@ pub struct RawBody<'a> {
 
 impl<'a> RawBody<'a> {
     /// Reads the body at the start of `data`.
+    #[inline]
     pub fn read(data: &'a [u8]) -> Result<Self> {
         let mut cursor = Cursor::new(data);
         let first = cursor.u8()?;
@@ -104,11 +105,17 @@ impl<'a> RawBody<'a> {
         self.header_size > 1
     }
 
+    /// Whether these bytes start with a fat header, which a file has to align.
+    #[inline]
+    pub(crate) fn starts_fat(bytes: &[u8]) -> bool {
+        bytes.first().is_some_and(|first| first & FORMAT != TINY)
+    }
+
     pub fn instructions(&self) -> Instructions<'a> {
         Instructions { cursor: Cursor::new(self.code) }
     }
 
-    pub(super) fn instructions_from(&self, offset: usize) -> Instructions<'a> {
+    pub fn instructions_from(&self, offset: usize) -> Instructions<'a> {
         let mut cursor = Cursor::new(self.code);
         cursor.take(offset).ok();
         Instructions { cursor }
@@ -116,7 +123,16 @@ impl<'a> RawBody<'a> {
 
     /// The exception handlers. Their labels are IL offsets, not yet checked against the code.
     pub fn handlers(&self) -> Result<Vec<Handler>> {
-        Ok(self.clauses()?.into_iter().map(|(handler, _)| handler).collect())
+        let mut handlers = Vec::new();
+        self.add_handlers_to(&mut handlers).map(|()| handlers)
+    }
+
+    #[inline]
+    pub(super) fn add_handlers_to(&self, handlers: &mut Vec<Handler>) -> Result<()> {
+        self.visit_clauses(|handler, _| {
+            handlers.push(handler);
+            Ok(())
+        })
     }
 
     /// Visits every token, string literals too, with its offset in [`bytes`](Self::bytes).
@@ -128,21 +144,28 @@ impl<'a> RawBody<'a> {
         if !self.locals.is_null() {
             visit(LOCALS_OFFSET, self.locals)?;
         }
-        for decoded in self.instructions() {
-            let decoded = decoded?;
-            let token = match decoded.instruction.operand {
-                Operand::Token(token) => token,
-                Operand::String(literal) => literal_token(literal),
-                _ => continue,
-            };
-            visit(self.header_size + decoded.end as usize - size_of::<Token>(), token)?;
-        }
-        for (handler, end) in self.clauses()? {
-            if let HandlerKind::Catch(token) = handler.kind {
-                visit(end - size_of::<Token>(), token)?;
+        let (code, mut end) = (self.code, 0);
+        while let Some(outline) = Outline::at(code, end) {
+            let start = end;
+            end += usize::from(outline.size);
+            let is_literal = code[start] == Op::Ldstr.encoding() as u8;
+            let operand = code.get(start..end).and_then(<[u8]>::last_chunk);
+            match operand.map(|&bytes| Token(u32::from_le_bytes(bytes))) {
+                Some(token) if outline.has_token || is_literal && as_literal(token).is_some() => {
+                    visit(self.header_size + end - size_of::<Token>(), token)?;
+                }
+                // The decoder knows the size of a `switch`, and names a fault.
+                _ if is_literal || end == start || end > code.len() => {
+                    let decoded = self.instructions_from(start).next().transpose()?;
+                    end = decoded.map_or(code.len(), |decoded| decoded.end as usize);
+                }
+                _ => {}
             }
         }
-        Ok(())
+        self.visit_clauses(|handler, end| match handler.kind {
+            HandlerKind::Catch(token) => visit(end - size_of::<Token>(), token),
+            _ => Ok(()),
+        })
     }
 
     /// Replaces every token in `copy`, which starts with this body's bytes.
@@ -158,9 +181,12 @@ impl<'a> RawBody<'a> {
         })
     }
 
-    /// Each handler, and where its clause ends in `bytes`.
-    fn clauses(&self) -> Result<Vec<(Handler, usize)>> {
-        let mut handlers = Vec::new();
+    /// Visits each handler, with where its clause ends in `bytes`.
+    #[inline]
+    fn visit_clauses<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(Handler, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut cursor = Cursor::new(self.sections);
         while !cursor.is_empty() {
             let (kind, clauses) = read_section(&mut cursor)?;
@@ -170,14 +196,14 @@ impl<'a> RawBody<'a> {
                 let mut end = self.bytes.len() - cursor.rest().len() - clauses.len();
                 for clause in clauses.chunks_exact(size) {
                     end += size;
-                    handlers.push((read_clause(Cursor::new(clause), is_fat)?, end));
+                    visit(read_clause(Cursor::new(clause), is_fat)?, end)?;
                 }
             }
             if kind & SECTION_MORE != 0 {
                 cursor.align(4)?;
             }
         }
-        Ok(handlers)
+        Ok(())
     }
 }
 

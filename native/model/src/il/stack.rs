@@ -22,16 +22,33 @@ impl Module {
     }
 }
 
+/// What [`max_depth`] keeps from one body to the next, as long as the module does not change.
+#[derive(Default)]
+pub(super) struct Paths {
+    is_reached: Vec<bool>,
+    /// The index of each path's first item, and the depth there.
+    pending: Vec<(u32, u32)>,
+    /// By the low bits of its token, a recent call and its effect. Injected code makes the same few calls everywhere.
+    calls: [Option<(Instruction, (u32, u32))>; 16],
+}
+
 /// Follows every path once. Paths that disagree are for the verifier to report.
-pub(super) fn max_depth(module: &Module, body: &Body, assembly: &Assembly<'_>) -> Result<u32> {
+pub(super) fn max_depth(
+    module: &Module,
+    body: &Body,
+    assembly: &Assembly,
+    paths: &mut Paths,
+) -> Result<u32> {
+    let Paths { is_reached, pending, calls } = paths;
+    pending.clear();
+    is_reached.clear();
+    is_reached.resize(assembly.placed_labels(), false);
     // Only the first path to reach a label gets its index.
-    let mut is_reached = vec![false; assembly.placed_labels()];
     let mut reach = |label: Label| {
         let (number, index) = assembly.place_of(label)?;
         (!std::mem::replace(&mut is_reached[number], true)).then_some(index)
     };
 
-    let mut pending: Vec<(u32, u32)> = Vec::new();
     for handler in &body.handlers {
         let holds_exception =
             matches!(handler.kind, HandlerKind::Catch(_) | HandlerKind::Filter(_));
@@ -53,18 +70,28 @@ pub(super) fn max_depth(module: &Module, body: &Body, assembly: &Assembly<'_>) -
                 Item::Label(label) if reach(*label).is_none() => break,
                 Item::Label(_) => {}
                 Item::Instruction(instruction) => {
-                    let (pops, pushes) = module.stack_effect(*instruction)?;
+                    let (pops, pushes) = if instruction.op.flow() == Flow::Call {
+                        match &mut calls[instruction.token().0 as usize % calls.len()] {
+                            Some((call, effect)) if call == instruction => *effect,
+                            other => {
+                                other.insert((*instruction, module.stack_effect(*instruction)?)).1
+                            }
+                        }
+                    } else {
+                        let (pops, pushes) = instruction.op.stack_effect();
+                        (pops.into(), pushes.into())
+                    };
                     depth = if instruction.op == Op::Leave {
                         0
                     } else {
                         depth.saturating_sub(pops) + pushes
                     };
                     max = max.max(depth);
-                    pending.extend(
-                        body.targets(instruction)
-                            .iter()
-                            .filter_map(|&it| Some((reach(it)? + 1, depth))),
-                    );
+                    for &target in body.targets(instruction) {
+                        if let Some(index) = reach(target) {
+                            pending.push((index + 1, depth));
+                        }
+                    }
                     if !instruction.op.flow().falls_through() {
                         break;
                     }

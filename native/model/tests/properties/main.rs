@@ -3,6 +3,7 @@
 mod blobs;
 mod bodies;
 mod edits;
+mod writing;
 
 use proptest::test_runner::{Config, RngSeed};
 use weft_image::symbols::Symbols;

@@ -20,6 +20,24 @@ struct Pattern {
     has_matched: AtomicBool,
 }
 
+impl Pattern {
+    /// Tells most names apart by the start of their type or the end of their member, without spelling them out.
+    #[inline]
+    fn may_match(&self, name: &MethodName<'_>) -> bool {
+        let (Some(first), Some(last)) = (self.pieces.first(), self.pieces.last()) else {
+            return true;
+        };
+        (name.is_inner || may_agree(name.member.bytes().rev(), last.bytes().rev()))
+            && may_agree(name.owner.bytes(), first.bytes())
+    }
+}
+
+/// Whether a name may agree with a pattern as far as both go. Only ASCII can be compared byte by byte.
+#[inline]
+fn may_agree(name: impl Iterator<Item = u8>, pattern: impl Iterator<Item = u8>) -> bool {
+    name.take_while(u8::is_ascii).zip(pattern).all(|(own, lower)| own.to_ascii_lowercase() == lower)
+}
+
 impl Patterns {
     /// Each text can hold several patterns, separated by `;` or `|`.
     pub fn new<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Self {
@@ -42,7 +60,7 @@ impl Patterns {
 
     /// A lambda or a local function also matches by the name of the method that it stands in.
     pub fn matches(&self, name: &MethodName<'_>) -> bool {
-        if self.is_empty() {
+        if !self.0.iter().any(|pattern| pattern.may_match(name)) {
             return false;
         }
         let mut full = [&name.owner, ".", &name.member].concat();
@@ -60,6 +78,12 @@ impl Patterns {
             }
         }
         any
+    }
+
+    /// Whether any member of the type with this name could match. If not, the members need not be asked about.
+    pub fn may_match_in(&self, owner: &str) -> bool {
+        let mut starts = self.0.iter().filter_map(|pattern| pattern.pieces.first());
+        starts.any(|start| may_agree(owner.bytes().chain(*b"."), start.bytes()))
     }
 
     /// The patterns that no name has matched so far.
@@ -128,6 +152,18 @@ mod tests {
     }
 
     #[test]
+    fn a_type_is_ruled_out_only_if_no_member_can_match() {
+        for pattern in
+            ["*.Add", "shop.*", "Shop.Cart.Add", "Shop.Car*", "Shop.Cart.Add.lambda1", "X;S*"]
+        {
+            assert!(Patterns::new([pattern]).may_match_in("Shop.Cart"), "{pattern}");
+        }
+        for pattern in ["", "Shop.Carts.*", "Shop.Car.*", "Store.*"] {
+            assert!(!Patterns::new([pattern]).may_match_in("Shop.Cart"), "{pattern}");
+        }
+    }
+
+    #[test]
     fn a_lambda_follows_its_method() {
         assert!(matches("Shop.Cart.Add", "Shop.Cart.Add", "lambda1", true));
         assert!(matches("*.lambda1", "Shop.Cart.Add", "lambda1", true));
@@ -137,5 +173,6 @@ mod tests {
     fn letter_case_is_ignored_in_any_script() {
         assert!(matches("*.ΟΔΟΣ*", "Χάρτης", "οδοσήμανση", false));
         assert!(matches("größe.*", "GRÖßE", "Ändern", false));
+        assert!(matches("k*k", "\u{212A}elvin", "To\u{212A}", false));
     }
 }

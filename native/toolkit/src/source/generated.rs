@@ -55,8 +55,8 @@ impl<'a> Generated<'a> {
 }
 
 /// Whether no compiler can have made the method's name up.
-pub(super) fn is_plain(name: &str) -> bool {
-    !name.starts_with(['<', '_']) && !name.as_bytes().contains(&b'@')
+pub(super) fn is_plain(name: &[u8]) -> bool {
+    !matches!(name, [b'<' | b'_', ..]) && !name.contains(&b'@')
 }
 
 /// Splits `<outer>rest`, where `outer` can hold brackets of its own.

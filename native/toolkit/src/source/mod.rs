@@ -78,15 +78,25 @@ impl<'m> Source<'m> {
     pub fn plain_member(&self, method: MethodId) -> Option<MethodName<'m>> {
         let (owner, mut last) = (self.module.declaring_type(method), self.last_type.borrow_mut());
         if last.0 != owner {
-            let is_plain = !self.kickoffs.contains_key(&owner) && !self.nested_in_generated(owner);
-            *last = (owner, is_plain.then(|| self.type_name(owner)));
+            *last = (owner, self.plain_type(owner));
         }
         let (owner, member) = (last.1.clone()?, self.method_text(method));
-        generated::is_plain(member).then(|| MethodName {
+        generated::is_plain(member.as_bytes()).then(|| MethodName {
             owner,
             member: member.into(),
             is_inner: false,
         })
+    }
+
+    /// The name of a type that the user wrote.
+    pub fn plain_type(&self, id: TypeDefId) -> Option<Arc<str>> {
+        let is_plain = !self.kickoffs.contains_key(&id) && !self.nested_in_generated(id);
+        is_plain.then(|| self.type_name(id))
+    }
+
+    /// Whether a method of a [plain type](Self::plain_type) is a [plain member](Self::plain_member).
+    pub fn has_plain_name(&self, method: MethodId) -> bool {
+        generated::is_plain(self.module.string_bytes(self.module.get(method).name))
     }
 
     pub fn role(&self, method: MethodId) -> Role {

@@ -143,7 +143,7 @@ fn redirect_exits(
     mut rest: &[Item],
     after_body: Label,
 ) -> Result<Exits, Error> {
-    let returned = returned_type(resolver.own, method)?;
+    let mut returned = returned_type(resolver.own, method)?;
     let mut exits = Exits { result: None, returns: false, tail_calls: TailCalls::default() };
     let mut source = None;
     while let [item, following @ ..] = rest {
@@ -155,8 +155,10 @@ fn redirect_exits(
             source = Some(*span);
         }
         if let Item::Instruction(Instruction { op: Op::Ret, .. }) = item {
-            if let Some(returned) = &returned {
-                let result = *exits.result.get_or_insert_with(|| body.add_local(returned.clone()));
+            if let Some(returned) = returned.take() {
+                exits.result = Some(body.add_local(returned));
+            }
+            if let Some(result) = exits.result {
                 body.emit(Op::Stloc, result);
             }
             body.emit(Op::Leave, after_body);

@@ -51,7 +51,11 @@ pub fn returned_type(module: &Module, method: MethodId) -> Result<Option<TypeSig
     if is_runtime_async(module, method) {
         return Ok(declared.arguments().first().cloned());
     }
-    Ok((!declared.is_void()).then(|| declared.unmodified().clone()))
+    Ok(match declared.unmodified() {
+        _ if declared.is_void() => None,
+        plain if std::ptr::eq(plain, &declared) => Some(declared),
+        plain => Some(plain.clone()),
+    })
 }
 
 /// Whether the runtime, rather than a state machine, suspends the method.

@@ -6,6 +6,7 @@ mod cloning;
 mod framework;
 mod removal;
 mod surface;
+mod writing;
 
 use weft_e2e::cloning::save;
 use weft_e2e::{Assembly, Compile, Run, weft};
