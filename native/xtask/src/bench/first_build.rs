@@ -26,7 +26,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
 }
 
 /// Adds up the lines such as `12 ms  WeftEnhance  1 calls` in MSBuild's summary of targets.
-fn milliseconds_in_weft(log: &str) -> Result<f64> {
+pub fn milliseconds_in_weft(log: &str) -> Result<f64> {
     let targets = log.lines().skip_while(|line| !line.starts_with("Target Performance Summary"));
     let mut times = Vec::new();
     for line in targets.take_while(|line| !line.is_empty()) {

@@ -23,9 +23,12 @@ pub fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
 }
 
 pub fn median(runs: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut figures = std::iter::repeat_with(measure).take(runs).collect::<Result<Vec<_>>>()?;
+    std::iter::repeat_with(measure).take(runs).collect::<Result<_>>().map(middle)
+}
+
+pub fn middle(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
-    Ok(figures[runs / 2])
+    figures[figures.len() / 2]
 }
 
 /// The peak of the resident set, as GNU time reports it.

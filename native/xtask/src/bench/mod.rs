@@ -6,6 +6,8 @@ mod measure;
 mod roslyn;
 mod scaling;
 mod shapes;
+mod solution;
+mod symbols;
 
 use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
@@ -15,8 +17,12 @@ use crate::{install, native, paths};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::ValueEnum;
+use measure::Cost;
 use std::process::Command;
 use std::slice;
+
+/// The JIT needs several runs to reach its best code.
+const CECIL_RUNS: usize = 10;
 
 /// The programs under measurement, and a folder for their files.
 struct Bench {
@@ -28,6 +34,8 @@ struct Bench {
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
     Roslyn,
+    Symbols,
+    Solution,
     FirstBuild,
     Scaling,
     Aspects,
@@ -46,12 +54,12 @@ pub fn run(parts: &[Part]) -> Result<()> {
     build.args(["--disable-build-servers", "--artifacts-path", bench.folder.as_str()]).read()?;
 
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };
-    if parts != [Part::Roslyn] {
-        Feed::current().pack(&bench.dotnet, Package::LIBRARIES, slice::from_ref(&bench.native))?;
-    }
+    Feed::current().pack(&bench.dotnet, Package::LIBRARIES, slice::from_ref(&bench.native))?;
     for part in parts {
         let table = step(&format!("{part:?}"), || match part {
             Part::Roslyn => roslyn::compare(&bench),
+            Part::Symbols => symbols::compare(&bench),
+            Part::Solution => solution::compare(&bench),
             Part::FirstBuild => first_build::compare(&bench),
             Part::Scaling => scaling::compare(&bench),
             Part::Aspects | Part::Persistence => bench.run_program(&format!("{part:?}")),
@@ -78,6 +86,14 @@ impl Bench {
     fn cecil_milliseconds(&self, input: &Utf8Path, runs: usize) -> Result<f64> {
         let printed = self.cecil(input, runs)?.read()?;
         printed.lines().try_fold(f64::INFINITY, |best, line| Ok(best.min(line.parse()?)))
+    }
+
+    /// Cecil's best time, and the memory of a process that does the work once.
+    fn cecil_cost(&self, input: &Utf8Path) -> Result<Cost> {
+        Ok(Cost {
+            milliseconds: self.cecil_milliseconds(input, CECIL_RUNS)?,
+            megabytes: measure::peak_megabytes(&self.cecil(input, 1)?)?,
+        })
     }
 
     fn run_program(&self, name: &str) -> Result<String> {

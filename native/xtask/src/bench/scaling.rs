@@ -76,7 +76,7 @@ fn repeat(text: &str, count: usize) -> String {
     (0..count).map(|number| text.replace('#', &number.to_string())).collect::<Vec<_>>().join("\n")
 }
 
-fn compile(bench: &Bench, shape: &Shape, count: usize) -> Result<Utf8PathBuf> {
+pub fn compile(bench: &Bench, shape: &Shape, count: usize) -> Result<Utf8PathBuf> {
     let folder = bench.folder.join("scaling");
     crate::paths::empty_folder(&folder)?;
     let ([before, after], repeated) = (shape.frame, repeat(shape.repeated, count));
