@@ -79,8 +79,8 @@ fn write(edited: &Module, references: &dyn References, extent: Extent) -> Result
     let output = edited.write(None)?;
     let written =
         open(output.assembly.into(), output.pdb.map(Bytes::from)).expect("the output is readable");
-    let error = weft_verify::verify_written(edited, (&written, &output.remap), references, extent);
-    if let Some(error) = error {
+    let errors = weft_verify::verify_written(edited, (&written, &output.remap), references, extent);
+    if let Some(error) = errors.first() {
         panic!("the writer broke the code: {}", error.diagnostic().message);
     }
     Ok(())

@@ -31,6 +31,11 @@ impl Module {
         self.editor = enhancer;
     }
 
+    /// Sets a body that is already encoded, whatever it holds. The symbols stay as they are.
+    pub fn set_raw_body(&mut self, method: MethodId, bytes: &[u8]) {
+        self.new_bodies.set(method, bytes, self.editor);
+    }
+
     /// Adds a row to a table that no list column owns. The writer sorts where the format asks for it.
     pub fn add<R: Row>(&mut self, row: R) -> Id<R> {
         let id = self.image.metadata.add(row);

@@ -42,8 +42,9 @@ pub struct Finding {
     pub location: Option<Location>,
     /// The enhancer that last set the method's body.
     pub enhancer: Option<&'static str>,
+    /// The row that is at fault; null for the module as a whole.
+    pub subject: Token,
     pub(crate) text: String,
-    pub(crate) subject: Token,
 }
 
 impl Finding {

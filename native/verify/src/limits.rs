@@ -22,3 +22,11 @@ pub const STEPS_PER_BYTE: usize = 256;
 /// The instructions of a faulty body times those of what an edit made of it. Beyond that, an error is taken for one of
 /// the input's wherever it stands in the method.
 pub const ALIGNED_PAIRS: usize = 1 << 24;
+
+/// How much of a method's original code is looked for in the edited body, and how many places that have it are compared
+/// in full. Beyond that, the whole body is checked.
+pub const OPENING_BYTES: usize = 16;
+pub const PLACES_TRIED: usize = 8;
+
+/// Passes in which a change spreads from type to type. Beyond that, the whole module is checked.
+pub const SPREADING_ROUNDS: usize = 32;

@@ -9,7 +9,7 @@ use weft_model::{Code, MethodId, Module, Resolver, Table, Token, TypeDefId};
 
 use crate::finding::{Problem, count};
 use crate::types::{Cause, World};
-use crate::{Finding, Options, Verdict, body, metadata};
+use crate::{Finding, Options, Verdict, Work, body, metadata};
 
 /// How many jobs a thread takes at a time.
 const BATCH: usize = 256;
@@ -17,7 +17,7 @@ const BATCH: usize = 256;
 /// Each thread loads types for itself, which only this many jobs make up for.
 const JOBS_PER_THREAD: usize = 4096;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Job {
     SortOrder,
     /// A reference or an attribute.
@@ -25,9 +25,21 @@ pub(crate) enum Job {
     /// A type and the declarations of its members.
     Type(TypeDefId),
     Body(MethodId),
+    /// A new body for a method of the input, when nothing has changed that its old one depends on.
+    Rewritten(MethodId),
 }
 
 impl Job {
+    /// Findings come in this order.
+    pub fn place(self) -> (u8, Token) {
+        match self {
+            Self::SortOrder => (0, Token::NULL),
+            Self::Row(token) => (1, token),
+            Self::Type(id) => (2, id.token()),
+            Self::Body(method) | Self::Rewritten(method) => (3, method.token()),
+        }
+    }
+
     pub fn all(module: &Module) -> Vec<Self> {
         use Table::{AssemblyRef, CustomAttribute, MemberRef, MethodSpec, TypeRef, TypeSpec};
         let rows = [AssemblyRef, TypeRef, TypeSpec, MemberRef, MethodSpec, CustomAttribute]
@@ -42,19 +54,26 @@ impl Job {
 struct Tally {
     /// By the number of the batch.
     findings: Vec<(usize, Vec<Finding>)>,
-    methods: usize,
+    work: Work,
     /// How many methods each gap has kept from being checked in full.
     gaps: BTreeMap<(Code, String), usize>,
 }
 
-pub(crate) fn run<'a>(resolver: Resolver<'a, 'a>, jobs: &[Job], options: Options) -> Verdict {
-    let mut verdict = run_with_repeats(resolver, jobs, options);
+/// `input` is the module before its edits, if it had any.
+pub(crate) fn run<'a>(
+    resolver: Resolver<'a, 'a>,
+    input: Option<&Module>,
+    jobs: &[Job],
+    options: Options,
+) -> Verdict {
+    let mut verdict = run_with_repeats(resolver, input, jobs, options);
     drop_repeats(&mut verdict.findings);
     verdict
 }
 
 pub(crate) fn run_with_repeats<'a>(
     resolver: Resolver<'a, 'a>,
+    input: Option<&Module>,
     jobs: &[Job],
     options: Options,
 ) -> Verdict {
@@ -67,6 +86,7 @@ pub(crate) fn run_with_repeats<'a>(
         let numbers = (start..taken.len()).chain((0..start).rev());
         work(
             resolver,
+            input,
             jobs,
             numbers.filter(|&it| !taken[it].swap(true, Ordering::Relaxed)),
             options,
@@ -80,7 +100,10 @@ pub(crate) fn run_with_repeats<'a>(
     let mut all = Tally::default();
     for tally in tallies {
         all.findings.extend(tally.findings);
-        all.methods += tally.methods;
+        all.work.methods += tally.work.methods;
+        all.work.methods_in_part += tally.work.methods_in_part;
+        all.work.instructions += tally.work.instructions;
+        all.work.types += tally.work.types;
         tally
             .gaps
             .into_iter()
@@ -98,11 +121,12 @@ pub(crate) fn run_with_repeats<'a>(
             Problem::new(code, format!("{cause}, so {unchecked} could not be checked in full")),
         )
     }));
-    Verdict { findings, methods: all.methods }
+    Verdict { findings, work: all.work }
 }
 
 fn work<'a>(
     resolver: Resolver<'a, 'a>,
+    input: Option<&Module>,
     jobs: &[Job],
     batches: impl Iterator<Item = usize>,
     options: Options,
@@ -117,11 +141,21 @@ fn work<'a>(
         for &job in batch {
             let mut methods = 0;
             match job {
-                Job::Body(method) if module.contains(method.token()) && module.has_body(method) => {
+                Job::Rewritten(method)
+                    if input
+                        .is_some_and(|it| bodies.only_adds_sound_code(&mut world, it, method)) =>
+                {
+                    methods = 1;
+                    tally.work.methods_in_part += 1;
+                }
+                Job::Body(method) | Job::Rewritten(method)
+                    if module.contains(method.token()) && module.has_body(method) =>
+                {
                     methods = 1;
                     bodies.check(&mut world, method, options, &mut findings);
                 }
                 Job::Type(id) if module.contains(id.token()) => {
+                    tally.work.types += 1;
                     declarations.check_type(&mut world, id, &mut findings)
                 }
                 Job::Row(token) if module.contains(token) => {
@@ -130,7 +164,7 @@ fn work<'a>(
                 Job::SortOrder => metadata::check_sort_order(module, &mut findings),
                 _ => {}
             }
-            tally.methods += methods;
+            tally.work.methods += methods;
             while let Some(gap) = world.gaps.pop() {
                 if let Cause::Gap(code, cause) = world.cause(gap) {
                     *tally.gaps.entry((*code, cause.clone())).or_default() += methods;
@@ -139,6 +173,7 @@ fn work<'a>(
         }
         tally.findings.push((number, findings));
     }
+    tally.work.instructions = bodies.instructions;
     tally
 }
 

@@ -134,7 +134,7 @@ fn verify_file(path: &Utf8Path, search: &Search, strict: bool) -> Result<Verifie
         entries.push(entry);
     }
     entries.extend(references.notes().filter(|note| note.severity != Level::Detail));
-    Ok(Verified { entries, methods: checked.methods })
+    Ok(Verified { entries, methods: checked.work.methods })
 }
 
 fn summary(report: &Report, assemblies: usize, methods: usize) -> String {

@@ -20,8 +20,12 @@ impl Rewrite<'_> {
     pub fn verify(&self) -> Vec<Entry> {
         let verdict =
             weft_verify::verify_edit(self.original, self.edited, self.references, self.extent);
-        let done =
-            detail(self.path, format!("Verified {}.", count(verdict.methods, "method", "methods")));
+        let mut text = format!("Verified {}.", count(verdict.work.methods, "method", "methods"));
+        if let in_part @ 1.. = verdict.work.methods_in_part {
+            text +=
+                &format!(" In {in_part}, the compiler's code was unchanged and needed no check.");
+        }
+        let done = detail(self.path, text);
         verdict
             .findings
             .into_iter()
@@ -44,6 +48,7 @@ impl Rewrite<'_> {
                 self.references,
                 self.extent,
             )
+            .first()
             .map(|finding| finding.diagnostic().message),
             Err(cause) => Some(cause.to_string()),
         };
@@ -71,7 +76,7 @@ pub(crate) fn findings_of_input(
         }
         entry.into_warning()
     };
-    let methods = count(verdict.methods, "method", "methods");
+    let methods = count(verdict.work.methods, "method", "methods");
     let done = detail(path, format!("Verified {methods} of the input."));
     verdict.findings.into_iter().map(as_warning).chain([done]).collect()
 }

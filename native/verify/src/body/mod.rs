@@ -3,6 +3,8 @@
 mod calls;
 mod delegates;
 mod flow;
+mod injected;
+mod kept;
 mod memory;
 mod numbers;
 mod objects;
@@ -14,6 +16,7 @@ mod symbols;
 mod value;
 
 use flow::{Paths, Walker};
+use kept::Matcher;
 use outline::{Located, Outline, Slots, check_token};
 use weft_model::flags::method_impl;
 use weft_model::il::{Decoded, Label, Operand, OperandKind, RawBody};
@@ -42,6 +45,12 @@ pub(crate) struct Checker<'a> {
     outline: Outline<'a>,
     paths: Paths,
     problems: Vec<Located>,
+    matcher: Matcher,
+    local_types: Vec<Ty>,
+    /// By offset: whether an instruction of the kept code starts there.
+    kept_starts: Vec<bool>,
+    /// How many it has decoded to check them.
+    pub instructions: usize,
 }
 
 impl<'a> Checker<'a> {
@@ -58,6 +67,7 @@ impl<'a> Checker<'a> {
         if let Err(problem) = self.find_problems(world, method, options) {
             self.problems.push(problem);
         }
+        self.instructions += self.outline.instructions.len();
         // A block is followed again whenever its stack changes, and the last time knows the most.
         self.problems.reverse();
         self.problems.sort_by_key(|(offset, problem)| (*offset, problem.code));
@@ -110,12 +120,16 @@ impl<'a> Checker<'a> {
             Ok(frame) => frame,
             Err(fault) => return world.admit(fault).map_or(Ok(()), |problem| Err((None, problem))),
         };
-        let slots = Slots {
-            arguments: frame.signature.params.len() + usize::from(frame.this.is_some()),
-            locals: frame.locals.len(),
-        };
-        self.outline.read(module, &body, slots)?;
+        self.outline.read(module, &body, frame.slots())?;
+        self.walk(world, frame, options);
+        let is_start = |offset| self.outline.index_of(Label(offset)).is_some();
+        module
+            .symbols()
+            .map_or(Ok(()), |it| symbols::check(it, method, is_start, frame.locals.len()))
+            .map_err(|problem| (None, problem))
+    }
 
+    fn walk(&mut self, world: &mut World<'a>, frame: Frame, Options { strict }: Options) {
         let (outline, paths, problems) = (&self.outline, &mut self.paths, &mut self.problems);
         let (index, state, prefixes, steps) = Default::default();
         // Whatever stopped the walk has been reported.
@@ -123,7 +137,7 @@ impl<'a> Checker<'a> {
             world,
             outline,
             frame,
-            strict: options.strict,
+            strict,
             index,
             state,
             prefixes,
@@ -132,10 +146,6 @@ impl<'a> Checker<'a> {
             steps,
         }
         .run();
-        module
-            .symbols()
-            .map_or(Ok(()), |it| symbols::check(it, method, outline, slots.locals))
-            .map_err(|problem| (None, problem))
     }
 
     fn frame(
@@ -144,7 +154,6 @@ impl<'a> Checker<'a> {
         method: MethodId,
         body: &RawBody<'_>,
     ) -> Result<Frame, Fault> {
-        let module = world.own;
         let (signature, _) = world.signature(Home::Own, method.token())?;
         let locals = world.locals(body.locals)?;
         let variables = locals.into_iter().chain(signature.params).map(Some).chain([None]);
@@ -153,7 +162,19 @@ impl<'a> Checker<'a> {
                 self.problems.extend(world.admit(fault).map(|problem| (None, problem)));
             }
         }
+        Frame::new(world, signature, locals, body.max_stack)
+    }
+}
 
+impl Frame {
+    /// For the method of the current scope.
+    fn new(
+        world: &mut World<'_>,
+        signature: Signature,
+        locals: List,
+        max_stack: u16,
+    ) -> Result<Self, Fault> {
+        let (module, method) = (world.own, world.scope.method);
         let this = calls::has_implicit_this(signature)
             .then(|| world.resolve(Home::Own, world.scope.owner.token()))
             .transpose()?;
@@ -167,15 +188,13 @@ impl<'a> Checker<'a> {
         let constructs_class = this
             .is_some_and(|ty| world.slot(ty) == Slot::Object && ty != Ty::OBJECT)
             && module.is_instance_constructor(method);
-        Ok(Frame {
-            signature,
-            this,
-            locals,
-            result,
-            max_stack: body.max_stack.into(),
-            constructs_class,
-            is_async,
-        })
+        let max_stack = max_stack.into();
+        Ok(Self { signature, this, locals, result, max_stack, constructs_class, is_async })
+    }
+
+    fn slots(&self) -> Slots {
+        let arguments = self.signature.params.len() + usize::from(self.this.is_some());
+        Slots { arguments, locals: self.locals.len() }
     }
 }
 

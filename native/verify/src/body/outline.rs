@@ -1,10 +1,13 @@
 //! A body's instructions, and the rules that hold whether or not an instruction can be reached.
 
+use std::ops::Range;
+
 use weft_model::il::{
     Decoded, Flow, Handler, Instruction, Label, Op, Operand, OperandKind, RawBody,
 };
 use weft_model::{Module, Table, Token};
 
+use super::kept::Kept;
 use super::regions::Regions;
 use crate::codes;
 use crate::finding::{Problem, count};
@@ -65,7 +68,43 @@ impl<'a> Outline<'a> {
         body: &RawBody<'a>,
         slots: Slots,
     ) -> Result<(), Located> {
-        let wrong_operand = self.decode(module, body, slots)?;
+        self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
+        let wrong_operand = self.decode(module, body, 0..body.code.len() as u32, slots)?;
+        self.check_flow(wrong_operand)?;
+        self.handlers = body
+            .handlers()
+            .map_err(|error| (None, Problem::new(codes::MALFORMED_BODY, error.to_string())))?;
+        self.check_regions()
+    }
+
+    /// The same, with a verbatim `nop` and one way out in place of the kept code. Nothing can then lead into the middle
+    /// of that. Returns the index of the `nop`.
+    pub fn read_around(
+        &mut self,
+        module: &Module,
+        body: &RawBody<'a>,
+        slots: Slots,
+        kept: &mut Kept<'a>,
+    ) -> Result<usize, Located> {
+        let Range { start, end } = kept.range;
+        self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
+        let wrong_before = self.decode(module, body, 0..start, slots)?;
+        let index = self.instructions.len();
+        let exit = kept.exit.map_or((Op::Throw, Operand::None), |exit| (exit.op, exit.operand));
+        for (op, operand) in [(Op::Nop, Operand::Verbatim(start, end)), exit] {
+            let mut stand_in = kept.last;
+            (stand_in.offset, stand_in.written) = (start, op);
+            stand_in.instruction = Instruction { op, operand };
+            self.instructions.push(stand_in);
+        }
+        self.notable.push(index as u32 + 1);
+        let wrong_after = self.decode(module, body, end..body.code.len() as u32, slots)?;
+        self.check_flow(wrong_before.or(wrong_after))?;
+        self.handlers = std::mem::take(&mut kept.handlers);
+        self.check_regions().map(|()| index)
+    }
+
+    fn check_flow(&mut self, wrong_operand: Option<Located>) -> Result<(), Located> {
         self.is_join.clear();
         self.is_join.resize(self.instructions.len(), false);
         for at in 0..self.notable.len() {
@@ -78,17 +117,13 @@ impl<'a> Outline<'a> {
         }
         wrong_operand.map_or(Ok(()), Err)?;
         match self.instructions.last() {
-            Some(last) if !last.instruction.op.flow().falls_through() => {}
+            Some(last) if !last.instruction.op.flow().falls_through() => Ok(()),
             last => {
                 let problem =
                     Problem::new(codes::FALLS_OFF_END, "control runs past the end of the code");
-                return Err((last.map(|last| last.offset), problem));
+                Err((last.map(|last| last.offset), problem))
             }
         }
-        self.handlers = body
-            .handlers()
-            .map_err(|error| (None, Problem::new(codes::MALFORMED_BODY, error.to_string())))?;
-        self.check_regions()
     }
 
     /// Returns the first operand that names nothing.
@@ -96,13 +131,16 @@ impl<'a> Outline<'a> {
         &mut self,
         module: &Module,
         body: &RawBody<'a>,
+        range: Range<u32>,
         slots: Slots,
     ) -> Result<Option<Located>, Located> {
         let mut wrong_operand = None;
-        self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
-        for decoded in body.instructions() {
+        let (mut instructions, mut offset) =
+            (body.instructions_from(range.start as usize), range.start);
+        while offset < range.end
+            && let Some(decoded) = instructions.next()
+        {
             let decoded = decoded.map_err(|error| {
-                let offset = self.instructions.last().map_or(0, |last| last.end);
                 let text = error.to_string();
                 let text = text.strip_prefix(&format!("IL_{offset:04x}: ")).unwrap_or(&text);
                 (Some(offset), Problem::new(codes::MALFORMED_BODY, text))
@@ -116,8 +154,9 @@ impl<'a> Outline<'a> {
             }
             self.indexes[decoded.offset as usize] = index;
             self.instructions.push(decoded);
+            offset = decoded.end;
         }
-        self.indexes[body.code.len()] = self.instructions.len() as u32;
+        self.indexes[range.end as usize] = self.instructions.len() as u32;
         Ok(wrong_operand)
     }
 

@@ -134,6 +134,7 @@ impl Walker<'_, '_> {
             Constrained => self.prefixes.constrained = Some(self.value_type_operand(token)),
             Readonly => self.prefixes.is_readonly = true,
             Tail => self.prefixes.is_tail = true,
+            Nop if matches!(instruction.operand, Operand::Verbatim(..)) => self.pass_kept_code(),
             // The rest take nothing and leave nothing, and short forms are decoded as their full ones.
             _ => {}
         }

@@ -2,25 +2,23 @@
 
 use weft_image::Cursor;
 use weft_image::symbols::{AsyncSteps, Symbols, kind};
-use weft_model::il::Label;
 use weft_model::{Error, MethodId, rows};
 
-use super::outline::Outline;
 use crate::codes;
 use crate::finding::{Problem, count};
 
 pub(super) fn check(
     symbols: &Symbols,
     method: MethodId,
-    outline: &Outline<'_>,
+    starts_instruction: impl Fn(u32) -> bool,
     locals: usize,
 ) -> Result<(), Problem> {
     let unreadable = |error: Error| {
         Problem::new(codes::SYMBOL_OFFSET, format!("the symbols cannot be read: {error}"))
     };
-    let place = |what: &str, offset: u32| match outline.index_of(Label(offset)) {
-        Some(_) => Ok(()),
-        None => Err(Problem::new(codes::SYMBOL_OFFSET, format!("{what} is misplaced"))
+    let place = |what: &str, offset: u32| match starts_instruction(offset) {
+        true => Ok(()),
+        false => Err(Problem::new(codes::SYMBOL_OFFSET, format!("{what} is misplaced"))
             .contrast("the start of an instruction", format!("IL_{offset:04x}"))),
     };
     let span = |what: &str, start: u32, length: u32| {

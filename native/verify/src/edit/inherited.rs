@@ -130,7 +130,7 @@ impl<'a> Renamed<'a> {
         renamed
     }
 
-    fn add<R: Row + PartialEq>(&mut self, [input, edited]: [&'a Module; 2], name: fn(R) -> Str) {
+    fn add<R: Row>(&mut self, [input, edited]: [&'a Module; 2], name: fn(R) -> Str) {
         for (_, before, after) in changed_rows::<R>(input, edited) {
             let Some((before, after)) = before.zip(after) else { continue };
             let (before, after) = (input.string(name(before)), edited.string(name(after)));

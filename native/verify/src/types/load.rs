@@ -169,6 +169,16 @@ impl<'a> World<'a> {
         Loader { world: self, home, modifiers: 0, position: 0 }
     }
 
+    /// The type of one local of the module under test.
+    pub fn variable_type(&mut self, signature: &TypeSig) -> Ty {
+        self.loader(Home::Own).load(signature, Place::Variable)
+    }
+
+    /// The result of one of its methods.
+    pub fn result_type(&mut self, signature: &TypeSig) -> Ty {
+        self.loader(Home::Own).load(signature, Place::Anywhere)
+    }
+
     /// The type that a token names. A generic definition comes without arguments.
     pub fn type_token(&mut self, home: Home<'a>, token: Token) -> Ty {
         if let Some(&ty) = self.loaded.types.get(home, token) {

@@ -1,15 +1,23 @@
 //! What `weft verify` says of faulty and of good code.
 
+// The references of the fuzzers serve here too.
+#[path = "../../../../fuzz/src/framework.rs"]
+mod framework;
+
 mod compilers;
 mod damaged;
+mod edits;
 mod inherited;
 mod input;
 mod platforms;
+mod work;
+mod written;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 use weft_e2e::{Assembly, Ran, Run, fixture_text, read, repository, require, weft, write};
+use weft_model::{MethodId, Module, TypeDefId};
 
 fn assemble(text: &str) -> Assembly {
     let assembly = Assembly::from_bytes("Faults.dll", b"");
@@ -36,6 +44,25 @@ fn members_with_errors(ran: &Ran) -> Vec<String> {
     let members: Vec<_> = errors.map(member).collect();
     assert_eq!(ran.code, Some((!members.is_empty()).into()), "{ran}");
     members
+}
+
+fn references() -> framework::Framework {
+    framework::Framework::load(weft_e2e::Framework::Net10.references())
+}
+
+fn open(assembly: &Assembly) -> Module {
+    let mut module = Module::read(assembly.bytes().into()).unwrap();
+    module.image.load_symbols(&read(assembly.pdb_path()).into()).unwrap();
+    module
+}
+
+fn type_named(module: &Module, name: &str) -> TypeDefId {
+    module.ids().find(|&it| module.type_name(it) == name).unwrap_or_else(|| panic!("no {name}"))
+}
+
+/// By a name such as `Cart::Total`.
+fn method_named(module: &Module, name: &str) -> MethodId {
+    module.ids().find(|&it| module.method_name(it) == name).unwrap_or_else(|| panic!("no {name}"))
 }
 
 fn faults() -> Assembly {

@@ -14,7 +14,7 @@ use weft_model::{MethodId, Module};
 pub const CRASHED: &str = "the process crashed or hung";
 
 /// Some mutants send the JIT into a loop that takes all memory.
-const PATIENCE: Duration = Duration::from_secs(3);
+pub const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn is_acceptance(answer: &str) -> bool {
     matches!(answer, "compiled" | "nothing to do")
@@ -26,7 +26,7 @@ pub fn accepted(
     module: &Module,
     methods: &[MethodId],
 ) -> Vec<MethodId> {
-    let answers = methods.iter().zip(answers(file, home, module, methods));
+    let answers = methods.iter().zip(answers(file, home, module, methods, PATIENCE));
     answers.filter(|(_, answer)| answer == "compiled").map(|(&method, _)| method).collect()
 }
 
@@ -36,6 +36,7 @@ pub fn answers(
     home: &Utf8Path,
     module: &Module,
     methods: &[MethodId],
+    patience: Duration,
 ) -> Vec<String> {
     let (mut answers, folder) = (Vec::new(), Scratch::new());
     while answers.len() < methods.len() {
@@ -55,7 +56,7 @@ pub fn answers(
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
         });
         assert_eq!(lines.recv().as_deref(), Ok("loaded"), "{file}");
-        answers.extend(std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok()));
+        answers.extend(std::iter::from_fn(|| lines.recv_timeout(patience).ok()));
         worker.kill().and_then(|()| worker.wait()).expect("the worker ends");
         answers.extend((answers.len() < methods.len()).then(|| CRASHED.to_owned()));
     }

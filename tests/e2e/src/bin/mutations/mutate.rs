@@ -3,6 +3,10 @@
 use weft_model::il::{Decoded, Op, OperandKind, RawBody};
 use weft_model::{MethodId, Module, Table, Token, rows};
 
+/// The first kinds of [`change`] are to an instruction; the rest are to the header and the handlers.
+pub const CHANGES_OF_CODE: usize = 6;
+const CHANGES: usize = 8;
+
 pub struct Mutant {
     pub method: MethodId,
     pub kind: &'static str,
@@ -10,17 +14,17 @@ pub struct Mutant {
 }
 
 /// SplitMix64, so that a seed means the same with every version of every dependency.
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
         ((mixed ^ mixed >> 31) % limit as u64) as usize
     }
 
-    fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
         (!items.is_empty()).then(|| items[self.below(items.len())])
     }
 }
@@ -42,28 +46,31 @@ pub fn all(module: &Module, methods: &[MethodId], seed: u64) -> (Vec<u8>, Vec<Mu
         let body = module.raw_body(method).ok().flatten().expect("the method has a body");
         let start = body.bytes.as_ptr() as usize - module.image.file().as_ptr() as usize;
         let bytes = &mut file[start..][..body.bytes.len()];
+        let instructions = body.instructions().count();
         let change = (0..20).find_map(|_| {
-            change(module, &body, bytes, &mut random).filter(|_| bytes != body.bytes)
+            let choice = (random.below(instructions), random.below(CHANGES));
+            change(module, &body, bytes, choice, &mut random).filter(|_| bytes != body.bytes)
         });
         mutants.extend(change.map(|(kind, description)| Mutant { method, kind, description }));
     }
     (file, mutants)
 }
 
-fn change(
+/// Makes a change of that kind at that instruction, if it applies there.
+pub fn change(
     module: &Module,
     body: &RawBody<'_>,
     bytes: &mut [u8],
+    (index, kind): (usize, usize),
     random: &mut Random,
 ) -> Option<(&'static str, String)> {
     let instructions: Vec<Decoded<'_>> = body.instructions().flatten().collect();
-    let index = random.below(instructions.len());
     let Decoded { offset, end, written, instruction, .. } = instructions[index];
     let (header, rest) = bytes.split_at_mut(body.header_size);
     let (code, handlers) = rest.split_at_mut(body.code.len());
     let (start, end) = (offset as usize, end as usize);
     let operand = start + opcode(written).len();
-    let (kind, detail) = match random.below(8) {
+    let (kind, detail) = match kind {
         0 | 1 => {
             let is_alike = |op: &Op| {
                 *op != Op::Switch

@@ -1,0 +1,38 @@
+//! Passes over instructions by their sizes alone, which is many times quicker than decoding them.
+
+use weft_model::il::Op;
+
+const ESCAPE: u8 = 0xFE;
+
+/// By encoding, the size of each instruction that is passed over; else zero.
+pub(crate) struct Stops([[u8; 256]; 2]);
+
+impl Stops {
+    /// It also stops at a `switch`, and at what is no instruction.
+    pub fn at(is_stop: impl Fn(Op) -> bool) -> Self {
+        let mut sizes = [[0; 256]; 2];
+        for &op in Op::ALL.iter().filter(|&&op| op != Op::Switch && !is_stop(op)) {
+            let [first, last] = op.encoding().to_be_bytes();
+            let is_long = first == ESCAPE;
+            sizes[usize::from(is_long)][usize::from(last)] =
+                1 + u8::from(is_long) + op.operand().size();
+        }
+        Self(sizes)
+    }
+
+    /// The offset of the first stop from `offset` on. Without one, it is at or past the end of the code.
+    #[inline]
+    pub fn next(&self, code: &[u8], mut offset: usize) -> usize {
+        while let Some(&first) = code.get(offset) {
+            let size = match (self.0[0][usize::from(first)], code.get(offset + 1)) {
+                (0, Some(&last)) if first == ESCAPE => self.0[1][usize::from(last)],
+                (size, _) => size,
+            };
+            if size == 0 {
+                break;
+            }
+            offset += usize::from(size);
+        }
+        offset
+    }
+}
