@@ -2,7 +2,8 @@
 
 use weft_model::il::Op;
 
-const ESCAPE: u8 = 0xFE;
+/// The first byte of a two-byte opcode.
+pub(crate) const ESCAPE: u8 = 0xFE;
 
 /// By encoding, the size of each instruction that is passed over; else zero.
 pub(crate) struct Stops([[u8; 256]; 2]);
@@ -22,8 +23,15 @@ impl Stops {
 
     /// The offset of the first stop from `offset` on. Without one, it is at or past the end of the code.
     #[inline]
-    pub fn next(&self, code: &[u8], mut offset: usize) -> usize {
+    pub fn next(&self, code: &[u8], offset: usize) -> usize {
+        self.pass(code, offset, |_| ())
+    }
+
+    /// The same, and tells where each instruction starts, the stop included.
+    #[inline]
+    pub fn pass(&self, code: &[u8], mut offset: usize, mut visit: impl FnMut(usize)) -> usize {
         while let Some(&first) = code.get(offset) {
+            visit(offset);
             let size = match (self.0[0][usize::from(first)], code.get(offset + 1)) {
                 (0, Some(&last)) if first == ESCAPE => self.0[1][usize::from(last)],
                 (size, _) => size,

@@ -256,6 +256,13 @@ pub struct Decoded<'a> {
 }
 
 impl Decoded<'_> {
+    /// An instruction that the code does not hold, in place of those at these offsets.
+    #[inline]
+    pub fn standing_for(offsets: std::ops::Range<u32>, op: Op, operand: Operand) -> Self {
+        let instruction = Instruction { op, operand };
+        Self { offset: offsets.start, end: offsets.end, written: op, instruction, switch: &[] }
+    }
+
     /// Where a branch or a `switch` can go.
     #[inline]
     pub fn targets(&self) -> impl Iterator<Item = Label> {

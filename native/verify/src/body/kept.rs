@@ -6,14 +6,19 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use weft_model::il::{Decoded, Flow, Handler, HandlerKind, Label, Op, Operand, RawBody, Span};
+use weft_image::Cursor;
+use weft_model::il::{
+    Decoded, Flow, Handler, HandlerKind, Label, Op, Operand, OperandKind, RawBody, Span,
+};
 
 use crate::limits;
-use crate::stops::Stops;
+use crate::stops::{ESCAPE, Stops};
 
 static CONTROL: LazyLock<Stops> = LazyLock::new(|| {
     Stops::at(|op| op == Op::Tail || !matches!(op.flow(), Flow::Next | Flow::Call | Flow::Prefix))
 });
+
+static SWITCHES: LazyLock<Stops> = LazyLock::new(|| Stops::at(|_| false));
 
 /// What each `ret` has become.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,14 +30,29 @@ pub(super) struct Exit {
     pub operand: Operand,
 }
 
-pub(super) struct Kept<'a> {
+pub(super) struct Kept {
     /// Where it stands in the edited code.
     pub range: Range<u32>,
     /// `None` if the code never returns.
     pub exit: Option<Exit>,
-    pub last: Decoded<'a>,
     /// The handlers that the edit added.
     pub handlers: Vec<Handler>,
+}
+
+impl Kept {
+    /// Notes by offset whether one of its instructions starts there.
+    pub fn mark_starts(&self, body: &RawBody<'_>, starts: &mut Vec<bool>) -> Option<()> {
+        let (code, mut offset) = (&body.code[..self.range.end as usize], self.range.start as usize);
+        starts.clear();
+        starts.resize(code.len(), false);
+        loop {
+            offset = SWITCHES.pass(code, offset, |start| starts[start] = true);
+            if offset >= code.len() {
+                return Some(());
+            }
+            offset = body.instructions_from(offset).next()?.ok()?.end as usize;
+        }
+    }
 }
 
 /// Its buffers serve one body after another.
@@ -45,7 +65,7 @@ pub(super) struct Matcher {
 }
 
 impl Matcher {
-    pub fn find<'a>(&mut self, old: &RawBody<'_>, new: &RawBody<'a>) -> Option<Kept<'a>> {
+    pub fn find(&mut self, old: &RawBody<'_>, new: &RawBody<'_>) -> Option<Kept> {
         if new.max_stack < old.max_stack {
             return None;
         }
@@ -61,54 +81,74 @@ impl Matcher {
         starts.take(limits::PLACES_TRIED).find_map(|start| self.compare(old, new, start.offset))
     }
 
-    fn compare<'a>(
-        &mut self,
-        old: &RawBody<'_>,
-        new: &RawBody<'a>,
-        start: u32,
-    ) -> Option<Kept<'a>> {
+    fn compare(&mut self, old: &RawBody<'_>, new: &RawBody<'_>, start: u32) -> Option<Kept> {
         self.targets.clear();
         self.shifts.clear();
         self.shifts.push((0, start));
         let (mut old_at, mut new_at, mut exit) = (0, start as usize, None);
-        let last = loop {
+        let mut falls_through = true;
+        while old_at < old.code.len() {
             let plain = old.code.get(old_at..CONTROL.next(old.code, old_at))?;
             if !new.code.get(new_at..)?.starts_with(plain) {
                 return None;
             }
-            let before = instruction_at(old, old_at + plain.len())?;
-            let mut after = instruction_at(new, new_at + plain.len())?;
-            let distance = after.offset.wrapping_sub(before.offset);
-            match before.instruction.op {
+            let distance = new_at.wrapping_sub(old_at);
+            let (mut before, mut after) = (Cursor::new(old.code), Cursor::new(new.code));
+            before.take(old_at + plain.len()).ok()?;
+            after.take(new_at + plain.len()).ok()?;
+            let op = read_op(&mut before)?;
+            match op {
                 Op::Tail | Op::Jmp => return None,
                 Op::Ret => {
-                    let this_exit = read_exit(new, &mut after)?;
+                    let this_exit = read_exit(&mut after)?;
                     if *exit.get_or_insert(this_exit) != this_exit {
                         return None;
                     }
                 }
-                op if op != after.instruction.op => return None,
-                Op::Switch if before.end - before.offset != after.end - after.offset => {
-                    return None;
-                }
-                _ => self.targets.extend(before.targets().zip(after.targets())),
+                _ => self.compare_branches(op, &mut before, &mut after)?,
             }
-            if after.end.wrapping_sub(before.end) != distance {
-                self.shifts.push((before.end, after.end));
+            (old_at, new_at, falls_through) =
+                (before.position(), after.position(), op.flow().falls_through());
+            if new_at.wrapping_sub(old_at) != distance {
+                self.shifts.push((old_at as u32, new_at as u32));
             }
-            (old_at, new_at) = (before.end as usize, after.end as usize);
-            if old_at == old.code.len() {
-                break after;
-            }
-        };
+        }
 
         let size = old.code.len() as u32;
         let is_followed = |&(old, new): &(Label, Label)| old.0 < size && self.moved(old) == new;
-        if last.written.flow().falls_through() || !self.targets.iter().all(is_followed) {
+        if falls_through || !self.targets.iter().all(is_followed) {
             return None;
         }
         let handlers = self.added_handlers(old, new)?;
-        Some(Kept { range: start..last.end, exit, last, handlers })
+        Some(Kept { range: start..new_at as u32, exit, handlers })
+    }
+
+    /// `old` stands behind the opcode `op`, and `new` at the instruction that should be the same.
+    #[inline]
+    fn compare_branches(
+        &mut self,
+        op: Op,
+        old: &mut Cursor<'_>,
+        new: &mut Cursor<'_>,
+    ) -> Option<()> {
+        let new_op = read_op(new).filter(|it| it.full() == op.full())?;
+        match op.operand() {
+            OperandKind::None => {}
+            OperandKind::Switch => {
+                let count = old.u32().ok().filter(|&it| new.u32().ok() == Some(it))?;
+                let size = (count as usize).checked_mul(size_of::<u32>())?;
+                let (old_cases, new_cases) = (old.take(size).ok()?, new.take(size).ok()?);
+                let cases = old_cases.as_chunks().0.iter().zip(new_cases.as_chunks().0);
+                self.targets.extend(cases.map(|(&before, &after)| {
+                    (
+                        target(old, i32::from_le_bytes(before)),
+                        target(new, i32::from_le_bytes(after)),
+                    )
+                }));
+            }
+            _ => self.targets.push((read_target(op, old)?, read_target(new_op, new)?)),
+        }
+        Some(())
     }
 
     fn moved(&self, label: Label) -> Label {
@@ -137,21 +177,43 @@ impl Matcher {
 }
 
 #[inline]
-fn instruction_at<'a>(body: &RawBody<'a>, offset: usize) -> Option<Decoded<'a>> {
-    body.code.get(offset)?;
-    body.instructions_from(offset).next()?.ok()
+fn read_op(code: &mut Cursor<'_>) -> Option<Op> {
+    Op::from_encoding(match code.u8().ok()? {
+        ESCAPE => u16::from_be_bytes([ESCAPE, code.u8().ok()?]),
+        first => first.into(),
+    })
 }
 
-/// Moves `current` on to the last instruction of the exit.
-fn read_exit<'a>(body: &RawBody<'a>, current: &mut Decoded<'a>) -> Option<Exit> {
+#[inline]
+fn read_target(branch: Op, code: &mut Cursor<'_>) -> Option<Label> {
+    let distance = match branch.operand() {
+        OperandKind::ShortTarget => (code.u8().ok()? as i8).into(),
+        _ => code.u32().ok()? as i32,
+    };
+    Some(target(code, distance))
+}
+
+#[inline]
+fn target(code: &Cursor<'_>, distance: i32) -> Label {
+    Label((code.position() as u32).wrapping_add_signed(distance))
+}
+
+#[inline]
+fn read_exit(code: &mut Cursor<'_>) -> Option<Exit> {
+    let mut op = read_op(code)?;
     let mut store = None;
-    if let (Op::Stloc, Operand::Variable(local)) =
-        (current.instruction.op, current.instruction.operand)
-    {
-        store = Some(local);
-        *current = instruction_at(body, current.end as usize)?;
+    if op.full() == Op::Stloc {
+        store = Some(match op {
+            Op::Stloc => code.u16().ok()?,
+            Op::StlocS => code.u8().ok()?.into(),
+            _ => op.implied()? as u16,
+        });
+        op = read_op(code)?;
     }
-    let (op, operand) = (current.instruction.op, current.instruction.operand);
-    let is_exit = matches!((op, store), (Op::Leave | Op::Br, _) | (Op::Ret, None));
-    is_exit.then_some(Exit { store, op, operand })
+    let operand = match op.full() {
+        Op::Leave | Op::Br => Operand::Label(read_target(op, code)?),
+        Op::Ret if store.is_none() => Operand::None,
+        _ => return None,
+    };
+    Some(Exit { store, op: op.full(), operand })
 }

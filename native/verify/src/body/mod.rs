@@ -46,7 +46,6 @@ pub(crate) struct Checker<'a> {
     paths: Paths,
     problems: Vec<Located>,
     matcher: Matcher,
-    local_types: Vec<Ty>,
     /// By offset: whether an instruction of the kept code starts there.
     kept_starts: Vec<bool>,
     /// How many it has decoded to check them.

@@ -84,19 +84,16 @@ impl<'a> Outline<'a> {
         module: &Module,
         body: &RawBody<'a>,
         slots: Slots,
-        kept: &mut Kept<'a>,
+        kept: &mut Kept,
     ) -> Result<usize, Located> {
         let Range { start, end } = kept.range;
         self.indexes.resize(body.code.len() + 1, NO_INSTRUCTION);
         let wrong_before = self.decode(module, body, 0..start, slots)?;
         let index = self.instructions.len();
         let exit = kept.exit.map_or((Op::Throw, Operand::None), |exit| (exit.op, exit.operand));
-        for (op, operand) in [(Op::Nop, Operand::Verbatim(start, end)), exit] {
-            let mut stand_in = kept.last;
-            (stand_in.offset, stand_in.written) = (start, op);
-            stand_in.instruction = Instruction { op, operand };
-            self.instructions.push(stand_in);
-        }
+        let stand_ins = [(Op::Nop, Operand::Verbatim(start, end)), exit];
+        self.instructions
+            .extend(stand_ins.map(|(op, operand)| Decoded::standing_for(start..end, op, operand)));
         self.notable.push(index as u32 + 1);
         let wrong_after = self.decode(module, body, end..body.code.len() as u32, slots)?;
         self.check_flow(wrong_before.or(wrong_after))?;

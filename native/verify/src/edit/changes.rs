@@ -7,14 +7,15 @@ use weft_model::{Blob, Edit, MethodId, Module, Str, Table, Token, TypeDefId, row
 use super::changed_rows;
 use super::token_set::TokenSet;
 
-/// The flags on which no code depends that only uses the type or member.
-const UNSEEN_OF_TYPE: u32 = type_def::SEALED
-    | type_def::LAYOUT
-    | type_def::SPECIAL_NAME
+/// The flags of a type that no rule reads.
+const INERT_OF_TYPE: u32 = type_def::SPECIAL_NAME
     | type_def::RT_SPECIAL_NAME
     | type_def::SERIALIZABLE
     | type_def::HAS_SECURITY
     | type_def::BEFORE_FIELD_INIT;
+
+/// The flags on which no code depends that only uses the type or member.
+const UNSEEN_OF_TYPE: u32 = type_def::SEALED | type_def::LAYOUT;
 const UNSEEN_OF_FIELD: u16 = field::INIT_ONLY
     | field::NOT_SERIALIZED
     | field::HAS_RVA
@@ -143,8 +144,10 @@ impl<'a> Changes<'a> {
     fn read_types(&mut self) -> Result<(), AffectsAll> {
         let (input, edited) = (self.input, self.edited);
         for (id, before, after) in changed_rows::<rows::TypeDef>(input, edited) {
-            self.types.insert(id);
-            let Some(before) = before else { continue };
+            let Some(before) = before else {
+                self.types.insert(id);
+                continue;
+            };
             let Some(after) = after else {
                 self.stale.insert(id);
                 continue;
@@ -158,7 +161,7 @@ impl<'a> Changes<'a> {
                 }
                 self.type_names.insert(new_name.1);
             }
-            let changed = before.flags ^ after.flags;
+            let changed = (before.flags ^ after.flags) & !INERT_OF_TYPE;
             if old_name != new_name
                 || before.extends != after.extends
                 || changed & !(UNSEEN_OF_TYPE | type_def::VISIBILITY) != 0
@@ -167,6 +170,8 @@ impl<'a> Changes<'a> {
                 self.stale.insert(id);
             } else if changed & type_def::SEALED != 0 {
                 self.bases.insert(id);
+            } else if changed != 0 {
+                self.types.insert(id);
             }
         }
         Ok(())

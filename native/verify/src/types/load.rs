@@ -23,6 +23,7 @@ pub(super) struct Loaded<'a> {
     signatures: FxHashMap<*const u8, Result<Sized, Fault>>,
     fields: FxHashMap<*const u8, (Ty, u64)>,
     locals: ByToken<'a, Result<List, Fault>>,
+    added_locals: FxHashMap<(Token, usize), Result<List, Fault>>,
 }
 
 /// Where in a signature a type stands.
@@ -169,12 +170,7 @@ impl<'a> World<'a> {
         Loader { world: self, home, modifiers: 0, position: 0 }
     }
 
-    /// The type of one local of the module under test.
-    pub fn variable_type(&mut self, signature: &TypeSig) -> Ty {
-        self.loader(Home::Own).load(signature, Place::Variable)
-    }
-
-    /// The result of one of its methods.
+    /// The result of a method of the module under test.
     pub fn result_type(&mut self, signature: &TypeSig) -> Ty {
         self.loader(Home::Own).load(signature, Place::Anywhere)
     }
@@ -235,6 +231,27 @@ impl<'a> World<'a> {
             Ok(arguments) => Ok(self.loader(home).list(&arguments, Place::Argument)),
             Err(error) => Err(self.malformed(home, error)),
         }
+    }
+
+    /// The locals with [`Ty::ANY`] for the first `old`, whose types are not loaded.
+    pub fn added_locals(&mut self, token: Token, old: usize) -> Result<List, Fault> {
+        if old == 0 {
+            return self.locals(token);
+        }
+        if let Some(&found) = self.loaded.added_locals.get(&(token, old)) {
+            return found;
+        }
+        let found = match TypeSig::decode_locals(self.own.signature_blob(token)) {
+            Ok(signatures) => {
+                let (mut loader, mut types) = (self.loader(Home::Own), vec![Ty::ANY; old]);
+                types
+                    .extend(signatures.iter().skip(old).map(|it| loader.load(it, Place::Variable)));
+                Ok(self.list(&types))
+            }
+            Err(error) => Err(self.malformed(Home::Own, error)),
+        };
+        self.loaded.added_locals.insert((token, old), found);
+        found
     }
 
     pub fn locals(&mut self, token: Token) -> Result<List, Fault> {

@@ -7,10 +7,8 @@ use weft_model::{MethodId, Token, renumbers_code};
 
 use super::Comparison;
 use crate::finding::Problem;
-use crate::stops::Stops;
+use crate::stops::{ESCAPE, Stops};
 use crate::{Finding, codes};
-
-const ESCAPE: u8 = 0xFE;
 
 static TOKENS: LazyLock<Stops> = LazyLock::new(|| {
     use OperandKind::{Field, Member, Method, Signature, Type};

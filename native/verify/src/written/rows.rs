@@ -52,6 +52,8 @@ impl Comparison<'_> {
             return None;
         }
 
+        // The writer can also compact the heaps of the symbols.
+        let by_content = has_new_heaps || table.is_debug();
         let cells = |old, new| (edited.cell(table, old, column), written.cell(table, new, column));
         let is_same = |old: u32, new: u32| match kind {
             Column::Index(_) | Column::Coded(_) => {
@@ -65,11 +67,11 @@ impl Comparison<'_> {
                     .map(|it| remap.stable_token(it))
                     .eq(kept.filter(|&it| !remap.token(it).is_null()))
             }
-            Column::Str if has_new_heaps => {
+            Column::Str if by_content => {
                 let (old, new) = cells(old, new);
                 edited.string_bytes(Str(old)) == written.string_bytes(Str(new))
             }
-            Column::Blob if has_new_heaps => {
+            Column::Blob if by_content => {
                 let (old, new) = cells(old, new);
                 self.is_same_blob(format, edited.blob(Blob(old)), written.blob(Blob(new)))
             }
@@ -100,7 +102,7 @@ impl Comparison<'_> {
                 old.compressed().is_ok() == new.compressed().is_ok() && old.rest() == new.rest()
             }
             // No code depends on these.
-            BlobFormat::LocalConstant | BlobFormat::Imports => true,
+            BlobFormat::LocalConstant | BlobFormat::Imports | BlobFormat::DocumentName => true,
             _ => edited == written,
         }
     }

@@ -82,6 +82,8 @@ fn the_work_is_bounded_by_the_edit() {
         Work { types: 1, ..nothing }
     );
 
+    assert_eq!(work(&|it| it.update(class, |row| row.flags |= type_def::SERIALIZABLE)), nothing);
+
     // Callers can notice this one, so the one that there is gets checked.
     let renamed = work(&|it| {
         let name = it.add_string("Renamed");

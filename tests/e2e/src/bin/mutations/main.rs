@@ -163,7 +163,7 @@ fn main() -> ExitCode {
                 }
                 let missed = scores.weaker;
                 println!(
-                    "{faulty} of {tried} changed rows made errors. In {missed}, the default mode missed one."
+                    "{faulty} of {tried} changed rows made errors. The default mode missed an error in {missed}."
                 );
                 faulty > 0 && missed == 0
             }
