@@ -6,11 +6,16 @@ mod mixin;
 mod order;
 mod plan;
 
+use rayon::prelude::*;
 use weft_model::{Diagnostic, Severity, rows};
 use weft_toolkit::types::Index;
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted};
 
 const ATTRIBUTE: (&str, &str) = ("Weft", "MixinAttribute");
+/// How many plans are kept at one time.
+const HOSTS_PER_ROUND: usize = 512;
+/// Below this, a second thread costs more than it saves.
+const HOSTS_FOR_THREADS: usize = 128;
 
 /// The mixin enhancer, which only `[Mixin]` steers.
 struct Mixins;
@@ -32,22 +37,34 @@ impl Enhancer for Mixins {
             return Ok(None);
         }
 
-        let hosts = order::dependencies_first(context.resolver(), &hosts)?;
+        let groups = order::dependencies_first(context.resolver(), &hosts)?;
         let index = Index::new(context.references);
         let mut has_failed = false;
-        for &host in &hosts {
-            let mut said = Vec::new();
-            let plan = plan::make(index.types(context.module), host, &mut said)?;
-            if said.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-                has_failed = true;
-            } else {
-                emit::apply(index.importer(context.module), host, &plan)?;
-                index.forget(host);
+        for round in groups.iter().flat_map(|group| group.chunks(HOSTS_PER_ROUND)) {
+            let types = index.types(context.module);
+            let plan = |&host| {
+                let mut said = Vec::new();
+                plan::make(types, host, &mut said).map(|plan| (plan, said))
+            };
+            let plans: Vec<_> = match round.len() < HOSTS_FOR_THREADS {
+                true => round.iter().map(plan).collect(),
+                false => round.par_iter().map(plan).collect(),
+            };
+            for (&host, planned) in round.iter().zip(plans) {
+                let (plan, said) = planned?;
+                if said.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                    has_failed = true;
+                } else {
+                    emit::apply(index.importer(context.module), host, &plan)?;
+                    index.forget(host);
+                }
+                let location =
+                    (!said.is_empty()).then(|| context.module.type_location(host)).flatten();
+                context.diagnostics.extend(said.into_iter().map(|it| it.at(location.clone())));
             }
-            let location = (!said.is_empty()).then(|| context.module.type_location(host)).flatten();
-            context.diagnostics.extend(said.into_iter().map(|it| it.at(location.clone())));
         }
-        let summary = format!("added mixins to {}", counted(hosts.len(), "type"));
+        let count = groups.iter().map(Vec::len).sum();
+        let summary = format!("added mixins to {}", counted(count, "type"));
         Ok((!has_failed).then_some(Applied { changes_surface: true, ..Applied::new(summary) }))
     }
 }

@@ -7,11 +7,11 @@ use weft_toolkit::source::Source;
 
 use super::{codes, mixin};
 
-/// Each host once, after those that it depends on.
+/// Each host once, in groups whose members depend only on those of earlier groups.
 pub(super) fn dependencies_first(
     resolver: Resolver<'_, '_>,
     hosts: &[TypeDefId],
-) -> Result<Vec<TypeDefId>, Failure> {
+) -> Result<Vec<Vec<TypeDefId>>, Failure> {
     let module = resolver.own;
     let is_host: FxHashSet<TypeDefId> = hosts.iter().copied().collect();
     let dependencies = |id: TypeDefId| -> Vec<TypeDefId> {
@@ -21,24 +21,32 @@ pub(super) fn dependencies_first(
         mixins.chain(module.generic_definition(module.get(id).extends).id()).collect()
     };
 
-    let mut ordered = Vec::new();
-    let mut is_done: FxHashMap<TypeDefId, bool> = FxHashMap::default();
-    let mut path: Vec<(Option<TypeDefId>, Vec<TypeDefId>)> =
-        vec![(None, hosts.iter().rev().copied().collect())];
-    while let Some((current, waiting)) = path.last_mut() {
-        let Some(next) = waiting.pop() else {
-            if let Some(id) = *current {
-                is_done.insert(id, true);
-                ordered.extend(is_host.get(&id));
+    let mut groups: Vec<Vec<TypeDefId>> = Vec::new();
+    // After how many groups a type has all its interfaces; `None` while it is on the path.
+    let mut ready_after: FxHashMap<TypeDefId, Option<usize>> = FxHashMap::default();
+    let mut path =
+        vec![Visit { id: None, waiting: hosts.iter().rev().copied().collect(), group: 0 }];
+    while let Some(Visit { id, waiting, group }) = path.last_mut() {
+        let Some(&next) = waiting.last() else {
+            if let Some(id) = *id {
+                if is_host.contains(&id) {
+                    groups.resize(groups.len().max(*group + 1), Vec::new());
+                    groups[*group].push(id);
+                    *group += 1;
+                }
+                ready_after.insert(id, Some(*group));
             }
             path.pop();
             continue;
         };
-        match is_done.get(&next) {
-            Some(true) => {}
-            Some(false) => {
+        match ready_after.get(&next) {
+            Some(&Some(count)) => {
+                *group = count.max(*group);
+                waiting.pop();
+            }
+            Some(None) => {
                 let source = Source::new(module);
-                let cycle = path.iter().filter_map(|&(id, _)| id).skip_while(|&id| id != next);
+                let cycle = path.iter().filter_map(|it| it.id).skip_while(|&id| id != next);
                 let names: Vec<_> = cycle.chain([next]).map(|id| source.type_name(id)).collect();
                 let message = format!(
                     "A class cannot be its own mixin, even through other mixins or base classes: {}. \
@@ -48,10 +56,18 @@ pub(super) fn dependencies_first(
                 return Err(codes::CYCLE.error(message).at(module.type_location(next)).into());
             }
             None => {
-                is_done.insert(next, false);
-                path.push((Some(next), dependencies(next)));
+                ready_after.insert(next, None);
+                path.push(Visit { id: Some(next), waiting: dependencies(next), group: 0 });
             }
         }
     }
-    Ok(ordered)
+    Ok(groups)
+}
+
+struct Visit {
+    /// `None` for the start, which waits for all hosts.
+    id: Option<TypeDefId>,
+    waiting: Vec<TypeDefId>,
+    /// The first group that comes after all dependencies seen so far.
+    group: usize,
 }
