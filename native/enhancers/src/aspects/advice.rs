@@ -181,6 +181,16 @@ impl<'r> Advice<'r> {
         })
     }
 
+    pub fn is_uniform(&self) -> bool {
+        use Binding::{Method, MethodName, State, Thrown};
+        !matches!(self.kind, Kind::Around | Kind::OnArgument)
+            && self.type_parameters.is_empty()
+            && self
+                .inputs
+                .iter()
+                .all(|it| matches!(it.binding, MethodName | Method | Thrown | State))
+    }
+
     pub fn input(&self, binding: &Binding) -> Option<&Input<'r>> {
         self.inputs.iter().find(|input| input.binding == *binding)
     }

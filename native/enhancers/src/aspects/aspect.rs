@@ -23,6 +23,8 @@ pub(super) struct Aspect<'r> {
     pub advice: Vec<Advice<'r>>,
     /// Weft.Runtime.
     pub runtime: Home<'r>,
+    /// Its advice takes nothing whose type depends on the advised method, so one plan fits all plain methods.
+    pub is_uniform: bool,
 }
 
 impl<'r> Aspect<'r> {
@@ -135,5 +137,6 @@ fn read<'r>(
     }
     let name = full_name.rsplit('.').next().unwrap_or_default();
     let name = name.strip_suffix("Attribute").unwrap_or(name).to_owned();
-    Ok(Aspect { class: class.clone(), name, lineage, advice, runtime })
+    let is_uniform = advice.iter().all(Advice::is_uniform);
+    Ok(Aspect { class: class.clone(), name, lineage, advice, runtime, is_uniform })
 }

@@ -27,8 +27,10 @@ impl From<Unresolved> for Unfit {
 }
 
 /// Where a parameter's value comes from.
+#[derive(Clone)]
 pub(super) enum Origin<'r> {
     Literal(Literal<'r>),
+    MethodName,
     Method,
     This,
     Member(Member<'r>),
@@ -43,12 +45,14 @@ pub(super) enum Origin<'r> {
     Call,
 }
 
+#[derive(Clone)]
 pub(super) struct Feed<'r> {
     pub origin: Origin<'r>,
     pub is_boxed: bool,
 }
 
 /// A call of advice that is known to be valid.
+#[derive(Clone)]
 pub(super) struct Invocation<'a, 'r> {
     pub advice: &'a Advice<'r>,
     /// That of the call is `object`, since its struct is not there yet.
@@ -183,7 +187,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
             Ok::<_, Unfit>((Origin::Argument(index), host.arguments[index].clone()))
         };
         let (origin, offer) = match &input.binding {
-            Binding::MethodName => return text(host.name),
+            Binding::MethodName => return plain(Origin::MethodName),
             Binding::ArgumentName => {
                 return text(current.map_or("", |it| &host.arguments[it].name));
             }

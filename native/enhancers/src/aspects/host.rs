@@ -25,7 +25,6 @@ pub(super) struct Offer<'r> {
 pub(super) struct Host<'m, 'r> {
     pub scope: Scope<'m, 'r>,
     pub method: MethodId,
-    pub name: &'m str,
     pub members: &'m Members<'r>,
     pub arguments: Vec<Offer<'r>>,
     /// As IL has it, whether or not advice can use it.
@@ -81,7 +80,6 @@ impl<'m, 'r: 'm> Host<'m, 'r> {
         Ok(Self {
             scope: Scope::new(types, method)?,
             method,
-            name: &target.name,
             members: &target.members,
             arguments: arguments.collect(),
             this: signature

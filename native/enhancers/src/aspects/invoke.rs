@@ -1,25 +1,27 @@
 //! The code that calls advice.
 
+use weft_model::FrameworkType;
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FrameworkType, MethodId};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Index, Type};
 use weft_toolkit::wrap::{Place, Site};
 
 use super::advice::{Binding, Input, Passing};
+use super::around::Proceeding;
 use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
 use super::literal::Literal;
 use super::member::{Member, Reach};
 use super::statics::Statics;
+use super::targets::Target;
 
 pub(super) struct Invoker<'a, 'r> {
     pub index: &'a Index<'r>,
-    pub method: MethodId,
+    pub target: &'a Target<'r>,
     pub statics: Statics,
     pub state: Option<Place>,
-    /// For around advice: the call, and the arguments in it.
-    pub call: Option<(Place, Vec<Place>)>,
+    /// For around advice.
+    pub call: Option<&'a Proceeding>,
 }
 
 impl<'r> Invoker<'_, 'r> {
@@ -30,15 +32,16 @@ impl<'r> Invoker<'_, 'r> {
         invocation: &Invocation<'_, 'r>,
     ) -> Result<(), Failure> {
         let (index, advice) = (self.index, invocation.advice);
-        let skip = site.body.new_label();
+        let mut skip = None;
         if let Some((input, thrown)) = advice.input(&Binding::Thrown).zip(site.value()) {
+            let skip = *skip.insert(site.body.new_label());
             site.load(&thrown);
             site.body
                 .emit(Op::Isinst, index.importer(site.module).token(&input.of)?)
                 .emit(Op::Brfalse, skip);
         }
         if !advice.is_static {
-            Statics::load(site, self.method, self.statics.aspect);
+            Statics::load(site, self.target.method, self.statics.aspect);
         }
         for (input, feed) in advice.inputs.iter().zip(&invocation.feeds) {
             self.push(site, input, feed, &invocation.type_arguments)?;
@@ -52,12 +55,15 @@ impl<'r> Invoker<'_, 'r> {
         if !invocation.type_arguments.is_empty() {
             let arguments = invocation.type_arguments.iter().map(|it| self.in_terms_of(site, it));
             let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
-            if let Some((parameter, (call, _))) = advice.call.as_ref().zip(self.call.as_ref()) {
-                arguments[parameter.number as usize] = call.of.clone();
+            if let Some((parameter, proceeding)) = advice.call.as_ref().zip(self.call) {
+                arguments[parameter.number as usize] = proceeding.call.of.clone();
             }
             callee = site.module.method_spec(callee, &arguments).token();
         }
-        site.body.emit(if advice.is_static { Op::Call } else { Op::Callvirt }, callee).place(skip);
+        site.body.emit(if advice.is_static { Op::Call } else { Op::Callvirt }, callee);
+        if let Some(skip) = skip {
+            site.body.place(skip);
+        }
         Ok(())
     }
 
@@ -83,14 +89,14 @@ impl<'r> Invoker<'_, 'r> {
             }
             Origin::Literal(literal) => {
                 literal.emit(self.index, site.module, site.body)?;
-                if input.passing == Passing::Value {
-                    return Ok(());
-                }
-                let of = self.in_terms_of(site, &input.of)?;
-                Some(keep(site, &of))
+                self.keep_unless_by_value(site, input)?
+            }
+            Origin::MethodName => {
+                site.body.emit(Op::Ldstr, site.module.literal(&self.target.name)?);
+                self.keep_unless_by_value(site, input)?
             }
             Origin::Method => {
-                Statics::load(site, self.method, self.statics.method);
+                Statics::load(site, self.target.method, self.statics.method);
                 return Ok(());
             }
             Origin::Array(boxes) => return self.push_array(site, boxes),
@@ -113,21 +119,35 @@ impl<'r> Invoker<'_, 'r> {
             &Origin::Argument(index) => self.argument(site, index),
             Origin::Result => site.value(),
             Origin::State => self.state.clone(),
-            Origin::Call => self.call.as_ref().map(|(call, _)| call.clone()),
+            Origin::Call => self.call.map(|it| it.call.clone()),
         };
         place.into_iter().for_each(|place| pass(site, place, input.passing, feed.is_boxed));
         Ok(())
     }
 
+    /// `None` if the value can stay on the stack.
+    fn keep_unless_by_value(
+        &self,
+        site: &mut Site<'_>,
+        input: &Input<'r>,
+    ) -> Result<Option<Place>, Failure> {
+        if input.passing == Passing::Value {
+            return Ok(None);
+        }
+        let of = self.in_terms_of(site, &input.of)?;
+        Ok(Some(keep(site, &of)))
+    }
+
     fn argument(&self, site: &mut Site<'_>, index: usize) -> Option<Place> {
-        match &self.call {
-            Some((_, arguments)) => arguments.get(index).cloned(),
+        match self.call {
+            Some(proceeding) => proceeding.arguments.get(index).cloned(),
             None => site.argument(index),
         }
     }
 
     fn push_member(&self, site: &mut Site<'_>, member: &Member<'r>) -> Result<(), Failure> {
-        let is_of_struct = site.module.is_value_type(site.module.declaring_type(self.method));
+        let is_of_struct =
+            site.module.is_value_type(site.module.declaring_type(self.target.method));
         match if member.is_static { None } else { site.this() } {
             Some(this) if is_of_struct => site.address(&this),
             Some(this) => site.load(&this),

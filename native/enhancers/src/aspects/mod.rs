@@ -32,7 +32,6 @@ use application::Application;
 use items::Item;
 use place::{describe, location};
 use targets::{Selection, Target, Written};
-use weave::Weaver;
 use weft_model::flags::{method, method_impl};
 use weft_model::{Diagnostic, Module};
 use weft_toolkit::types::Index;
@@ -94,11 +93,7 @@ impl Enhancer for Aspects {
                 members: Default::default(),
             });
         }
-        let mut advised = 0;
-        for target in &targets {
-            advised +=
-                usize::from(Weaver::weave(index, context.module, target, context.diagnostics)?);
-        }
+        let advised = weave::all(index, context.module, &targets, context.diagnostics)?;
         context
             .diagnostics
             .extend(applications.iter().flat_map(|it| report_skipped(context.module, it)));

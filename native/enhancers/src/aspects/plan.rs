@@ -1,7 +1,7 @@
 //! All the calls of one aspect's advice from one method, worked out before anything is changed.
 
-use weft_model::Home;
 use weft_model::flags::generic_param;
+use weft_model::{Home, MethodId, Module};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Access, Instance};
 use weft_toolkit::wrap::{self, Point};
@@ -11,7 +11,7 @@ use super::application::Application;
 use super::binder::{Binder, Invocation, Origin, Unfit};
 use super::host::{Host, TAIL_CALL};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Plan<'a, 'r> {
     /// Entry advice stands before argument advice.
     pub boundary: Vec<Invocation<'a, 'r>>,
@@ -42,14 +42,17 @@ impl<'a, 'r> Plan<'a, 'r> {
             ".ctor" | ".cctor" => Around::Omit,
             _ => host.obstacle_to_around()?.map_or(Around::Apply, Around::Refuse),
         };
-        let has_tail_call = wrap::has_tail_call(module, host.method)?;
-        Ok(Self::bind(host, application, obstacle).and_then(|plan| {
-            let goes_past_entry = plan.points().any(|it| it != Point::Entry);
-            match goes_past_entry {
-                true if has_tail_call => Err(Unfit::Because(TAIL_CALL.to_owned())),
-                _ => Ok(plan),
+        Ok(match Self::bind(host, application, obstacle) {
+            Ok(plan) if plan.is_cut_off(module, host.method)? => {
+                Err(Unfit::Because(TAIL_CALL.to_owned()))
             }
-        }))
+            outcome => outcome,
+        })
+    }
+
+    /// Whether a tail call would keep advice from running.
+    pub fn is_cut_off(&self, module: &Module, method: MethodId) -> weft_model::Result<bool> {
+        Ok(self.points().any(|it| it != Point::Entry) && wrap::has_tail_call(module, method)?)
     }
 
     fn bind<'m>(
@@ -107,20 +110,34 @@ impl<'a, 'r> Plan<'a, 'r> {
                 plan.boundary.extend(binder.bind(advice, Some(index))?);
             }
         }
-        if plan.needs_instance() && application.home != Home::Own {
-            let named = application.argument_types(types)?;
+        plan.check_instance(access, application)?;
+        Ok(plan)
+    }
+
+    /// Whether the host can make the aspect's instance, if that is needed.
+    pub fn check_instance<'m>(
+        &self,
+        access: Access<'m, 'r>,
+        application: &Application<'r>,
+    ) -> Result<(), Unfit>
+    where
+        'r: 'm,
+    {
+        let because = |reason: &str| Err(Unfit::Because(reason.to_owned()));
+        if self.needs_instance() && application.home != Home::Own {
+            let named = application.argument_types(access.types)?;
             if !named.iter().filter_map(Instance::of).all(|it| access.to_instance(&it)) {
                 return because(
                     "its type cannot see a type among the aspect's arguments; make that public",
                 );
             }
         }
-        if plan.needs_instance() && application.constructor.is_none() {
+        if self.needs_instance() && application.constructor.is_none() {
             return because(
                 "a WeftAspect item has no arguments for the aspect's constructor; give the aspect one without parameters",
             );
         }
-        Ok(plan)
+        Ok(())
     }
 
     fn check_call(

@@ -134,8 +134,7 @@ impl<'r> Call<'r> {
 
     /// `of` is in the method's terms. Unless the shape is plain it becomes a field, so it cannot be a ref struct.
     pub fn variable(&mut self, of: TypeSig) -> Variable {
-        self.frame.variables.push((of, None));
-        Variable(self.frame.variables.len() - 1)
+        self.frame.variable(of)
     }
 
     /// A variable that lives in a local which the body already uses. Not for a state machine.
@@ -176,8 +175,8 @@ impl<'r> Call<'r> {
 /// A client's hooks.
 pub(super) struct Layer<'a> {
     pub references: &'a dyn References,
-    points: &'a [Point],
-    hook: &'a mut dyn FnMut(&mut Site<'_>, Point) -> Result<(), Failure>,
+    pub points: &'a [Point],
+    pub hook: &'a mut dyn FnMut(&mut Site<'_>, Point) -> Result<(), Failure>,
 }
 
 impl<'a> Layer<'a> {

@@ -139,13 +139,24 @@ pub fn copy_generic_params(
     to: Token,
     method_arguments: &[TypeSig],
 ) -> Result<()> {
+    copy_generic_params_as(module, from, to, &[], method_arguments)
+}
+
+/// The same where the constraints must spell `!n` in another way too.
+pub fn copy_generic_params_as(
+    module: &mut Module,
+    from: Token,
+    to: Token,
+    type_arguments: &[TypeSig],
+    method_arguments: &[TypeSig],
+) -> Result<()> {
     for (original, row) in module.generic_params(from).collect::<Vec<_>>() {
         let name = module.string(row.name).to_owned();
         let owner = module.add_generic_param(to, &name, row.flags & !generic_param::VARIANCE);
         let constraints: Vec<_> =
             module.rows_about::<rows::GenericParamConstraint>(original).collect();
         for (_, rows::GenericParamConstraint { constraint, .. }) in constraints {
-            let mapped = module.type_of(constraint)?.substitute(&[], method_arguments);
+            let mapped = module.type_of(constraint)?.substitute(type_arguments, method_arguments);
             let constraint = module.type_token(&mapped);
             module.add(rows::GenericParamConstraint { owner, constraint });
         }

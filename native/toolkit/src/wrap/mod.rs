@@ -2,8 +2,10 @@
 //!
 //! [`wrap`] encloses one physical body and needs no write access to the module, so it can run on many threads.
 //! [`Call`] builds on it to enclose one logical call, also where that lives in a state machine or ends with a task.
+//! [`Batch`] does that for many plain methods, on several threads.
 
 mod asynchronous;
+mod batch;
 mod call;
 mod companion;
 mod constructor;
@@ -16,8 +18,9 @@ mod site;
 mod tail_call;
 mod task;
 
+pub use batch::{Batch, PlainCall};
 pub use call::{Call, Point, Shape, Variable};
-pub use companion::{Companion, copy_generic_params};
+pub use companion::{Companion, copy_generic_params, copy_generic_params_as};
 pub use constructor::end_of_base_call;
 use enclose::{Enclosure, Stage};
 pub use enclose::{Rebuild, add_handler};

@@ -54,8 +54,9 @@ impl Place {
     }
 }
 
-/// The arguments and variables of a call, and where they are kept.
-#[derive(Clone)]
+/// The arguments and variables of a call, and where they are kept. The default serves hooks that use no argument and no
+/// generic parameter of the method.
+#[derive(Clone, Default)]
 pub struct Frame {
     /// As IL numbers them, so with `this` first. All types here are in the source method's terms.
     pub arguments: Vec<TypeSig>,
@@ -97,6 +98,12 @@ impl Frame {
             hoisted: None,
             may_change_result: false,
         })
+    }
+
+    /// See [`Call::variable`](super::Call::variable).
+    pub fn variable(&mut self, of: TypeSig) -> Variable {
+        self.variables.push((of, None));
+        Variable(self.variables.len() - 1)
     }
 
     /// From now on, sites are in a method of `holder`. `arguments` are the fields that it already has.

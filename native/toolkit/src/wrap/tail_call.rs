@@ -9,7 +9,12 @@ use weft_model::{Home, MethodId, Module, Resolver, Result, Token};
 /// Whether the method leaves by a `tail.` call or a `jmp` anywhere, so that it never sees that call's outcome.
 pub fn has_tail_call(module: &Module, method: MethodId) -> Result<bool> {
     let Some(body) = module.raw_body(method)? else { return Ok(false) };
-    Ok(body.instructions().flatten().any(|it| matches!(it.instruction.op, Op::Tail | Op::Jmp)))
+    // Few bodies have even the bytes of `tail.`, or those of `jmp` and a method's token.
+    let may_have = body.code.array_windows().any(|&[first, second, _, _, table]| {
+        [first, second] == [0xFE, 0x14] || first == 0x27 && matches!(table, 0x06 | 0x0A | 0x2B)
+    });
+    let mut code = body.instructions().flatten();
+    Ok(may_have && code.any(|it| matches!(it.instruction.op, Op::Tail | Op::Jmp)))
 }
 
 #[derive(Default)]

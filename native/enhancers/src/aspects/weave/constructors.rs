@@ -1,5 +1,7 @@
 //! When the advice of a constructor runs, and what it may not find there.
 
+use std::rc::Rc;
+
 use weft_model::Module;
 
 use super::{Layer, Weaver};
@@ -9,7 +11,7 @@ use crate::aspects::binder::{Invocation, Origin};
 use crate::aspects::codes;
 use crate::aspects::constructor::Constructor;
 
-impl<'a, 'r> Weaver<'a, 'r> {
+impl<'a, 'r> Weaver<'_, 'a, 'r> {
     /// Moves advice in front of the base call where that call or an initialiser uses the arguments that it wants.
     pub(super) fn schedule(
         &mut self,
@@ -32,6 +34,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
             return;
         }
         for Layer { application, plan } in layers {
+            let plan = Rc::make_mut(plan);
             let can_move = |it: &Invocation<'a, 'r>| {
                 !it.needs_this() && it.advice.input(&Binding::State).is_none()
             };

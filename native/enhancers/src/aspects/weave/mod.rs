@@ -1,14 +1,21 @@
 //! Puts a method's aspects around it, from the inside out.
 
 mod constructors;
+mod uniform;
 
+use std::rc::Rc;
+
+use uniform::UniformPlans;
 use weft_model::il::Op;
+use weft_model::signature::TypeSig;
 use weft_model::{Diagnostic, Home, Module, Resolver};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::MachineKind;
 use weft_toolkit::types::Index;
-use weft_toolkit::wrap::{self, Call, Place, Point, Shape, services};
+use weft_toolkit::wrap::{
+    self, Batch, Call, Frame, Place, PlainCall, Point, Shape, Site, Variable, services,
+};
 
 use super::advice::Kind;
 use super::application::{Application, Progress};
@@ -23,10 +30,47 @@ use super::statics::Statics;
 use super::targets::Target;
 use super::{codes, location};
 
-pub(super) struct Weaver<'a, 'r> {
+/// Returns how many methods have got advice.
+pub(super) fn all<'r>(
+    index: &Index<'r>,
+    module: &mut Module,
+    targets: &[Target<'r>],
+    said: &mut Vec<Diagnostic>,
+) -> Result<usize, Failure> {
+    let (mut plans, mut batch) = (UniformPlans::default(), Batch::new(index.references));
+    let mut advised = 0;
+    for target in targets {
+        let is_async = target.machine.is_some_and(|it| it.kind == MachineKind::Async)
+            || wrap::is_runtime_async(module, target.method);
+        let is_plain = !is_async
+            && target.machine.is_none()
+            && wrap::TaskType::returned_by(module, target.method)?.is_none();
+        let weaver = Weaver {
+            index,
+            target,
+            said,
+            plans: &mut plans,
+            is_async,
+            is_plain,
+            arounds: 0,
+            exposed: None,
+            starts_first: false,
+        };
+        advised += usize::from(weaver.weave(module, &mut batch)?);
+    }
+    batch.finish(module)?;
+    Ok(advised)
+}
+
+/// The work on one method.
+struct Weaver<'s, 'a, 'r> {
     index: &'a Index<'r>,
     target: &'a Target<'r>,
-    said: &'a mut Vec<Diagnostic>,
+    said: &'s mut Vec<Diagnostic>,
+    plans: &'s mut UniformPlans<'a, 'r>,
+    is_async: bool,
+    /// The method has no state machine and returns no task.
+    is_plain: bool,
     /// How many layers of around advice there are.
     arounds: usize,
     /// Set while boundary advice of an async method would run outside any async method; it is Weft.Runtime.
@@ -38,7 +82,22 @@ pub(super) struct Weaver<'a, 'r> {
 /// One aspect on one method.
 struct Layer<'a, 'r> {
     application: &'a Application<'r>,
-    plan: Plan<'a, 'r>,
+    plan: Rc<Plan<'a, 'r>>,
+}
+
+impl<'r> Layer<'_, 'r> {
+    /// Appends the calls of the boundary advice that is due at `point`.
+    fn call_advice(
+        &self,
+        invoker: &Invoker<'_, 'r>,
+        state: Option<Variable>,
+        site: &mut Site<'_>,
+        point: Point,
+    ) -> Result<(), Failure> {
+        let invoker = Invoker { state: state.map(|it| site.variable(it)), ..*invoker };
+        let mut due = self.plan.boundary.iter().filter(|it| it.advice.kind.point() == Some(point));
+        due.try_for_each(|invocation| invoker.invoke(site, invocation))
+    }
 }
 
 /// How advice can leave its `AsyncLocal` values in the caller.
@@ -49,52 +108,51 @@ struct Leak {
     can_be_contained: bool,
 }
 
-impl<'a, 'r> Weaver<'a, 'r> {
+impl<'a, 'r> Weaver<'_, 'a, 'r> {
     /// Returns whether any advice applied.
-    pub fn weave(
-        index: &'a Index<'r>,
-        module: &mut Module,
-        target: &'a Target<'r>,
-        said: &'a mut Vec<Diagnostic>,
-    ) -> Result<bool, Failure> {
-        let method = target.method;
-        let is_async = target.machine.is_some_and(|it| it.kind == MachineKind::Async)
-            || wrap::is_runtime_async(module, method);
-        let mut weaver =
-            Self { index, target, said, arounds: 0, exposed: None, starts_first: false };
-
+    fn weave(mut self, module: &mut Module, batch: &mut Batch<'r>) -> Result<bool, Failure> {
         // All are planned first, while the method still has its lines and its own form.
         let mut layers = Vec::new();
-        for application in target.applications.iter().rev() {
-            layers.extend(weaver.layer(module, application)?);
+        for application in self.target.applications.iter().rev() {
+            layers.extend(self.layer(module, application)?);
         }
         let Some(runtime) = layers.first().map(|it| it.application.aspect.runtime) else {
             return Ok(false);
         };
-        if let Some(constructor) = Constructor::read(module, method)? {
-            weaver.schedule(module, &constructor, &mut layers);
-            layers.iter().for_each(|it| weaver.warn_of_members(module, &constructor, it));
+        // Uniform advice takes no argument and no member.
+        if !layers.iter().all(|it| it.application.aspect.is_uniform)
+            && let Some(constructor) = Constructor::read(module, self.target.method)?
+        {
+            self.schedule(module, &constructor, &mut layers);
+            layers.iter().for_each(|it| self.warn_of_members(module, &constructor, it));
         }
-        let leak = weaver.leak(module, &layers)?;
-        let mut keeper = leak.and_then(|_| weaver.keeper(module, runtime));
+        if self.is_plain
+            && layers.iter().all(|it| it.plan.around.is_none() && it.plan.early.is_empty())
+        {
+            layers.iter().try_for_each(|layer| self.add_to_batch(module, layer, batch))?;
+            return Ok(true);
+        }
+
+        let leak = self.leak(module, &layers)?;
+        let mut keeper = leak.and_then(|_| self.keeper(module, runtime));
         if let Some(keeper) = keeper.as_mut().filter(|_| leak.is_some_and(|it| !it.has_around)) {
             keeper.watch_body(module)?;
         }
 
         let mut statics = Vec::new();
         for layer in &layers {
-            statics.push(weaver.add_layer(module, layer)?);
+            statics.push(self.add_layer(module, layer)?);
         }
         for (layer, statics) in layers.iter().zip(statics) {
-            weaver.add_early(module, layer, statics)?;
+            self.add_early(module, layer, statics)?;
         }
-        if let Some(runtime) = weaver.exposed.filter(|_| is_async) {
-            weaver.pass_through(module, runtime, Passage::Isolate)?;
+        if let Some(runtime) = self.exposed.filter(|_| self.is_async) {
+            self.pass_through(module, runtime, Passage::Isolate)?;
         }
         if let Some((keeper, leak)) = keeper.zip(leak) {
             keeper.restore(module)?;
             if leak.can_be_contained && context::may_run_on_net_framework(module) {
-                weaver.pass_through(module, runtime, Passage::Contain)?;
+                self.pass_through(module, runtime, Passage::Contain)?;
             }
         }
         Ok(true)
@@ -188,12 +246,17 @@ impl<'a, 'r> Weaver<'a, 'r> {
         Ok(call)
     }
 
-    fn plan<'p>(
-        &self,
+    fn plan(
+        &mut self,
         module: &Module,
-        application: &'p Application<'r>,
+        application: &'a Application<'r>,
         is_direct: bool,
-    ) -> Result<Result<Plan<'p, 'r>, Unfit>, Failure> {
+    ) -> Result<Result<Rc<Plan<'a, 'r>>, Unfit>, Failure> {
+        let types = self.index.types(module);
+        let is_uniform = self.is_plain && application.aspect.is_uniform;
+        if is_uniform && let Some(plan) = self.plans.get(types, application, self.target.method) {
+            return Ok(Ok(plan));
+        }
         let call = match self.open(module, application) {
             Err(Failure::Refused(_)) if !is_direct => {
                 return Ok(Err(Unfit::Because(
@@ -202,21 +265,55 @@ impl<'a, 'r> Weaver<'a, 'r> {
             }
             call => call?,
         };
-        Plan::new(&Host::new(self.index.types(module), self.target, &call)?, application, is_direct)
+        let host = Host::new(types, self.target, &call)?;
+        let plan = Plan::new(&host, application, is_direct)?.map(Rc::new);
+        if is_uniform && let Ok(plan) = &plan {
+            self.plans.insert(application, plan.clone());
+        }
+        Ok(plan)
+    }
+
+    fn invoker<'c>(&self, statics: Statics) -> Invoker<'c, 'r>
+    where
+        'a: 'c,
+    {
+        Invoker { index: self.index, target: self.target, statics, state: None, call: None }
+    }
+
+    fn state_type(
+        &self,
+        module: &mut Module,
+        application: &Application<'r>,
+    ) -> Result<Option<TypeSig>, Failure> {
+        let state = application.aspect.state();
+        Ok(state.map(|of| self.index.importer(module).signature(of)).transpose()?)
+    }
+
+    fn add_to_batch(
+        &self,
+        module: &mut Module,
+        layer @ Layer { application, plan }: &Layer<'_, 'r>,
+        batch: &mut Batch<'r>,
+    ) -> Result<(), Failure> {
+        let method = self.target.method;
+        let invoker = self.invoker(Statics::add(self.index, module, method, application, plan)?);
+        let needs_frame =
+            !application.aspect.is_uniform || plan.needs_instance() || plan.needs_reflection();
+        let mut frame = if needs_frame { Frame::new(module, method)? } else { Frame::default() };
+        let state = self.state_type(module, application)?.map(|of| frame.variable(of));
+        let points = &plan.points().collect::<Vec<_>>();
+        let call = PlainCall { method, frame, points, starts_before_base_call: self.starts_first };
+        batch.add(module, call, &mut |site, point| layer.call_advice(&invoker, state, site, point))
     }
 
     fn add_layer(
         &mut self,
         module: &mut Module,
-        Layer { application, plan }: &Layer<'_, 'r>,
+        layer @ Layer { application, plan }: &Layer<'_, 'r>,
     ) -> Result<Statics, Failure> {
-        let (index, method, runtime) = (self.index, self.target.method, application.aspect.runtime);
-        let statics = Statics::add(index, module, method, application, plan)?;
-        let state = application
-            .aspect
-            .state()
-            .map(|of| index.importer(module).signature(of))
-            .transpose()?;
+        let runtime = application.aspect.runtime;
+        let statics = Statics::add(self.index, module, self.target.method, application, plan)?;
+        let (invoker, state) = (self.invoker(statics), self.state_type(module, application)?);
         let mut state_local = None;
         if let Some(around) = &plan.around {
             self.enclosing(runtime, plan.call_is_ref_struct).apply(
@@ -224,14 +321,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
                 |site, proceeding| {
                     state_local = state.clone().map(|of| (site.body.add_local(of.clone()), of));
                     let state = state_local.as_ref().map(|(local, of)| Place::local(*local, of));
-                    Invoker {
-                        index,
-                        method,
-                        statics,
-                        state,
-                        call: Some((proceeding.call, proceeding.arguments)),
-                    }
-                    .invoke(site, around)
+                    Invoker { state, call: Some(&proceeding), ..invoker }.invoke(site, around)
                 },
             )?;
         }
@@ -247,15 +337,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
             None => state.map(|of| call.variable(of)),
         };
         call.wrap(module, &plan.points().collect::<Vec<_>>(), &mut |site, point| {
-            let invoker = Invoker {
-                index,
-                method,
-                statics,
-                state: state.map(|it| site.variable(it)),
-                call: None,
-            };
-            let mut due = plan.boundary.iter().filter(|it| it.advice.kind.point() == Some(point));
-            due.try_for_each(|invocation| invoker.invoke(site, invocation))
+            layer.call_advice(&invoker, state, site, point)
         })?;
         Ok(statics)
     }
@@ -269,8 +351,7 @@ impl<'a, 'r> Weaver<'a, 'r> {
         if layer.plan.early.is_empty() {
             return Ok(());
         }
-        let (index, method) = (self.index, self.target.method);
-        let invoker = Invoker { index, method, statics, state: None, call: None };
+        let invoker = self.invoker(statics);
         let mut call = self.open(module, layer.application)?;
         call.start_before_base_call();
         call.wrap(module, &[Point::Entry], &mut |site, _| {
