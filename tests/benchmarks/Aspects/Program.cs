@@ -11,6 +11,8 @@ Compare<GenericBoundaryByHand<int>, GenericBoundaryWoven<int>>("Static boundary 
 Compare<GenericAroundByHand<int>, GenericAroundWoven<int>>("Pass-through around | generic over `int`");
 Compare<GenericBoundaryByHand<string>, GenericBoundaryWoven<string>>("Static boundary | generic over `string`");
 Compare<GenericAroundByHand<string>, GenericAroundWoven<string>>("Pass-through around | generic over `string`");
+Compare<GenericAroundByHand<string>, GenericAroundStateful<string>>("The same, with an instance that is not shared | generic over `string`");
+Compare<GenericAroundByHand<string>, GenericAroundUncopied<string>>("The same, with advice that is not copied either | generic over `string`");
 
 void Compare<THand, TWoven>(string name)
     where THand : struct, ICase
@@ -53,6 +55,8 @@ internal struct GenericBoundaryByHand<T> : ICase { public readonly void Call(Wor
 internal struct GenericBoundaryWoven<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven<T>(default); }
 internal struct GenericAroundByHand<T> : ICase { public readonly void Call(Work work, int n) => work.AroundByHand<T>(default); }
 internal struct GenericAroundWoven<T> : ICase { public readonly void Call(Work work, int n) => work.AroundWoven<T>(default); }
+internal struct GenericAroundStateful<T> : ICase { public readonly void Call(Work work, int n) => work.AroundStateful<T>(default); }
+internal struct GenericAroundUncopied<T> : ICase { public readonly void Call(Work work, int n) => work.AroundUncopied<T>(default); }
 
 internal sealed class Work
 {
@@ -104,6 +108,12 @@ internal sealed class Work
 
     [MethodImpl(Called), Passing]
     public T? AroundWoven<T>(T? value) => offset > 0 ? value : default;
+
+    [MethodImpl(Called), Stateful]
+    public T? AroundStateful<T>(T? value) => offset > 0 ? value : default;
+
+    [MethodImpl(Called), Uncopied]
+    public T? AroundUncopied<T>(T? value) => offset > 0 ? value : default;
 }
 
 internal sealed class Counted : AspectAttribute
@@ -123,3 +133,22 @@ internal sealed class Passing : AspectAttribute
     public T Run<T, TCall>(ref TCall call)
         where TCall : ICall<T> => call.Proceed();
 }
+
+internal sealed class Stateful : AspectAttribute
+{
+    public List<string> State { get; } = [];
+
+    [Around]
+    public T Run<T, TCall>(ref TCall call)
+        where TCall : ICall<T> => call.Proceed();
+}
+
+// Costs what an aspect of another assembly does: Weft copies no advice of a generic class.
+internal abstract class Uncopied<TUnused> : AspectAttribute
+{
+    [Around]
+    public T Run<T, TCall>(ref TCall call)
+        where TCall : ICall<T> => call.Proceed();
+}
+
+internal sealed class Uncopied : Uncopied<int>;

@@ -53,6 +53,37 @@ fn inherited_instance_advice_on_every_shape() {
     assert!(!shapes_print("aspects/Boundary.txt", &["InstanceProbe"]).contains("warning"));
 }
 
+/// Its advice takes nothing of a signature, so it is planned for the first method alone.
+#[test]
+fn an_aspect_that_is_planned_once_is_checked_for_each_method() {
+    require!(Dotnet);
+    let source = r#"
+        using Weft;
+        Outer.First(); Outer.Second<int>(); Other.Third();
+        try { new Outer(); } catch (Exception) { }
+        class Outer {
+            class Hidden : AspectAttribute {
+                [OnEntry] public static void Enter([MethodName] in string name, [State] ref int state) => Console.Write($"{name} {state++} ");
+                [OnException] public void Fail([Thrown] FormatException thrown, [Method] System.Reflection.MethodBase method) => Console.Write($"{method.Name} ");
+                [OnExit] public static void Exit([State] int state) => Console.Write($"{state}; ");
+            }
+            public static int First() => 1;
+            public static void Second<T>() { }
+            public Outer() => throw new FormatException();
+        }
+        class Other { public static void Third() { } }"#;
+    let program = with_probes(Compile::source("Once.cs", source)).release().build();
+    let report = program
+        .request(applying(&["Outer+Hidden", "Outer+Hidden"], "Outer.*;Other.Third"))
+        .success();
+    report.says("Other.Third: its type cannot see the aspect's class");
+    assert_eq!(
+        program.run().success().stdout,
+        "Outer.First 0 Outer.First 0 1; 1; Outer.Second 0 Outer.Second 0 1; 1; \
+         Outer..ctor 0 Outer..ctor 0 .ctor 1; .ctor 1; "
+    );
+}
+
 #[test]
 fn around_advice_on_every_shape_that_can_have_it() {
     require!(Dotnet);
@@ -100,6 +131,31 @@ fn aspects_work_under_the_trace_and_obfuscation() {
 fn tasks_stack_traces_contexts_and_allocation_stay_as_they_were() {
     require!(Dotnet);
     passes("aspects/Transparency.cs", &[]);
+}
+
+#[test]
+fn advice_on_generic_methods_is_copied_and_shared_only_where_no_program_can_tell() {
+    require!(Dotnet);
+    passes("aspects/Generics.cs", &[]);
+}
+
+#[test]
+fn the_trace_shows_advice_that_is_copied() {
+    require!(Dotnet);
+    let source = r#"
+        using Weft;
+        Work.Echo("a");
+        class Passing : AspectAttribute {
+            [Around, Trace] public T Run<T, TCall>(ref TCall call) where TCall : ICall<T> => call.Proceed();
+        }
+        static class Work { [Passing] public static T Echo<T>(T value) => value; }"#;
+    let program = with_probes(Compile::source("Traced.cs", source)).release().build();
+    program
+        .enhance(&["--trace=console", "--include", "Passing.Run"])
+        .success()
+        .says("traced 2 methods");
+    let ran = program.run().success();
+    assert_eq!((ran.stdout + &ran.stderr).matches("Passing.Run").count(), 1);
 }
 
 #[test]

@@ -8,10 +8,15 @@ use weft_e2e::{Assembly, Run, attributed_fixture, files_under, read, require, we
 const CLASSES: usize = 170;
 const METHODS_PER_CLASS: usize = 100;
 
-/// Past every threshold for working in parallel: more than twice 8,192 methods, each of which writes a stored field,
-/// and an output of more than a megabyte. Their results differ, so edits need new signatures, whose order could vary.
+/// Past every threshold for working in parallel: 128 hosts of mixins, twice 8,192 methods that write a stored field, and
+/// an output of a megabyte. The methods' results differ, so edits need new signatures, whose order could vary.
 fn large_input() -> Assembly {
-    let mut source = "using Weft; using Weft.Persistence;".to_owned();
+    let mut source = "using Weft; using Weft.Persistence;
+        class Everywhere : AspectAttribute {
+            [OnEntry] public static void Enter([MethodName] string name, [State] out long state) => state = 0;
+            [OnException] public static void Fail([Thrown] FormatException thrown, [State] long state) { }
+        }"
+    .to_owned();
     for class in 0..CLASSES {
         source +=
             &format!("[Persistent, Mixin(typeof(Tagging))] class Large{class} {{ int stored;");
@@ -48,12 +53,13 @@ fn every_enhancer_writes_the_same_bytes_on_any_number_of_threads() {
     let input = large_input();
     assert!(input.bytes().len() > 256 << 10);
     let aspects = json!([
+        { "type": "Everywhere", "methods": "Large*.Method*" },
         { "type": "BoundsAttribute", "methods": "Large*.Method1*" },
         { "type": "ProceedsAttribute", "methods": "Large*.Method1" },
     ]);
     for (mut request, clause) in [
         (json!({ "mapping": "Large.mapping.xml" }), "made 172 types persistent"),
-        (json!({ "aspects": aspects }), "advised 18"),
+        (json!({ "aspects": aspects }), "advised 170"),
         (json!({ "trace": { "sink": "console" } }), "traced 17"),
         (json!({ "trace": { "sink": "timeline", "values": true }, "verify": "all" }), "traced 17"),
         (json!({ "obfuscation": { "enabled": true } }), "renamed"),

@@ -1,11 +1,11 @@
 //! One use of an aspect: an attribute, or an item of the project.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use weft_model::attribute::{Arguments, Value};
 use weft_model::flags::{access, method, semantics};
-use weft_model::{Definition, Home, MethodId, Module, Token, TypeDefId, Unresolved};
+use weft_model::{Definition, FieldId, Home, MethodId, Module, Token, TypeDefId, Unresolved};
 
 use super::aspect::Aspect;
 use super::literal::Literal;
@@ -51,6 +51,8 @@ pub(super) struct Outcome {
     pub has_heirs: Cell<bool>,
     /// The methods to which it could not apply, each with the reason.
     pub skipped: RefCell<Vec<(MethodId, String)>>,
+    /// The field with the instance that generic methods share, or `None` if each needs its own.
+    pub shared_instance: OnceCell<Option<FieldId>>,
 }
 
 /// The furthest that an application has come with any method.
@@ -68,7 +70,7 @@ pub(super) enum Progress {
 }
 
 /// The properties of `AspectAttribute`, which say where an aspect applies and not what it does.
-const PLACEMENT: [&str; 5] = ["Include", "Exclude", "Members", "Order", "Inherit"];
+pub(super) const PLACEMENT: [&str; 5] = ["Include", "Exclude", "Members", "Order", "Inherit"];
 
 impl<'r> Application<'r> {
     pub fn of_attribute(

@@ -31,6 +31,8 @@ pub(super) struct Proceeding {
     pub arguments: Vec<Place>,
     /// The `T` of the call's interface.
     pub result: TypeSig,
+    /// The call's `Proceed` or `ProceedAsync`.
+    pub proceed: MethodId,
 }
 
 impl Enclosing<'_> {
@@ -63,15 +65,17 @@ impl Enclosing<'_> {
             held.iter().map(|of| holder.add_field(module, "argument", of.unmodified())).collect();
         holder.give_size_if_empty(module);
         if self.is_ref_struct {
-            let marker = module.framework_type(
-                self.references,
-                FrameworkType::core("System.Runtime.CompilerServices", "IsByRefLikeAttribute"),
-            )?;
-            let constructor =
-                module.method_ref(marker, ".ctor", &MethodSig::new_instance(TypeSig::VOID, []));
+            let marker =
+                FrameworkType::core("System.Runtime.CompilerServices", "IsByRefLikeAttribute");
+            let constructor = Importer::new(module, self.references).constructor(marker, [])?;
             module.add_attribute(holder.id, constructor, NO_ARGUMENTS);
         }
-        self.add_proceed(module, (&holder, &fields, moved), task.as_ref(), (&result, has_result))?;
+        let proceed = self.add_proceed(
+            module,
+            (&holder, &fields, moved),
+            task.as_ref(),
+            (&result, has_result),
+        )?;
 
         let mut body = Body::default();
         let of = holder.type_from_outside(module);
@@ -84,7 +88,7 @@ impl Enclosing<'_> {
         arguments.drain(..usize::from(has_this));
         advise(
             &mut Site::new(module, &mut body, &mut frame),
-            Proceeding { call: Place::local(local, &of), arguments, result },
+            Proceeding { call: Place::local(local, &of), arguments, result, proceed },
         )?;
         match task {
             Some(task) => task.wrap_task(module, self.references, &mut body)?,
@@ -109,7 +113,7 @@ impl Enclosing<'_> {
         (holder, fields, moved): (&Companion, &[FieldId], MethodId),
         task: Option<&TaskType>,
         (result, has_result): (&TypeSig, bool),
-    ) -> Result<(), Failure> {
+    ) -> Result<MethodId, Failure> {
         let (references, result) = (self.references, holder.map(result));
         let mut body = Body::default();
         for &field in fields {
@@ -150,6 +154,7 @@ impl Enclosing<'_> {
             holder.implement(module, &interface, name, &MethodSig::new_instance(returned, []));
         // This also keeps it out of stack traces.
         module.update(proceed, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
-        Ok(module.set_body(proceed, body.emit(Op::Ret, ()))?)
+        module.set_body(proceed, body.emit(Op::Ret, ()))?;
+        Ok(proceed)
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use weft_model::flags::type_def;
-use weft_model::{Definition, Diagnostic, Home, Location, Token, Unresolved};
+use weft_model::{Definition, Diagnostic, Home, Location, MethodId, Token, Unresolved};
 use weft_toolkit::types::{Instance, Names, Reach, Type, Types};
 
 use super::advice::{Advice, Binding, Kind};
 use super::{codes, mistakes};
 
-const BASE: (&str, &str) = ("Weft", "AspectAttribute");
+pub(super) const BASE: (&str, &str) = ("Weft", "AspectAttribute");
 
 pub(super) struct Aspect<'r> {
     pub class: Instance<'r>,
@@ -36,6 +36,12 @@ impl<'r> Aspect<'r> {
 /// A class whose bases cannot be found is taken for no aspect.
 pub(super) fn is_aspect<'r>(types: Types<'_, 'r>, home: Home<'r>, class: Token) -> bool {
     try_is_aspect(types, home, class).unwrap_or(false)
+}
+
+/// Whether an aspect stands on the method itself, which is the only way to advise one of an aspect's class.
+pub(super) fn has_aspect(types: Types<'_, '_>, method: MethodId) -> bool {
+    let module = types.resolver.own;
+    module.attributes(method).any(|it| is_aspect(types, Home::Own, module.attribute_type(it)))
 }
 
 pub(super) fn try_is_aspect<'r>(

@@ -12,6 +12,7 @@ use super::around::Proceeding;
 use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
 use super::literal::Literal;
 use super::member::{Member, Reach};
+use super::specialise::Specialisation;
 use super::statics::Statics;
 use super::targets::Target;
 
@@ -55,10 +56,14 @@ impl<'r> Invoker<'_, 'r> {
         if !invocation.type_arguments.is_empty() {
             let arguments = invocation.type_arguments.iter().map(|it| self.in_terms_of(site, it));
             let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+            let mut copy = None;
             if let Some((parameter, proceeding)) = advice.call.as_ref().zip(self.call) {
                 arguments[parameter.number as usize] = proceeding.call.of.clone();
+                let (advised, arguments) = (self.target.method, &arguments);
+                copy = Specialisation { index, advised, advice, arguments, proceeding }
+                    .add(site.module)?;
             }
-            callee = site.module.method_spec(callee, &arguments).token();
+            callee = copy.unwrap_or_else(|| site.module.method_spec(callee, &arguments).token());
         }
         site.body.emit(if advice.is_static { Op::Call } else { Op::Callvirt }, callee);
         if let Some(skip) = skip {

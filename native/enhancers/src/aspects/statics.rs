@@ -2,18 +2,23 @@
 //!
 //! Its static constructor runs once for each generic instantiation, on the first call, and apart from the user's.
 
-use weft_model::flags::{access, field, semantics};
+use weft_model::flags::{access, field, semantics, type_def};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{Definition, FieldId, FrameworkType, MethodId, Module, Token, Unresolved};
+use weft_model::{
+    Definition, FieldId, FrameworkType, INJECTED_PREFIX, MethodId, Module, Table, Token, Unresolved,
+};
 use weft_toolkit::Failure;
 use weft_toolkit::build::TypeBuilder;
 use weft_toolkit::types::Index;
 use weft_toolkit::wrap::{Companion, Site};
 
 use super::application::Application;
+use super::immutable::is_immutable;
 use super::literal::{Literal, argument_type};
 use super::plan::Plan;
+
+const READ_ONLY: u16 = access::ASSEMBLY | field::STATIC | field::INIT_ONLY;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Statics {
@@ -30,18 +35,19 @@ impl Statics {
         plan: &Plan<'_, 'r>,
     ) -> Result<Self, Failure> {
         let mut statics = Self::default();
-        if !plan.needs_instance() && !plan.needs_reflection() {
+        let mut needs_instance = plan.needs_instance();
+        if needs_instance
+            && let Some(shared) = shared_instance(index, module, advised, application)?
+        {
+            (statics.aspect, needs_instance) = (shared, false);
+        }
+        if !needs_instance && !plan.needs_reflection() {
             return Ok(statics);
         }
         let holder = Companion::add_static_class(module, index.references, advised, "Aspect")?;
         let mut body = Body::default();
         let keep = |module: &mut Module, body: &mut Body, name, of: TypeSig| {
-            let field = module.add_field(
-                holder.id,
-                name,
-                access::ASSEMBLY | field::STATIC | field::INIT_ONLY,
-                &of,
-            );
+            let field = module.add_field(holder.id, name, READ_ONLY, &of);
             body.emit(Op::Stsfld, holder.member_from_inside(module, field));
             field
         };
@@ -49,7 +55,7 @@ impl Statics {
             let of = reflect(index, module, &mut body, advised, &holder)?;
             statics.method = keep(module, &mut body, "Method", of);
         }
-        if plan.needs_instance() {
+        if needs_instance {
             let of = construct(index, module, &mut body, application)?;
             statics.aspect = keep(module, &mut body, "Instance", of);
         }
@@ -60,8 +66,45 @@ impl Statics {
     pub fn load(site: &mut Site<'_>, advised: MethodId, field: FieldId) {
         let mut arguments = site.module.own_type_arguments(site.module.declaring_type(advised));
         arguments.extend(site.method_arguments());
+        if !arguments.is_empty() && !is_generic(site.module, site.module.declaring_type(field)) {
+            arguments.clear();
+        }
         site.body.emit(Op::Ldsfld, site.module.member_on(field, &arguments));
     }
+}
+
+fn is_generic(module: &Module, owner: impl Into<Token>) -> bool {
+    module.generic_params(owner.into()).next().is_some()
+}
+
+/// Code that serves many instantiations has to call the runtime for a static field of a generic class. So where it makes
+/// no difference, they get one instance, in a class that is not generic.
+fn shared_instance<'r>(
+    index: &Index<'r>,
+    module: &mut Module,
+    advised: MethodId,
+    application: &Application<'r>,
+) -> Result<Option<FieldId>, Failure> {
+    if !module.is_optimised()
+        || !is_generic(module, advised) && !is_generic(module, module.declaring_type(advised))
+    {
+        return Ok(None);
+    }
+    let known = &application.outcome.shared_instance;
+    if known.get().is_none() && is_immutable(index.types(module), application) {
+        let base = index.importer(module).framework_type(FrameworkType::OBJECT)?;
+        let name = format!("{INJECTED_PREFIX}Aspect{}", module.row_count(Table::TypeDef));
+        let flags = type_def::NESTED_ASSEMBLY | type_def::ABSTRACT | type_def::SEALED;
+        let holder =
+            module.add_nested_type(application.aspect.class.definition.id, &name, flags, base);
+        let mut body = Body::default();
+        let of = construct(index, module, &mut body, application)?;
+        let field = module.add_field(holder, "Instance", READ_ONLY, &of);
+        TypeBuilder::new(module, holder)
+            .initializer(body.emit(Op::Stsfld, field).emit(Op::Ret, ()))?;
+        known.get_or_init(|| Some(field));
+    }
+    Ok(*known.get_or_init(|| None))
 }
 
 /// Pushes the `MethodBase`, and returns that type.
@@ -141,7 +184,7 @@ fn construct<'r>(
 }
 
 /// The field of that name, or the setter of the property.
-fn assignee(module: &Module, class: weft_model::TypeDefId, name: &str) -> Option<Token> {
+pub(super) fn assignee(module: &Module, class: weft_model::TypeDefId, name: &str) -> Option<Token> {
     let setter =
         module.find_property(class, name).and_then(|it| module.accessor(it, semantics::SETTER));
     setter.map(Token::from).or_else(|| module.find_field(class, name).map(Token::from))
