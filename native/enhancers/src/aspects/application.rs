@@ -181,13 +181,17 @@ pub(super) fn as_public(traits: u32) -> u32 {
 /// The flags of `Weft.Members` that describe a method. `role` is its [`semantics`] if it is an accessor.
 pub(super) fn traits(module: &Module, id: MethodId, role: u16) -> u32 {
     let row = module.get(id);
-    let name = module.string(row.name);
+    let is_named = |name| module.string_is(row.name, name);
     let kind = match role {
         semantics::GETTER => members::GETTERS,
         semantics::SETTER => members::SETTERS,
         semantics::ADD_ON | semantics::REMOVE_ON | semantics::FIRE => members::EVENTS,
-        _ if matches!(name, ".ctor" | ".cctor") => members::CONSTRUCTORS,
-        _ if row.flags & method::SPECIAL_NAME != 0 && name.starts_with("op_") => members::OPERATORS,
+        _ if is_named(".ctor") || is_named(".cctor") => members::CONSTRUCTORS,
+        _ if row.flags & method::SPECIAL_NAME != 0
+            && module.string(row.name).starts_with("op_") =>
+        {
+            members::OPERATORS
+        }
         _ => members::METHODS,
     };
     let visibility = match row.flags & access::MASK {

@@ -23,6 +23,8 @@ pub(super) struct Chooser<'a, 'r> {
     opted_out: FxHashSet<Token>,
     /// The property or event of each accessor, and its role there.
     accessors: FxHashMap<MethodId, (Token, u16)>,
+    /// The type of the last method, and those around it.
+    nesting: Vec<Token>,
     pub said: Vec<Diagnostic>,
     /// The pairs that `said` is about: an inherited use, and the one that replaces it.
     replaced: FxHashSet<[*const Application<'r>; 2]>,
@@ -47,6 +49,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             blanket,
             opted_out: opted_out.collect(),
             accessors: accessors::all(module),
+            nesting: Vec::new(),
             said: Vec::new(),
             replaced: FxHashSet::default(),
         }
@@ -61,9 +64,15 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
     ) -> Option<Target<'r>> {
         let (module, owner) = (self.module, self.module.declaring_type(method));
         let (association, role) = self.accessors.get(&method).copied().unwrap_or_default();
-        let kind = self.source.role(method);
+        let plain_name = self.source.plain_member(method);
+        let is_plain = plain_name.is_some();
+        let kind = if is_plain { Role::Member } else { self.source.role(method) };
         let takes_outer = kind == Role::Member && host_aspect.is_none();
-        let outer = [association].into_iter().chain(module.nesting(owner)).filter(|_| takes_outer);
+        if self.nesting.first() != Some(&owner.token()) {
+            self.nesting = module.nesting(owner).collect();
+        }
+        let outer =
+            [association].into_iter().chain(self.nesting.iter().copied()).filter(|_| takes_outer);
 
         // From the inside out, until something opts out.
         let (mut levels, mut is_open) = (Vec::new(), true);
@@ -93,7 +102,8 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             return None;
         }
 
-        let (name, traits) = (self.source.name(method), application::traits(module, method, role));
+        let name = plain_name.unwrap_or_else(|| self.source.name(method));
+        let traits = application::traits(module, method, role);
         let host_aspect = host_aspect.map(|id| Definition { home: Home::Own, id });
         let selects = |it: &&Rc<Application<'r>>| {
             let advises_itself =
@@ -102,7 +112,8 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
         };
         let written: Uses<'r> =
             levels.into_iter().rev().flatten().filter(selects).cloned().collect();
-        let mut applications: Uses<'r> = blanket.iter().filter(selects).cloned().collect();
+        let mut applications = Uses::with_capacity(blanket.len() + inherited.len() + written.len());
+        applications.extend(blanket.iter().filter(selects).cloned());
         let mut kept = Uses::new();
         for application in &inherited {
             if selects(&application) {
@@ -127,9 +138,9 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
         applications.sort_by_key(|it| it.order());
         (!applications.is_empty()).then(|| Target {
             method,
-            name: name.to_string(),
+            name: [&name.owner, ".", &name.member].concat(),
             machine: self.source.state_machine(method),
-            is_in_closure: self.source.nested_in_generated(owner),
+            is_in_closure: !is_plain && self.source.nested_in_generated(owner),
             applications,
             members: members.clone(),
         })

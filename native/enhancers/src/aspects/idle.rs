@@ -202,6 +202,13 @@ fn is_exported(module: &Module, parent: Token) -> bool {
 
 /// A primary constructor stores its argument in a property's field, so advice on the setter never sees that value.
 pub(super) fn bypassed_setters(module: &Module, targets: &[Target<'_>]) -> Vec<Diagnostic> {
+    let is_on_member = |it: &Application<'_>| {
+        it.home == Home::Own
+            && matches!(it.parent.table(), Some(Table::Property | Table::MethodDef))
+    };
+    if !targets.iter().flat_map(|it| &it.applications).any(|it| is_on_member(it)) {
+        return Vec::new();
+    }
     let constructors = targets.iter().filter(|it| module.is_instance_constructor(it.method));
     let advised: FxHashSet<_> = constructors
         .flat_map(|target| target.applications.iter().map(|it| (target.method, &it.aspect.class)))
@@ -212,10 +219,8 @@ pub(super) fn bypassed_setters(module: &Module, targets: &[Target<'_>]) -> Vec<D
             continue;
         };
         for application in &target.applications {
-            let Application { aspect, home, parent, .. } = &**application;
-            let is_on_member = *home == Home::Own
-                && matches!(parent.table(), Some(Table::Property | Table::MethodDef));
-            if !is_on_member || !takes_an_argument(application) {
+            let Application { aspect, parent, .. } = &**application;
+            if !is_on_member(application) || !takes_an_argument(application) {
                 continue;
             }
             let owner = module.declaring_type(target.method);

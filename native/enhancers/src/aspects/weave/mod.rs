@@ -168,8 +168,10 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         let is_direct = application.stands_on(*method);
         let reason = match self.plan(module, application, is_direct) {
             Ok(Ok(plan)) if !plan.is_empty() => {
-                let is_constructor = module.string(module.get(*method).name).starts_with('.');
-                application.note(if is_constructor { Progress::Constructors } else { Progress::Settled });
+                if application.outcome.progress.get() < Progress::Settled {
+                    let is_constructor = module.string(module.get(*method).name).starts_with('.');
+                    application.note(if is_constructor { Progress::Constructors } else { Progress::Settled });
+                }
                 return Ok(Some(Layer { application, plan }));
             }
             Ok(Ok(_)) if !is_direct && misses_items(module, self.target, application) => {
