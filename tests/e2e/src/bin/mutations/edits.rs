@@ -47,8 +47,9 @@ pub fn run(subject: &Subject, rounds: u64, seed: u64, scores: &mut Scores) {
 }
 
 fn trace(module: &mut Module, subject: &Subject, shows_values: bool) {
-    let settings = [("Sink", "console".to_owned()), ("Values", shows_values.to_string())]
-        .map(|(name, value)| Setting { name: name.to_owned(), values: vec![value] });
+    let settings = [("Sink", "console".to_owned()), ("Values", shows_values.to_string())].map(
+        |(name, value)| Setting { name: name.to_owned(), values: vec![value], location: None },
+    );
     let trace = CHAIN.iter().find_map(|step| match step {
         Step::BuiltIn(it) if it.name == "Trace" => it.create(&settings, &NoFiles).ok()?,
         _ => None,
