@@ -5,7 +5,7 @@ use weft_e2e::{Run, Tool, dotnet8, mono_tool, newest_version_in, require};
 use crate::workspace::{CALLS, TRACE, Traced, Workspace, xml};
 
 /// Takes each framework's reference assemblies from an installed tool, in place of a package.
-fn frameworks_without_a_feed() -> String {
+pub fn frameworks_without_a_feed() -> String {
     let packs = Tool::Dotnet8.folder().join("packs");
     let pack = newest_version_in(&packs.join("Microsoft.NETCore.App.Ref"), 8).unwrap();
     let (packs, version) = (xml(packs.as_str()), pack.file_name().unwrap());

@@ -4,6 +4,7 @@
 mod custom;
 mod diagnostics;
 mod failures;
+mod from_fody;
 mod hosts;
 mod incremental;
 mod layouts;

@@ -6,10 +6,11 @@ use crate::workspace::Workspace;
 
 const OBFUSCATE: &str = "-p:WeftObfuscate=true";
 
-fn copy_of(sample: &str) -> Workspace {
+pub fn copy_of(names: &[&str]) -> Workspace {
     let (workspace, samples) = (Workspace::new(), repository().join("samples"));
-    for file in files_under(&samples.join(sample))
-        .into_iter()
+    for file in names
+        .iter()
+        .flat_map(|name| files_under(&samples.join(name)))
         .chain([samples.join("Directory.Build.targets")])
     {
         let relative = file.strip_prefix(&samples).unwrap();
@@ -32,7 +33,7 @@ fn runs(workspace: &Workspace, project: &str, arguments: &[&str], check: impl Fn
 #[test]
 fn aspects() {
     require!(Dotnet, Feed);
-    runs(&copy_of("Aspects"), "Aspects", &[], |ran| {
+    runs(&copy_of(&["Aspects"]), "Aspects", &[], |ran| {
         assert_eq!(
             ran.stdout,
             "catalogue after 3 attempts\nlooking up tea\n16\nCommitted\nrefused a null file\ntags: open\n"
@@ -44,17 +45,22 @@ fn aspects() {
 #[test]
 fn web_service() {
     require!(Dotnet, Feed);
-    runs(&copy_of("WebService"), "WebService", &["--urls=http://127.0.0.1:0", "--once"], |ran| {
-        ran.says("Shop.Pricing.Quote(tea) returned 3")
-            .says("answer 3")
-            .says("activity Shop.Pricing.Quote within Microsoft.AspNetCore.Hosting.HttpRequestIn");
-    });
+    runs(
+        &copy_of(&["WebService"]),
+        "WebService",
+        &["--urls=http://127.0.0.1:0", "--once"],
+        |ran| {
+            ran.says("Shop.Pricing.Quote(tea) returned 3").says("answer 3").says(
+                "activity Shop.Pricing.Quote within Microsoft.AspNetCore.Hosting.HttpRequestIn",
+            );
+        },
+    );
 }
 
 #[test]
 fn persistence() {
     require!(Dotnet, Feed, Sqlite);
-    let workspace = copy_of("Persistence");
+    let workspace = copy_of(&["Persistence"]);
     runs(&workspace, "Persistence", &[], |ran| {
         assert_eq!(ran.stdout, "Tea Room pays 5 for scones\n")
     });
@@ -72,7 +78,7 @@ fn persistence() {
 #[test]
 fn another_project_queries_a_private_field() {
     require!(Dotnet, Feed, Sqlite);
-    let workspace = copy_of("Persistence");
+    let workspace = copy_of(&["Persistence"]);
     let package = format!(
         r#"<PackageReference Include="Weft.Persistence" Version="{}" />"#,
         crate::workspace::VERSION
@@ -97,7 +103,7 @@ fn another_project_queries_a_private_field() {
 #[test]
 fn the_tutorials_trace_enhancer() {
     require!(Dotnet, Feed);
-    let workspace = copy_of("TraceEnhancer");
+    let workspace = copy_of(&["TraceEnhancer"]);
     let source = workspace.text("TraceEnhancer/Enhancer/TraceEnhancer.cs");
     let manual = String::from_utf8(read(repository().join("docs/custom-enhancers.md"))).unwrap();
     assert!(
@@ -118,7 +124,7 @@ fn the_tutorials_trace_enhancer() {
 #[test]
 fn an_enhancer_from_a_project_from_a_package_and_under_test() {
     require!(Dotnet, Feed);
-    let workspace = copy_of("EnhancerPackage");
+    let workspace = copy_of(&["EnhancerPackage"]);
     let changes = |ran: Ran| assert_eq!(ran.stdout, "Name changed\nAge changed\nRole changed\n");
     runs(&workspace, "EnhancerPackage/App", &[], changes);
     workspace.dotnet(&["run", "--project", "EnhancerPackage/Tests"]).success().says("passed");

@@ -10,7 +10,7 @@ use clap::{Parser, ValueEnum};
 use ledger::Ledger;
 use rayon::prelude::*;
 use weft_e2e::corpus::{self, Outcome, Pass};
-use weft_e2e::{Change, Scratch, Verdict, count_old_errors, target_folder};
+use weft_e2e::{Change, Scratch, Verdict, count_old_errors, read, target_folder};
 
 /// Enhances, verifies and judges every managed assembly of the .NET SDKs and of Mono.
 #[derive(Parser)]
@@ -30,7 +30,14 @@ enum Mode {
     Rewrite,
     Trace,
     Obfuscate,
+    ConfigureAwait,
+    NullGuard,
+    PropertyChanged,
+    /// The first three of those at once, so that the JIT has each method only once.
+    AddIns,
 }
+
+const CONFIGURE_AWAIT: &str = "--set=ConfigureAwait.ContinueOnCapturedContext=false";
 
 impl Mode {
     fn pass(self, jit: bool) -> Pass<'static> {
@@ -38,6 +45,18 @@ impl Mode {
             Self::Rewrite => (&["--rewrite"], Change::None),
             Self::Trace => (&["--trace"], Change::Trace),
             Self::Obfuscate => (&["--obfuscate"], Change::Rename),
+            Self::ConfigureAwait => (&["--enable=ConfigureAwait", CONFIGURE_AWAIT], Change::Any),
+            Self::NullGuard => (&["--enable=NullGuard"], Change::Any),
+            Self::PropertyChanged => (&["--enable=PropertyChanged"], Change::Any),
+            Self::AddIns => (
+                &[
+                    "--enable=PropertyChanged",
+                    "--enable=NullGuard",
+                    "--enable=ConfigureAwait",
+                    CONFIGURE_AWAIT,
+                ],
+                Change::Any,
+            ),
         };
         Pass { flags, change, jit }
     }
@@ -46,6 +65,8 @@ impl Mode {
 #[derive(Default)]
 struct Totals {
     passed: usize,
+    /// Those that passed because Weft had nothing to do.
+    unchanged: usize,
     refused: usize,
     failed: usize,
     verdict: Verdict,
@@ -56,6 +77,7 @@ struct Totals {
 impl Totals {
     fn plus(mut self, other: Self) -> Self {
         self.passed += other.passed;
+        self.unchanged += other.unchanged;
         self.refused += other.refused;
         self.failed += other.failed;
         self.verdict.add(&other.verdict);
@@ -76,11 +98,12 @@ fn main() -> ExitCode {
     let mut has_failed = files.is_empty();
     for mode in modes {
         let totals = run(mode.pass(!no_jit), &files, &ledger);
-        let Totals { passed, refused, failed, verdict, errors_before, errors_after } = totals;
+        let Totals { passed, unchanged, refused, failed, verdict, errors_before, errors_after } =
+            totals;
         let Verdict { bodies, wrapped, instructions, positions, compiled, never_compiled, .. } =
             verdict;
         println!(
-            "{mode:?}: {passed} passed, {refused} refused as listed, {failed} failed
+            "{mode:?}: {passed} passed ({unchanged} unchanged), {refused} refused as listed, {failed} failed
   {bodies} bodies, {wrapped} traced; {instructions} instructions, {positions} with a source position
   the JIT compiled {compiled} methods, and {never_compiled} neither before nor after
   weft verify found {errors_before} errors before and {errors_after} after"
@@ -116,6 +139,9 @@ fn examine(pass: Pass, file: &Utf8Path, ledger: &Ledger) -> Result<Totals, Strin
         }
         Err(outcome) => return Err(format!("{outcome:?}")),
     };
+    if read(&case.after) == read(file) {
+        return Ok(Totals { passed: 1, unchanged: 1, ..Totals::default() });
+    }
     let verdict = ledger.verdict(&case);
     if !verdict.faults.is_empty() {
         return Err(verdict.faults.join("\n"));
