@@ -2,7 +2,7 @@
 
 use super::{Bench, measure};
 use crate::process::Run;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 const RUNS: usize = 7;
 
@@ -15,7 +15,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
         build.arg(format!("-property:WeftTrace={trace}")).arg("--artifacts-path").arg(&artifacts);
         build.read()
     };
-    let weft = measure::median(RUNS, || milliseconds_in_weft(&build("debug")?))?;
+    let weft = measure::median(RUNS, || measure::in_weft(&build("debug")?))?;
     build("false")?;
     let plain = artifacts.join("bin/Tracing/debug/Tracing.dll");
     let cecil = measure::median(RUNS, || bench.cecil_milliseconds(&plain, 1))?;
@@ -23,19 +23,4 @@ pub fn compare(bench: &Bench) -> Result<String> {
         "First build: Weft's targets take {weft:.0} ms, {:.2} of Cecil's first run of {cecil:.0} ms.\n",
         weft / cecil
     ))
-}
-
-/// Adds up the lines such as `12 ms  WeftEnhance  1 calls` in MSBuild's summary of targets.
-pub fn milliseconds_in_weft(log: &str) -> Result<f64> {
-    let targets = log.lines().skip_while(|line| !line.starts_with("Target Performance Summary"));
-    let mut times = Vec::new();
-    for line in targets.take_while(|line| !line.is_empty()) {
-        if let [time, "ms", name, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
-            && name.contains("Weft")
-        {
-            times.push(time.parse::<f64>()?);
-        }
-    }
-    ensure!(!times.is_empty(), "MSBuild's summary names no target of Weft\n{log}");
-    Ok(times.iter().sum())
 }

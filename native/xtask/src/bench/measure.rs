@@ -1,4 +1,4 @@
-//! The time and memory of a whole process.
+//! The time and memory of a whole process, and the time of a build's steps.
 
 use crate::process::{Run, command};
 use anyhow::{Context, Result, ensure};
@@ -29,6 +29,27 @@ pub fn median(runs: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> 
 pub fn middle(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
+}
+
+/// The milliseconds that a build's log gives for Weft's targets.
+pub fn in_weft(log: &str) -> Result<f64> {
+    in_summary(log, "Target", |name| name.contains("Weft"))
+}
+
+/// Adds up lines such as `12 ms  WeftEnhance  1 calls` in MSBuild's summary of each `Target` or `Task`.
+pub fn in_summary(log: &str, kind: &str, counts: fn(&str) -> bool) -> Result<f64> {
+    let heading = format!("{kind} Performance Summary");
+    let lines = log.lines().skip_while(|line| !line.starts_with(&heading));
+    let mut times = Vec::new();
+    for line in lines.take_while(|line| !line.is_empty()) {
+        if let [time, "ms", name, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && counts(name)
+        {
+            times.push(time.parse::<f64>()?);
+        }
+    }
+    ensure!(!times.is_empty(), "the {heading} lacks what is measured\n{log}");
+    Ok(times.iter().sum())
 }
 
 /// The peak of the resident set, as GNU time reports it.

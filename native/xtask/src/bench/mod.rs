@@ -8,6 +8,7 @@ mod scaling;
 mod shapes;
 mod solution;
 mod symbols;
+mod view_models;
 
 use crate::dotnet::{Dotnet, QUIET_BUILD};
 use crate::native::Binaries;
@@ -40,6 +41,8 @@ pub enum Part {
     Scaling,
     Aspects,
     Persistence,
+    Setters,
+    ViewModels,
 }
 
 /// No parts stand for all.
@@ -62,7 +65,10 @@ pub fn run(parts: &[Part]) -> Result<()> {
             Part::Solution => solution::compare(&bench),
             Part::FirstBuild => first_build::compare(&bench),
             Part::Scaling => scaling::compare(&bench),
-            Part::Aspects | Part::Persistence => bench.run_program(&format!("{part:?}")),
+            Part::ViewModels => view_models::compare(&bench),
+            Part::Aspects | Part::Persistence | Part::Setters => {
+                bench.run_program(&format!("{part:?}"))
+            }
         })?;
         println!("{table}");
     }

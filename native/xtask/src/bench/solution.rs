@@ -1,6 +1,6 @@
 //! What Weft adds to the warm, incremental builds of a solution.
 
-use super::first_build::milliseconds_in_weft;
+use super::measure::in_weft;
 use super::{Bench, measure};
 use crate::pack::Feed;
 use crate::process::Run;
@@ -34,7 +34,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
             let enhanced = log.matches(": traced ").count();
             ensure!(enhanced == edited, "{enhanced} projects were traced, not {edited}\n{log}");
             figures[1].push(milliseconds);
-            figures[2].push(milliseconds_in_weft(&log)?);
+            figures[2].push(in_weft(&log)?);
         }
         let [without, with, own] = figures.map(measure::middle);
         let share = 100.0 * own / with;

@@ -14,6 +14,7 @@ mod obfuscation;
 #[cfg(unix)]
 mod overlap;
 mod packing;
+mod partial_classes;
 mod publishing;
 mod rewriters;
 #[cfg(unix)]
