@@ -3,7 +3,7 @@
 use weft_enhancers::{CHAIN, Step};
 use weft_image::strong_name::{self, PublicKey};
 use weft_model::{Blob, Bytes, Module, References, Result, rows};
-use weft_toolkit::{Context, Enhancer, Factory, NoFiles, Setting};
+use weft_toolkit::{Context, Enhancer, Factory, Leeway, NoFiles, Setting};
 use weft_verify::{Extent, Finding, Options};
 
 /// The built-in enhancers, in the order of a build.
@@ -45,8 +45,13 @@ pub fn enhance(
     original.image.win32_resources().map(|resources| resources.to_res()).ok();
 
     let (mut module, mut applied) = (original.clone(), Vec::new());
-    let mut context =
-        Context { module: &mut module, references, files: &NoFiles, diagnostics: &mut Vec::new() };
+    let mut context = Context {
+        module: &mut module,
+        references,
+        files: &NoFiles,
+        diagnostics: &mut Vec::new(),
+        leeway: &mut Leeway::default(),
+    };
     for enhancer in enhancers() {
         applied.extend(context.run(&*enhancer)?.map(|_| enhancer.name()));
         if context.has_errors() {

@@ -2,7 +2,7 @@
 
 use weft_model::{Diagnostic, Module, References, Resolver, Severity, Unresolved};
 
-use crate::{Files, OutputFile, codes};
+use crate::{Files, Leeway, OutputFile, codes};
 
 /// One step of the chain. A [`Factory`](crate::Factory) makes it from its settings.
 pub trait Enhancer: Send + Sync {
@@ -19,6 +19,11 @@ pub trait Enhancer: Send + Sync {
         true
     }
 
+    /// True asks the enhancers before this one to fill in the [`Leeway`].
+    fn guards_against_null(&self) -> bool {
+        false
+    }
+
     /// Returns `None`, with the module untouched, if there is nothing to do.
     /// An error among the context's diagnostics fails the run just as a [`Failure`] does.
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure>;
@@ -29,6 +34,7 @@ pub struct Context<'a> {
     pub references: &'a dyn References,
     pub files: &'a dyn Files,
     pub diagnostics: &'a mut Vec<Diagnostic>,
+    pub leeway: &'a mut Leeway,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -6,6 +6,7 @@ pub mod build;
 pub mod codes;
 mod enhancer;
 mod files;
+mod leeway;
 pub mod pattern;
 mod settings;
 pub mod source;
@@ -15,5 +16,6 @@ pub mod wrap;
 
 pub use enhancer::{Applied, Context, Enhancer, Failure, counted};
 pub use files::{Files, NoFiles, OutputFile, beside};
+pub use leeway::Leeway;
 pub use settings::{Configure, Factory, Setting, Settings, choose};
 pub use strip::{Strip, strip_library};

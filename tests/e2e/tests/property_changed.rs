@@ -170,6 +170,26 @@ fn it_works_with_the_other_enhancers() {
 }
 
 #[test]
+fn what_weft_adds_trips_no_null_guard() {
+    require!(Dotnet);
+    let mut program = with_checks(fixture("Guarded.cs")).reference(&weft_runtime(Framework::Net10));
+    let mut flags = Vec::new();
+    for name in ["NullGuard", "ConfigureAwait", "MethodTimer"] {
+        let attributes = Compile::path(format!("msbuild/Weft.{name}").as_str().into()).library();
+        program = program.reference(&attributes.framework(Framework::NetStandard20).build());
+        flags.extend(["--enable", name]);
+    }
+    for configuration in Configuration::BOTH {
+        let program = program.clone().configuration(configuration).build();
+        assert_eq!(output(&program, &flags), "done\n", "{configuration:?}");
+    }
+
+    // Setters do all that they do without the guards.
+    let program = with_checks(fixture("Behaviour.cs")).release().flag("-define:NET").build();
+    assert_eq!(output(&program, &["--enable", "NullGuard"]), "done\n");
+}
+
+#[test]
 fn each_mistake_is_reported_at_its_line_unless_it_is_suppressed() {
     require!(Dotnet);
     let mistakes = fixture("Mistakes.cs").library().reference(&library().build());

@@ -1,10 +1,12 @@
 //! The enhancers that a request selects, and the other edits that it can ask for.
 
+use std::cell::RefCell;
+
 use camino::Utf8Path;
 use weft_enhancers::{ADD_INS, CHAIN, Step};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
-use weft_toolkit::{Applied, Context, Enhancer, Setting};
+use weft_toolkit::{Applied, Context, Enhancer, Leeway, Setting};
 
 use super::add_ins::AddIns;
 use super::given::Given;
@@ -19,6 +21,7 @@ pub(super) struct Chain {
     pub custom_settings: Vec<(String, Vec<Setting>)>,
     pub add_ins: AddIns,
     disk: Disk,
+    leeway: RefCell<Leeway>,
 }
 
 impl Chain {
@@ -37,12 +40,14 @@ impl Chain {
                 Step::Custom => before_custom.append(&mut enhancers),
             }
         }
+        let is_needed = enhancers.iter().any(|it| it.guards_against_null());
         Ok(Self {
             before_custom,
             after_custom: enhancers,
             custom_settings: given.into_rest(),
             add_ins,
             disk,
+            leeway: Leeway { is_needed, ..Leeway::default() }.into(),
         })
     }
 
@@ -54,9 +59,10 @@ impl Chain {
         references: &dyn References,
         entries: &mut impl Extend<Entry>,
     ) -> Result<Option<Applied>> {
-        let mut said = Vec::new();
+        let (mut said, leeway) = (Vec::new(), &mut self.leeway.borrow_mut());
         let applied =
-            Context { module, references, files: &self.disk, diagnostics: &mut said }.run(enhancer);
+            Context { module, references, files: &self.disk, diagnostics: &mut said, leeway }
+                .run(enhancer);
         entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
         let finished =
             applied.and_then(|applied| module.finish_removals(references).map(|()| applied));

@@ -7,17 +7,17 @@ use weft_model::{
     Definition, Diagnostic, Edit, Home, INJECTED_PREFIX, MethodId, Module, PropertyId, Result,
     Table, Token, TypeDefId, Unresolved, rows,
 };
-use weft_toolkit::Files;
 use weft_toolkit::pattern::Regex;
 use weft_toolkit::source::{MachineKind, Role, Source};
 use weft_toolkit::types::{Method, MethodDefinition, Types};
 use weft_toolkit::wrap::{TaskType, is_runtime_async};
+use weft_toolkit::{Files, Leeway};
 
 use super::explicit::{MarkReader, Marks};
 use super::member::{Member, Value, has_any, is_by_ref, properties_by_accessor};
 use super::names::{full_name, full_type_name};
 use super::rules::{Mode, NullableTypes};
-use super::{codes, mistakes};
+use super::{callbacks, codes, mistakes};
 
 /// `NullGuard.ValidationFlags`
 mod validation {
@@ -55,6 +55,7 @@ pub(super) struct Chooser<'m, 'r> {
     types: Types<'m, 'r>,
     source: Source<'m>,
     mode: Mode,
+    leeway: &'m Leeway,
     nullable_types: NullableTypes<'m, 'r>,
     marks: MarkReader<'m, 'r>,
     properties: FxHashMap<MethodId, PropertyId>,
@@ -64,13 +65,14 @@ pub(super) struct Chooser<'m, 'r> {
 }
 
 impl<'m, 'r: 'm> Chooser<'m, 'r> {
-    pub fn new(types: Types<'m, 'r>, files: &'m dyn Files, mode: Mode) -> Self {
+    pub fn new(types: Types<'m, 'r>, files: &'m dyn Files, leeway: &'m Leeway, mode: Mode) -> Self {
         let module = types.resolver.own;
         Self {
             module,
             types,
             source: Source::new(module),
             mode,
+            leeway,
             nullable_types: NullableTypes::new(types.resolver),
             marks: MarkReader::new(types.resolver, files),
             properties: properties_by_accessor(module),
@@ -133,7 +135,9 @@ impl<'m, 'r: 'm> Chooser<'m, 'r> {
         let member = Member::new(module, method, self.properties.get(&method).copied())?;
         let mut values = self.values(&member)?;
         values.retain(|&value| {
-            is_wanted(&member, value, flags) && self.nullable_types.include(&member, value)
+            is_wanted(&member, value, flags)
+                && !callbacks::gets_null(&member, value)
+                && self.nullable_types.include(&member, value)
         });
         if values.is_empty() || is_record_equality(&member) {
             return Ok(None);
@@ -143,6 +147,16 @@ impl<'m, 'r: 'm> Chooser<'m, 'r> {
             && !self.bases(method)?.iter().any(|it| is_public(self.types.module(it.home), it.id))
         {
             return Ok(None);
+        }
+
+        let null_arguments = &self.leeway.null_arguments;
+        if !null_arguments.is_empty() {
+            let bases = self.bases(method)?.into_iter().filter(|it| it.home == Home::Own);
+            for callee in bases.map(|it| it.id).chain([method]) {
+                values.retain(|it| {
+                    !matches!(*it, Value::Argument(position) if null_arguments.contains(&(callee, position)))
+                });
+            }
         }
 
         let marks =

@@ -7,6 +7,7 @@
 //! ```
 //!
 //! The throws for arguments stand last, since a debugger binds a breakpoint to the first code of a line.
+//! Where other enhancers can [pause](weft_toolkit::Leeway::pause) the guards, a null is let through while they do.
 
 use weft_model::il::{Body, Instruction, Item, Label, Op, Operand, SourceSpan};
 use weft_model::signature::{MethodSig, TypeSig};
@@ -89,6 +90,9 @@ impl<'c, 'a> Writer<'c, 'a> {
         for (check, &failure) in checks.iter().zip(&failures) {
             let passed = body.new_label();
             self.load_parameter(method, body, check, passed);
+            if let Some(pause) = self.context.leeway.pause {
+                body.emit(Op::Brtrue, passed).emit(Op::Ldsfld, pause);
+            }
             body.emit(Op::Brfalse, failure).place(passed);
         }
         body.items.extend_from_slice(&rebuild.original);
@@ -163,7 +167,8 @@ impl<'c, 'a> Writer<'c, 'a> {
         } else {
             self.load(body, Instruction::new(Op::Dup, ()), &check.declared, passed);
         }
-        self.fail(body.emit(Op::Brtrue, passed), check)?;
+        self.pass(body, passed);
+        self.fail(body, check)?;
         body.emit(Op::Throw, ()).place(passed);
         Ok(())
     }
@@ -190,13 +195,22 @@ impl<'c, 'a> Writer<'c, 'a> {
             let passed = body.new_label();
             let duplicate = Instruction::new(Op::Dup, ());
             self.load(body, duplicate, result.as_ref().unwrap_or(&check.declared), passed);
-            self.fail(body.emit(Op::Brtrue, passed).emit(Op::Pop, ()), check)?;
+            self.pass(body, passed);
+            self.fail(body.emit(Op::Pop, ()), check)?;
             body.emit(set_result.op, set_exception).emit(Op::Ret, ()).place(passed);
             break;
         }
         drop(cursor);
         self.context.module.set_body(move_next, &body)?;
         Ok(true)
+    }
+
+    /// Takes the loaded value, and falls through if it is to be refused.
+    fn pass(&self, body: &mut Body, passed: Label) {
+        body.emit(Op::Brtrue, passed);
+        if let Some(pause) = self.context.leeway.pause {
+            body.emit(Op::Ldsfld, pause).emit(Op::Brtrue, passed);
+        }
     }
 
     fn load_parameter(&mut self, method: MethodId, body: &mut Body, check: &Check, passed: Label) {

@@ -1,5 +1,6 @@
 //! Throws where a null enters or leaves a member that does not allow one, as NullGuard.Fody does.
 
+mod callbacks;
 mod checks;
 mod codes;
 mod explicit;
@@ -56,10 +57,15 @@ impl Enhancer for NullGuard {
         "null guard"
     }
 
+    fn guards_against_null(&self) -> bool {
+        true
+    }
+
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         let mode = self.mode.unwrap_or_else(|| Mode::detect(context.module));
         let index = Index::new(context.references);
-        let chooser = Chooser::new(index.types(context.module), context.files, mode);
+        let chooser =
+            Chooser::new(index.types(context.module), context.files, context.leeway, mode);
         let chosen = chooser.choose(self.excluded.as_ref(), context.diagnostics)?;
         if context.has_errors() {
             return Ok(None);

@@ -33,6 +33,23 @@ pub(super) enum Comparison<'r> {
     Parts(Instance<'r>, Vec<(Part, Comparison<'r>)>),
 }
 
+impl Comparison<'_> {
+    /// Whether it can come to an `Equals` or an operator of this module.
+    pub fn may_run_own_code(&self) -> bool {
+        match self {
+            Self::Never | Self::Bits | Self::Text => false,
+            Self::Objects | Self::Either(_) | Self::Fieldwise(_) => true,
+            Self::Static(Method { owner, .. }) => {
+                owner.definition.home == Home::Own || !owner.arguments.is_empty()
+            }
+            Self::Comparer(of) => {
+                of.token().is_some_and(|it| it.home == Home::Own) || !of.arguments().is_empty()
+            }
+            Self::Parts(_, parts) => parts.iter().any(|(_, it)| it.may_run_own_code()),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     Field(FieldId),

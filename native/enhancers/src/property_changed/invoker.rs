@@ -75,6 +75,15 @@ impl Invoker<'_> {
             Self::Added(added) => added.form(),
         }
     }
+
+    /// The user's method in this module that gets the values before and after.
+    pub fn taker_of_values(&self) -> Option<MethodId> {
+        let method = match self {
+            Self::Existing(it, _) => (it.owner.definition.home == Home::Own).then_some(it.id),
+            Self::Added(added) => added.interceptor.map(|it| it.method),
+        };
+        method.filter(|_| self.form().takes_values())
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -53,7 +53,8 @@ impl Enhancer for PropertyChanged {
             comparisons: RefCell::default(),
         };
         let index = Index::new(context.references);
-        let (mut emitter, mut inlined) = (Emitter::new(&index), Inlined::new(context.module));
+        let (mut emitter, mut inlined) =
+            (Emitter::new(&index, context.leeway), Inlined::new(context.module));
         let (mut setters, mut adds_members) = (0, false);
         let mut said = Vec::new();
         for id in selection::candidates(index.types(context.module), &project.marks)? {

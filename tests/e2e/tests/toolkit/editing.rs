@@ -6,7 +6,7 @@ use weft_model::il::{Body, Local, Op};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{FrameworkType, MethodId, Module};
 use weft_toolkit::build::{Cursor, Importer, TypeBuilder, retype_local};
-use weft_toolkit::{Context, Factory, NoFiles, Setting};
+use weft_toolkit::{Context, Factory, Leeway, NoFiles, Setting};
 
 use crate::{REFERENCES, open};
 
@@ -137,7 +137,13 @@ fn the_enhancer_that_the_architecture_walks_through() {
         let factory = Factory { name: "Watcher", configure: crate::watcher::configure };
         let watcher = factory.create(&given, &NoFiles).unwrap().unwrap();
         let (references, diagnostics) = (&*REFERENCES, &mut Vec::new());
-        let mut context = Context { module, references, files: &NoFiles, diagnostics };
+        let mut context = Context {
+            module,
+            references,
+            files: &NoFiles,
+            diagnostics,
+            leeway: &mut Leeway::default(),
+        };
         assert_eq!(context.run(&*watcher).unwrap().unwrap().summary, "watched 4 methods");
         assert!(context.run(&*watcher).unwrap().is_none(), "it ran twice");
         assert!(diagnostics[0].message.starts_with("'Crate.*' matches no method"));

@@ -28,7 +28,7 @@ pub(super) fn append<'b>(body: &'b mut Body, code: &[Instruction]) -> &'b mut Bo
     body
 }
 
-fn load<'b>(body: &'b mut Body, [left, right]: Operands<'_>) -> &'b mut Body {
+pub(super) fn load<'b>(body: &'b mut Body, [left, right]: Operands<'_>) -> &'b mut Body {
     append(append(body, left), right)
 }
 
@@ -181,6 +181,6 @@ impl<'r> Emitter<'_, 'r> {
     }
 }
 
-fn predicate(of: TypeSig) -> MethodSig {
+pub(super) fn predicate(of: TypeSig) -> MethodSig {
     MethodSig::new_static(TypeSig::BOOLEAN, [of.clone(), of])
 }

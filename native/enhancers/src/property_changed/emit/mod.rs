@@ -6,6 +6,7 @@ mod event;
 mod exits;
 mod interception;
 mod setter;
+mod unguarded;
 
 use rustc_hash::FxHashMap;
 use weft_model::attribute::NO_ARGUMENTS;
@@ -13,9 +14,9 @@ use weft_model::flags::type_def;
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, INJECTED_PREFIX, Id, MethodId, Module, Row, Token, TypeDefId};
-use weft_toolkit::Failure;
 use weft_toolkit::build::TypeBuilder;
 use weft_toolkit::types::{Index, Method};
+use weft_toolkit::{Failure, Leeway};
 
 use super::invoker::{EVENT_ARGUMENTS, Form, HANDLER, Invoker};
 use super::plan::Plan;
@@ -37,6 +38,8 @@ const ARGUMENTS_TYPE: FrameworkType = component(EVENT_ARGUMENTS);
 /// Remembers what the classes share.
 pub(super) struct Emitter<'a, 'r> {
     index: &'a Index<'r>,
+    leeway: &'a mut Leeway,
+    unguarded: unguarded::Unguarded<'r>,
     framework_types: FxHashMap<&'static str, Token>,
     methods: FxHashMap<Method<'r>, Token>,
     arguments: arguments::Cache,
@@ -71,10 +74,12 @@ struct Announcer {
 }
 
 impl<'a, 'r> Emitter<'a, 'r> {
-    pub fn new(index: &'a Index<'r>) -> Self {
+    pub fn new(index: &'a Index<'r>, leeway: &'a mut Leeway) -> Self {
         let (framework_types, methods, arguments, comparers, empty_comparers) = Default::default();
         Self {
             index,
+            leeway,
+            unguarded: Default::default(),
             framework_types,
             methods,
             arguments,
@@ -91,6 +96,11 @@ impl<'a, 'r> Emitter<'a, 'r> {
             type_arguments: module.own_type_arguments(id),
             value_type: value_type.map(|it| module.type_token(&it)),
         };
+        self.unguarded = Default::default();
+        for &method in plan.takers_of_values.iter().filter(|_| self.leeway.is_needed) {
+            let count = module.method_sig(method.token())?.params.len();
+            self.leeway.null_arguments.extend((0..count).rev().take(2).map(|it| (method, it)));
+        }
         let handlers = plan.adds_event.then(|| self.add_event(module, &host)).transpose()?;
         let Some(chosen) = &plan.invoker else { return Ok(()) };
         let invoker = match chosen {

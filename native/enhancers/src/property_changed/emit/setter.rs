@@ -53,9 +53,16 @@ impl<'r> Emitter<'_, 'r> {
                 on_entry = vec![Instruction::new(Op::Ldloc, copy)];
             }
             let differs = body.new_label();
-            self.compare(module, &mut body, comparison, [&on_entry, &[argument(1)]], differs)?;
+            let compared = (host, &value.of, &**comparison);
+            self.unguarded_compare(
+                module,
+                &mut body,
+                compared,
+                [&on_entry, &[argument(1)]],
+                differs,
+            )?;
             body.emit(Op::Ret, ()).place(differs);
-            old = Some((comparison, on_entry, now));
+            old = Some((compared, on_entry, now));
         }
         let mut readings = Vec::new();
         for notice in &setter.notices {
@@ -72,8 +79,8 @@ impl<'r> Emitter<'_, 'r> {
         if let Some(is_accepted) = is_accepted {
             let announce = body.new_label();
             body.emit(Op::Ldloc, is_accepted).emit(Op::Brtrue, announce);
-            if let Some((comparison, on_entry, now)) = &old {
-                self.compare(module, &mut body, comparison, [on_entry, now], announce)?;
+            if let Some((compared, on_entry, now)) = &old {
+                self.unguarded_compare(module, &mut body, *compared, [on_entry, now], announce)?;
             }
             body.emit(Op::Br, end).place(announce);
         }
@@ -123,7 +130,7 @@ impl<'r> Emitter<'_, 'r> {
                     let of = self.index.importer(module).token(&value.of)?;
                     code.push(Instruction::new(Op::Ldobj, of));
                 }
-                code
+                self.unguarded_read(module, host, &value.of, code)?
             }
             Reader::Default => {
                 let of = self.index.importer(module).signature(&value.of)?;

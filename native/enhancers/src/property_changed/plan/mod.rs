@@ -5,7 +5,7 @@ mod setter;
 use rustc_hash::FxHashSet;
 use weft_model::flags::{semantics, type_def};
 use weft_model::signature::TypeSig;
-use weft_model::{Diagnostic, Home, Token, TypeDefId, Unresolved, rows};
+use weft_model::{Diagnostic, Home, MethodId, Token, TypeDefId, Unresolved, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Instance, Method, Types};
 
@@ -23,6 +23,8 @@ pub(super) struct Plan<'r> {
     /// The setter of `IsChanged`.
     pub flag: Option<Method<'r>>,
     pub setters: Vec<Setter<'r>>,
+    /// The user's methods in this module whose last two parameters get the values before and after.
+    pub takers_of_values: Vec<MethodId>,
 }
 
 impl Plan<'_> {
@@ -121,6 +123,8 @@ fn plan<'r>(class: &Class<'_, 'r>) -> Result<Option<Plan<'r>>, Unresolved> {
         let is_field = member.id::<rows::Field>().is_some();
         is_field.then_some("it stands on a field. Move it to the property")
     });
+    let hooks = planner.hooks.iter().flatten().filter(|it| it.arguments != hooks::Arguments::None);
+    plan.takers_of_values = hooks.map(|it| it.method).chain(invoker.taker_of_values()).collect();
     plan.flag = find_flag(class)?;
     Ok(Some(plan))
 }

@@ -9,7 +9,7 @@ use weft_model::flags::{access, field, method};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{MethodId, Module, Output, Resolver, Token, TypeDefId};
-use weft_toolkit::{Context, NoFiles, Setting, wrap};
+use weft_toolkit::{Context, Leeway, NoFiles, Setting, wrap};
 use weft_verify::{Extent, Finding, verify_edit, verify_written};
 
 use crate::mutate::{self, Mutant, Random};
@@ -55,7 +55,13 @@ fn trace(module: &mut Module, subject: &Subject, shows_values: bool) {
         _ => None,
     });
     let (references, diagnostics) = (&subject.framework, &mut Vec::new());
-    let mut context = Context { module, references, files: &NoFiles, diagnostics };
+    let mut context = Context {
+        module,
+        references,
+        files: &NoFiles,
+        diagnostics,
+        leeway: &mut Leeway::default(),
+    };
     let applied = context.run(&*trace.expect("the settings are valid"));
     assert!(matches!(applied, Ok(Some(_))), "{applied:?}: {diagnostics:?}");
 }
