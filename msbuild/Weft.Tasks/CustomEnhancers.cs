@@ -7,7 +7,8 @@ namespace Weft.Tasks;
 /// Runs each file of custom enhancers apart from the build process and from the others, with its own copy of
 /// Weft.Authoring, and unloads it. netstandard2.0 has neither way to do that, hence the reflection.
 /// </summary>
-internal sealed class CustomEnhancers(NativeApi api, Session session, string tasksFolder, string statePrefix)
+internal sealed class CustomEnhancers(
+    NativeApi api, Session session, string tasksFolder, string statePrefix, Dictionary<string, string[]> projectFacts)
 {
     private const string Name = "Weft enhancer";
     private const string Host = "Weft.Authoring.Hosting.BuildHost";
@@ -19,9 +20,6 @@ internal sealed class CustomEnhancers(NativeApi api, Session session, string tas
             : typeof(object).Assembly.GetType("System.Runtime.Loader.AssemblyLoadContext");
 
     private readonly string authoring = Path.Combine(tasksFolder, "Weft.Authoring.dll");
-
-    // Read at once, since a cancelled task lets go of the session.
-    private readonly long handle = (long)session.Handle;
 
     /// <summary>The name under which the host tells its application domain which class it runs.</summary>
     private readonly string runningKey = $"Weft.RunningEnhancer {statePrefix}";
@@ -50,11 +48,16 @@ internal sealed class CustomEnhancers(NativeApi api, Session session, string tas
         }
     }
 
-    public void Run(string path)
+    public void Run(string path) => session.Lend(handle => Run(path, (long)handle));
+
+    private static object Call(object target, string method, params object?[] arguments) =>
+        target.GetType().InvokeMember(method, BindingFlags.InvokeMethod, null, target, arguments, null);
+
+    private void Run(string path, long handle)
     {
         file = path;
         long edit = (long)Marshal.GetFunctionPointerForDelegate(api.SessionEdit);
-        object?[] Arguments(object? context) => [edit, handle, path, statePrefix, runningKey, context];
+        object?[] Arguments(object? context) => [edit, handle, path, statePrefix, runningKey, projectFacts, context];
 
         if (LoadContext is not null)
         {
@@ -83,7 +86,4 @@ internal sealed class CustomEnhancers(NativeApi api, Session session, string tas
             AppDomain.Unload(domain);
         }
     }
-
-    private static object Call(object target, string method, params object?[] arguments) =>
-        target.GetType().InvokeMember(method, BindingFlags.InvokeMethod, null, target, arguments, null);
 }

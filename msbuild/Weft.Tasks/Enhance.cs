@@ -20,6 +20,12 @@ public sealed class Enhance : ReportingTask
     /// <summary>The <c>WeftEnhancer</c> items.</summary>
     public ITaskItem[]? Enhancers { get; set; }
 
+    /// <summary>The <c>Configuration</c> property.</summary>
+    public string? Configuration { get; set; }
+
+    /// <summary>The constants for conditional compilation, as the compiler was given them.</summary>
+    public string? DefineConstants { get; set; }
+
     /// <summary>The <c>WeftPatch</c> items.</summary>
     public ITaskItem[]? Patches { get; set; }
 
@@ -76,8 +82,8 @@ public sealed class Enhance : ReportingTask
         EnhancerFiles.Clear();
         if (Enhancers is { Length: > 0 })
         {
-            var custom = new CustomEnhancers(api, session, Path.GetDirectoryName(FullPath(NativeFolder)), FullPath(StatePrefix));
-            new EnhancerWatchdog(this, custom, session).Run(FullPaths(Enhancers));
+            var custom = new CustomEnhancers(api, session, Path.GetDirectoryName(FullPath(NativeFolder)), FullPath(StatePrefix), Facts());
+            new EnhancerWatchdog(this, custom).Run(FullPaths(Enhancers));
         }
 
         session.Finish();
@@ -108,6 +114,15 @@ public sealed class Enhance : ReportingTask
             Log.LogMessage(isNews ? MessageImportance.High : MessageImportance.Low, "{0}", line);
         }
     }
+
+    private Dictionary<string, string[]> Facts() => new()
+    {
+        [ProjectFacts.Folder] = [Path.GetDirectoryName(FullPath(Project))],
+        [ProjectFacts.Configuration] = [Configuration ?? ""],
+        [ProjectFacts.TargetFramework] = [Framework ?? ""],
+        [ProjectFacts.Constants] = ProjectFacts.NamesOfConstants(DefineConstants),
+        [ProjectFacts.References] = [.. (References ?? []).Select(FullPath)],
+    };
 
     private void LogDiagnostics(Report report)
     {

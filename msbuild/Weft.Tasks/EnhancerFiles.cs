@@ -1,12 +1,13 @@
 namespace Weft.Tasks;
 
 /// <summary>
-/// The inputs that only a run reveals, each with its time: the assemblies that custom enhancers were loaded from, and
-/// the files that patches name.
+/// The inputs that only a run reveals, each with its time: the assemblies that custom enhancers were loaded from, the
+/// files that they read, and those that patches name.
 /// </summary>
 internal sealed class EnhancerFiles(string statePrefix)
 {
     private readonly string list = statePrefix + ".enhancers";
+    private readonly HashSet<string> recorded = [];
 
     public IEnumerable<string> Paths => Lines.Select(PathIn);
 
@@ -16,7 +17,17 @@ internal sealed class EnhancerFiles(string statePrefix)
 
     public void Clear() => File.Delete(list);
 
-    public void Record(string path) => File.AppendAllLines(list, [Describe(path)]);
+    /// <summary>An enhancer may read one file many times, and on several threads.</summary>
+    public void Record(string path)
+    {
+        lock (recorded)
+        {
+            if (recorded.Add(path))
+            {
+                File.AppendAllLines(list, [Describe(path)]);
+            }
+        }
+    }
 
     private static string PathIn(string line) => line.Substring(line.IndexOf(' ') + 1);
 

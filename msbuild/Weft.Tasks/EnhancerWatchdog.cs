@@ -5,7 +5,7 @@ using Microsoft.Build.Framework;
 namespace Weft.Tasks;
 
 /// <summary>Runs custom enhancers, which may never return: one can hang, or end the process.</summary>
-internal sealed class EnhancerWatchdog(WeftTask task, CustomEnhancers enhancers, Session session)
+internal sealed class EnhancerWatchdog(WeftTask task, CustomEnhancers enhancers)
 {
     private static readonly TimeSpan FirstNotice = TimeSpan.FromSeconds(10);
 
@@ -47,8 +47,7 @@ internal sealed class EnhancerWatchdog(WeftTask task, CustomEnhancers enhancers,
         {
             if (task.IsCancelled)
             {
-                // .NET cannot stop a thread, and this one may yet call the session.
-                session.Abandon();
+                // .NET cannot stop a thread. The session stays open for as long as this one has it.
                 throw new WeftException(
                     Codes.EnhancerCancelled,
                     $"The build was cancelled while {enhancers.Running} was running. If it hangs, correct it; "

@@ -15,7 +15,7 @@ internal sealed class NativeApi
 
     public readonly Open SessionOpen;
     public readonly Edit SessionEdit;
-    public readonly GetNumber SessionFinish;
+    public readonly Step SessionFinish;
     public readonly GetDigest SessionDigest;
     public readonly PutBytes SessionSign;
     public readonly Commit SessionCommit;
@@ -42,7 +42,7 @@ internal sealed class NativeApi
 
         SessionOpen = library.Export<Open>("weft_session_open");
         SessionEdit = library.Export<Edit>("weft_session_edit");
-        SessionFinish = library.Export<GetNumber>("weft_session_finish");
+        SessionFinish = library.Export<Step>("weft_session_finish");
         SessionDigest = library.Export<GetDigest>("weft_session_digest");
         SessionSign = library.Export<PutBytes>("weft_session_sign");
         SessionCommit = library.Export<Commit>("weft_session_commit");
@@ -66,19 +66,22 @@ internal sealed class NativeApi
     public delegate uint Edit(IntPtr session, byte[] request, nint length, out IntPtr reply, out nint replyLength);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    public delegate uint Step(SafeHandle session);
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate uint GetNumber(IntPtr handle);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate nint GetWord(IntPtr handle);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate uint GetDigest(IntPtr session, out WeftDigest digest);
+    public delegate uint GetDigest(SafeHandle session, out WeftDigest digest);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate uint PutBytes(IntPtr session, byte[] bytes, nint length);
+    public delegate uint PutBytes(SafeHandle session, byte[] bytes, nint length);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-    public delegate uint Commit(IntPtr session, out IntPtr report);
+    public delegate uint Commit(SafeHandle session, out IntPtr report);
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate uint GetDiagnostic(IntPtr report, nint index, out WeftDiagnostic diagnostic);

@@ -6,25 +6,46 @@ namespace Weft.Tasks;
 /// One enhancement, in steps. After a failure the later steps do nothing, and <see cref="Commit"/> explains it.
 /// Nothing is written unless the session is committed.
 /// </summary>
-internal sealed class Session : IDisposable
+internal sealed class Session : SafeHandle
 {
     private readonly NativeApi api;
-    private IntPtr handle;
 
     public Session(NativeApi api, string request)
+        : base(IntPtr.Zero, ownsHandle: true)
     {
         this.api = api;
         api.SessionOpen(NativeApi.ToText(request), out handle);
     }
 
-    public IntPtr Handle => handle;
+    public override bool IsInvalid => handle == IntPtr.Zero;
 
-    public void Finish() => api.SessionFinish(handle);
+    /// <summary>
+    /// Gives the bare handle to code that cannot share this object. If another thread disposes of the session meanwhile, as
+    /// a cancelled build does, it is freed only when that code has returned.
+    /// </summary>
+    public void Lend(Action<IntPtr> use)
+    {
+        bool isLent = false;
+        try
+        {
+            DangerousAddRef(ref isLent);
+            use(handle);
+        }
+        finally
+        {
+            if (isLent)
+            {
+                DangerousRelease();
+            }
+        }
+    }
+
+    public void Finish() => api.SessionFinish(this);
 
     /// <summary>The next digest that needs a key from a container, or null if there is none.</summary>
     public Digest? NextDigest()
     {
-        if (api.SessionDigest(handle, out NativeApi.WeftDigest digest) != NativeApi.Ok || digest.Length == 0)
+        if (api.SessionDigest(this, out NativeApi.WeftDigest digest) != NativeApi.Ok || digest.Length == 0)
         {
             return null;
         }
@@ -34,21 +55,19 @@ internal sealed class Session : IDisposable
         return new Digest(NativeApi.ReadText(digest.Container) ?? "", bytes, digest.Algorithm);
     }
 
-    public void Sign(byte[] signature) => api.SessionSign(handle, signature, signature.Length);
+    public void Sign(byte[] signature) => api.SessionSign(this, signature, signature.Length);
 
+    /// <summary>The library frees the session.</summary>
     public Report Commit()
     {
-        uint status = api.SessionCommit(handle, out IntPtr report);
-        handle = IntPtr.Zero;
+        uint status = api.SessionCommit(this, out IntPtr report);
+        SetHandleAsInvalid();
         return Report.Take(api, report, status);
     }
 
-    /// <summary>Leaves the native session to a thread that may still use it. It is neither committed nor freed.</summary>
-    public void Abandon() => handle = IntPtr.Zero;
-
-    public void Dispose()
+    protected override bool ReleaseHandle()
     {
         api.SessionFree(handle);
-        handle = IntPtr.Zero;
+        return true;
     }
 }

@@ -7,6 +7,7 @@ namespace Weft.Authoring.Hosting;
 internal sealed class AssemblyLoader
 {
     private readonly Dictionary<string, Assembly> loaded = new(StringComparer.OrdinalIgnoreCase);
+    private readonly Dictionary<Assembly, string> paths = [];
     private readonly object? loadContext;
     private readonly EnhancerFiles files;
 
@@ -26,12 +27,14 @@ internal sealed class AssemblyLoader
         }
     }
 
+    public string? PathOf(Assembly assembly) => paths.TryGetValue(assembly, out string? path) ? path : assembly.Location;
+
     public Assembly Load(string path)
     {
         files.Record(path);
         string pdb = Path.ChangeExtension(path, ".pdb");
         Assembly assembly = FromBytes(File.ReadAllBytes(path), File.Exists(pdb) ? File.ReadAllBytes(pdb) : null);
-        loaded[assembly.GetName().Name] = assembly;
+        (loaded[assembly.GetName().Name], paths[assembly]) = (assembly, path);
 
         // At once, since a load context would otherwise prefer MSBuild's own version of a library.
         foreach (AssemblyName wanted in assembly.GetReferencedAssemblies())

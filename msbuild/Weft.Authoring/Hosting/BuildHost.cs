@@ -12,16 +12,27 @@ internal sealed class BuildHost
 {
     private const BindingFlags AnyInstance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
 
-    public BuildHost(long editFunction, long session, string path, string statePrefix, string runningKey, object? loadContext)
+    public BuildHost(
+        long editFunction, long session, string path, string statePrefix, string runningKey, Dictionary<string, string[]> facts, object? loadContext)
     {
         var edit = Marshal.GetDelegateForFunctionPointer<NativeApi.Edit>((IntPtr)editFunction);
-        Editor NewEditor() => new(edit, (IntPtr)session);
+        var files = new EnhancerFiles(statePrefix);
+        var loader = new AssemblyLoader(loadContext, files);
+        var project = new EnhancedProject(facts[ProjectFacts.Folder][0], files.Record)
+        {
+            Configuration = facts[ProjectFacts.Configuration][0],
+            TargetFramework = facts[ProjectFacts.TargetFramework][0],
+            Constants = facts[ProjectFacts.Constants],
+            ReferencePaths = facts[ProjectFacts.References],
+            Locate = loader.PathOf,
+        };
+        Editor NewEditor() => new(edit, (IntPtr)session, project);
 
         Type[] enhancers = [];
         string? refusal;
         try
         {
-            Assembly assembly = new AssemblyLoader(loadContext, new EnhancerFiles(statePrefix)).Load(path);
+            Assembly assembly = loader.Load(path);
             refusal = RefuseVersion(assembly) ?? Find(assembly, out enhancers);
         }
         catch (Exception failure) when (Explain(failure) is string explanation)
@@ -59,7 +70,8 @@ internal sealed class BuildHost
     {
         enhancers = [.. assembly.GetTypes()
             .Where(type => type.IsSubclassOf(typeof(Enhancer)) && !type.IsAbstract && !type.ContainsGenericParameters)
-            .OrderBy(type => type.FullName, StringComparer.Ordinal)];
+            .OrderBy(type => type.GetCustomAttribute<EnhancerOrderAttribute>()?.Order ?? 0)
+            .ThenBy(type => type.FullName, StringComparer.Ordinal)];
         Type? unusable = Array.Find(enhancers, type => type.GetConstructor(AnyInstance, null, [], null) is null);
         return enhancers.Length == 0
             ? "It has no class that derives from Weft.Authoring.Enhancer. Add one, or remove the WeftEnhancer item."

@@ -1,18 +1,35 @@
 using System.Diagnostics;
-using System.Reflection;
-using System.Runtime.InteropServices;
 using Weft.Tasks;
 
 namespace Weft.Authoring.Hosting;
 
-/// <summary>One run of one enhancer: carries its questions and edits to a native session.</summary>
-internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
+/// <summary>One run of one enhancer: carries its questions and edits to a native session, which the caller keeps open.</summary>
+internal sealed class Editor
 {
     // What the library's own threads have: it bounds its recursion, but a host's thread may have very little.
     private const int StackSize = 16 << 20;
 
+    private readonly NativeApi.Edit edit;
+    private readonly IntPtr session;
+    private readonly ReplyReader reader;
     private readonly Dictionary<Handle, Element> elements = [];
+    private readonly Dictionary<string, AssemblyDef> opened = [];
+    private RequestWriter? idleWriter;
     private bool hasEnded;
+
+    public Editor(NativeApi.Edit edit, IntPtr session, EnhancedProject project) =>
+        (this.edit, this.session, Project, reader) = (edit, session, project, new ReplyReader(this));
+
+    public EnhancedProject Project { get; }
+
+    /// <summary>An enhancer may use several threads, and the session serves one at a time.</summary>
+    public object Gate { get; } = new();
+
+    /// <summary>Changes whenever an earlier answer may have become wrong.</summary>
+    public int Version { get; private set; }
+
+    /// <summary>Changes whenever instructions and locals lose their numbers.</summary>
+    public int Generation { get; private set; }
 
     /// <summary>Does nothing if the session has failed, or if the assembly already has this enhancer's edits.</summary>
     public void Run(Type type, Func<Enhancer> create)
@@ -24,80 +41,91 @@ internal sealed class Editor(NativeApi.Edit edit, IntPtr session)
     }
 
     /// <summary>Fails the session, because a file gave no enhancer to run.</summary>
-    public void Refuse(string path, string message) => End("notLoaded", message, path);
+    public void Refuse(string path, string message) => Send(Verb.NotLoaded, null, [message, path]);
 
-    public object? Ask(string verb, Element subject, object?[] arguments)
+    public object? Ask(Verb verb, Handle subject, object?[] arguments) => Send(verb, subject, arguments);
+
+    public Instruction[] ReadInstructions(Body body) =>
+        Send(Verb.Instructions, body.Method.Subject.Handle, [], body) as Instruction[] ?? [];
+
+    public AssemblyDef Open(string path)
     {
-        byte[] request = Encode([verb, subject, .. arguments]);
-        lock (elements)
+        lock (Gate)
         {
-            if (hasEnded)
-            {
-                throw new InvalidOperationException(
-                    $"This {subject.GetType().Name} is from a run that has ended. It was valid only until Enhance "
-                    + "returned: keep its name instead, and look it up in each run.");
-            }
-
-            return Exchange(request, () => throw new InvalidOperationException("Weft has stopped with an error."));
+            return opened.TryGetValue(path, out AssemblyDef? known)
+                ? known
+                : opened[path] = (AssemblyDef)Send(Verb.Open, null, [path, Project.ReadAllBytes(path)])!;
         }
     }
 
-    public Element ElementOf(Handle handle) =>
-        elements.TryGetValue(handle, out Element? known) ? known : elements[handle] = handle.ToElement(this);
+    public Element ElementOf(Handle handle)
+    {
+        lock (Gate)
+        {
+            return elements.TryGetValue(handle, out Element? known) ? known : elements[handle] = new Subject(this, handle).ToElement();
+        }
+    }
+
+    /// <summary>Keeps an element the same object when its handle changes.</summary>
+    public void Move(Element element, Handle to)
+    {
+        lock (Gate)
+        {
+            elements.Remove(element.Subject.Handle);
+            elements[element.Subject.Handle = to] = element;
+            Version++;
+        }
+    }
+
+    public InvalidOperationException Expired() => new(hasEnded
+        ? "This is from a run that has ended. It was valid only until Enhance returned: keep its name instead, and look it up in each run."
+        : "This instruction or local is from before ApplyEdits, or its method has since been removed or lost a parameter or its body. "
+            + "Get it again, from Instructions or Locals.");
 
     private void RunHere(Type type, Func<Enhancer> create)
     {
         SynchronizationContext.SetSynchronizationContext(new NoAsyncVoid());
         try
         {
-            if (Exchange(Encode(["begin", type.FullName]), () => null) is AssemblyDef assembly)
+            if (Send(Verb.Begin, null, [type.FullName]) is AssemblyDef assembly)
             {
                 Enhancer enhancer = create();
-                var pairs = (object?[])Ask("settings", assembly, [])!;
-                enhancer.Settings = new GivenSettings(type, pairs.Cast<object?[]>().ToDictionary(
+                enhancer.Settings = new GivenSettings(type, assembly.Subject.AskList<object?[]>(Verb.Settings).ToDictionary(
                     pair => (string)pair[0]!, pair => (string)pair[1]!, StringComparer.OrdinalIgnoreCase));
                 enhancer.Enhance(assembly);
-                End("end");
+                Send(Verb.End, null, []);
             }
         }
         catch (Exception thrown)
         {
-            Exception cause = thrown is TargetInvocationException { InnerException: Exception inner } ? inner : thrown;
-            StackFrame? place = new StackTrace(cause, fNeedFileInfo: true).GetFrames()?.FirstOrDefault(
-                frame => frame.GetFileName() is not null && frame.GetMethod()?.Module == type.Module);
-            End("threw", cause.ToString(), place?.GetFileName(), place?.GetFileLineNumber(), place?.GetFileColumnNumber());
+            var failure = new Failure(thrown);
+            StackFrame? place = failure.Place;
+            Send(Verb.Threw, null, [failure.Text, place?.GetFileName(), place?.GetFileLineNumber(), place?.GetFileColumnNumber()]);
         }
     }
 
-    private void End(params object?[] request)
+    private object? Send(Verb verb, Handle? subject, object?[] arguments, Body? body = null)
     {
-        lock (elements)
+        // The holes of IL text can be a lazy sequence, whose code sends requests of its own while this one is written.
+        RequestWriter writer = Interlocked.Exchange(ref idleWriter, null) ?? new RequestWriter(this);
+        writer.Write(verb, subject, arguments);
+        lock (Gate)
         {
-            hasEnded = true;
-            Exchange(Encode(request), () => null);
+            bool isLast = verb is Verb.End or Verb.Threw or Verb.NotLoaded;
+            if (hasEnded && !isLast)
+            {
+                throw Expired();
+            }
+
+            hasEnded = isLast;
+            Version += isLast || verb >= Verb.ReplaceBody ? 1 : 0;
+            Generation += isLast || verb == Verb.ApplyEdits ? 1 : 0;
+            edit(session, writer.Bytes, writer.Length, out IntPtr start, out nint length);
+            idleWriter = writer;
+            return length > 0 ? reader.Read(start, checked((int)length), body)
+                : verb <= Verb.NotLoaded ? null
+                : throw new InvalidOperationException("Weft has stopped with an error.");
         }
-    }
-
-    private byte[] Encode(object?[] values)
-    {
-        using var bytes = new MemoryStream();
-        using var output = new BinaryWriter(bytes);
-        Array.ForEach(values, new RequestWriter(this, output).Write);
-        return bytes.ToArray();
-    }
-
-    private object? Exchange(byte[] request, Func<object?> ifStopped)
-    {
-        edit(session, request, request.Length, out IntPtr start, out nint length);
-        if (length == 0)
-        {
-            return ifStopped();
-        }
-
-        byte[] reply = new byte[length];
-        Marshal.Copy(start, reply, 0, reply.Length);
-        using var input = new BinaryReader(new MemoryStream(reply));
-        return new ReplyReader(this, input).Read();
     }
 
     /// <summary>Stops an <c>async void</c> method as it starts. An exception from its later steps would end the process.</summary>

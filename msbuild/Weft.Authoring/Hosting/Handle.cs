@@ -1,50 +1,23 @@
 namespace Weft.Authoring.Hosting;
 
-/// <summary>The kinds of native/enhancers/src/custom/wire.rs.</summary>
-internal enum HandleKind : byte
+/// <summary>The native library's name for an element; see native/authoring/src/wire.rs.</summary>
+internal readonly struct Handle(Kind kind, ushort library, uint id, uint index) : IEquatable<Handle>
 {
-    Assembly,
-    Type,
-    Field,
-    Method,
-    Property,
-    Event,
-    Parameter,
-    Attribute,
-    TypeRef,
-    MemberRef,
-    Instruction,
-    Local,
-}
+    public Kind Kind => kind;
 
-/// <summary>The native library's name for an element. Only the library knows what the numbers mean.</summary>
-internal readonly struct Handle(HandleKind kind, uint id, uint index) : IEquatable<Handle>
-{
-    public HandleKind Kind => kind;
+    /// <summary>Zero for the assembly that is being enhanced.</summary>
+    public ushort Library => library;
 
     public uint Id => id;
 
     public uint Index => index;
 
-    public Element ToElement(Editor editor) => kind switch
-    {
-        HandleKind.Assembly => new AssemblyDef(editor, this),
-        HandleKind.Type => new TypeDef(editor, this),
-        HandleKind.Field => new FieldDef(editor, this),
-        HandleKind.Method => new MethodDef(editor, this),
-        HandleKind.Property => new PropertyDef(editor, this),
-        HandleKind.Event => new EventDef(editor, this),
-        HandleKind.Parameter => new ParameterDef(editor, this),
-        HandleKind.Attribute => new AttributeUse(editor, this),
-        HandleKind.TypeRef => new TypeRef(editor, this),
-        HandleKind.MemberRef => new MemberRef(editor, this),
-        HandleKind.Instruction => new Instruction(editor, this),
-        _ => new Local(editor, this),
-    };
+    /// <summary>A parameter, an instruction or a local of the same method, or that method.</summary>
+    public Handle Part(Kind part, int number) => new(part, library, id, unchecked((uint)number));
 
-    public bool Equals(Handle other) => (kind, id, index) == (other.Kind, other.Id, other.Index);
+    public bool Equals(Handle other) => id == other.Id && index == other.Index && kind == other.Kind && library == other.Library;
 
     public override bool Equals(object? other) => other is Handle handle && Equals(handle);
 
-    public override int GetHashCode() => (kind, id, index).GetHashCode();
+    public override int GetHashCode() => unchecked((int)(id + (index * 1_000_003) + ((uint)kind << 28) + (library * 7_368_787u)));
 }

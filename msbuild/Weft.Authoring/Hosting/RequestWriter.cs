@@ -5,20 +5,79 @@ using System.Text;
 namespace Weft.Authoring.Hosting;
 
 /// <summary>Encodes a request. IL text goes as its code and its holes, and the library puts them together.</summary>
-internal sealed class RequestWriter(Editor editor, BinaryWriter output)
+internal sealed class RequestWriter(Editor editor)
 {
-    public void Write(object? value)
+    /// <summary>Formats that are made at run time may never come again.</summary>
+    private const int MaxFormats = 4096;
+
+    private readonly Dictionary<string, Piece[]> formats = [];
+    private char[] units = new char[256];
+    private byte[] bytes = new byte[1024];
+
+    public byte[] Bytes => bytes;
+
+    public int Length { get; private set; }
+
+    public void Write(Verb verb, Handle? subject, object?[] arguments)
+    {
+        Length = 0;
+        WriteByte((byte)verb);
+        if (subject is Handle handle)
+        {
+            WriteHandle(handle);
+        }
+
+        foreach (object? argument in arguments)
+        {
+            if (argument is byte[] contents)
+            {
+                WriteCounted(Tag.Bytes, contents, contents.Length, sizeof(byte));
+            }
+            else
+            {
+                Write(argument);
+            }
+        }
+    }
+
+    private static Piece[] Split(string format)
+    {
+        var (pieces, code) = (new List<Piece>(), new StringBuilder());
+        for (int at = 0; at < format.Length; at++)
+        {
+            bool isDoubled = format[at] is '{' or '}' && at + 1 < format.Length && format[at + 1] == format[at];
+            if (isDoubled || format[at] != '{')
+            {
+                code.Append(format[isDoubled ? at++ : at]);
+                continue;
+            }
+
+            int end = format.IndexOf('}', at);
+            string hole = end < 0 ? "" : format.Substring(at + 1, end - at - 1);
+            if (!int.TryParse(hole, NumberStyles.None, CultureInfo.InvariantCulture, out int index))
+            {
+                throw new ArgumentException("A hole in IL text takes no format and no width. Remove its ':' or ',' part.");
+            }
+
+            pieces.Add(new Piece(code.ToString(), index));
+            (code.Length, at) = (0, end);
+        }
+
+        return [.. pieces, new Piece(code.ToString(), null)];
+    }
+
+    private void Write(object? value)
     {
         switch (value)
         {
             case null:
-                output.Write((byte)Tag.Null);
+                WriteByte((byte)Tag.Null);
                 break;
             case string text:
-                WriteText(Tag.Text, text);
+                WriteText(text);
                 break;
             case Element element:
-                WriteHandle(element);
+                WriteElement(element);
                 break;
             case FormattableString il:
                 WriteIl(il);
@@ -27,12 +86,12 @@ internal sealed class RequestWriter(Editor editor, BinaryWriter output)
                 foreach (FormattableString line in lines)
                 {
                     Write(line);
-                    WriteText(Tag.Code, "\n");
+                    WriteCode(Encoding.UTF8.GetBytes("\n"));
                 }
 
                 break;
             case OpCode opCode:
-                WriteText(Tag.Code, opCode.Name ?? "");
+                WriteCode(Encoding.UTF8.GetBytes(opCode.Name ?? ""));
                 break;
             case float number:
                 WriteScalar(Scalar.Single, BitConverter.ToUInt32(BitConverter.GetBytes(number), 0));
@@ -50,7 +109,8 @@ internal sealed class RequestWriter(Editor editor, BinaryWriter output)
                 WriteScalar(Scalar.UInt64, unchecked((long)number.ToUInt64(null)));
                 break;
             case IConvertible number when number.GetTypeCode() is >= TypeCode.SByte and <= TypeCode.Int64:
-                WriteScalar(Scalar.Int64, number.ToInt64(null));
+                // Both enums list the integers in the same order.
+                WriteScalar(Scalar.SByte + (byte)(number.GetTypeCode() - TypeCode.SByte), number.ToInt64(null));
                 break;
             case Type type:
                 throw new ArgumentException(
@@ -58,67 +118,107 @@ internal sealed class RequestWriter(Editor editor, BinaryWriter output)
                     + $"Write the type's name in the IL text: {type.FullName}.");
             default:
                 throw new ArgumentException(
-                    $"A {value.GetType()} cannot stand in IL text. Pass a string, a number or a part of the assembly.");
+                    $"A {value.GetType()} cannot stand in IL text or be a constant. Pass a string, a number or a part of the assembly.");
         }
     }
 
     private void WriteIl(FormattableString il)
     {
-        var code = new StringBuilder();
-        string format = il.Format;
-        for (int at = 0; at < format.Length; at++)
+        if (!formats.TryGetValue(il.Format, out Piece[]? pieces))
         {
-            bool isDoubled = format[at] is '{' or '}' && at + 1 < format.Length && format[at + 1] == format[at];
-            if (isDoubled || format[at] != '{')
+            pieces = Split(il.Format);
+            if (formats.Count < MaxFormats)
             {
-                code.Append(format[isDoubled ? at++ : at]);
-                continue;
+                formats[il.Format] = pieces;
             }
-
-            int end = format.IndexOf('}', at);
-            string hole = end < 0 ? "" : format.Substring(at + 1, end - at - 1);
-            if (!int.TryParse(hole, NumberStyles.None, CultureInfo.InvariantCulture, out int index))
-            {
-                throw new ArgumentException("A hole in IL text takes no format and no width. Remove its ':' or ',' part.");
-            }
-
-            WriteText(Tag.Code, code.ToString());
-            Write(il.GetArgument(index));
-            (code.Length, at) = (0, end);
         }
 
-        WriteText(Tag.Code, code.ToString());
+        foreach (Piece piece in pieces)
+        {
+            WriteCode(piece.Code);
+            if (piece.Hole is int index)
+            {
+                Write(il.GetArgument(index));
+            }
+        }
     }
 
-    private void WriteHandle(Element element)
+    private void WriteElement(Element element)
     {
-        if (element.Editor != editor)
+        Subject subject = element.Subject;
+        if (subject.Editor != editor)
         {
             throw new ArgumentException(
                 $"This {element.GetType().Name} is from another run of an enhancer. Look it up in this run's assembly.");
         }
 
-        output.Write((byte)Tag.Handle);
-        output.Write((byte)element.Handle.Kind);
-        output.Write(element.Handle.Id);
-        output.Write(element.Handle.Index);
+        WriteHandle(subject.Handle);
+    }
+
+    private void WriteHandle(Handle handle)
+    {
+        WriteByte((byte)Tag.Handle);
+        WriteByte((byte)handle.Kind);
+        WriteNumber(handle.Library, sizeof(ushort));
+        WriteNumber(handle.Id, sizeof(uint));
+        WriteNumber(handle.Index, sizeof(uint));
     }
 
     private void WriteScalar(Scalar type, long bits)
     {
-        output.Write((byte)Tag.Scalar);
-        output.Write((byte)type);
-        output.Write(bits);
+        WriteByte((byte)Tag.Scalar);
+        WriteByte((byte)type);
+        WriteNumber(bits, sizeof(long));
     }
 
-    // Unit by unit, since an encoding would replace a lone surrogate.
-    private void WriteText(Tag tag, string text)
+    private void WriteCode(byte[] code) => WriteCounted(Tag.Code, code, code.Length, sizeof(byte));
+
+    // Not through an encoding, which would replace a lone surrogate.
+    private void WriteText(string text)
     {
-        output.Write((byte)tag);
-        output.Write(text.Length);
-        foreach (char unit in text)
+        if (units.Length < text.Length)
         {
-            output.Write((ushort)unit);
+            units = new char[text.Length];
         }
+
+        text.CopyTo(0, units, 0, text.Length);
+        WriteCounted(Tag.Text, units, text.Length, sizeof(char));
+    }
+
+    private void WriteCounted(Tag tag, Array items, int count, int itemSize)
+    {
+        WriteByte((byte)tag);
+        WriteNumber(count, sizeof(int));
+        int start = Reserve(count * itemSize);
+        Buffer.BlockCopy(items, 0, bytes, start, count * itemSize);
+    }
+
+    private void WriteByte(byte value) => WriteNumber(value, sizeof(byte));
+
+    private void WriteNumber(long bits, int size)
+    {
+        for (int at = Reserve(size); size > 0; size--, bits >>= 8)
+        {
+            bytes[at++] = unchecked((byte)bits);
+        }
+    }
+
+    private int Reserve(int size)
+    {
+        Length = checked(Length + size);
+        if (bytes.Length < Length)
+        {
+            Array.Resize(ref bytes, Math.Max(Length, 2 * bytes.Length));
+        }
+
+        return Length - size;
+    }
+
+    /// <summary>Code, and the number of the argument that follows it.</summary>
+    private sealed class Piece(string code, int? hole)
+    {
+        public byte[] Code { get; } = Encoding.UTF8.GetBytes(code);
+
+        public int? Hole => hole;
     }
 }

@@ -5,19 +5,22 @@ namespace Weft.Authoring;
 /// <summary>One use of an attribute.</summary>
 public sealed class AttributeUse : Element
 {
-    internal AttributeUse(Editor editor, Handle handle)
-        : base(editor, handle)
-    {
-    }
+    internal AttributeUse(Subject subject) => Subject = subject;
 
     /// <summary>The attribute's class.</summary>
-    public TypeRef Type => Get<TypeRef>("type");
+    public TypeRef Type => Subject.Get<TypeRef>(Verb.Type);
+
+    /// <summary>The constructor that the use calls.</summary>
+    public MemberRef Constructor => Subject.Get<MemberRef>(Verb.Constructor);
+
+    /// <summary>What the attribute is on; null for the module, an interface in a type's list, or a constraint.</summary>
+    public Definition? Target => Subject.Get<Definition?>(Verb.Target);
 
     /// <summary>
     /// The constructor's arguments. Each is null, a string, a <c>bool</c>, a <c>char</c>, a number (an enum's too), a
     /// <see cref="TypeRef"/> for a <c>typeof</c>, or an <c>object[]</c> of those for an array.
     /// </summary>
-    public IReadOnlyList<object?> Arguments => List<object?>("arguments");
+    public IReadOnlyList<object?> Arguments => Subject.AskList<object?>(Verb.Arguments);
 
     /// <summary>The properties and fields that the use sets, with values as in <see cref="Arguments"/>.</summary>
     public IReadOnlyDictionary<string, object?> NamedArguments
@@ -25,7 +28,7 @@ public sealed class AttributeUse : Element
         get
         {
             var named = new Dictionary<string, object?>();
-            foreach (object?[] pair in List<object?[]>("namedArguments"))
+            foreach (object?[] pair in Subject.AskList<object?[]>(Verb.NamedArguments))
             {
                 named[(string)pair[0]!] = pair[1];
             }
@@ -34,6 +37,8 @@ public sealed class AttributeUse : Element
         }
     }
 
+    internal override Subject Subject { get; }
+
     /// <summary>Takes the attribute off, so that reflection need not load the assembly that declares it.</summary>
-    public void Remove() => Do("remove");
+    public void Remove() => Subject.Do(Verb.Remove);
 }

@@ -3,26 +3,24 @@ using Weft.Authoring.Hosting;
 namespace Weft.Authoring;
 
 /// <summary>
-/// A part of the assembly that is being enhanced. Each part has one object, so <c>==</c> compares them. After
-/// <see cref="Enhancer.Enhance"/> has returned, using one throws <see cref="InvalidOperationException"/>.
+/// A part of an assembly. Each part has one object, so <c>==</c> compares them. After <see cref="Enhancer.Enhance"/> has
+/// returned, using one throws <see cref="InvalidOperationException"/>.
 /// </summary>
 public abstract class Element
 {
-    private protected Element(Editor editor, Handle handle) => (Editor, Handle) = (editor, handle);
+    private protected Element()
+    {
+    }
 
-    internal Editor Editor { get; }
+    internal abstract Subject Subject { get; }
 
-    internal Handle Handle { get; }
+    private protected virtual string Text => Subject.Get<string>(Verb.Text);
 
     /// <summary>The full name, or for an instruction its opcode and operand.</summary>
-    public sealed override string ToString() => Get<string>("text");
+    public sealed override string ToString() => Text;
 
-    private protected T Get<T>(string verb, params object?[] arguments) => (T)Editor.Ask(verb, this, arguments)!;
+    internal static T NotNull<T>(T? argument, string name) => argument ?? throw new ArgumentNullException(name);
 
-    private protected IReadOnlyList<T> List<T>(string verb, params object?[] arguments) =>
-        Array.ConvertAll(Get<object?[]>(verb, arguments), item => (T)item!);
-
-    private protected void Do(string verb, params object?[] arguments) => Editor.Ask(verb, this, arguments);
-
-    private protected static T NotNull<T>(T? argument, string name) => argument ?? throw new ArgumentNullException(name);
+    private protected static object[] NoneNull(TypeRef[] types, string name) =>
+        Array.ConvertAll(NotNull(types, name), object (type) => NotNull(type, name));
 }

@@ -2,20 +2,27 @@ using Weft.Authoring.Hosting;
 
 namespace Weft.Authoring;
 
-/// <summary>An event that the assembly declares.</summary>
+/// <summary>An event.</summary>
 public sealed class EventDef : MemberDef
 {
-    internal EventDef(Editor editor, Handle handle)
-        : base(editor, handle)
+    internal EventDef(Subject subject)
+        : base(subject)
     {
     }
 
-    /// <summary>The type of the event's handlers.</summary>
-    public TypeRef Type => Get<TypeRef>("type");
+    /// <summary>The type of the event's handlers. Setting it also sets that of the accessors and the backing field.</summary>
+    public TypeRef Type
+    {
+        get => Subject.Get<TypeRef>(Verb.Type);
+        set => Subject.Do(Verb.SetType, NotNull(value, nameof(value)));
+    }
 
     /// <summary>The <c>add</c> accessor, or null.</summary>
-    public MethodDef? Adder => Get<MethodDef?>("adder");
+    public MethodDef? Adder => Subject.Get<MethodDef?>(Verb.Adder);
 
     /// <summary>The <c>remove</c> accessor, or null.</summary>
-    public MethodDef? Remover => Get<MethodDef?>("remover");
+    public MethodDef? Remover => Subject.Get<MethodDef?>(Verb.Remover);
+
+    /// <summary>The field in which the compiler keeps the handlers, or null.</summary>
+    public FieldDef? BackingField => Subject.Get<FieldDef?>(Verb.BackingField);
 }

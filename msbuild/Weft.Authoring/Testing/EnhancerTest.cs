@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using Weft.Authoring.Hosting;
 using Weft.Tasks;
 
@@ -17,18 +18,40 @@ public static class EnhancerTest
     /// <exception cref="PlatformNotSupportedException">The package's native library is not beside the test.</exception>
     public static EnhancerTestResult Run(Enhancer enhancer, string input, string output, params string[] references)
     {
-        Type type = (enhancer ?? throw new ArgumentNullException(nameof(enhancer))).GetType();
+        var options = new EnhancerTestOptions(input, output);
+        Array.ForEach(references, options.References.Add);
+        return Run(enhancer, options);
+    }
+
+    /// <summary>The same, with the settings and the other things that a project would give.</summary>
+    /// <exception cref="PlatformNotSupportedException">The package's native library is not beside the test.</exception>
+    public static EnhancerTestResult Run(Enhancer enhancer, EnhancerTestOptions options)
+    {
+        Type type = Element.NotNull(enhancer, nameof(enhancer)).GetType();
+        string[] settings = [.. Element.NotNull(options, nameof(options)).Settings.Select(it => Json.Member(it.Key, Json.Text(it.Value)))];
         string request = Json.Object(
             Json.Member("version", "1"),
-            Json.Member("input", FullPath(input)),
-            Json.Member("output", FullPath(output)),
+            Json.Member("input", FullPath(options.Input)),
+            Json.Member("output", FullPath(options.Output)),
+            Json.Member("referenceAssembly", options.ReferenceAssembly is string path ? FullPath(path) : "null"),
+            Json.Member("settings", settings.Length == 0 ? Json.Object() : Json.Object(Json.Member(type.FullName, Json.Object(settings)))),
             Json.Member("signing", Json.Object(Json.Member("publicSign", Json.Flag(true)))),
-            Json.Member("references", Json.Array(Array.ConvertAll(references, FullPath))));
+            Json.Member("references", Json.Array([.. options.References.Select(FullPath)])));
+
+        var inputs = new ConcurrentQueue<string>();
+        string folder = Path.GetFullPath(options.ProjectFolder ?? Path.GetDirectoryName(Path.GetFullPath(options.Input)));
+        var project = new EnhancedProject(folder, inputs.Enqueue)
+        {
+            Configuration = options.Configuration,
+            TargetFramework = options.TargetFramework,
+            Constants = [.. options.Constants],
+            ReferencePaths = [.. options.References.Select(Path.GetFullPath)],
+        };
 
         NativeApi api = NativeApi.LoadFile(FindLibrary());
         using var session = new Session(api, request);
-        new Editor(api.SessionEdit, session.Handle).Run(type, () => enhancer);
-        return new EnhancerTestResult(session.Commit());
+        session.Lend(handle => new Editor(api.SessionEdit, handle, project).Run(type, () => enhancer));
+        return new EnhancerTestResult(session.Commit(), [.. inputs.Distinct()]);
     }
 
     private static string FullPath(string path) => Json.Text(Path.GetFullPath(path));

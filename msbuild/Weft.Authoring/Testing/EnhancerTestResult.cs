@@ -7,9 +7,9 @@ public sealed class EnhancerTestResult
 {
     private readonly string summary;
 
-    internal EnhancerTestResult(Report report)
+    internal EnhancerTestResult(Report report, string[] inputs)
     {
-        (Succeeded, summary) = (report.Succeeded, report.Summary);
+        (Succeeded, summary, Inputs) = (report.Succeeded, report.Summary, inputs);
         Diagnostics = [.. report.Diagnostics
             .Where(diagnostic => diagnostic.Severity >= Severity.Warning)
             .Select(diagnostic => new EnhancerDiagnostic(diagnostic))];
@@ -20,6 +20,9 @@ public sealed class EnhancerTestResult
 
     /// <summary>The errors and warnings of the enhancer and of Weft, in the order in which they arose.</summary>
     public IReadOnlyList<EnhancerDiagnostic> Diagnostics { get; }
+
+    /// <summary>The full paths of the files that the enhancer has made inputs of the build.</summary>
+    public IReadOnlyList<string> Inputs { get; }
 
     /// <summary>Each diagnostic and then a summary, as a message for a failed assertion.</summary>
     public override string ToString() =>

@@ -1,45 +1,51 @@
-//! Questions about one use of an attribute, and its removal.
+//! Questions about one use of an attribute.
 
 use weft_model::attribute::{self, TypeName};
-use weft_model::signature::TypeSig;
-use weft_model::{CustomAttributeId, Home, Resolver, Token};
+use weft_model::{CustomAttributeId, Home, Module, rows};
+use weft_toolkit::types::Index;
 
 use crate::Call;
-use crate::wire::{Refusal, Reply, Value};
+use crate::protocol::{Kind, Verb};
+use crate::wire::{Handle, Refusal, Reply, Value};
 
-impl Call<'_> {
-    pub(crate) fn about_attribute(&mut self, verb: &str, token: Token) -> Reply {
-        let id: CustomAttributeId = token.id().ok_or_else(Refusal::protocol)?;
+pub(crate) fn attribute_name(module: &Module, id: CustomAttributeId) -> String {
+    module.type_name(module.generic_definition(module.attribute_type(id)))
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn about_attribute(&self, verb: Verb, subject: Handle) -> Reply {
+        let (id, library): (CustomAttributeId, _) = (subject.id()?, subject.library);
+        let (home, module) = (self.home(library)?, self.module_of(library)?);
+        let row = module.get(id);
         match verb {
-            "type" => self.type_ref_of(self.module.attribute_type(id)),
-            "arguments" => {
-                self.arguments(self.resolver().attribute_arguments(Home::Own, id)?.fixed)
+            Verb::Type => self.type_ref_at(library.row(module.attribute_type(id))),
+            Verb::Constructor => Ok(Value::handle(Kind::MemberRef, library.row(row.constructor))),
+            Verb::Target => Ok(match row.parent.id::<rows::Param>() {
+                Some(param) => {
+                    let method = library.row(module.owner::<_, rows::MethodDef>(param));
+                    let sequence = module.get(param).sequence.into();
+                    Value::Handle(Handle::new(Kind::Parameter, method, sequence))
+                }
+                None => Value::definition(library.row(row.parent)),
+            }),
+            Verb::Arguments => {
+                self.arguments(home, self.resolver().attribute_arguments(home, id)?.fixed)
             }
-            "namedArguments" => {
-                let named = self.resolver().attribute_arguments(Home::Own, id)?.named.into_iter();
-                let pairs =
-                    named.map(|it| Ok(Value::List(vec![it.name.into(), self.argument(it.value)?])));
-                pairs.collect::<Reply<_>>().map(Value::List)
-            }
-            "remove" => {
-                self.module.remove(id);
-                self.run.has_edited = true;
-                Ok(Value::Null)
+            Verb::NamedArguments => {
+                let named = self.resolver().attribute_arguments(home, id)?.named.into_iter();
+                Value::list(named.map(|it| {
+                    Ok(Value::List(vec![it.name.into(), self.argument(home, it.value)?]))
+                }))
             }
             _ => Err(Refusal::protocol()),
         }
     }
 
-    pub(crate) fn attribute_name(&self, token: Token) -> String {
-        let of = self.module.attribute_type(token.id().unwrap_or_default());
-        self.module.type_name(self.module.generic_definition(of))
+    fn arguments(&self, home: Home<'a>, values: Vec<attribute::Value>) -> Reply {
+        Value::list(values.into_iter().map(|value| self.argument(home, value)))
     }
 
-    fn arguments(&mut self, values: Vec<attribute::Value>) -> Reply {
-        values.into_iter().map(|value| self.argument(value)).collect::<Reply<_>>().map(Value::List)
-    }
-
-    fn argument(&mut self, value: attribute::Value) -> Reply {
+    fn argument(&self, home: Home<'a>, value: attribute::Value) -> Reply {
         use attribute::Value::{Boxed, Scalar, Type, Vector};
         match value {
             Scalar(primitive, bits) => Ok(Value::Scalar(primitive, bits)),
@@ -47,22 +53,13 @@ impl Call<'_> {
                 Ok(text.as_deref().map(|it| String::from_utf8_lossy(it).into_owned()).into())
             }
             Type(Some(name)) => {
-                self.named_type(&TypeName::parse(&name)?).map(|of| self.type_ref(of))
+                let index = Index::new(self.references);
+                let named = index.types(self.module).named(home, &TypeName::parse(&name)?)?;
+                Ok(self.type_ref(&self.type_from_toolkit(&named)))
             }
-            Vector(Some(items)) => self.arguments(items),
-            Boxed(_, value) => self.argument(*value),
+            Vector(Some(items)) => self.arguments(home, items),
+            Boxed(_, value) => self.argument(home, *value),
             Type(None) | Vector(None) => Ok(Value::Null),
         }
-    }
-
-    /// The type of a `typeof`, which the blob only names.
-    fn named_type(&mut self, name: &TypeName) -> Reply<TypeSig> {
-        let found =
-            Resolver::new(self.module, self.references).resolve_type_name(Home::Own, name)?;
-        let token = self.module.import_type(self.references, found)?;
-        let arguments =
-            name.arguments.iter().map(|it| self.named_type(it)).collect::<Reply<_>>()?;
-        let named = self.signature_of(token)?.with_arguments(arguments);
-        Ok(name.with_suffixes(named))
     }
 }

@@ -1,47 +1,62 @@
-//! The bodies that an enhancer has looked into, and its edits of them.
+//! The edits of bodies that wait to be written.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use weft_model::il::{Body, DebugInfo, Flow, Instruction, Item, Label, SourceSpan};
+use weft_model::il::{Body, DebugInfo, Flow, Instruction, Item, Label, Local};
+use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module};
-use weft_toolkit::build::Cursor;
-use weft_toolkit::source::Source;
+use weft_toolkit::build::{Cursor, retype_local};
+use weft_toolkit::source::{Source, StateMachine};
 
-use crate::hooks::Hook;
-use crate::wire::{Handle, Refusal, Reply};
-use crate::{Call, codes};
+use crate::Call;
+use crate::hooks::{Hook, Hooks, When};
+use crate::protocol::Verb;
+use crate::regions::{self, Region};
+use crate::wire::{Arguments, Handle, Refusal, Reply, Value};
+
+/// From this many edited bodies on, the model writes them on several threads.
+const MANY: usize = weft_model::il::PARALLEL_BODIES;
 
 #[derive(Default)]
 pub(crate) struct Bodies {
-    /// By the number in the handles of instructions and locals.
-    open: Vec<OpenBody>,
-    numbers: FxHashMap<MethodId, u32>,
+    /// In the order of their first edits.
+    pending: Vec<Pending>,
+    positions: FxHashMap<MethodId, usize>,
 }
 
-pub(crate) struct OpenBody {
+pub(crate) struct Pending {
     pub method: MethodId,
-    /// Its items stay as they were until the enhancer ends.
+    pub hooks: Hooks,
+    /// A body that only gets hooks is not decoded, unless their text names its locals or its instructions.
+    pub open: Option<Box<OpenBody>>,
+}
+
+#[derive(Default)]
+pub(crate) struct OpenBody {
+    /// Its items stay as they were until the edits are written.
     pub body: Body,
-    pub is_edited: bool,
-    pub entry: Vec<Hook>,
-    pub exit: Vec<Hook>,
+    pub regions: Vec<Region>,
+    /// The locals from which hooks read how the call ended.
+    pub result: Option<Local>,
+    pub exception: Option<Local>,
     replacement: Option<Hook>,
-    /// The index in `body.items` of each instruction.
-    positions: Vec<usize>,
-    /// By label, the number of the instruction that follows it.
-    targets: FxHashMap<Label, u32>,
+    instructions: Vec<Instruction>,
     edits: BTreeMap<u32, Edit>,
 }
 
 /// What is to stand at one instruction.
 #[derive(Default)]
 pub(crate) struct Edit {
-    label: Option<Label>,
+    start: Option<Label>,
     pub before: Vec<Item>,
     pub instead: Option<Vec<Item>>,
     pub after: Vec<Item>,
+    end: Option<Label>,
 }
+
+/// A method whose edits cannot be written, if it is known which.
+pub(crate) type Misfit = (Option<MethodId>, Refusal);
 
 /// The name by which IL text reaches a local from a hole.
 pub(crate) fn local_name(slot: u32) -> String {
@@ -49,35 +64,36 @@ pub(crate) fn local_name(slot: u32) -> String {
 }
 
 impl Bodies {
-    /// Returns the number of the method's body.
-    pub fn open(&mut self, module: &Module, method: MethodId) -> Reply<u32> {
-        if let Some(&number) = self.numbers.get(&method) {
-            return Ok(number);
-        }
+    pub fn are_many(&self) -> bool {
+        self.pending.len() >= MANY
+    }
+
+    pub fn is_pending(&self, method: MethodId) -> bool {
+        self.positions.contains_key(&method)
+    }
+
+    pub fn find_open(&self, method: MethodId) -> Option<&OpenBody> {
+        self.pending[*self.positions.get(&method)?].open.as_deref()
+    }
+
+    pub fn pending(&mut self, module: &Module, method: MethodId) -> Reply<&mut Pending> {
         if !module.has_body(method) {
             let name = module.method_name(method);
-            return Err(Refusal::Operation(format!(
+            return Refusal::operation(format!(
                 "{name} has no body. Pass over methods whose HasBody is false."
-            )));
+            ));
         }
-        self.open.push(OpenBody::new(module, method)?);
-        Ok(*self.numbers.entry(method).or_insert(self.open.len() as u32 - 1))
+        let position = *self.positions.entry(method).or_insert_with(|| {
+            self.pending.push(Pending { method, hooks: Hooks::default(), open: None });
+            self.pending.len() - 1
+        });
+        Ok(&mut self.pending[position])
     }
 
-    pub fn get(&self, part: Handle) -> Reply<&OpenBody> {
-        self.open.get(part.id as usize).ok_or_else(Refusal::protocol)
-    }
-
-    pub fn get_mut(&mut self, part: Handle) -> Reply<&mut OpenBody> {
-        self.numbered(part.id)
-    }
-
-    pub fn numbered(&mut self, number: u32) -> Reply<&mut OpenBody> {
-        self.open.get_mut(number as usize).ok_or_else(Refusal::protocol)
-    }
-
-    pub fn method_of(&self, number: u32) -> Option<MethodId> {
-        Some(self.open.get(number as usize)?.method)
+    pub fn open(&mut self, module: &Module, method: MethodId) -> Reply<&mut OpenBody> {
+        let pending = self.pending(module, method)?;
+        let open = pending.open.take().map_or_else(|| OpenBody::new(module, method), Ok)?;
+        Ok(pending.open.insert(open))
     }
 }
 
@@ -87,60 +103,19 @@ fn replaced() -> Refusal {
 }
 
 impl OpenBody {
-    fn new(module: &Module, method: MethodId) -> Reply<Self> {
+    fn new(module: &Module, method: MethodId) -> Reply<Box<Self>> {
         let body = module.body(method)?;
-        let (mut positions, mut targets) = (Vec::new(), FxHashMap::default());
-        for (index, item) in body.items.iter().enumerate() {
-            match item {
-                Item::Instruction(_) => positions.push(index),
-                Item::Label(label) => drop(targets.insert(*label, positions.len() as u32)),
-                Item::Source(_) => {}
-            }
-        }
-        let (entry, exit, replacement, edits) = Default::default();
-        Ok(Self {
-            method,
-            body,
-            is_edited: false,
-            entry,
-            exit,
-            replacement,
-            positions,
-            targets,
-            edits,
-        })
+        Ok(Box::new(Self { instructions: body.instructions().collect(), body, ..Self::default() }))
     }
 
-    pub fn has_hooks(&self) -> bool {
-        !(self.entry.is_empty() && self.exit.is_empty())
-    }
-
-    pub fn len(&self) -> usize {
-        self.positions.len()
-    }
-
-    pub fn instruction(&self, number: u32) -> Reply<Instruction> {
-        match self.positions.get(number as usize).map(|&index| self.body.items[index]) {
-            Some(Item::Instruction(instruction)) => Ok(instruction),
-            _ => Err(Refusal::protocol()),
-        }
-    }
-
-    pub fn target_of(&self, label: Label) -> Option<u32> {
-        self.targets.get(&label).copied()
-    }
-
-    /// The last visible source position at or before the instruction.
-    pub fn source_of(&self, number: u32) -> Option<SourceSpan> {
-        let before = &self.body.items[..*self.positions.get(number as usize)?];
-        before.iter().rev().find_map(|item| match item {
-            Item::Source(span) if !span.is_hidden() => Some(*span),
-            _ => None,
-        })
+    /// One that starts as zero.
+    pub fn add_local(&mut self, of: TypeSig) -> Local {
+        self.body.init_locals = true;
+        self.body.add_local(of)
     }
 
     fn is_prefix(&self, number: u32) -> bool {
-        self.instruction(number).is_ok_and(|it| it.op.flow() == Flow::Prefix)
+        self.instructions.get(number as usize).is_some_and(|it| it.op.flow() == Flow::Prefix)
     }
 
     /// Nothing may stand between an instruction and its prefixes.
@@ -153,11 +128,11 @@ impl OpenBody {
     }
 
     pub fn edit(&mut self, number: u32) -> Reply<&mut Edit> {
-        self.instruction(number)?;
-        if self.replacement.is_some() {
+        if number as usize >= self.instructions.len() {
+            return Err(Refusal::protocol());
+        } else if self.replacement.is_some() {
             return Err(replaced());
         }
-        self.is_edited = true;
         Ok(self.edits.entry(number).or_default())
     }
 
@@ -170,67 +145,141 @@ impl OpenBody {
     /// A label where the branches to the instruction go.
     pub fn label_before(&mut self, number: u32) -> Reply<Label> {
         let new = self.body.new_label();
-        Ok(*self.edit(self.first_of_unit(number))?.label.get_or_insert(new))
+        Ok(*self.edit(self.first_of_unit(number))?.start.get_or_insert(new))
+    }
+
+    /// A label behind the instruction and the code that is inserted after it.
+    pub fn label_after(&mut self, number: u32) -> Reply<Label> {
+        let new = self.body.new_label();
+        Ok(*self.edit(self.last_of_unit(number))?.end.get_or_insert(new))
     }
 
     /// Makes the edits part of the items.
-    fn splice(&mut self, module: &mut Module) {
+    fn splice(&mut self, module: &mut Module, method: MethodId) {
         if let Some(Hook { items, handlers }) = self.replacement.take() {
             (self.body.items, self.body.handlers) = (items, handlers);
             self.body.debug = DebugInfo::default();
-            return weft_syntax::forget_old_body(module, self.method, &self.body);
+            return weft_syntax::forget_old_body(module, method, &self.body);
+        } else if self.edits.is_empty() {
+            return;
         }
         let (mut cursor, mut numbers) = (Cursor::new(&mut self.body), 0..);
         while cursor.advance().is_some() {
             let unit: Vec<_> = cursor.unit().zip(&mut numbers).collect();
             let items = &mut cursor.replace().items;
             for ((_, instruction), number) in unit {
-                let Edit { label, before, instead, after } =
+                let Edit { start, before, instead, after, end } =
                     self.edits.remove(&number).unwrap_or_default();
-                items.extend(label.map(Item::Label).into_iter().chain(before));
+                items.extend(start.map(Item::Label).into_iter().chain(before));
                 items.extend(instead.unwrap_or_else(|| vec![Item::Instruction(instruction)]));
-                items.extend(after);
+                items.extend(after.into_iter().chain(end.map(Item::Label)));
             }
         }
     }
 }
 
 impl Call<'_> {
-    /// Entry and exit code goes in last, since it may land in a state machine that has edits of its own.
-    pub(crate) fn write_bodies(&mut self) {
-        let open = std::mem::take(&mut self.run.bodies).open;
-        let mut edited: Vec<OpenBody> = open.into_iter().filter(|it| it.is_edited).collect();
-        edited.iter_mut().for_each(|it| it.splice(self.module));
-        let source = edited.iter().any(OpenBody::has_hooks).then(|| Source::new(self.module));
-        let with_machine = |open: OpenBody| {
-            (
-                source
-                    .as_ref()
-                    .filter(|_| open.has_hooks())
-                    .and_then(|it| it.state_machine(open.method)),
-                open,
-            )
-        };
-        let mut edited: Vec<_> = edited.into_iter().map(with_machine).collect();
-        drop(source);
-        edited.sort_by_key(|(machine, _)| machine.is_some());
-        for (machine, mut open) in edited {
-            let written = match machine {
-                Some(machine) => self.write_with_machine(&open, machine),
-                None => self.write_with_hooks(&mut open),
-            };
-            if let Err(refusal) = written {
-                let (enhancer, method) = (self.run.name, self.module.method_name(open.method));
-                let message = format!(
-                    "The edits of the enhancer {enhancer} do not fit {method}. {}",
-                    refusal.message()
-                );
-                self.fail(
-                    codes::UNFINISHED_EDIT,
-                    message,
-                    self.module.method_location(open.method),
-                );
+    pub(crate) fn edit_body(
+        &mut self,
+        verb: Verb,
+        subject: Handle,
+        arguments: Arguments<'_>,
+    ) -> Reply {
+        if verb == Verb::ApplyEdits {
+            return self.apply_edits();
+        }
+        let (method, text) = (subject.method()?, arguments.0);
+        match verb {
+            Verb::AddLocal => {
+                self.open_body(method)?;
+                let of = self.parse_type(method.token(), text)?;
+                return Ok(self.open_body(method)?.add_local(of).0.into());
             }
+            Verb::ResultLocal => return Ok(self.result_local(method)?.map(|it| it.0).into()),
+            Verb::ExceptionLocal => return Ok(self.exception_local(method)?.0.into()),
+            Verb::SetLocalType => self.retype(subject, arguments.handle(0)?)?,
+            Verb::AddEntryCode => self.add_hook(method, When::Entry, text)?,
+            Verb::AddCodeAfterBase if self.module.is_instance_constructor(method) => {
+                self.add_hook(method, When::AfterBase, text)?;
+            }
+            Verb::AddCodeAfterBase => self.add_hook(method, When::Entry, text)?,
+            Verb::AddReturnCode => self.add_hook(method, When::Return, text)?,
+            Verb::AddExitCode => self.add_hook(method, When::Exit, text)?,
+            Verb::AddCatch | Verb::AddFinally => self.add_region(verb, method, arguments)?,
+            Verb::ReplaceBody => self.replace_body(method, text)?,
+            _ => self.insert(verb, subject, text)?,
+        }
+        Ok(Value::Null)
+    }
+
+    pub(crate) fn open_body(&mut self, method: MethodId) -> Reply<&mut OpenBody> {
+        self.run.bodies.open(self.module, method)
+    }
+
+    fn retype(&mut self, local: Handle, of: Handle) -> Reply<()> {
+        let (slot, mut of) = (Local(local.index as u16), self.import_value_type(of)?);
+        let body = &mut self.run.bodies.open(self.module, local.method()?)?.body;
+        let old = self.module.local_types(&body.locals)?;
+        if let Some(TypeSig::Pinned(_)) = old.get(usize::from(slot.0)) {
+            of = TypeSig::Pinned(of.into());
+        }
+        Ok(retype_local(self.module, body, slot, of)?)
+    }
+
+    fn apply_edits(&mut self) -> Reply {
+        match self.write_bodies().into_iter().next() {
+            Some((Some(method), refusal)) => {
+                let name = self.module.method_name(method);
+                Refusal::operation(format!("The edits do not fit {name}. {}", refusal.message()))
+            }
+            Some((None, refusal)) => Err(refusal),
+            None => Ok(Value::Null),
+        }
+    }
+
+    /// Hooks that go into a state machine come last, since that may have edits of its own.
+    pub(crate) fn write_bodies(&mut self) -> Vec<Misfit> {
+        let mut pending = std::mem::take(&mut self.run.bodies).pending;
+        pending.retain(|it| {
+            self.module.contains(it.method.token()) && self.module.has_body(it.method)
+        });
+        for Pending { method, open, .. } in &mut pending {
+            let Some(open) = open else { continue };
+            if open.replacement.is_some() {
+                self.forget_state_machine(*method);
+            }
+            open.splice(self.module, *method);
+        }
+        let source =
+            pending.iter().any(|it| !it.hooks.is_empty()).then(|| Source::new(self.module));
+        let (mut enclosed, mut others) = (Vec::new(), Vec::new());
+        for it in pending {
+            let source = source.as_ref().filter(|_| !it.hooks.is_empty());
+            match source.and_then(|source| source.state_machine(it.method)) {
+                None if it.open.is_none() && it.hooks.only_enclose() => {
+                    enclosed.push((it.method, it.hooks));
+                }
+                machine => others.push((machine, it)),
+            }
+        }
+        drop(source);
+
+        let mut misfits = Vec::from_iter(self.enclose_all(&enclosed).err().map(|it| (None, it)));
+        others.sort_by_key(|(machine, _)| machine.is_some());
+        for (machine, pending) in others {
+            let method = pending.method;
+            misfits.extend(self.write_body(pending, machine).err().map(|it| (Some(method), it)));
+        }
+        misfits
+    }
+
+    fn write_body(&mut self, pending: Pending, machine: Option<StateMachine>) -> Reply<()> {
+        let Pending { method, hooks, open } = pending;
+        let mut open = open.map_or_else(|| OpenBody::new(self.module, method), Ok)?;
+        regions::enclose_all(self.module, method, &mut open)?;
+        match machine {
+            Some(machine) => self.write_with_machine(method, &open, &hooks, machine),
+            None => self.write_with_hooks(method, &mut open, &hooks),
         }
     }
 }

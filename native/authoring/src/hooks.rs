@@ -1,13 +1,77 @@
-//! Entry and exit code, and the code of a whole new body.
+//! The code that runs as a method starts and ends, and the code of a whole new body.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use weft_model::Token;
-use weft_model::il::{Body, Handler, HandlerKind, Instruction, Item, Label, Op, Operand, Span};
-use weft_toolkit::wrap::{self, Hooks};
+use weft_model::il::{
+    Body, Handler, HandlerKind, Instruction, Item, Label, Local, Op, Operand, Span,
+};
+use weft_model::signature::TypeSig;
+use weft_model::{FrameworkType, MethodId, Resolver, Token};
+use weft_toolkit::wrap::{self, Point};
 
 use crate::Call;
 use crate::bodies::OpenBody;
-use crate::wire::{Handle, Refusal, Reply, Value};
+use crate::libraries::Library;
+use crate::listing::is_local;
+use crate::wire::{Refusal, Reply, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum When {
+    Entry,
+    AfterBase,
+    Return,
+    Exit,
+}
+
+/// Those of one method, in the order in which they were added.
+#[derive(Default)]
+pub(crate) struct Hooks(Vec<(When, Hook)>);
+
+impl Hooks {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether they need to know nothing of the body's instructions.
+    pub fn only_enclose(&self) -> bool {
+        self.0.iter().all(|(when, _)| matches!(when, When::Entry | When::Exit))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Hook> {
+        self.0.iter().map(|(_, hook)| hook)
+    }
+
+    pub fn at(&self, when: When) -> impl Iterator<Item = &Hook> {
+        self.0.iter().filter(move |it| it.0 == when).map(|(_, hook)| hook)
+    }
+
+    pub fn has(&self, when: When) -> bool {
+        self.at(when).next().is_some()
+    }
+
+    pub fn slots(&self, when: When) -> BTreeSet<u16> {
+        slots(self.at(when).flat_map(Hook::instructions))
+    }
+
+    /// The local, if a hook uses it.
+    pub fn used(&self, local: Option<Local>) -> Option<Local> {
+        local.filter(|it| slots(self.all().flat_map(Hook::instructions)).contains(&it.0))
+    }
+
+    fn append(&self, when: When, body: &mut Body, switches: &[Vec<Label>]) {
+        self.at(when).for_each(|hook| hook.append_to(body, switches));
+    }
+}
+
+/// The locals that the code uses.
+pub(crate) fn slots(code: impl Iterator<Item = Instruction>) -> BTreeSet<u16> {
+    let slot = |it: Instruction| match it.operand {
+        Operand::Variable(slot) if is_local(it.op) => Some(slot),
+        _ => None,
+    };
+    code.filter_map(slot).collect()
+}
 
 /// Assembled code that can be appended more than once.
 pub(crate) struct Hook {
@@ -64,54 +128,168 @@ impl Hook {
 }
 
 impl Call<'_> {
-    pub(crate) fn add_hook(&mut self, subject: Handle, is_entry: bool, text: &[Value]) -> Reply {
-        let (hook, open) = self.hook(subject, text)?;
-        if is_entry { &mut open.entry } else { &mut open.exit }.push(hook);
-        Ok(Value::Null)
+    pub(crate) fn add_hook(&mut self, method: MethodId, when: When, text: &[Value]) -> Reply<()> {
+        self.run.bodies.pending(self.module, method)?;
+        let hook = self.assemble(method, text, None)?;
+        self.check_outcome_uses(method, &hook, Some(when))?;
+        self.run.bodies.pending(self.module, method)?.hooks.0.push((when, hook));
+        Ok(())
     }
 
-    pub(crate) fn replace_body(&mut self, subject: Handle, text: &[Value]) -> Reply {
-        let method = Token(subject.id).id().ok_or_else(Refusal::protocol)?;
+    /// Refuses a use of the result or the exception where it has no value yet, or where a change would be lost.
+    pub(crate) fn check_outcome_uses(
+        &self,
+        method: MethodId,
+        code: &Hook,
+        when: Option<When>,
+    ) -> Reply<()> {
+        let Some(open) = self.run.bodies.find_open(method) else { return Ok(()) };
+        for it in code.instructions().filter(|it| is_local(it.op)) {
+            let is = |local: Option<Local>| local.map(Operand::from) == Some(it.operand);
+            let is_read_on_exit = when == Some(When::Exit) && it.op != Op::Stloc;
+            if is(open.result) && !is_read_on_exit && when != Some(When::Return) {
+                return Refusal::argument(
+                    "Exit code can read the local of GetResultLocal, and the code of AddReturnCode can also change it. No other code can use it.",
+                );
+            } else if is(open.exception) && !is_read_on_exit {
+                return Refusal::argument(
+                    "Only exit code can use the local of GetExceptionLocal, and only to read it. To handle an exception, call AddCatch.",
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn replace_body(&mut self, method: MethodId, text: &[Value]) -> Reply<()> {
         // An `extern` method can be waiting for just this.
         if !self.module.has_body(method) && !weft_syntax::is_bodiless(self.module, method) {
             self.module
                 .set_body(method, Body::default().emit(Op::Ldnull, ()).emit(Op::Throw, ()))?;
         }
-        let (code, open) = self.hook(subject, text)?;
+        let code = self.assemble_in_body(method, text, None)?;
         if code.instructions().next().is_none() {
-            let message = "The new body has no instructions. For one that does nothing, write ret.";
-            return Err(Refusal::Argument(message.to_owned()));
+            return Refusal::argument(
+                "The new body has no instructions. For one that does nothing, write ret.",
+            );
         }
-        open.replace(code).map(|()| Value::Null)
+        self.open_body(method)?.replace(code)
     }
 
-    fn hook(&mut self, method: Handle, text: &[Value]) -> Reply<(Hook, &mut OpenBody)> {
-        let number = self.body_of(method)?;
-        let others = std::mem::take(&mut self.run.bodies.numbered(number)?.body.handlers);
-        let items = self.fragment(number, text, None);
-        let open = self.run.bodies.numbered(number)?;
-        let handlers = std::mem::replace(&mut open.body.handlers, others);
-        open.is_edited = true;
-        Ok((Hook { items: items?, handlers }, open))
+    /// None for a method that gives nothing back, and for an iterator.
+    pub(crate) fn result_local(&mut self, method: MethodId) -> Reply<Option<Local>> {
+        if let Some(known) = self.open_body(method)?.result {
+            return Ok(Some(known));
+        }
+        let of = match self.state_machine(Library::OWN, method)? {
+            None => wrap::returned_type(self.module, method)?,
+            machine => wrap::Call::open(self.resolver(), method, machine)?
+                .value_type(self.module, Point::Success)?,
+        };
+        let open = self.open_body(method)?;
+        open.result = of.map(|of| open.add_local(of));
+        Ok(open.result)
     }
 
-    pub(crate) fn write_with_hooks(&mut self, open: &mut OpenBody) -> Reply<()> {
-        let has_hooks = open.has_hooks();
-        let OpenBody { method, body, entry, exit, .. } = open;
-        if has_hooks {
-            let switches = body.switches.clone();
-            let append = |hooks: &[Hook], body: &mut Body| {
-                hooks.iter().for_each(|it| it.append_to(body, &switches))
+    pub(crate) fn exception_local(&mut self, method: MethodId) -> Reply<Local> {
+        let of = TypeSig::Class(self.exception_type()?);
+        let open = self.open_body(method)?;
+        let local = open.exception.unwrap_or_else(|| open.add_local(of));
+        Ok(*open.exception.insert(local))
+    }
+
+    fn exception_type(&mut self) -> Reply<Token> {
+        Ok(self
+            .module
+            .framework_type(self.references, FrameworkType::core("System", "Exception"))?)
+    }
+
+    /// Writes the bodies that only get entry and exit code, without decoding them.
+    pub(crate) fn enclose_all(&mut self, jobs: &[(MethodId, Hooks)]) -> Reply<()> {
+        let references = self.references;
+        Ok(self.module.enclose_bodies(jobs, |module, method, hooks, body| {
+            let entry = |body: &mut Body, ()| hooks.append(When::Entry, body, &[]);
+            let exit = |body: &mut Body, ()| hooks.append(When::Exit, body, &[]);
+            let hooks = wrap::Hooks {
+                entry: hooks.has(When::Entry).then_some(&entry),
+                exit: hooks.has(When::Exit).then_some(&exit),
+                ..wrap::Hooks::default()
             };
-            let on_entry = |body: &mut Body, ()| append(entry, body);
-            let on_exit = |body: &mut Body, ()| append(exit, body);
-            let hooks = Hooks {
-                entry: (!entry.is_empty()).then_some(&on_entry),
-                exit: (!exit.is_empty()).then_some(&on_exit),
-                ..Hooks::default()
-            };
-            wrap::wrap(self.resolver(), *method, body, hooks)?;
+            wrap::wrap(Resolver::new(module, references), method, body, hooks)
+        })?)
+    }
+
+    pub(crate) fn write_with_hooks(
+        &mut self,
+        method: MethodId,
+        open: &mut OpenBody,
+        hooks: &Hooks,
+    ) -> Reply<()> {
+        let (result, exception) = (hooks.used(open.result), hooks.used(open.exception));
+        let (body, sees_return) = (&mut open.body, result.is_some() || hooks.has(When::Return));
+        if hooks.is_empty() {
+            return Ok(self.module.set_body(method, body)?);
+        } else if sees_return && body.instructions().any(|it| matches!(it.op, Op::Tail | Op::Jmp)) {
+            return Refusal::operation(
+                "It ends with a tail call, after which no code can see its result. Replace the tail. prefix with nothing, or pass over the method.",
+            );
         }
-        Ok(self.module.set_body(*method, body)?)
+        let switches = body.switches.clone();
+        let is_after_base_placed = self.insert_after_base(method, body, hooks)?;
+        let entry = |body: &mut Body, ()| {
+            hooks.append(When::Entry, body, &switches);
+            if !is_after_base_placed {
+                hooks.append(When::AfterBase, body, &switches);
+            }
+        };
+        let success = |body: &mut Body, returned: Option<Local>| {
+            if let Some((returned, result)) = returned.zip(result) {
+                body.emit(Op::Ldloc, returned).emit(Op::Stloc, result);
+            }
+            hooks.append(When::Return, body, &switches);
+            if let Some((returned, result)) = returned.zip(result) {
+                body.emit(Op::Ldloc, result).emit(Op::Stloc, returned);
+            }
+        };
+        let failure = |body: &mut Body, thrown: Local| {
+            if let Some(exception) = exception {
+                body.emit(Op::Ldloc, thrown).emit(Op::Stloc, exception);
+            }
+        };
+        let exit = |body: &mut Body, ()| hooks.append(When::Exit, body, &switches);
+        let exception_type = exception.map(|_| self.exception_type()).transpose()?;
+        let all = wrap::Hooks {
+            entry: Some(&entry),
+            success: sees_return.then_some(&success),
+            exception: exception_type.map(|of| (of, &failure as wrap::Hook<'_, Local>)),
+            exit: hooks.has(When::Exit).then_some(&exit),
+        };
+        wrap::wrap(self.resolver(), method, body, all)?;
+        Ok(self.module.set_body(method, body)?)
+    }
+
+    /// Returns false for a struct's constructor that calls no other, in which that code runs on entry.
+    fn insert_after_base(&self, method: MethodId, body: &mut Body, hooks: &Hooks) -> Reply<bool> {
+        if !hooks.has(When::AfterBase) {
+            return Ok(true);
+        }
+        let owner = self.module.declaring_type(method);
+        let is_of_struct = self.module.is_value_type(owner);
+        // A struct's constructor also calls one for each local of its own type.
+        let end = wrap::end_of_base_call(self.module, method, body).filter(|_| {
+            let first = body.instructions().find(|it| it.op != Op::Nop);
+            !is_of_struct || first == Some(Instruction::new(Op::Ldarg, Operand::Variable(0)))
+        });
+        match end {
+            Some(end) => {
+                let (rest, switches) = (body.items.split_off(end), body.switches.clone());
+                hooks.append(When::AfterBase, body, &switches);
+                body.items.extend(rest);
+                Ok(true)
+            }
+            None if is_of_struct => Ok(false),
+            None => Refusal::operation(
+                "It has no single call of a base constructor. Use InsertAfter on each such call.",
+            ),
+        }
     }
 }

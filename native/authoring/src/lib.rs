@@ -1,41 +1,61 @@
 //! The native half of `Weft.Authoring`: answers a custom enhancer's questions, and makes its edits.
 //!
-//! The enhancer holds only [handles](wire::Handle). Declarations are added at once. Edits of a body wait until the
-//! enhancer returns, so that its instructions keep their numbers and each body is encoded once.
+//! The enhancer holds only [handles](wire::Handle). Declarations change at once. Edits of a body wait until the
+//! enhancer returns or asks for them, so that its instructions keep their numbers and each body is encoded once.
 
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod attributes;
 mod bodies;
+mod changes;
 pub mod codes;
+mod consistency;
+mod constants;
+mod copies;
 mod declarations;
 mod definitions;
+mod fragments;
 mod hooks;
-mod instructions;
+mod libraries;
+mod listing;
 mod machines;
-mod references;
+mod manifest;
+mod member_refs;
+mod protocol;
+mod regions;
+mod renames;
 mod reports;
 mod source_facts;
 mod template;
+mod type_refs;
+mod users;
 mod wire;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use bodies::Bodies;
-use references::Signatures;
+use consistency::Rebound;
+use fragments::Templates;
+use libraries::{Libraries, Library, Row};
+pub use protocol::PROTOCOL;
+use protocol::{Kind, Verb};
 pub use reports::Said;
+use rustc_hash::FxHashMap;
 use source_facts::SourceFacts;
-use weft_model::signature::Primitive;
-use weft_model::{Code, Location, Module, ModuleId, References, Resolver, Severity, Token};
+use type_refs::TypeTable;
+use users::Users;
+use weft_model::{Code, Location, Module, References, Resolver, Severity, Token};
 use weft_syntax::Patcher;
 use weft_toolkit::Setting;
-use wire::{Handle, Kind, Refusal, Reply, Value};
+use wire::{Arguments, Handle, Refusal, Reply, Value};
 
 /// Serves the custom enhancers of one module, one after the other.
 #[derive(Default)]
 pub struct Editor {
-    patcher: Patcher,
+    /// The files that the running enhancer has opened to copy from.
+    opened: Vec<Module>,
     /// By the name of a class.
     settings: Vec<(String, Vec<Setting>)>,
     run: Option<Run>,
@@ -52,16 +72,26 @@ struct Run {
     has_edited: bool,
     /// Why an edit stopped halfway. The module is then unfit to write, even if the enhancer carries on.
     unfinished_edit: Option<String>,
-    signatures: Signatures,
+    /// Its old contents must not stay in the file.
+    has_replaced_resource: bool,
+    patcher: Patcher,
+    templates: Templates,
     bodies: Bodies,
-    source_facts: Option<SourceFacts>,
+    users: Users,
+    rebound: Rebound,
+    /// By each row of an opened file that has been copied, its last copy.
+    copies: FxHashMap<Row, Token>,
+    // Questions fill these while they read the module.
+    libraries: RefCell<Libraries>,
+    types: RefCell<TypeTable>,
+    source_facts: RefCell<FxHashMap<Library, SourceFacts>>,
 }
 
 /// What one request has to work with.
 struct Call<'a> {
     module: &'a mut Module,
     references: &'a dyn References,
-    patcher: &'a mut Patcher,
+    opened: &'a [Module],
     run: &'a mut Run,
     said: &'a mut Vec<Said>,
 }
@@ -90,9 +120,17 @@ impl Editor {
         request: &[u8],
         said: &mut Vec<Said>,
     ) -> Vec<u8> {
-        let reply = wire::decode(request).and_then(|it| self.reply(module, references, &it, said));
+        let reply = wire::decode(request).and_then(|(verb, values)| {
+            self.reply(module, references, (verb, Arguments(&values)), said)
+        });
         self.has_failed |= said.iter().any(|it| it.diagnostic.severity == Severity::Error);
-        wire::encode(&reply)
+        wire::encode(reply)
+    }
+
+    /// Whether the answer may use the current thread pool. No other does.
+    pub fn can_use_threads(&self, request: &[u8]) -> bool {
+        matches!(wire::verb_of(request), Some(Verb::End | Verb::ApplyEdits))
+            && self.run.as_ref().is_some_and(|run| run.bodies.are_many())
     }
 
     /// Whether an enhancer has been started, and none is still running.
@@ -109,33 +147,40 @@ impl Editor {
         &mut self,
         module: &mut Module,
         references: &dyn References,
-        request: &[Value],
+        (verb, arguments): (Verb, Arguments<'_>),
         said: &mut Vec<Said>,
     ) -> Reply {
-        let (verb, arguments) = request.split_first().ok_or_else(Refusal::protocol)?;
-        let verb = verb.as_text().unwrap_or_default();
-        let text = |value: &Value| value.as_text().unwrap_or_default();
-        let patcher = &mut self.patcher;
-        match (verb.as_str(), arguments, &mut self.run) {
-            (_, [Value::Handle(subject), arguments @ ..], Some(run)) => {
-                return Call { module, references, patcher, run, said }
-                    .reply(&verb, *subject, arguments);
+        let opened = &self.opened;
+        match (verb, &mut self.run) {
+            (Verb::Begin, _) if self.has_failed => {}
+            (Verb::Begin, None) => return Ok(self.begin(module, &arguments.text(0)?, said)),
+            (Verb::NotLoaded, None) => {
+                let (cause, path) = (arguments.text(0)?, arguments.text(1)?);
+                let message = format!("Cannot run the enhancers of {path}. {cause}");
+                said.push(codes::NOT_LOADED.error(message).into());
             }
-            ("begin", ..) if self.has_failed => {}
-            ("begin", [name], None) => return Ok(self.begin(module, &text(name), said)),
-            ("end", [], Some(run)) => {
-                Call { module, references, patcher, run, said }.end();
+            (Verb::End, Some(run)) => {
+                Call { module, references, opened, run, said }.end();
                 self.ended.extend(self.run.take().map(|run| (run.name, run.has_edited)));
             }
-            ("threw", [exception, place @ ..], Some(run)) => {
-                let message = format!("The enhancer {} threw {}", run.name, text(exception));
-                said.push(codes::THREW.error(message).at(location(place)).into());
+            (Verb::Threw, Some(run)) => {
+                let message = format!("The enhancer {} threw {}", run.name, arguments.text(0)?);
+                said.push(codes::THREW.error(message).at(location(arguments).ok()).into());
                 self.run = None;
             }
-            ("notLoaded", [cause, path], None) => {
-                let message =
-                    format!("Cannot run the enhancers of {}. {}", text(path), text(cause));
-                said.push(codes::NOT_LOADED.error(message).into());
+            (Verb::Open, Some(run)) => {
+                let (path, contents) = (arguments.text(0)?, arguments.bytes(1)?.to_vec());
+                let file = Module::read(contents.into()).map_err(|cause| {
+                    Refusal::Argument(format!("Cannot read {path} as an assembly: {cause}."))
+                })?;
+                let library = run.libraries.get_mut().add_opened(self.opened.len());
+                let assembly = library.assembly(&file);
+                self.opened.push(file);
+                return Ok(assembly);
+            }
+            (_, Some(run)) if verb >= Verb::Text => {
+                let mut call = Call { module, references, opened, run, said };
+                return call.reply(verb, arguments.handle(0)?, Arguments(arguments.after(1)));
             }
             _ => return Err(Refusal::protocol()),
         }
@@ -157,46 +202,58 @@ impl Editor {
         let settings = self.settings.iter().find(|(class, _)| is_same_name(class, name));
         let settings = settings.map(|(_, settings)| settings.clone()).unwrap_or_default();
         self.run = Some(Run { name, settings, ..Run::default() });
-        let assembly = module.assembly_id().map_or(ModuleId::new(1).token(), Token::from);
-        Value::handle(Kind::Assembly, assembly.0, 0)
+        self.opened.clear();
+        Library::OWN.assembly(module)
     }
 }
 
 impl<'a> Call<'a> {
-    fn reply(&mut self, verb: &str, subject: Handle, arguments: &[Value]) -> Reply {
+    fn reply(&mut self, verb: Verb, subject: Handle, arguments: Arguments<'_>) -> Reply {
+        if verb == Verb::IsRemoved {
+            return Ok(self.check(subject).is_err().into());
+        }
         self.check(subject)?;
+        for argument in arguments.0 {
+            if let Value::Handle(handle) = argument {
+                self.check(*handle)?;
+            }
+        }
         match (subject.kind, verb) {
-            (_, "text") => self.text(subject).map(Value::from),
-            (Kind::Assembly, "settings") => {
+            _ if verb.is_edit() => self.edit(verb, subject, arguments),
+            (_, Verb::Text) => self.text(subject).map(Value::from),
+            (_, Verb::Source) => self.location(subject).map(Value::from),
+            (_, Verb::Error | Verb::Warning) => {
+                self.report(subject, verb == Verb::Error, arguments)
+            }
+            (_, Verb::Settings) => {
                 let pair = |it: &Setting| {
                     Value::List(vec![it.name.as_str().into(), it.values.join(";").into()])
                 };
                 Ok(Value::List(self.run.settings.iter().map(pair).collect()))
             }
-            (_, "error" | "warning") => self.report(subject, verb == "error", arguments),
-            (
-                _,
-                "add" | "addInterface" | "addLocal" | "entry" | "exit" | "before" | "after"
-                | "replace" | "replaceBody",
-            ) => self.edit(verb, subject, arguments),
+            (_, Verb::ParseType) => self.parse_type_ref(subject, arguments.0),
+            (_, Verb::On) => self.on(subject, arguments.handle(0)?),
             (Kind::TypeRef, _) => self.about_type_ref(verb, subject, arguments),
-            (Kind::MemberRef, _) => self.about_member_ref(verb, Token(subject.id)),
-            (Kind::Attribute, _) => self.about_attribute(verb, Token(subject.id)),
-            (Kind::Instruction, _) => self.about_instruction(verb, subject),
+            (_, Verb::Instantiate) => self.instantiate_method(subject, arguments),
+            (Kind::MemberRef, _) => self.about_member_ref(verb, subject.row()),
+            (Kind::Attribute, _) => self.about_attribute(verb, subject),
+            (Kind::Local, _) => self.about_local(verb, subject),
             _ => self.about_definition(verb, subject, arguments),
         }
     }
 
-    /// The edits that take IL text.
-    fn edit(&mut self, verb: &str, subject: Handle, text: &[Value]) -> Reply {
+    fn edit(&mut self, verb: Verb, subject: Handle, arguments: Arguments<'_>) -> Reply {
+        if subject.library != Library::OWN {
+            let (name, assembly) = (self.text(subject)?, self.library_name(subject.library)?);
+            return Refusal::operation(format!(
+                "{name} is read-only, because it is part of {assembly}, and only the assembly that is being built \
+                 can change. Pass over what IsReadOnly, or edit a copy from AddCopy."
+            ));
+        }
         self.run.has_edited = true;
-        let reply = match verb {
-            "add" => self.add(subject, text),
-            "addInterface" => self.add_interface(subject, text),
-            "addLocal" => self.add_local(subject, text),
-            "entry" | "exit" => self.add_hook(subject, verb == "entry", text),
-            "replaceBody" => self.replace_body(subject, text),
-            _ => self.insert(verb, subject, text),
+        let reply = match verb.edits_declaration() {
+            true => self.edit_declaration(verb, subject, arguments),
+            false => self.edit_body(verb, subject, arguments),
         };
         if let Err(refusal) = &reply {
             self.run.unfinished_edit.get_or_insert_with(|| refusal.message().to_owned());
@@ -212,7 +269,19 @@ impl<'a> Call<'a> {
             );
             return self.fail(codes::UNFINISHED_EDIT, message, None);
         }
-        self.write_bodies();
+        let misfits = self.write_bodies();
+        if misfits.is_empty() {
+            self.check_consistency();
+        }
+        for (method, refusal) in misfits {
+            let what = method.map_or("a method".to_owned(), |it| self.module.method_name(it));
+            let message = format!(
+                "The edits of the enhancer {name} do not fit {what}. {}",
+                refusal.message()
+            );
+            let location = method.and_then(|it| self.module.method_location(it));
+            self.fail(codes::UNFINISHED_EDIT, message, location);
+        }
         if self.run.has_edited && self.module.applied(name).is_none() {
             self.module.mark_applied(name, "");
         }
@@ -220,24 +289,39 @@ impl<'a> Call<'a> {
 
     /// Refuses a handle whose row is no longer there.
     fn check(&self, handle: Handle) -> Reply<()> {
-        match handle.kind {
-            Kind::TypeRef => self.run.signatures.get(handle).map(drop),
-            Kind::Instruction | Kind::Local => self.run.bodies.get(handle).map(drop),
-            _ if self.module.contains(Token(handle.id)) => Ok(()),
-            _ => Err(Refusal::Operation("This has been removed from the assembly.".to_owned())),
+        if handle.kind == Kind::TypeRef {
+            return Ok(());
         }
+        let module = self.module_of(handle.library)?;
+        let is_there = match handle.kind {
+            _ if !module.contains(handle.token()) => false,
+            Kind::Parameter => handle.index <= module.call_shape(handle.token())?.params,
+            _ => true,
+        };
+        if is_there {
+            return Ok(());
+        }
+        let name = match handle.kind {
+            Kind::Attribute => "The attribute".to_owned(),
+            Kind::Parameter if module.contains(handle.token()) => "The parameter".to_owned(),
+            _ => module.row_name(handle.token()),
+        };
+        Refusal::operation(format!(
+            "{name} has been removed from the assembly. Read what you need before you remove it, or ask IsRemoved."
+        ))
     }
 
     /// The element's `ToString`.
-    fn text(&mut self, handle: Handle) -> Reply<String> {
-        let token = Token(handle.id);
+    fn text(&self, handle: Handle) -> Reply<String> {
         Ok(match handle.kind {
-            Kind::TypeRef => self.module.reflection_name(self.run.signatures.get(handle)?),
-            Kind::MemberRef => self.member_ref_name(token)?,
-            Kind::Attribute => self.attribute_name(token),
+            Kind::TypeRef => self.name_of_type(&self.type_behind(handle)?),
+            Kind::MemberRef => self.member_ref_name(handle.row())?,
+            Kind::Attribute => {
+                attributes::attribute_name(self.module_of(handle.library)?, handle.id()?)
+            }
             Kind::Instruction => self.instruction_text(handle)?,
             Kind::Local => bodies::local_name(handle.index),
-            _ => self.full_name(handle),
+            _ => self.full_name(handle)?,
         })
     }
 
@@ -254,16 +338,13 @@ fn is_same_name(class: &str, other: &str) -> bool {
     class.to_lowercase() == other.to_lowercase()
 }
 
-/// The only argument of a request, which is a string.
-fn only_text(arguments: &[Value]) -> Reply<String> {
-    arguments.first().and_then(Value::as_text).ok_or_else(Refusal::protocol)
-}
-
-fn location(place: &[Value]) -> Option<Location> {
-    let [file, Value::Scalar(Primitive::Int64, line), Value::Scalar(_, column)] = place else {
-        return None;
-    };
-    Some(Location { file: file.as_text()?, line: *line as u32, column: *column as u32 })
+/// Where an exception was thrown.
+fn location(arguments: Arguments<'_>) -> Reply<Location> {
+    Ok(Location {
+        file: arguments.text(1)?,
+        line: arguments.number(2)?,
+        column: arguments.number(3)?,
+    })
 }
 
 /// Bodies and findings name their enhancer with a static string. A process meets only a few, and keeps each once.

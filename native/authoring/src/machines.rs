@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use weft_model::il::{HandlerKind, Instruction, Item, Local, Op, Operand};
+use weft_model::il::{Body, HandlerKind, Instruction, Item, Local, Op, Operand};
 use weft_model::signature::TypeSig;
-use weft_model::{Home, Id, Module, Table, Token, rows};
+use weft_model::{Home, Id, MethodId, Module, Table, Token, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::source::StateMachine;
 use weft_toolkit::types::{Index, Scope, Storage};
@@ -15,53 +15,77 @@ use weft_toolkit::wrap::{self, Place, Point, Site};
 
 use crate::Call;
 use crate::bodies::OpenBody;
-use crate::hooks::Hook;
-use crate::instructions::is_local;
+use crate::hooks::{Hook, Hooks, When, slots};
+use crate::listing::is_local;
 use crate::wire::{Refusal, Reply};
+
+const POINTS: [(Point, When); 3] =
+    [(Point::Entry, When::Entry), (Point::Success, When::Return), (Point::Exit, When::Exit)];
 
 impl Call<'_> {
     pub(crate) fn write_with_machine(
         &mut self,
+        method: MethodId,
         open: &OpenBody,
+        hooks: &Hooks,
         machine: StateMachine,
     ) -> Reply<()> {
-        let OpenBody { method, body, entry, exit, .. } = open;
-        check(open)?;
-        self.module.set_body(*method, body)?;
+        let body = &open.body;
+        check(body, hooks)?;
+        self.module.set_body(method, body)?;
         let types = self.module.local_types(&body.locals)?;
-        let mut call = wrap::Call::open(self.resolver(), *method, Some(machine))?;
-        let [on_entry, on_exit] =
-            [entry, exit].map(|hooks| slots(hooks.iter().flat_map(Hook::instructions)));
+        let mut call = wrap::Call::open(self.resolver(), method, Some(machine))?;
+        let (result, exception) = (hooks.used(open.result), hooks.used(open.exception));
+        let mut seen: BTreeSet<u16> = result.into_iter().chain(exception).map(|it| it.0).collect();
         let mut variables = BTreeMap::new();
-        for &slot in on_entry.intersection(&on_exit) {
-            let of = &types[usize::from(slot)];
-            self.check_is_field_type(open, of)?;
-            variables.insert(slot, call.variable(of.clone()));
+        for slot in POINTS.iter().flat_map(|&(_, when)| hooks.slots(when)) {
+            if !seen.insert(slot) && !variables.contains_key(&slot) {
+                let of = &types[usize::from(slot)];
+                self.check_is_field_type(method, of)?;
+                variables.insert(slot, call.variable(of.clone()));
+            }
         }
 
-        let points = [(Point::Entry, entry), (Point::Exit, exit)];
-        let points: Vec<_> =
-            points.iter().filter(|(_, it)| !it.is_empty()).map(|it| it.0).collect();
+        let mut points: Vec<_> =
+            POINTS.iter().filter(|it| hooks.has(it.1)).map(|it| it.0).collect();
+        points.extend(result.map(|_| Point::Success));
+        points.extend(exception.map(|_| Point::Exception));
         Ok(call.wrap(self.module, &points, &mut |site, point| {
-            let (hooks, used) =
-                if point == Point::Entry { (entry, &on_entry) } else { (exit, &on_exit) };
             site.body.init_locals = true;
+            let kept = match point {
+                Point::Success => result,
+                Point::Exception => exception,
+                _ => None,
+            };
+            let kept = kept.and_then(|it| variables.get(&it.0)).map(|&it| site.variable(it));
+            let outcome = site.value().zip(kept);
+            if let Some((value, kept)) = &outcome {
+                site.load(value);
+                site.store(kept);
+            }
+            let Some(&(_, when)) = POINTS.iter().find(|it| it.0 == point && hooks.has(it.1)) else {
+                return Ok(());
+            };
             let mut store = |slot: u16| match variables.get(&slot) {
                 Some(&variable) => Store::Field(site.variable(variable)),
                 None => Store::Local(site.body.add_local(site.map(&types[usize::from(slot)]))),
             };
-            let stores = used.iter().map(|&slot| (slot, store(slot))).collect();
-            for hook in hooks {
+            let stores = hooks.slots(when).into_iter().map(|slot| (slot, store(slot))).collect();
+            for hook in hooks.at(when) {
                 translate(hook, site, &stores)?.append_to(site.body, &body.switches);
+            }
+            if let Some((value, kept)) = &outcome {
+                site.load(kept);
+                site.store(value);
             }
             Ok(())
         })?)
     }
 
-    fn check_is_field_type(&self, open: &OpenBody, of: &TypeSig) -> Reply<()> {
+    fn check_is_field_type(&self, method: MethodId, of: &TypeSig) -> Reply<()> {
         let index = Index::new(self.references);
         let types = index.types(self.module);
-        let storage = Scope::new(types, open.method)?.storage(&types.of(Home::Own, of)?);
+        let storage = Scope::new(types, method)?.storage(&types.of(Home::Own, of)?);
         if matches!(storage, Storage::Anywhere | Storage::Pointer)
             && !matches!(of, TypeSig::Pinned(_))
         {
@@ -80,18 +104,10 @@ enum Store {
     Local(Local),
 }
 
-fn slots(code: impl Iterator<Item = Instruction>) -> BTreeSet<u16> {
-    let slot = |it: Instruction| match it.operand {
-        Operand::Variable(slot) if is_local(it.op) => Some(slot),
-        _ => None,
-    };
-    code.filter_map(slot).collect()
-}
-
 /// Refuses what has a meaning only in the method that starts the machine.
-fn check(OpenBody { body, entry, exit, .. }: &OpenBody) -> Reply<()> {
+fn check(body: &Body, hooks: &Hooks) -> Reply<()> {
     let of_starter = slots(body.instructions());
-    for hook in entry.iter().chain(exit) {
+    for hook in hooks.all() {
         if !slots(hook.instructions()).is_disjoint(&of_starter) {
             return Err(refused(
                 "cannot share a local with the method's instructions. Give each its own",

@@ -1,8 +1,9 @@
 //! An enhancer's own errors and warnings, and the source lines that they point at.
 
-use weft_model::{Diagnostic, Location, MethodId, Severity, Token, TypeDefId};
+use weft_model::{Diagnostic, Location, MethodId, Module, Severity, Token, TypeDefId};
 
-use crate::wire::{Handle, Kind, Refusal, Reply, Value};
+use crate::protocol::Kind;
+use crate::wire::{Arguments, Handle, Refusal, Reply, Value};
 use crate::{Call, codes};
 
 /// A diagnostic of Weft's or of an enhancer's.
@@ -20,8 +21,13 @@ impl From<Diagnostic> for Said {
 }
 
 impl Call<'_> {
-    pub(crate) fn report(&mut self, subject: Handle, is_error: bool, arguments: &[Value]) -> Reply {
-        let text = |index: usize| arguments.get(index).and_then(Value::as_text).unwrap_or_default();
+    pub(crate) fn report(
+        &mut self,
+        subject: Handle,
+        is_error: bool,
+        arguments: Arguments<'_>,
+    ) -> Reply {
+        let text = |index: usize| arguments.text(index).unwrap_or_default();
         let (code, message) = (text(0), text(1));
         // `NoWarn` could not list any other.
         let is_word = code.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '-' | '.'));
@@ -41,28 +47,32 @@ impl Call<'_> {
     }
 
     /// Symbols have lines only for code, so a type or a field gets the first line of code in the type.
-    fn location(&self, subject: Handle) -> Reply<Option<Location>> {
-        let (module, token) = (&*self.module, Token(subject.id));
-        let (token, own) = match subject.kind {
-            Kind::Assembly => return Ok(None),
+    pub(crate) fn location(&self, subject: Handle) -> Reply<Option<Location>> {
+        let (module, mut token) = (self.module_of(subject.library)?, subject.token());
+        match subject.kind {
             Kind::Instruction => {
-                let body = self.run.bodies.get(subject)?;
-                let span = body.source_of(subject.index);
-                (body.method.token(), span.and_then(|span| module.location_of_span(span)))
+                let lines = crate::listing::source_lines(module, subject.method()?)?;
+                let own = lines.into_iter().rfind(|(first, _)| *first <= subject.index);
+                if let Some((_, location)) = own {
+                    return Ok(Some(location));
+                }
             }
-            _ => (token, None),
-        };
+            Kind::TypeParameter => token = module.owner_of(token).unwrap_or_default(),
+            _ => {}
+        }
         let methods = token.id().into_iter().chain(module.accessors(token).map(|(_, id)| id));
         let owner = token.id().or_else(|| Some(module.declared_member(token)?.0));
-        Ok(own.or_else(|| self.first_line(methods)).or_else(|| self.line_of_type(owner?)))
+        Ok(first_line(module, methods).or_else(|| line_of_type(module, owner?)))
     }
+}
 
-    fn line_of_type(&self, id: TypeDefId) -> Option<Location> {
-        let mut outward = self.module.nesting(id).filter_map(Token::id);
-        outward.find_map(|id| self.first_line(self.module.methods(id)))
-    }
+fn line_of_type(module: &Module, id: TypeDefId) -> Option<Location> {
+    let mut outward = module.nesting(id).filter_map(Token::id);
+    outward
+        .find_map(|id| first_line(module, module.methods(id)))
+        .or_else(|| module.type_location(id))
+}
 
-    fn first_line(&self, methods: impl Iterator<Item = MethodId>) -> Option<Location> {
-        methods.filter_map(|method| self.module.method_location(method)).next()
-    }
+fn first_line(module: &Module, mut methods: impl Iterator<Item = MethodId>) -> Option<Location> {
+    methods.find_map(|method| module.method_location(method))
 }

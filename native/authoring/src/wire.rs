@@ -5,75 +5,58 @@
 
 use weft_image::{Cursor, Put};
 use weft_model::signature::Primitive;
-use weft_model::{Diagnostic, Error, Table, Token, Unresolved};
+use weft_model::{Diagnostic, Error, Id, Location, MethodId, Table, Token, Unresolved};
 use weft_toolkit::Failure;
 
-const NULL: u8 = 0;
-const SCALAR: u8 = 1;
-const TEXT: u8 = 2;
-const LIST: u8 = 3;
-const HANDLE: u8 = 4;
-const CODE: u8 = 5;
-const BAD_ARGUMENT: u8 = 6;
-const BAD_OPERATION: u8 = 7;
+use crate::libraries::{Library, Row};
+use crate::protocol::{Kind, Tag, Verb};
 
-/// Each is a class in C#.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Assembly,
-    Type,
-    Field,
-    Method,
-    Property,
-    Event,
-    Parameter,
-    Attribute,
-    TypeRef,
-    MemberRef,
-    Instruction,
-    Local,
-}
-
-impl Kind {
-    const ALL: [Self; 12] = {
-        use Kind::*;
-        [
-            Assembly,
-            Type,
-            Field,
-            Method,
-            Property,
-            Event,
-            Parameter,
-            Attribute,
-            TypeRef,
-            MemberRef,
-            Instruction,
-            Local,
-        ]
-    };
-}
-
-/// `id` is a token; for a `TypeRef` it numbers a signature, and for an instruction or a local an open body.
-/// `index` tells parameters, instructions and locals apart.
+/// `id` is a token of the library; for a `TypeRef` it numbers a signature. A parameter, an instruction and a local have
+/// their method's token, and an `index`. That of a parameter is its sequence, so zero for the result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Handle {
     pub kind: Kind,
+    pub library: Library,
     pub id: u32,
     pub index: u32,
+}
+
+impl Handle {
+    pub fn new(kind: Kind, Row { library, token }: Row, index: u32) -> Self {
+        Self { kind, library, id: token.0, index }
+    }
+
+    pub fn token(self) -> Token {
+        Token(self.id)
+    }
+
+    pub fn row(self) -> Row {
+        self.library.row(self.token())
+    }
+
+    pub fn id<R: weft_model::Row>(self) -> Reply<Id<R>> {
+        self.token().id().ok_or_else(Refusal::protocol)
+    }
+
+    pub fn method(self) -> Reply<MethodId> {
+        self.id()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Value {
     Null,
-    /// A number, `bool` or `char`: its bits, not sign-extended.
+    /// A number, `bool` or `char`: its bits.
     Scalar(Primitive, u64),
     Text(Vec<u16>),
+    Bytes(Vec<u8>),
     /// Only in a reply.
     List(Vec<Value>),
     Handle(Handle),
     /// Only in a request: the part of IL text that is not a hole.
     Code(String),
+    /// Only as a whole reply: a value that has its tag already.
+    Encoded(Vec<u8>),
 }
 
 /// Why a request is not carried out. It becomes an exception in the enhancer.
@@ -85,28 +68,64 @@ pub(crate) enum Refusal {
 
 pub(crate) type Reply<T = Value> = Result<T, Refusal>;
 
-impl Value {
-    pub fn handle(kind: Kind, id: u32, index: usize) -> Self {
-        Self::Handle(Handle { kind, id, index: index as u32 })
+/// What follows a request's verb and subject.
+#[derive(Clone, Copy)]
+pub(crate) struct Arguments<'a>(pub &'a [Value]);
+
+impl<'a> Arguments<'a> {
+    pub fn get(self, index: usize) -> Reply<&'a Value> {
+        self.0.get(index).ok_or_else(Refusal::protocol)
     }
 
-    /// The handle of a type, a member or an attribute that the module defines.
-    pub fn definition(token: impl Into<Token>) -> Self {
-        let token = token.into();
-        let kind = match token.table() {
+    pub fn text(self, index: usize) -> Reply<String> {
+        self.get(index)?.as_text().ok_or_else(Refusal::protocol)
+    }
+
+    pub fn number(self, index: usize) -> Reply<u32> {
+        let Value::Scalar(_, bits) = self.get(index)? else { return Err(Refusal::protocol()) };
+        Ok(*bits as u32)
+    }
+
+    pub fn bytes(self, index: usize) -> Reply<&'a [u8]> {
+        let Value::Bytes(bytes) = self.get(index)? else { return Err(Refusal::protocol()) };
+        Ok(bytes)
+    }
+
+    pub fn handle(self, index: usize) -> Reply<Handle> {
+        let Value::Handle(handle) = self.get(index)? else { return Err(Refusal::protocol()) };
+        Ok(*handle)
+    }
+
+    pub fn after(self, count: usize) -> &'a [Value] {
+        self.0.get(count..).unwrap_or_default()
+    }
+}
+
+impl Value {
+    pub fn handle(kind: Kind, row: Row) -> Self {
+        Self::Handle(Handle::new(kind, row, 0))
+    }
+
+    /// The handle of a row that is an element by itself; null for any other.
+    pub fn definition(row: Row) -> Self {
+        let kind = match row.token.table().filter(|_| !row.token.is_null()) {
+            Some(Table::Assembly) => Kind::Assembly,
             Some(Table::TypeDef) => Kind::Type,
             Some(Table::Field) => Kind::Field,
             Some(Table::MethodDef) => Kind::Method,
             Some(Table::Property) => Kind::Property,
             Some(Table::Event) => Kind::Event,
+            Some(Table::GenericParam) => Kind::TypeParameter,
+            Some(Table::ManifestResource) => Kind::Resource,
             Some(Table::CustomAttribute) => Kind::Attribute,
+            Some(Table::AssemblyRef) => Kind::Reference,
             _ => return Self::Null,
         };
-        Self::handle(kind, token.0, 0)
+        Self::handle(kind, row)
     }
 
-    pub fn definitions(tokens: impl Iterator<Item = impl Into<Token>>) -> Self {
-        Self::List(tokens.map(Self::definition).collect())
+    pub fn list(items: impl IntoIterator<Item = Reply>) -> Reply {
+        items.into_iter().collect::<Reply<_>>().map(Self::List)
     }
 
     pub fn as_text(&self) -> Option<String> {
@@ -114,77 +133,106 @@ impl Value {
         Some(String::from_utf16_lossy(units))
     }
 
-    fn encode(&self, out: &mut Vec<u8>) {
+    #[inline]
+    pub fn encode(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Null | Self::Code(_) => out.push(NULL),
+            Self::Null | Self::Code(_) | Self::Encoded(_) => out.push(Tag::Null as u8),
             Self::Scalar(primitive, bits) => {
-                out.extend([SCALAR, *primitive as u8].into_iter().chain(bits.to_le_bytes()));
+                out.extend_from_slice(&[Tag::Scalar as u8, *primitive as u8]);
+                out.extend_from_slice(&bits.to_le_bytes());
             }
-            Self::Text(units) => put_text(out, TEXT, units),
+            Self::Text(units) => put_text(out, Tag::Text, units),
+            Self::Bytes(bytes) => {
+                put_tagged(out, Tag::Bytes, bytes.len() as u32);
+                out.extend_from_slice(bytes);
+            }
             Self::List(items) => {
-                out.push(LIST);
-                out.put_u32(items.len() as u32);
+                put_tagged(out, Tag::List, items.len() as u32);
                 items.iter().for_each(|item| item.encode(out));
             }
-            Self::Handle(Handle { kind, id, index }) => {
-                out.extend([HANDLE, *kind as u8]);
-                [id, index].into_iter().for_each(|number| out.put_u32(*number));
+            Self::Handle(Handle { kind, library, id, index }) => {
+                out.extend_from_slice(&[Tag::Handle as u8, *kind as u8]);
+                out.put_u16(library.0);
+                out.put_u32(*id);
+                out.put_u32(*index);
             }
         }
     }
 }
 
-fn put_text(out: &mut Vec<u8>, tag: u8, units: &[u16]) {
-    out.push(tag);
-    out.put_u32(units.len() as u32);
-    units.iter().for_each(|&unit| out.put_u16(unit));
+#[inline]
+pub(crate) fn put_tagged(out: &mut Vec<u8>, tag: Tag, number: u32) {
+    out.push(tag as u8);
+    out.put_u32(number);
 }
 
-pub(crate) fn encode(reply: &Reply) -> Vec<u8> {
-    let mut out = Vec::new();
+fn put_text(out: &mut Vec<u8>, tag: Tag, units: &[u16]) {
+    put_tagged(out, tag, units.len() as u32);
+    out.extend(units.iter().flat_map(|unit| unit.to_le_bytes()));
+}
+
+pub(crate) fn encode(reply: Reply) -> Vec<u8> {
+    if let Ok(Value::Encoded(bytes)) = reply {
+        return bytes;
+    }
+    let mut out = Vec::with_capacity(64);
     let units = |message: &str| message.encode_utf16().collect::<Vec<_>>();
-    match reply {
+    match &reply {
         Ok(value) => value.encode(&mut out),
-        Err(Refusal::Argument(message)) => put_text(&mut out, BAD_ARGUMENT, &units(message)),
-        Err(Refusal::Operation(message)) => put_text(&mut out, BAD_OPERATION, &units(message)),
+        Err(Refusal::Argument(message)) => put_text(&mut out, Tag::BadArgument, &units(message)),
+        Err(Refusal::Operation(message)) => put_text(&mut out, Tag::BadOperation, &units(message)),
     }
     out
 }
 
-pub(crate) fn decode(request: &[u8]) -> Reply<Vec<Value>> {
-    let (mut cursor, mut values) = (Cursor::new(request), Vec::new());
+pub(crate) fn verb_of(request: &[u8]) -> Option<Verb> {
+    Verb::from_number(*request.first()?)
+}
+
+pub(crate) fn decode(request: &[u8]) -> Reply<(Verb, Vec<Value>)> {
+    let verb = verb_of(request).ok_or_else(Refusal::protocol)?;
+    let (mut cursor, mut values) = (Cursor::new(&request[1..]), Vec::new());
     while !cursor.is_empty() {
         values.push(read(&mut cursor).ok_or_else(Refusal::protocol)?);
     }
-    Ok(values)
+    Ok((verb, values))
 }
 
 fn read(cursor: &mut Cursor<'_>) -> Option<Value> {
-    Some(match cursor.u8().ok()? {
-        NULL => Value::Null,
-        SCALAR => Value::Scalar(Primitive::from_code(cursor.u8().ok()?)?, cursor.u64().ok()?),
-        TEXT => Value::Text(read_text(cursor)?),
-        CODE => Value::Code(String::from_utf16_lossy(&read_text(cursor)?)),
-        HANDLE => {
-            let kind = *Kind::ALL.get(usize::from(cursor.u8().ok()?))?;
-            Value::Handle(Handle { kind, id: cursor.u32().ok()?, index: cursor.u32().ok()? })
+    Some(match Tag::from_number(cursor.u8().ok()?)? {
+        Tag::Null => Value::Null,
+        Tag::Scalar => Value::Scalar(Primitive::from_code(cursor.u8().ok()?)?, cursor.u64().ok()?),
+        Tag::Text => {
+            let units = read_counted(cursor, 2)?.as_chunks().0.iter();
+            Value::Text(units.map(|&unit| u16::from_le_bytes(unit)).collect())
         }
+        Tag::Code => Value::Code(String::from_utf8(read_counted(cursor, 1)?.to_vec()).ok()?),
+        Tag::Bytes => Value::Bytes(read_counted(cursor, 1)?.to_vec()),
+        Tag::Handle => Value::Handle(Handle {
+            kind: Kind::from_number(cursor.u8().ok()?)?,
+            library: Library(cursor.u16().ok()?),
+            id: cursor.u32().ok()?,
+            index: cursor.u32().ok()?,
+        }),
         _ => return None,
     })
 }
 
-fn read_text(cursor: &mut Cursor<'_>) -> Option<Vec<u16>> {
-    let size = (cursor.u32().ok()? as usize).checked_mul(2)?;
-    Some(
-        cursor
-            .take(size)
-            .ok()?
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&unit| u16::from_le_bytes(unit))
-            .collect(),
-    )
+fn read_counted<'a>(cursor: &mut Cursor<'a>, unit_size: usize) -> Option<&'a [u8]> {
+    let size = (cursor.u32().ok()? as usize).checked_mul(unit_size)?;
+    cursor.take(size).ok()
+}
+
+impl From<Location> for Value {
+    fn from(Location { file, line, column }: Location) -> Self {
+        Self::List(vec![file.into(), line.into(), column.into()])
+    }
+}
+
+impl From<()> for Value {
+    fn from((): ()) -> Self {
+        Self::Null
+    }
 }
 
 impl From<&str> for Value {
@@ -229,6 +277,14 @@ impl Refusal {
     pub fn protocol() -> Self {
         let message = "Weft.Authoring and Weft's native library do not match. Delete their packages' folders and restore again.";
         Self::Operation(message.to_owned())
+    }
+
+    pub fn argument<T>(message: impl Into<String>) -> Reply<T> {
+        Err(Self::Argument(message.into()))
+    }
+
+    pub fn operation<T>(message: impl Into<String>) -> Reply<T> {
+        Err(Self::Operation(message.into()))
     }
 
     pub fn message(&self) -> &str {

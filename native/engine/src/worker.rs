@@ -30,6 +30,10 @@ pub(crate) fn spread<T: Send>(
     if input_size < LARGE_INPUT {
         return work();
     }
+    on_all_threads(work)
+}
+
+pub(crate) fn on_all_threads<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     in_pool(thread_count(env::var("RAYON_NUM_THREADS").ok().as_deref()), work)
 }
 

@@ -78,6 +78,11 @@ impl Module {
         Ok(self.type_ref(scope.token(), namespace, name).token())
     }
 
+    /// The reference to an assembly, which is added if the module has none.
+    pub fn refer_to_assembly(&mut self, library: &Module) -> AssemblyRefId {
+        self.assembly_ref(library, None)
+    }
+
     /// An existing reference is reused whatever its version, since two to one assembly break hot reload.
     fn assembly_ref(&mut self, library: &Module, newest: Option<Version>) -> AssemblyRefId {
         let identity = library.assembly_name().unwrap_or_default();

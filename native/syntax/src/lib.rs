@@ -24,8 +24,10 @@ mod source;
 pub mod text;
 
 pub use assembler::{
-    Assembled, Files, Names, Patcher, assemble, assembly_references, forget_old_body, is_bodiless,
+    Assembled, Files, Fragment, Names, Patcher, assemble, assembly_references, forget_old_body,
+    is_bodiless,
 };
+pub use keywords::opcode;
 pub use listing::{
     Change, Declarations, Difference, Disassembly, Folder, Selection, disassemble,
     point_symbols_at_il,

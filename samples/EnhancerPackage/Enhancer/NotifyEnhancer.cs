@@ -29,6 +29,14 @@ public sealed class NotifyEnhancer : Enhancer
                 }
             }
         }
+
+        // The program then runs without the attribute's assembly.
+        foreach (AttributeUse attribute in assembly.FindAttributeUses("NotifyAttribute"))
+        {
+            attribute.Remove();
+        }
+
+        assembly.References.FirstOrDefault(it => it.Name == "Notify.Attributes")?.Remove();
     }
 
     private static int Depth(TypeDef type) => type.BaseType?.Definition is TypeDef parent ? Depth(parent) + 1 : 0;
@@ -89,17 +97,17 @@ public sealed class NotifyEnhancer : Enhancer
         Local before = setter.AddLocal($"{property.Type}");
         setter.AddEntryCode($"ldarg.0 call {getter} stloc {before}");
 
-        FormattableString comparer = $"System.Collections.Generic.EqualityComparer`1<{property.Type}>";
+        TypeRef comparer = property.Assembly.TypeOf($"System.Collections.Generic.EqualityComparer`1<{property.Type}>");
         setter.AddExitCode($"""
-                call System.Collections.Generic.EqualityComparer`1<!0> {comparer}::get_Default()
+                call {comparer.FindMethod("get_Default")}
                 ldloc {before}
                 ldarg.0
                 call {getter}
-                callvirt instance bool {comparer}::Equals(!0, !0)
+                callvirt {comparer.FindMethod("Equals")}
                 brtrue unchanged
                 ldarg.0
                 ldstr {property.Name}
-                callvirt instance void {property.DeclaringType}::OnPropertyChanged(string)
+                callvirt {property.DeclaringType.ToTypeRef().FindMethod("OnPropertyChanged", "System.String")}
             unchanged:
             """);
     }

@@ -1,6 +1,3 @@
-[AttributeUsage(AttributeTargets.Class | AttributeTargets.Struct)]
-public sealed class NotifyAttribute : Attribute;
-
 [Notify]
 public class Person
 {

@@ -1,5 +1,6 @@
 // Does with Mono.Cecil what `weft enhance --trace` does, and prints the milliseconds of each run.
-// Usage: Cecil INPUT OUTPUT RUNS
+// With a last argument it does what Authoring/Program.cs does instead.
+// Usage: Cecil INPUT OUTPUT RUNS [read|manual]
 
 using System.Diagnostics;
 using System.Globalization;
@@ -9,14 +10,40 @@ using Mono.Cecil.Cil;
 for (int run = int.Parse(args[2], CultureInfo.InvariantCulture); run > 0; run--)
 {
     long start = Stopwatch.GetTimestamp();
-    Tracer.Trace(args[0], args[1]);
+    if (args is [.., "read"])
+    {
+        Reader.Read(args[0]);
+    }
+    else
+    {
+        Tracer.Trace(args[0], args[1], isOfManual: args is [.., "manual"]);
+    }
+
     Console.WriteLine(Stopwatch.GetElapsedTime(start).TotalMilliseconds.ToString(CultureInfo.InvariantCulture));
     GC.Collect();
 }
 
+internal static class Reader
+{
+    public static void Read(string input)
+    {
+        using var module = ModuleDefinition.ReadModule(input);
+        int found = 0;
+        foreach (MethodDefinition method in module.GetTypes().SelectMany(type => type.Methods).Where(it => it.HasBody))
+        {
+            foreach (Instruction instruction in method.Body.Instructions)
+            {
+                found += instruction.Operand is MemberReference { Name: "ToString" } && instruction.OpCode == OpCodes.Callvirt ? 1 : 0;
+            }
+        }
+
+        Console.Error.WriteLine($"{found} calls of ToString");
+    }
+}
+
 internal static class Tracer
 {
-    public static void Trace(string input, string output)
+    public static void Trace(string input, string output, bool isOfManual)
     {
         using var resolver = new DefaultAssemblyResolver();
         resolver.AddSearchDirectory(Path.GetDirectoryName(input));
@@ -25,24 +52,37 @@ internal static class Tracer
         using var module = ModuleDefinition.ReadModule(
             input, new ReaderParameters { AssemblyResolver = resolver, ReadSymbols = hasSymbols });
 
-        var debug = new TypeReference("System.Diagnostics", "Debug", module, module.TypeSystem.CoreLibrary);
+        var debug = isOfManual
+            ? new TypeReference("System", "Console", module, module.TypeSystem.CoreLibrary)
+            : new TypeReference("System.Diagnostics", "Debug", module, module.TypeSystem.CoreLibrary);
         var writeLine = new MethodReference("WriteLine", module.TypeSystem.Void, debug);
         writeLine.Parameters.Add(new ParameterDefinition(module.TypeSystem.String));
         var indent = new MethodReference("Indent", module.TypeSystem.Void, debug);
         var unindent = new MethodReference("Unindent", module.TypeSystem.Void, debug);
+        Instruction[] Print(string text) => [Instruction.Create(OpCodes.Ldstr, text), Instruction.Create(OpCodes.Call, writeLine)];
+
         foreach (MethodDefinition method in module.GetTypes().SelectMany(type => type.Methods))
         {
-            if (method.HasBody)
+            if (!method.HasBody || (isOfManual && (method.Name[0] == '<' || method.DeclaringType.Name[0] == '<')))
             {
-                Wrap(method, writeLine, indent, unindent);
+                continue;
+            }
+
+            string name = $"{method.DeclaringType.FullName}.{method.Name}";
+            if (isOfManual)
+            {
+                Wrap(method, Print($"enter {name}"), Print($"leave {name}"));
+            }
+            else
+            {
+                Wrap(method, [.. Print(name), Instruction.Create(OpCodes.Call, indent)], [Instruction.Create(OpCodes.Call, unindent)]);
             }
         }
 
         module.Write(output, new WriterParameters { WriteSymbols = hasSymbols });
     }
 
-    private static void Wrap(
-        MethodDefinition method, MethodReference writeLine, MethodReference indent, MethodReference unindent)
+    private static void Wrap(MethodDefinition method, Instruction[] onEntry, Instruction[] onExit)
     {
         MethodBody body = method.Body;
         var code = body.Instructions;
@@ -72,7 +112,7 @@ internal static class Tracer
             }
         }
 
-        var exit = Instruction.Create(OpCodes.Call, unindent);
+        Instruction exit = onExit[0];
         foreach (ExceptionHandler handler in body.ExceptionHandlers)
         {
             handler.HandlerEnd ??= exit;
@@ -85,10 +125,12 @@ internal static class Tracer
             HandlerStart = exit,
             HandlerEnd = after,
         });
-        code.Insert(0, Instruction.Create(OpCodes.Ldstr, $"{method.DeclaringType.FullName}.{method.Name}"));
-        code.Insert(1, Instruction.Create(OpCodes.Call, writeLine));
-        code.Insert(2, Instruction.Create(OpCodes.Call, indent));
-        code.Add(exit);
+        for (int index = 0; index < onEntry.Length; index++)
+        {
+            code.Insert(index, onEntry[index]);
+        }
+
+        Array.ForEach(onExit, code.Add);
         code.Add(Instruction.Create(OpCodes.Endfinally));
         code.Add(after);
         code.Add(Instruction.Create(OpCodes.Ret));

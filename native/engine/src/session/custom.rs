@@ -7,7 +7,7 @@ use weft_toolkit::Setting;
 
 use super::enhancers;
 use crate::diagnostics::{Entry, Result, error};
-use crate::{Report, Request, files};
+use crate::{Report, Request, files, worker};
 
 pub(super) struct Custom {
     editor: Editor,
@@ -26,14 +26,16 @@ impl Custom {
         references: &dyn References,
         request: &[u8],
         report: &mut Report,
-    ) -> Vec<u8> {
+    ) -> Result<Vec<u8>> {
         let mut said = Vec::new();
-        let reply = self.editor.answer(module, references, request, &mut said);
+        let is_long = self.editor.can_use_threads(request);
+        let mut answer = || Ok(self.editor.answer(module, references, request, &mut said));
+        let reply = if is_long { worker::on_all_threads(answer) } else { answer() }?;
         report.extend(said.into_iter().map(|Said { own_code, diagnostic }| {
             let entry = Entry::about(path, diagnostic);
             Entry { code: own_code.unwrap_or(entry.code), ..entry }
         }));
-        reply
+        Ok(reply)
     }
 
     /// A clause for the summary, if an enhancer made an edit.

@@ -95,7 +95,7 @@ impl Job {
         self.edits.push(edit);
     }
 
-    pub fn edit(&mut self, request: &[u8], report: &mut Report) -> Vec<u8> {
+    pub fn edit(&mut self, request: &[u8], report: &mut Report) -> Result<Vec<u8>> {
         let module = (&mut self.module, &*self.settings.input);
         self.custom.answer(module, &self.references, request, report)
     }

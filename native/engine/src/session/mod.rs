@@ -70,7 +70,7 @@ impl Session {
     /// There are too many requests to start threads for each, so the caller provides a stack as large as theirs.
     pub fn edit(&mut self, request: &[u8]) -> Vec<u8> {
         let State::Open(job) = &mut self.state else { return Vec::new() };
-        worker::contain(|| Ok(job.edit(request, &mut self.report))).unwrap_or_else(|failure| {
+        worker::contain(|| job.edit(request, &mut self.report)).unwrap_or_else(|failure| {
             self.report.add(failure);
             self.state = State::Failed;
             Vec::new()

@@ -6,8 +6,8 @@ use super::{Cloner, Result};
 use crate::intern::Content;
 use crate::signature::{TypeSig, map_blob_tokens};
 use crate::{
-    AssemblyRefId, Definition, Error, Home, Id, MemberRefId, Module, Resolver, Table, Token,
-    TypeDefId, TypeRefId, TypeSpecId, Unresolved, limits, rows,
+    AssemblyName, AssemblyRefId, Definition, Error, Home, Id, MemberRefId, Module, Resolver, Table,
+    Token, TypeDefId, TypeRefId, TypeSpecId, Unresolved, limits, rows,
 };
 
 impl Cloner<'_> {
@@ -103,7 +103,13 @@ impl Cloner<'_> {
         }
         if self.options.retarget {
             let resolver = Resolver::new(target, self.references);
-            let definition = resolver.resolve_type(self.source, original.token())?;
+            let definition = match resolver.resolve_type(self.source, original.token()) {
+                Err(Unresolved::Assembly(name)) if source.is_framework_type(original.token()) => {
+                    find_in_framework(resolver, source, original)
+                        .ok_or(Unresolved::Assembly(name))?
+                }
+                other => other?,
+            };
             return target.import_type(self.references, definition);
         }
 
@@ -213,6 +219,31 @@ impl Cloner<'_> {
         );
         Error::invalid_edit(message).into()
     }
+}
+
+/// A type of the source's framework in the target's, which has no facade under the name that the source uses.
+fn find_in_framework<'r>(
+    resolver: Resolver<'_, 'r>,
+    source: &Module,
+    reference: TypeRefId,
+) -> Option<Definition<'r, rows::TypeDef>> {
+    let parts = source.nesting(reference).filter_map(|it| source.type_name_parts(it));
+    let mut path: Vec<_> =
+        parts.map(|(space, name)| (source.string(space), source.string(name))).collect();
+    let (namespace, name) = path.pop()?;
+    let own = resolver.own;
+    let core = own.core_reference().map(|id| own.referenced_name(id).name.to_owned());
+    let others =
+        resolver.references.assembly_names().into_iter().filter(|it| it.starts_with("System"));
+    let mut found = core.into_iter().chain(others).find_map(|assembly| {
+        let home = resolver.assembly(&AssemblyName::simple(&assembly)).ok()?;
+        let found = resolver.find_type(home, namespace, name).ok()?;
+        resolver.module(found.home).visibility(found.id).is_public().then_some(found)
+    })?;
+    while let Some((namespace, name)) = path.pop() {
+        found.id = resolver.module(found.home).find_nested_type(found.id, namespace, name)?;
+    }
+    Some(found)
 }
 
 /// A type of the module, or a reference to where it forwards that name.

@@ -15,7 +15,7 @@ use crate::{Error, MethodId, Module, Result, StandAloneSigId, flags::method_impl
 
 /// Below this many bodies, a second thread costs more than it saves. It also bounds how many
 /// encoded bodies wait for their rows at one time.
-const ROUND: usize = 2048;
+pub const ROUND: usize = 2048;
 /// How many bodies a thread takes at a time.
 const BATCH: usize = 128;
 

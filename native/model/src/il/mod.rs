@@ -11,6 +11,7 @@ mod raw;
 mod skim;
 mod stack;
 
+pub use access::ROUND as PARALLEL_BODIES;
 pub use body::{Body, DebugInfo, Handler, HandlerKind, Item, Local, Locals, Scope, Span};
 pub use instruction::{Instruction, Label, Operand, SwitchTable};
 pub use opcode::{Flow, Op, OperandKind};

@@ -233,10 +233,11 @@ impl Mirror<'_> {
     }
 }
 
-/// References follow their users, but one to an assembly can also change or go.
+/// References follow their users, but one to an assembly can also change or go, and one to a member follows its name.
 fn is_mirrored(token: Token, edit: Edit) -> bool {
     match token.table() {
         Some(Table::AssemblyRef | Table::NestedClass) => edit != Edit::Added,
+        Some(Table::MemberRef) => edit == Edit::Changed,
         Some(Table::PropertyMap | Table::EventMap | Table::ManifestResource | Table::File)
         | None => false,
         Some(table) => !is_reference(table) && !table.is_debug(),

@@ -32,7 +32,7 @@ pub struct Code<'a, 'b> {
     blocks: Vec<OpenBlock<'a>>,
     /// The blocks that have named locals, inner ones first.
     scopes: Vec<(Span, Vec<NamedSlot<'a>>)>,
-    is_fragment: bool,
+    pub is_fragment: bool,
     /// Whether a directive such as `.custom` has said something about the method itself.
     describes_method: bool,
 }

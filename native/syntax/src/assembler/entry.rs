@@ -77,6 +77,13 @@ pub struct Names<'a> {
     pub labels: &'a [(String, Label)],
 }
 
+#[derive(Debug)]
+pub struct Fragment {
+    pub items: Vec<Item>,
+    /// Whether the text means the same in every method that has the arguments which it names by number.
+    pub is_portable: bool,
+}
+
 impl Patcher {
     /// Applies a patch file: `.class` reopens a type to add or replace members, attributes and interfaces, or adds a
     /// type. If the module has symbols, they point at the text. Returns the warnings.
@@ -115,6 +122,7 @@ impl Patcher {
     ///
     /// The text is what a method's braces can hold, less the directives that describe the method itself. Its labels
     /// are its own. If it declares `.locals`, then `ldloc.0` and the like count those; otherwise the method's.
+    /// An operand that is written `%` is left as `Operand::None`, for the caller to fill in.
     pub fn fragment(
         &mut self,
         module: &mut Module,
@@ -122,10 +130,15 @@ impl Patcher {
         (method, body): (MethodId, &mut Body),
         names: Names<'_>,
         source: &Source,
-    ) -> Result<Vec<Item>> {
+    ) -> Result<Fragment> {
+        let extent = |it: &Body| (it.locals.added.len(), it.switches.len(), it.handlers.len());
+        let before = extent(body);
         let mut assembler = Assembler::new(source, module, references, self);
         assembler.enter_context(method.token());
-        assembler.fragment(method, body, names)
+        let items = assembler.fragment(method, body, names)?;
+        let is_portable =
+            !assembler.used_context && names.labels.is_empty() && extent(body) == before;
+        Ok(Fragment { items, is_portable })
     }
 
     /// Reads one type, such as ``List`1<!T>``, as the code of `context` (a type or a method) would name it.

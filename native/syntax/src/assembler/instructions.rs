@@ -13,6 +13,9 @@ impl<'a> Assembler<'a> {
             .ok_or_else(|| self.text.expected("an instruction"))?;
         self.text.take();
         let operand = match op.operand() {
+            kind if kind != OperandKind::None && code.is_fragment && self.text.eat("%") => {
+                Operand::None
+            }
             _ if op.full().operand() == OperandKind::Variable => {
                 Operand::Variable(self.variable(op, code, at)?)
             }
@@ -62,6 +65,7 @@ impl<'a> Assembler<'a> {
     /// The slot of an argument or a local, from the opcode's name, a number or a name.
     fn variable(&mut self, op: Op, code: &mut Code<'a, '_>, at: usize) -> Result<u16> {
         let is_argument = matches!(op.full(), Op::Ldarg | Op::Ldarga | Op::Starg);
+        self.used_context |= !is_argument || op.implied().is_none() && self.text.is_name();
         let number = match op.implied() {
             Some(number) => number as u16,
             None if self.text.is_name() => {

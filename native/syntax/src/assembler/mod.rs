@@ -20,7 +20,7 @@ mod values;
 use std::borrow::Cow;
 
 pub(crate) use attributes::is_security_attribute;
-pub use entry::{Assembled, Files, Names, Patcher, assemble, assembly_references};
+pub use entry::{Assembled, Files, Fragment, Names, Patcher, assemble, assembly_references};
 pub use replace::{forget_old_body, is_bodiless};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{
@@ -64,6 +64,8 @@ struct Assembler<'a> {
     class: TypeDefId,
     class_generics: Vec<Cow<'a, str>>,
     method_generics: Vec<Cow<'a, str>>,
+    /// Whether the text has named something that only its own type or method gives a meaning.
+    used_context: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -105,6 +107,7 @@ impl<'a> Assembler<'a> {
             class: GLOBAL,
             class_generics: Vec::new(),
             method_generics: Vec::new(),
+            used_context: false,
             warnings: Vec::new(),
         }
     }

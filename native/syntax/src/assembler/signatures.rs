@@ -137,6 +137,7 @@ impl<'a> Assembler<'a> {
             return self.text.u16().map(u32::from);
         }
         let (at, name) = (self.text.at(), self.text.name()?);
+        self.used_context = true;
         let names = if of_method { &self.method_generics } else { &self.class_generics };
         match names.iter().position(|other| *other == name) {
             Some(number) => Ok(number as u32),

@@ -91,6 +91,7 @@ impl<'a> Assembler<'a> {
     pub(super) fn class_name(&mut self) -> Result<Token> {
         let at = self.text.at();
         if let Some(word) = self.text.choice([(".this", 0), (".base", 1), (".nester", 2)]) {
+            self.used_context = true;
             let choices = [
                 Some(self.class.token()),
                 Some(self.module.get(self.class).extends),

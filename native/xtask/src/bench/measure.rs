@@ -52,6 +52,11 @@ pub fn in_summary(log: &str, kind: &str, counts: fn(&str) -> bool) -> Result<f64
     Ok(times.iter().sum())
 }
 
+/// The least of the figures that a program printed, one to a line.
+pub fn least_printed(printed: &str) -> Result<f64> {
+    printed.lines().try_fold(f64::INFINITY, |best, line| Ok(best.min(line.parse()?)))
+}
+
 /// The peak of the resident set, as GNU time reports it.
 pub fn peak_megabytes(program: &Command) -> Result<f64> {
     let mut time = command("/usr/bin/time");

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: Weft beside Mono.Cecil and the floor. docs/performance.md gives the method.
 
+mod authoring;
 mod chart;
 mod first_build;
 mod measure;
@@ -37,6 +38,7 @@ pub enum Part {
     Roslyn,
     Symbols,
     Solution,
+    Authoring,
     FirstBuild,
     Scaling,
     Aspects,
@@ -63,6 +65,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
             Part::Roslyn => roslyn::compare(&bench),
             Part::Symbols => symbols::compare(&bench),
             Part::Solution => solution::compare(&bench),
+            Part::Authoring => authoring::compare(&bench),
             Part::FirstBuild => first_build::compare(&bench),
             Part::Scaling => scaling::compare(&bench),
             Part::ViewModels => view_models::compare(&bench),
@@ -90,8 +93,7 @@ impl Bench {
 
     /// The time of Cecil's fastest run in one process, without the start of that process.
     fn cecil_milliseconds(&self, input: &Utf8Path, runs: usize) -> Result<f64> {
-        let printed = self.cecil(input, runs)?.read()?;
-        printed.lines().try_fold(f64::INFINITY, |best, line| Ok(best.min(line.parse()?)))
+        measure::least_printed(&self.cecil(input, runs)?.read()?)
     }
 
     /// Cecil's best time, and the memory of a process that does the work once.

@@ -4,6 +4,7 @@ use super::measure::{self, Cost};
 use super::{Bench, chart};
 use crate::process::Run;
 use anyhow::{Result, ensure};
+use camino::Utf8PathBuf;
 use sha2::{Digest, Sha256};
 use std::fmt::Write;
 use std::{fs, hint};
@@ -12,8 +13,12 @@ const RUNS: usize = 21;
 const ASPECT_RUNS: usize = 7;
 const CLASS: &str = "Microsoft.CodeAnalysis.CSharp.CSharpCompilation";
 
+pub fn input(bench: &Bench) -> Result<Utf8PathBuf> {
+    Ok(bench.sdk()?.join("DotnetTools/dotnet-format/Microsoft.CodeAnalysis.CSharp.dll"))
+}
+
 pub fn compare(bench: &Bench) -> Result<String> {
-    let input = bench.sdk()?.join("DotnetTools/dotnet-format/Microsoft.CodeAnalysis.CSharp.dll");
+    let input = input(bench)?;
     // `work` is what the summary must say, so that no figure is that of doing nothing.
     let weft = |options: &[&str], work: &str, runs| {
         let mut weft = bench.weft()?;

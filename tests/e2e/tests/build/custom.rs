@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use weft_e2e::{Assembly, Compile, Run, fixture_text, require};
+use weft_e2e::{Assembly, Compile, Run, fixture_text, read, repository, require, write};
 
 use crate::workspace::{NO_CALLS, PROGRAM, Traced, VERSION, WEFT, Workspace};
 
@@ -29,7 +29,11 @@ fn an_enhancer_edits_reports_fails_and_is_rebuilt_in_one_node() {
     let greet = PROGRAM.lines().position(|line| line.contains("string Greet")).unwrap() + 1;
 
     choose(&workspace, "edit");
-    build().success().says(&format!("Program.cs({greet},")).says("warning SCENE001: edited");
+    build()
+        .success()
+        .says(&format!("Program.cs({greet},"))
+        .says("warning SCENE001: edited")
+        .says("App Debug net10.0 True True");
     workspace.run_app("App").prints("first hello \" ret {", NO_CALLS);
 
     workspace.edit("Enhancer/Enhancers.cs", "\"first\"", "\"second\"");
@@ -54,6 +58,42 @@ fn an_enhancer_edits_reports_fails_and_is_rebuilt_in_one_node() {
         choose(&workspace, scenario);
         words.iter().fold(build().exits_with(1), |ran, word| ran.says(word));
     }
+}
+
+#[test]
+fn an_enhancers_assembly_is_unloaded_after_its_run() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::with_app("");
+    workspace.dotnet(&["restore", "App"]).success();
+    let enhancer = read(workspace.compiled_enhancer("authoring/Unloading.cs"));
+    ["first", "second"]
+        .iter()
+        .for_each(|it| write(workspace.path(&format!("App/{it}.dll")), &enhancer));
+    workspace.extend(
+        "App/App.csproj",
+        r#"<ItemGroup><WeftEnhancer Include="first.dll;second.dll" /></ItemGroup>"#,
+    );
+    workspace.dotnet(&["build", "App", "--no-restore"]).success().says("run 2, 1 loaded");
+}
+
+#[test]
+fn an_enhancer_for_the_first_release_still_compiles_sees_and_does_the_same() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    let authoring = WEFT.replace("Weft.Enhancer", "Weft.Authoring");
+    let survey = r#"<Reference Include="Survey.dll" /><WeftEnhancer Include="Survey.dll" />"#;
+    workspace.app("App", "", &format!("{WEFT}{authoring}{survey}"));
+    let released = repository().join("tests/fixtures/released/authoring/Survey.dll");
+    write(workspace.path("App/Survey.dll"), read(released));
+    workspace.edit(
+        "App/Program.cs",
+        "=> System.Console.WriteLine(Greet());",
+        r#"{ System.Console.WriteLine(Greet()); Survey.Run(System.AppContext.BaseDirectory + "Copy.dll"); }"#,
+    );
+    workspace.build(&["App"]);
+    let expected = format!("hello from Program\n{}", fixture_text("released/authoring/survey.txt"));
+    assert_eq!(workspace.run("App/bin/Debug/net10.0/App.dll").stdout, expected);
+    assert!(workspace.compiled_enhancer("released/authoring/Survey.cs").exists());
 }
 
 const AROUND_MACHINES: &str = "\

@@ -1,6 +1,6 @@
 //! The samples, built from the packages.
 
-use weft_e2e::{Ran, files_under, read, repository, require, write};
+use weft_e2e::{Ran, Run, files_under, read, repository, require, write};
 
 use crate::workspace::Workspace;
 
@@ -138,8 +138,30 @@ fn an_enhancer_from_a_project_from_a_package_and_under_test() {
         project,
         r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" PrivateAssets="all" />"#,
     );
+    let attributes = r#"<ProjectReference Include="../Attributes/Notify.Attributes.csproj" Private="false" PrivateAssets="all" />"#;
+    workspace.edit("EnhancerPackage/Model/Model.csproj", attributes, "");
     let own = "protected void OnPropertyChanged(string what) => Console.Error.WriteLine($\"own {what}\"); public int Age";
     workspace.edit("EnhancerPackage/Model/Person.cs", "public int Age", own);
     workspace.build(&["EnhancerPackage/App"]);
     changes(workspace.run("EnhancerPackage/App/bin/Debug/net10.0/App.dll").says("own Role"));
+    let output = workspace.path("EnhancerPackage/App/bin/Debug/net10.0");
+    assert!(!output.join("Notify.Attributes.dll").exists());
+    let listing = weft_e2e::weft().arg("dasm").arg(output.join("Model.dll")).run().success().stdout;
+    assert!(listing.contains("extern System.Runtime") && !listing.contains("Notify.Attributes"));
+}
+
+#[test]
+fn four_enhancers_in_one_file_and_the_file_that_one_reads() {
+    require!(Dotnet, Feed);
+    let workspace = copy_of(&["Enhancers"]);
+    let printed = |flags: &[&str]| {
+        workspace
+            .build(&[&["Enhancers/App", "-p:RunAnalyzers=false"], flags].concat())
+            .says("ran BannerEnhancer and ClockEnhancer and ValueEnhancer and VirtuosityEnhancer");
+        workspace.run("Enhancers/App/bin/Debug/net10.0/App.dll").stdout
+    };
+    let rest = "1999: tea costs 1\nLine { Product = tea Count = 2 } True False True\n";
+    assert_eq!(printed(&[]), format!("Tea Room, {rest}"));
+    workspace.write("Enhancers/Shop/banner.txt", "Coffee House");
+    assert_eq!(printed(&["--no-restore"]), format!("Coffee House, {rest}"));
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::{env, fs, process::Command, time::SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use weft_e2e::{Ran, Run, Scratch, Tool, dotnet, target_folder, write};
+use weft_e2e::{Compile, Framework, Ran, Run, Scratch, Tool, dotnet, target_folder, write};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const WEFT: &str = concat!(
@@ -83,6 +83,13 @@ impl Workspace {
     /// Where the restored `Weft.Enhancer` is.
     pub fn package(&self) -> Utf8PathBuf {
         self.packages.join("weft.enhancer").join(VERSION)
+    }
+
+    /// A fixture, compiled for .NET Standard against the `Weft.Authoring` of the restored package.
+    pub fn compiled_enhancer(&self, fixture: &str) -> Utf8PathBuf {
+        let authoring = weft_e2e::read(self.package().join("tasks/Weft.Authoring.dll"));
+        let library = Compile::fixture(fixture).library().framework(Framework::NetStandard20);
+        library.file("Weft.Authoring.dll", authoring).flag("-reference:Weft.Authoring.dll").cached()
     }
 
     /// Sets the package sources to Weft's feed and these.

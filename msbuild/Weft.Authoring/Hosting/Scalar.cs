@@ -1,18 +1,5 @@
 namespace Weft.Authoring.Hosting;
 
-/// <summary>The first byte of each value in a message; see native/enhancers/src/custom/wire.rs.</summary>
-internal enum Tag : byte
-{
-    Null,
-    Scalar,
-    Text,
-    List,
-    Handle,
-    Code,
-    BadArgument,
-    BadOperation,
-}
-
 /// <summary>The type of a scalar: its element type in ECMA-335.</summary>
 internal enum Scalar : byte
 {
