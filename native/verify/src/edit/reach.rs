@@ -77,6 +77,13 @@ impl Changes<'_> {
             |&id: &TypeDefId| edited.is_type(edited.get(id).extends, "System", "MulticastDelegate");
         let of_delegates: Vec<MethodId> =
             edited.ids().filter(is_delegate).flat_map(|id| edited.methods(id)).collect();
+        // Through these a struct can come to contain itself, although it names nothing that changed.
+        let is_generic_struct = |&id: &TypeDefId| {
+            edited.is_value_type(id) && edited.generic_params(id).next().is_some()
+        };
+        let of_structs = edited.ids().filter(is_generic_struct).flat_map(|id| {
+            edited.fields(id).map(move |field| (id.token(), edited.signature_blob(field.token())))
+        });
 
         // Each pair is a row, and one that it depends on.
         let mut links: Vec<(Token, Token)> = Vec::new();
@@ -93,6 +100,7 @@ impl Changes<'_> {
             .chain(of_delegates.iter().map(|&method| {
                 (edited.declaring_type(method).token(), edited.signature_blob(method.token()))
             }))
+            .chain(of_structs)
             .collect();
 
         for _ in 0..limits::SPREADING_ROUNDS {

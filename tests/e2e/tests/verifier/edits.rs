@@ -21,6 +21,9 @@ class Box<T> { internal T Value; internal static void Fill() { } }
 class Made { public Made() { } }
 struct Cell<T> { }
 struct Row { Cell<Row> cell; }
+struct Core<T> { }
+struct Shell<T> { Core<T> core; }
+struct Nut { Shell<Nut> shell; }
 struct Plain { }
 ref struct OnStack { }
 enum Size { Small }
@@ -93,6 +96,10 @@ const FAULTS: &[Fault] = &[
     }),
     ("Row", |it| {
         it.add_field(type_named(it, "Cell`1"), "inner", access::PRIVATE, &TypeSig::TypeParam(0));
+    }),
+    // The struct that comes to contain itself does not name the one that changes.
+    ("Nut", |it| {
+        it.add_field(type_named(it, "Core`1"), "inner", access::PRIVATE, &TypeSig::TypeParam(0));
     }),
     ("Users::Fills", |it| set_method(it, "Box`1::Fill", make_private)),
     ("Users::Fills", |it| it.remove(method_named(it, "Box`1::Fill"))),
@@ -179,9 +186,16 @@ fn it_catches_the_mutants_of_an_edit_that_the_jit_rejects() {
     require!(Dotnet);
     let mut mutations = Command::new(env!("CARGO_BIN_EXE_mutations"));
     let ran = mutations.args(["--sample", "--parts", "edits,declarations"]).run().success();
-    for kind in
-        ["injected code", "a seam", "a region", "a branch", "the locals", "a remapped token"]
-    {
+    for kind in [
+        "injected code",
+        "a seam",
+        "a region",
+        "a branch",
+        "the locals",
+        "shifted code",
+        "an added handler",
+        "a remapped token",
+    ] {
         assert!(ran.stdout.contains(&format!("{kind}: caught")), "{ran}");
     }
 }

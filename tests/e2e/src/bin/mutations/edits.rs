@@ -67,7 +67,7 @@ fn trace(module: &mut Module, subject: &Subject, shows_values: bool) {
 }
 
 /// Only puts code in front, with a branch and a way out of its own, so that each `ret` stays.
-fn guard(module: &mut Module, subject: &Subject) {
+pub fn guard(module: &mut Module, subject: &Subject) {
     let jobs: Vec<_> = mutate::candidates(module).into_iter().map(|method| (method, ())).collect();
     let edited = module.edit_bodies(&jobs, |module, method, (), body| {
         let shape = module.call_shape(method.token())?;
@@ -107,12 +107,12 @@ fn mutate_bodies(
     let [caught, by_all] = [Extent::Changed, Extent::All].map(|extent| {
         faulty(verify_edit(&subject.module, &mutated, &subject.framework, extent).findings)
     });
-    for mutant in mutants.iter().filter(|it| by_all.contains(&it.method.token())) {
-        if !caught.contains(&mutant.method.token()) {
-            scores.note_weaker(
-                subject,
-                &format!("{}: {}", edited.method_name(mutant.method), mutant.description),
-            );
+    for Mutant { method, description, .. } in &mutants {
+        let what = || format!("{}: {description}", edited.method_name(*method));
+        match [&caught, &by_all].map(|it| it.contains(&method.token())) {
+            [false, true] => scores.note_weaker(subject, &what()),
+            [true, false] => scores.note_false_error(subject, &what()),
+            _ => {}
         }
     }
 

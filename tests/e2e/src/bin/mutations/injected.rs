@@ -6,6 +6,7 @@ use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module};
 
 use crate::mutate::{self, Mutant, Random};
+use crate::restructure;
 
 /// In a fat header.
 const MAX_STACK_OFFSET: usize = 2;
@@ -36,13 +37,17 @@ pub fn mutate(
             let choice = (random.pick(&places)?, random.below(mutate::CHANGES_OF_CODE));
             Some(mutate::change(edited, &body, &mut bytes, choice, random)?.1)
         };
-        let (kind, description) = match random.below(10) {
+        let (kind, description) = match random.below(13) {
             0 | 1 => ("injected code", change(places(&|at| is_injected[at]), random)?),
             2 | 3 => ("a seam", change(places(&is_at_seam), random)?),
             4 => ("the original code", change(places(&|at| !is_injected[at]), random)?),
             5 => ("a branch", redirect(&body, &code, &mut bytes, random)?),
             6 | 7 => ("a region", change_region(&body, &code, &mut bytes, random)?),
             8 => ("the locals", change_local(edited, &body, &mut bytes, random)?),
+            9..=11 => {
+                let targets = places(&|at| is_injected[at] || is_at_seam(at));
+                return restructure::mutate(edited, method, &targets, random);
+            }
             _ => {
                 let smaller = random.below(usize::from(body.max_stack).max(1)) as u16;
                 let header = bytes.get_mut(MAX_STACK_OFFSET..).filter(|_| body.is_fat())?;

@@ -7,6 +7,8 @@ mod injected;
 mod jit;
 mod mutate;
 mod peverify;
+mod restructure;
+mod rows;
 // The references of the fuzzers serve here too.
 #[path = "../../../../../fuzz/src/framework.rs"]
 mod framework;
@@ -44,7 +46,7 @@ enum Part {
     Bodies,
     /// Faults in injected code and written tokens, judged by the JIT.
     Edits,
-    /// Changed rows, judged by a check of everything.
+    /// Edited declarations, judged by a check of everything.
     Declarations,
 }
 
@@ -98,6 +100,8 @@ struct Scores {
     crashes: usize,
     /// How often the default mode missed what a check of everything found.
     weaker: usize,
+    /// How often it refused what that check accepts.
+    false_errors: usize,
 }
 
 impl Scores {
@@ -119,6 +123,11 @@ impl Scores {
     fn note_weaker(&mut self, subject: &Subject, what: &str) {
         self.weaker += 1;
         println!("only a check of everything finds this in {}, {what}", subject.name());
+    }
+
+    fn note_false_error(&mut self, subject: &Subject, what: &str) {
+        self.false_errors += 1;
+        println!("a false error in {}, {what}", subject.name());
     }
 
     /// Returns the sum.
@@ -152,7 +161,7 @@ fn main() -> ExitCode {
             Part::Edits => {
                 subjects.iter().for_each(|it| edits::run(it, rounds(it), seed, &mut scores));
                 let Score { rejected, caught } = scores.print();
-                rejected > 0 && caught == rejected && scores.weaker == 0
+                rejected > 0 && caught == rejected && scores.weaker + scores.false_errors == 0
             }
             Part::Declarations => {
                 let (mut tried, mut faulty) = (0, 0);
@@ -161,11 +170,12 @@ fn main() -> ExitCode {
                     faulty += declarations::run(subject, count, seed, &mut scores);
                     tried += count;
                 }
-                let missed = scores.weaker;
+                let Scores { weaker, false_errors, .. } = scores;
                 println!(
-                    "{faulty} of {tried} changed rows made errors. The default mode missed an error in {missed}."
+                    "{faulty} of {tried} mutants of declarations had errors. The default mode missed an error in \
+                     {weaker}, and reported a false one in {false_errors}."
                 );
-                faulty > 0 && missed == 0
+                faulty > 0 && weaker == 0 && false_errors == 0
             }
         }
     };
