@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use weft_model::il::{HandlerKind, Label, Op};
+use weft_model::il::{Handler, HandlerKind, Label, Op};
 
 use super::outline::{Located, Outline};
 use crate::finding::Problem;
@@ -74,10 +74,10 @@ impl Regions {
     }
 
     /// Links each region to the one around it.
-    fn nest(&mut self, instructions: usize, clauses: usize) -> Result<(), (usize, Problem)> {
+    fn nest(&mut self, instructions: usize, handlers: &[Handler]) -> Result<(), (usize, Problem)> {
         self.all.sort_unstable_by_key(|region| (region.start, Reverse(region.end), region.clause));
         self.try_blocks.clear();
-        self.try_blocks.resize(clauses, 0);
+        self.try_blocks.resize(handlers.len(), 0);
         let mut open: Vec<usize> = Vec::new();
         let mut kept = 0;
         for next in 0..self.all.len() {
@@ -89,6 +89,17 @@ impl Regions {
                 let outer = self.all[id];
                 let is_same = (outer.start, outer.end) == (region.start, region.end);
                 if is_same && outer.kind == Kind::Try && region.kind == Kind::Try {
+                    let is_cleanup = |it: Region| {
+                        matches!(
+                            handlers[it.clause].kind,
+                            HandlerKind::Finally | HandlerKind::Fault
+                        )
+                    };
+                    if is_cleanup(outer) || is_cleanup(region) {
+                        return refuse(
+                            "a finally or fault handler shares its try block with another",
+                        );
+                    }
                     self.try_blocks[region.clause] = id;
                     continue;
                 }
@@ -217,7 +228,7 @@ impl Outline<'_> {
         if !self.handlers.is_empty() {
             self.collect_regions()?;
             self.regions
-                .nest(self.instructions.len(), self.handlers.len())
+                .nest(self.instructions.len(), &self.handlers)
                 .map_err(|(index, problem)| self.locate(index, problem))?;
             self.check_transfers()?;
         }

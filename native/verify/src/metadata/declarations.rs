@@ -195,6 +195,7 @@ impl Subject<'_, '_> {
         let is_provided = has(PINVOKE)
             || row.impl_flags & (method_impl::CODE_TYPE | method_impl::INTERNAL_CALL) != 0
             || owner.flags & (type_def::IMPORT | type_def::WINDOWS_RUNTIME) != 0;
+        let is_native = row.impl_flags & method_impl::CODE_TYPE == method_impl::NATIVE;
         let is_accessor = || {
             module
                 .find_attribute(
@@ -216,6 +217,8 @@ impl Subject<'_, '_> {
             "it is abstract, but its type is not"
         } else if has(ABSTRACT) && module.has_body(method) {
             "an abstract method cannot have a body"
+        } else if is_native && module.has_body(method) {
+            "a native method cannot have a body of IL"
         } else if !has(ABSTRACT) && !is_provided && !module.has_body(method) && !is_accessor() {
             "it has no body, and is neither abstract nor provided by the runtime"
         } else if has(STATIC) && has(VIRTUAL) && !owner.is_interface() {

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use weft_e2e::{Compile, Run, require};
-use weft_model::flags::{access, field, generic_param, method, type_def};
-use weft_model::il::{Body, Instruction, Item, Op};
+use weft_model::flags::{access, field, generic_param, method, method_impl, type_def};
+use weft_model::il::{Body, Handler, HandlerKind, Instruction, Item, Op, Span};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{Module, Token, attribute, rows};
 use weft_verify::{Extent, Finding, verify_edit};
@@ -147,6 +147,23 @@ const FAULTS: &[Fault] = &[
         let at = body.items.iter().position(is_factor).unwrap();
         body.items[at] = Item::Instruction(Instruction::new(Op::Ldnull, ()));
         it.set_body(method, &body).unwrap();
+    }),
+    ("Users::Sums", |it| {
+        prepend(it, |body| _ = body.emit(Op::Nop, ()));
+        set_method(it, "Users::Sums", |row| row.impl_flags |= method_impl::NATIVE);
+    }),
+    // The runtime lets only catch handlers and filters share a try block.
+    ("Users::Sums", |it| {
+        prepend(it, |body| {
+            let (start, after) = (body.here(), body.new_label());
+            let protected = Span { start, end: body.emit(Op::Leave, after).here() };
+            for kind in [HandlerKind::Fault, HandlerKind::Finally] {
+                let handler =
+                    Span { start: body.here(), end: body.emit(Op::Endfinally, ()).here() };
+                body.handlers.push(Handler { kind, protected, handler });
+            }
+            body.place(after);
+        });
     }),
     // The symbols put the end of a scope inside an instruction of the kept code.
     ("Users::Sums", |it| {
