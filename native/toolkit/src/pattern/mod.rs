@@ -1,5 +1,6 @@
 //! Patterns that choose methods and types by name.
 
+mod automaton;
 mod regex;
 
 use std::fmt;

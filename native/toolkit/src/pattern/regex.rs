@@ -1,7 +1,11 @@
 //! Regular expressions as .NET spells them, for matching names.
 //!
-//! The engine has lookarounds and is small, but reads ECMAScript. So a pattern is translated part
-//! by part, and a part that would mean something else there is refused.
+//! A pattern is read into an [`Automaton`]. Only its sets of characters go to a library, which knows Unicode's
+//! categories and letter cases, and reads ECMAScript.
+
+use rustc_hash::FxHashMap;
+
+use super::automaton::{Automaton, Node};
 
 const MAX_NESTING: usize = 64;
 const MAX_LENGTH: usize = 100_000;
@@ -11,7 +15,17 @@ const WORD: &str = r"\p{L}\p{Mn}\p{Nd}\p{Pc}";
 
 /// It is tried on names, which hold no line break.
 #[derive(Debug)]
-pub struct Regex(regress::Regex);
+pub struct Regex {
+    automaton: Automaton,
+    sets: Vec<Set>,
+}
+
+#[derive(Debug)]
+struct Set {
+    /// A bit for each character that most names consist of.
+    ascii: u128,
+    others: regress::Regex,
+}
 
 impl Regex {
     /// The error is a clause about the pattern, such as "a '(' is not closed".
@@ -19,22 +33,31 @@ impl Regex {
         if pattern.len() > MAX_LENGTH {
             return Err(format!("it is longer than {MAX_LENGTH} bytes"));
         }
-        let translated = Translator { rest: pattern, ignores_case: false }.group(0)?;
-        match regress::Regex::with_flags(&translated, "u") {
-            Ok(regex) => Ok(Self(regex)),
-            Err(error) => Err(format!("it is malformed ({})", error.text.to_lowercase())),
-        }
+        let mut parser = Parser { rest: pattern, ..Parser::default() };
+        let automaton = Automaton::new(&parser.group(0)?)?;
+        Ok(Self { automaton, sets: parser.sets })
     }
 
     /// Whether any part of `name` matches.
     pub fn is_match(&self, name: &str) -> bool {
-        self.0.find(name).is_some()
+        self.automaton.is_match(name, |set, character| match &self.sets[set] {
+            set if character.is_ascii() => set.ascii >> u32::from(character) & 1 != 0,
+            set => has(&set.others, character),
+        })
     }
 }
 
-struct Translator<'a> {
+fn has(set: &regress::Regex, character: char) -> bool {
+    set.find(character.encode_utf8(&mut [0; 4])).is_some()
+}
+
+#[derive(Default)]
+struct Parser<'a> {
     rest: &'a str,
     ignores_case: bool,
+    sets: Vec<Set>,
+    /// Those of the sets, by their patterns.
+    numbers: FxHashMap<String, usize>,
 }
 
 /// What an escape stands for.
@@ -48,11 +71,19 @@ fn unsupported(what: &str) -> String {
     format!("Weft does not support {what}")
 }
 
+fn malformed(cause: &str) -> String {
+    format!("it is malformed ({cause})")
+}
+
+fn look(inner: Node, is_ahead: bool, is_negated: bool) -> Node {
+    Node::Look { inner: Box::new(inner), is_ahead, is_negated }
+}
+
 fn literal(character: char) -> String {
     format!("\\u{{{:x}}}", u32::from(character))
 }
 
-impl<'a> Translator<'a> {
+impl<'a> Parser<'a> {
     fn next(&mut self) -> Option<char> {
         let character = self.rest.chars().next()?;
         self.rest = &self.rest[character.len_utf8()..];
@@ -70,36 +101,94 @@ impl<'a> Translator<'a> {
     }
 
     /// Reads up to the `)` that closes the group, or at depth 0 to the end.
-    fn group(&mut self, depth: usize) -> Result<String, String> {
+    fn group(&mut self, depth: usize) -> Result<Node, String> {
         if depth > MAX_NESTING {
             return Err(format!("its groups are nested more than {MAX_NESTING} deep"));
         }
-        let mut out = String::new();
+        let (mut choices, mut sequence) = (Vec::new(), Vec::new());
         loop {
             let atom = match self.next() {
-                None if depth == 0 => return Ok(out),
+                None if depth == 0 => break,
                 None => return Err("a '(' is not closed".into()),
                 Some(')') if depth == 0 => return Err("a ')' closes nothing".into()),
-                Some(')') => return Ok(out),
-                Some('(') => {
-                    out += &self.parentheses(depth)?;
+                Some(')') => break,
+                Some('(') => match self.parentheses(depth)? {
+                    Some(group) => group,
+                    None => continue,
+                },
+                Some('|') => {
+                    choices.push(Node::Sequence(std::mem::take(&mut sequence)));
                     continue;
                 }
-                Some(sign @ ('|' | '*' | '+' | '?')) => {
-                    out.push(sign);
-                    continue;
-                }
+                Some('*') => self.repeat(sequence.pop(), 0, None)?,
+                Some('+') => self.repeat(sequence.pop(), 1, None)?,
+                Some('?') => self.repeat(sequence.pop(), 0, Some(1))?,
                 Some('{') if self.is_at_count() => {
-                    out += &format!("{{{}}}", self.until('}')?);
-                    continue;
+                    let number = |digits: &str| digits.parse().unwrap_or(usize::MAX);
+                    let count = self.until('}')?;
+                    let (min, max) = count.split_once(',').unwrap_or((count, count));
+                    self.repeat(
+                        sequence.pop(),
+                        number(min),
+                        (!max.is_empty()).then(|| number(max)),
+                    )?
                 }
-                Some(sign @ ('^' | '$' | '.')) => sign.to_string(),
-                Some('[') => self.class()?,
+                Some(sign @ ('^' | '$')) => self.edge(sign == '$')?,
+                Some('.') => self.set(".")?,
+                Some('[') => self.class().and_then(|class| self.set(&class))?,
                 Some('\\') => self.anchor_or_escape()?,
-                Some(character) => literal(character),
+                Some(character) => self.set(&literal(character))?,
             };
-            out += &format!("(?{}:{atom})", if self.ignores_case { "i" } else { "" });
+            sequence.push(atom);
         }
+        choices.push(Node::Sequence(sequence));
+        Ok(Node::Choice(choices))
+    }
+
+    fn repeat(
+        &mut self,
+        inner: Option<Node>,
+        min: usize,
+        max: Option<usize>,
+    ) -> Result<Node, String> {
+        // Laziness decides what matches, but not whether anything does.
+        self.take("?");
+        match inner {
+            None | Some(Node::Repeat { .. }) => Err(malformed("nothing to repeat")),
+            _ if max.is_some_and(|max| max < min) => Err(malformed("a count's range is reversed")),
+            Some(inner) => Ok(Node::Repeat { inner: Box::new(inner), min, max }),
+        }
+    }
+
+    /// `pattern` is ECMAScript, and matches one character.
+    fn set(&mut self, pattern: &str) -> Result<Node, String> {
+        let pattern = format!("(?{}:{pattern})", if self.ignores_case { "i" } else { "" });
+        if let Some(&known) = self.numbers.get(&pattern) {
+            return Ok(Node::Character(known));
+        }
+        let others = regress::Regex::with_flags(&pattern, "u")
+            .map_err(|error| malformed(&error.text.to_lowercase()))?;
+        let members = (0..128_u8).filter(|&code| has(&others, code.into()));
+        let (ascii, number) = (members.map(|code| 1 << code).sum(), self.sets.len());
+        self.sets.push(Set { ascii, others });
+        self.numbers.insert(pattern, number);
+        Ok(Node::Character(number))
+    }
+
+    /// The start of the name, or its end.
+    fn edge(&mut self, is_end: bool) -> Result<Node, String> {
+        Ok(look(self.set("[^]")?, is_end, true))
+    }
+
+    /// `\b`, or else `\B`.
+    fn boundary(&mut self, is_wanted: bool) -> Result<Node, String> {
+        let word = format!(r"[{WORD}\u200c\u200d]");
+        let mut way = |follows_word: bool| {
+            let before = look(self.set(&word)?, false, !follows_word);
+            let after = look(self.set(&word)?, true, follows_word == is_wanted);
+            Ok::<_, String>(Node::Sequence(vec![before, after]))
+        };
+        Ok(Node::Choice(vec![way(true)?, way(false)?]))
     }
 
     /// Any other `{` stands for itself.
@@ -110,23 +199,27 @@ impl<'a> Translator<'a> {
         self.rest.starts_with(is_digit) && rest.starts_with('}')
     }
 
-    fn parentheses(&mut self, depth: usize) -> Result<String, String> {
+    /// `None` for a comment or options.
+    fn parentheses(&mut self, depth: usize) -> Result<Option<Node>, String> {
         let ignored_case = self.ignores_case;
         let lookaround = ["?=", "?!", "?<=", "?<!"].into_iter().find(|sign| self.take(sign));
         if lookaround.is_none() && self.take("?") {
             if self.take("#") {
-                return self.until(')').map(|_| String::new());
+                return self.until(')').map(|_| None);
             } else if self.take("<") {
                 self.group_name('>')?;
             } else if self.take("'") {
                 self.group_name('\'')?;
             } else if self.options()? == ')' {
-                return Ok(String::new());
+                return Ok(None);
             }
         }
         let inner = self.group(depth + 1)?;
         self.ignores_case = ignored_case;
-        Ok(format!("(?:({}{inner}))", lookaround.unwrap_or("?:")))
+        Ok(Some(match lookaround {
+            Some(sign) => look(inner, !sign.contains('<'), sign.ends_with('!')),
+            None => inner,
+        }))
     }
 
     fn group_name(&mut self, end: char) -> Result<(), String> {
@@ -154,24 +247,23 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn anchor_or_escape(&mut self) -> Result<String, String> {
-        let word = format!(r"[{WORD}\u200c\u200d]");
-        Ok(if self.take("A") || self.take("G") {
-            "^".into()
+    fn anchor_or_escape(&mut self) -> Result<Node, String> {
+        if self.take("A") || self.take("G") {
+            self.edge(false)
         } else if self.take("Z") || self.take("z") {
-            "$".into()
+            self.edge(true)
         } else if self.take("b") {
-            format!("(?<={word})(?!{word})|(?<!{word})(?={word})")
+            self.boundary(true)
         } else if self.take("B") {
-            format!("(?<={word})(?={word})|(?<!{word})(?!{word})")
+            self.boundary(false)
         } else if self.is_at_backreference() {
-            return Err(unsupported("backreferences"));
+            Err(unsupported("backreferences"))
         } else {
             match self.escape()? {
-                Escape::Character(character) => literal(character),
-                Escape::Set(set) => set,
+                Escape::Character(character) => self.set(&literal(character)),
+                Escape::Set(set) => self.set(&set),
             }
-        })
+        }
     }
 
     /// `\<name>` and `\'name'` are old spellings of `\k<name>`.
@@ -275,10 +367,22 @@ mod tests {
             (r"(?<name>\<\>c)(?#closure)]}{,1}", "<>c]}{,1}", "<>c]}"),
             (r"^[]\W\--a-]+$", "].-a", "b"),
             (r"^[a-c&&x]\p{Lu}\u0041$", "&ÄA", "&äA"),
+            (r"^(ab|c){2,3}$", "abcab", "abcabc"),
+            (r"^(a*|b)+c?$", "abba", "abcc"),
+            (r"\Bart(?=s\.(?<!Darts\.)Li)", "Carts.Line", "Darts.Line"),
         ] {
             let regex = Regex::new(pattern).unwrap_or_else(|cause| panic!("{pattern}: {cause}"));
             assert!(regex.is_match(matching), "{pattern} misses {matching}");
             assert!(!regex.is_match(other), "{pattern} matches {other}");
+        }
+    }
+
+    #[test]
+    fn repetitions_within_repetitions_do_not_multiply_the_time() {
+        let name = "a".repeat(10_000);
+        for pattern in [r"(\w+)*x", "^(a|aa)+(?=(a*)*x)", "(?<=^(a+)+x)", "(.*a){20}x"] {
+            let regex = Regex::new(pattern).unwrap();
+            assert!(!regex.is_match(&name) && regex.is_match(&format!("{name}x")), "{pattern}");
         }
     }
 
@@ -291,6 +395,8 @@ mod tests {
             ("[z-a]", "wrong end"),
             ("*.Cart", "malformed"),
             ("a++", "malformed"),
+            ("a{3,2}", "malformed"),
+            ("((a{999}){999}){999}", "more than 1000000 parts"),
             (r"Shop\Cart", r"'\C'"),
             (r"(a)\1", "backreferences"),
             ("[a-z-[aeiou]]", "subtraction"),
