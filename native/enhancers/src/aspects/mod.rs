@@ -34,8 +34,8 @@ use application::Application;
 use items::Item;
 use place::{describe, location};
 use targets::{Selection, Target, Written};
-use weft_model::flags::{method, method_impl};
 use weft_model::{Diagnostic, Module};
+use weft_toolkit::source::{fsharp_may_inline, is_fsharp};
 use weft_toolkit::types::Index;
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted};
 
@@ -108,15 +108,10 @@ impl Enhancer for Aspects {
 
 /// F# copies the bodies of small methods into their callers, before Weft runs.
 fn warn_of_inlining(module: &Module, targets: &[Target<'_>]) -> Option<Diagnostic> {
-    let marker = "FSharpInterfaceDataVersionAttribute";
-    module
-        .find_attribute(module.assembly_id()?, "Microsoft.FSharp.Core", marker)
-        .filter(|_| module.is_optimised())?;
-    let mut at_risk = targets.iter().filter(|it| {
-        let row = module.get(it.method);
-        row.flags & (method::VIRTUAL | method::RT_SPECIAL_NAME) == 0
-            && row.impl_flags & method_impl::NO_INLINING == 0
-    });
+    if !is_fsharp(module) || !module.is_optimised() {
+        return None;
+    }
+    let mut at_risk = targets.iter().filter(|it| fsharp_may_inline(module, it.method));
     let first = at_risk.next()?;
     let warning = codes::MAY_BE_INLINED.warning(format!(
         "The F# optimiser may have copied {} into callers, where no advice runs; the first is {}. Mark them \

@@ -9,6 +9,13 @@ pub fn moved_body_name(module: &Module, method: MethodId) -> String {
     format!("{INJECTED_PREFIX}{}", module.string(module.get(method).name))
 }
 
+/// Whether it is the user's class that timed methods report to.
+pub fn is_time_logger(module: &Module, class: Token) -> bool {
+    module
+        .type_name_parts(class)
+        .is_some_and(|(_, name)| module.string_is(name, "MethodTimeLogger"))
+}
+
 /// The name of the method that gives a host one of its mixins.
 pub fn mixin_getter_name(number: usize) -> String {
     format!("{INJECTED_PREFIX}{MIXIN_GETTER}{number}")

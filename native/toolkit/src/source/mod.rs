@@ -2,6 +2,7 @@
 
 mod awaits;
 mod fields;
+mod fsharp;
 mod generated;
 mod injected;
 mod names;
@@ -14,8 +15,9 @@ use std::sync::Arc;
 
 pub use awaits::{AwaitBinding, AwaitSite, await_sites};
 pub use fields::{FieldRole, backing_field, has_plain_getter};
+pub use fsharp::{fsharp_may_inline, is_fsharp};
 use generated::{Generated, is_generated_type};
-pub use injected::{mixin_behind, mixin_getter_name, moved_body_name};
+pub use injected::{is_time_logger, mixin_behind, mixin_getter_name, moved_body_name};
 pub use names::MethodName;
 pub use nullability::{Annotation, Nullability};
 use rustc_hash::FxHashMap;
