@@ -127,6 +127,23 @@ fn stepping_data_and_stack_traces_stay_right() {
 }
 
 #[test]
+fn a_local_function_that_lines_cannot_place_is_reported() {
+    require!(Dotnet);
+    for configuration in Configuration::BOTH {
+        let source = fixture("Unplaced.cs").library().reference(&attributes().build());
+        let library = source.configuration(configuration).build();
+        assert_says_the_comments(
+            &library.enhance(&ENABLE).success(),
+            "configure-await/Unplaced.cs",
+        );
+    }
+    let program = program("Awaits.cs").build();
+    assert!(!program.copy().enhance(&ENABLE).stderr.contains("warning"));
+    std::fs::remove_file(program.pdb_path()).unwrap();
+    program.enhance(&ENABLE).success().says("warning WEFT9204: Staying.Siblings.After gets");
+}
+
+#[test]
 fn mistakes_are_said_at_their_lines() {
     require!(Dotnet);
     let library = fixture("Mistakes.cs").library().reference(&attributes().build()).build();

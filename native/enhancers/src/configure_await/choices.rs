@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 use weft_model::{Diagnostic, MethodId, Module, Result, Token, rows};
 use weft_toolkit::Failure;
-use weft_toolkit::source::{MachineKind, Role, Source};
+use weft_toolkit::source::{MachineKind, Role, Source, await_sites, is_fsharp};
 use weft_toolkit::wrap::{TaskType, is_runtime_async};
 
-use super::{codes, fsharp};
+use super::codes;
+use super::nesting::{Around, functions_around};
 
 pub(super) struct Choices<'m> {
     module: &'m Module,
@@ -28,7 +29,7 @@ impl<'m> Choices<'m> {
         }
         let of_assembly =
             module.assembly_id().and_then(|id| by_parent.remove(&id.token())).or(setting);
-        Ok(Self { module, by_parent, methods, of_assembly, is_fsharp: fsharp::is_fsharp(module) })
+        Ok(Self { module, by_parent, methods, of_assembly, is_fsharp: is_fsharp(module) })
     }
 
     pub fn may_leave_context(&self) -> bool {
@@ -37,56 +38,58 @@ impl<'m> Choices<'m> {
 
     /// Whether the innermost function or type around the method that makes a choice chooses `false`.
     pub fn leaves_context(&self, source: &Source<'_>, method: MethodId) -> bool {
-        let of = |token: Token| self.by_parent.get(&token).copied();
-        let mut choice = None;
-        // Finding the function around a lambda takes a search, which only attributes on methods need.
-        if !self.methods.is_empty() {
-            choice = self.functions_around(source, method).find_map(|it| of(it.token()));
-        }
-        // F# puts a closure beside the class of its member, where the others nest it.
-        let member = if self.is_fsharp { source.member_of(method) } else { method };
-        let mut types = self.module.nesting(self.module.declaring_type(member));
-        choice.or_else(|| types.find_map(of)).or(self.of_assembly) == Some(false)
+        let innermost = self.of_functions(source, method).next();
+        innermost.map_or_else(|| self.types_leave_context(source, method), |(_, leaves)| leaves)
     }
 
-    /// Like [`Source::outward`], but without the functions that only call a local function declared beside them.
-    fn functions_around(
+    /// A warning if that answer rests on a function which may only stand beside the method's.
+    pub fn doubt(&self, source: &Source<'_>, method: MethodId) -> Result<Option<Diagnostic>> {
+        let (module, mut choices) = (self.module, self.of_functions(source, method));
+        let Some((Around { function, perhaps_beside: Some(local_function) }, leaves)) =
+            choices.next()
+        else {
+            return Ok(None);
+        };
+        let otherwise = choices
+            .find(|&(around, other)| other != leaves || around.perhaps_beside.is_none())
+            .map_or_else(|| self.types_leave_context(source, method), |(_, other)| other);
+        if otherwise == leaves || await_sites(module, &module.body(method)?)?.is_empty() {
+            return Ok(None);
+        }
+        let name = |function| source.name(function);
+        let text = format!(
+            "{} gets the [ConfigureAwait({})] of {}, but Weft cannot tell whether it stands within that function \
+             or beside it. Give the local function an attribute of its own.",
+            name(local_function),
+            !leaves,
+            name(function)
+        );
+        let location = source.outward(local_function).find_map(|it| module.method_location(it));
+        let location = location
+            .or_else(|| module.type_location(module.declaring_type(source.member_of(method))));
+        Ok(Some(codes::UNKNOWN_NESTING.warning(text).at(location)))
+    }
+
+    /// The functions around the method that have the attribute, from the inside, and whether each leaves the context.
+    fn of_functions(
         &self,
         source: &Source<'_>,
         method: MethodId,
-    ) -> impl Iterator<Item = MethodId> {
-        let mut local_function = None;
-        source.outward(method).filter(move |&function| {
-            let role = source.role(function);
-            if !matches!(role, Role::Lambda | Role::LocalFunction) {
-                return true;
-            }
-            if local_function.is_some_and(|it| self.lies_beside(source, it, function)) {
-                return false;
-            }
-            local_function = (role == Role::LocalFunction).then_some(function);
-            true
-        })
+    ) -> impl Iterator<Item = (Around, bool)> {
+        let chooses = |function: MethodId| self.by_parent.contains_key(&function.token());
+        // Finding the function around a lambda takes a search, which only attributes on methods need.
+        let mut functions = Vec::new();
+        if !self.methods.is_empty() {
+            functions = functions_around(self.module, source, method, chooses);
+        }
+        functions.into_iter().map(|it| (it, !self.by_parent[&it.function.token()]))
     }
 
-    /// C# numbers a function before those within it. One with a higher number may also stand after its end.
-    fn lies_beside(&self, source: &Source<'_>, local_function: MethodId, caller: MethodId) -> bool {
-        let module = self.module;
-        let number = |function: MethodId| {
-            let name = module.string(module.get(function).name).strip_prefix('<')?;
-            name.rsplit(['|', '_']).next()?.parse::<u32>().ok()
-        };
-        let Some((own, of_caller)) = number(local_function).zip(number(caller)) else {
-            return false;
-        };
-        let last_position = |function| {
-            let body = source.state_machine(function).map_or(function, |it| it.move_next);
-            let points = module.symbols()?.sequence_points(body).ok()?;
-            let visible = points.iter().filter(|it| !it.span.is_hidden());
-            visible.map(|it| (it.span.end_line, it.span.end_column)).max()
-        };
-        own < of_caller
-            || last_position(caller).is_some_and(|end| last_position(local_function) > Some(end))
+    fn types_leave_context(&self, source: &Source<'_>, method: MethodId) -> bool {
+        // F# puts a closure beside the class of its member, where the others nest it.
+        let member = if self.is_fsharp { source.member_of(method) } else { method };
+        let mut types = self.module.nesting(self.module.declaring_type(member));
+        types.find_map(|it| self.by_parent.get(&it).copied()).or(self.of_assembly) == Some(false)
     }
 
     /// An error for each attribute on a method that is not async.

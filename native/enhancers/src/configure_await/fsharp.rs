@@ -3,18 +3,11 @@
 use std::collections::BTreeMap;
 
 use weft_model::{Diagnostic, MethodId, Module, Token};
-use weft_toolkit::source::{Role, Source};
+use weft_toolkit::source::{Role, Source, is_fsharp};
 
 use super::choices::Choices;
 use super::codes;
 use super::task::Task;
-
-pub(super) fn is_fsharp(module: &Module) -> bool {
-    let name = "FSharpInterfaceDataVersionAttribute";
-    module
-        .assembly_id()
-        .is_some_and(|id| module.find_attribute(id, "Microsoft.FSharp.Core", name).is_some())
-}
 
 /// A warning for each such `task { }` that has an await to configure.
 pub(super) fn dynamic_tasks(

@@ -4,6 +4,7 @@ mod choices;
 mod codes;
 mod fsharp;
 mod late_bound;
+mod nesting;
 mod rewrite;
 mod task;
 
@@ -46,11 +47,13 @@ impl Enhancer for ConfigureAwait {
         let mut bodies = Vec::new();
         // `ConfigureAwait(true)` is what an await does anyway.
         if choices.may_leave_context() {
-            bodies.extend(module.ids().filter(|&method: &MethodId| {
+            for method in module.ids().filter(|&method: &MethodId| {
                 (is_runtime_async(module, method) || source.role(method) == Role::Step)
                     && module.has_body(method)
-                    && choices.leaves_context(&source, method)
-            }));
+            }) {
+                bodies.extend(choices.leaves_context(&source, method).then_some(method));
+                context.diagnostics.extend(choices.doubt(&source, method)?);
+            }
             context.diagnostics.extend(fsharp::dynamic_tasks(module, &source, &choices));
         }
 
