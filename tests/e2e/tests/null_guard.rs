@@ -130,6 +130,22 @@ fn the_mode_and_the_assertions_can_be_set() {
 }
 
 #[test]
+fn marshalling_attributes_do_not_make_an_out_parameter() {
+    require!(Dotnet);
+    let source = r#"using System.Runtime.InteropServices;
+        string text = null;
+        Expect.Argument("buffer", () => Port.Fill(null));
+        Expect.Argument("text", () => Port.Swap(ref text));
+        Expect.Done();
+        public static class Port {
+            public static void Fill([Out] byte[] buffer) { }
+            public static void Swap([In, Out] ref string text) => text = "";
+        }"#;
+    let program = and_fixture(Compile::source("Port.cs", source), "Expect.cs").build();
+    assert_passes(&guarded(&program, &["--set=NullGuard.Mode=Implicit"]), 2);
+}
+
+#[test]
 fn the_sample_prints_what_the_manual_shows() {
     require!(Dotnet);
     let sample = Compile::path("samples/NullGuard".into()).flag("-nullable:enable").build();
@@ -162,7 +178,11 @@ fn fsharp_keeps_its_options_and_tail_calls() {
     require!(Dotnet);
     let program = Compile::fixture("null-guard/Functional.fs").release().build();
     let report = program.enhance(&[ENABLE, "--verify=all"]).success();
-    report.says("Functional.fs(14,").says("warning WEFT9304");
+    report
+        .says("Functional.fs(14,")
+        .says("warning WEFT9304")
+        .says("warning WEFT9307")
+        .says("copied 2 guarded methods");
     let expected = "\
 [NullGuard] text is null. (Parameter 'text')
 4

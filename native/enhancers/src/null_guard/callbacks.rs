@@ -1,6 +1,7 @@
 //! The user's methods that Weft's code calls, in this project or another, with nulls that the user has not passed.
 
 use weft_model::signature::TypeSig;
+use weft_toolkit::source::is_time_logger;
 
 use super::member::{Member, Value};
 
@@ -30,5 +31,5 @@ fn is_timer_message(member: &Member<'_>, value: Value) -> bool {
     value == Value::Argument(2)
         && member.signature.params[2..] == [TypeSig::STRING]
         && module.string_is(module.get(method).name, "Log")
-        && module.string_is(module.get(module.declaring_type(method)).name, "MethodTimeLogger")
+        && is_time_logger(module, module.declaring_type(method).token())
 }

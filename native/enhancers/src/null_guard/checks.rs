@@ -7,13 +7,14 @@ use weft_model::{
     Definition, Diagnostic, Edit, Home, INJECTED_PREFIX, MethodId, Module, PropertyId, Result,
     Table, Token, TypeDefId, Unresolved, rows,
 };
+use weft_toolkit::Leeway;
 use weft_toolkit::pattern::Regex;
 use weft_toolkit::source::{MachineKind, Role, Source};
 use weft_toolkit::types::{Method, MethodDefinition, Types};
 use weft_toolkit::wrap::{TaskType, is_runtime_async};
-use weft_toolkit::{Files, Leeway};
 
 use super::explicit::{MarkReader, Marks};
+use super::external::AnnotationFiles;
 use super::member::{Member, Value, has_any, is_by_ref, properties_by_accessor};
 use super::names::{full_name, full_type_name};
 use super::rules::{Mode, NullableTypes};
@@ -65,7 +66,12 @@ pub(super) struct Chooser<'m, 'r> {
 }
 
 impl<'m, 'r: 'm> Chooser<'m, 'r> {
-    pub fn new(types: Types<'m, 'r>, files: &'m dyn Files, leeway: &'m Leeway, mode: Mode) -> Self {
+    pub fn new(
+        types: Types<'m, 'r>,
+        files: AnnotationFiles<'m>,
+        leeway: &'m Leeway,
+        mode: Mode,
+    ) -> Self {
         let module = types.resolver.own;
         Self {
             module,
@@ -178,10 +184,10 @@ impl<'m, 'r: 'm> Chooser<'m, 'r> {
                 && default().is_none_or(|it| it.element_type == NULL_CONSTANT);
             if member.property_of(argument).is_some() {
                 values.insert(0, argument);
-            } else if flags & param::OUT == 0 && !defaults_to_null {
+            } else if !member.is_out(position) && !defaults_to_null {
                 values.push(argument);
             }
-            if is_by_ref(declared) && flags & param::IN == 0 {
+            if is_by_ref(declared) && flags & (param::IN | param::OUT) != param::IN {
                 outputs.push(Value::Output(position));
             }
         }

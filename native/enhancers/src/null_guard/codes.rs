@@ -8,3 +8,4 @@ pub const BAD_REGEX: Code = Code(9303);
 pub const TAIL_CALL: Code = Code(9304);
 pub const UNKNOWN_BASE: Code = Code(9305);
 pub const BAD_ANNOTATIONS: Code = Code(9306);
+pub const INLINED: Code = Code(9307);

@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use weft_model::{Diagnostic, Home, MethodId, PropertyId, Resolver, Result, Token};
-use weft_toolkit::Files;
 use weft_toolkit::types::MethodDefinition;
 
-use super::external::ExternalAnnotations;
+use super::external::{AnnotationFiles, ExternalAnnotations};
 use super::member::{Member, Value, attribute_names, properties_by_accessor};
 use super::names::documentation_id;
 
@@ -52,13 +51,13 @@ struct Annotated {
 
 pub(super) struct MarkReader<'m, 'r> {
     resolver: Resolver<'m, 'r>,
-    files: &'m dyn Files,
+    files: AnnotationFiles<'m>,
     modules: FxHashMap<Home<'r>, Annotated>,
     pub warnings: Vec<Diagnostic>,
 }
 
 impl<'m, 'r: 'm> MarkReader<'m, 'r> {
-    pub fn new(resolver: Resolver<'m, 'r>, files: &'m dyn Files) -> Self {
+    pub fn new(resolver: Resolver<'m, 'r>, files: AnnotationFiles<'m>) -> Self {
         Self { resolver, files, modules: FxHashMap::default(), warnings: Vec::new() }
     }
 
@@ -102,7 +101,7 @@ impl<'m, 'r: 'm> MarkReader<'m, 'r> {
                 Home::Own => None,
                 Home::Foreign(module) => self.resolver.references.path(module),
             };
-            let external = path.map(|it| ExternalAnnotations::beside(it.into(), self.files));
+            let external = path.map(|it| ExternalAnnotations::of(it.into(), self.files));
             let external = external.transpose().map_err(|warning| self.warnings.push(warning));
             Annotated {
                 properties: properties_by_accessor(self.resolver.module(home)),

@@ -1,6 +1,6 @@
 //! ReSharper's annotations in a file beside a library, `NAME.ExternalAnnotations.xml`.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,13 @@ use weft_toolkit::Files;
 
 use super::codes;
 use super::explicit::mark;
+
+#[derive(Clone, Copy)]
+pub(super) struct AnnotationFiles<'a> {
+    pub files: &'a dyn Files,
+    /// They need not lie beside their libraries, of which Weft may only get reference assemblies.
+    pub named: &'a [Utf8PathBuf],
+}
 
 /// By the members' documentation IDs.
 #[derive(Default)]
@@ -24,11 +31,13 @@ pub(super) struct MemberMarks {
 
 impl ExternalAnnotations {
     /// Empty if the library has no such file. The error is a warning.
-    pub fn beside(library: &Utf8Path, files: &dyn Files) -> Result<Self, Diagnostic> {
-        let path = library.with_extension("ExternalAnnotations.xml");
-        if !files.exists(&path) {
-            return Ok(Self::default());
-        }
+    pub fn of(library: &Utf8Path, places: AnnotationFiles<'_>) -> Result<Self, Diagnostic> {
+        let (files, beside) = (places.files, library.with_extension("ExternalAnnotations.xml"));
+        let path = match places.named.iter().find(|it| it.file_name() == beside.file_name()) {
+            Some(named) => named,
+            None if files.exists(&beside) => &beside,
+            None => return Ok(Self::default()),
+        };
         let warn = |cause: &str, location| {
             let message = format!(
                 "These annotations give no guards, because they cannot be read: {}. Correct or delete the file.",
@@ -36,7 +45,7 @@ impl ExternalAnnotations {
             );
             codes::BAD_ANNOTATIONS.warning(message).at(Some(location))
         };
-        let bytes = files.read(&path, "the file", limits::FILE_SIZE);
+        let bytes = files.read(path, "the file", limits::FILE_SIZE);
         let bytes = bytes.map_err(|it| warn(&it.message, Location::of_file(path.as_str())))?;
         let decoded = text::decode(&bytes);
         let xml = decoded.text.trim_start_matches('\u{FEFF}');

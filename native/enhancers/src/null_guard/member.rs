@@ -1,7 +1,7 @@
 //! A method with the values that pass through it, and the attributes on those.
 
 use rustc_hash::FxHashMap;
-use weft_model::flags::semantics;
+use weft_model::flags::{param, semantics};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{MethodId, Module, ParamId, PropertyId, Result, Token, rows};
 
@@ -52,6 +52,12 @@ impl<'m> Member<'m> {
             id if id.token().is_null() => rows::Param::default(),
             id => self.module.get(id),
         }
+    }
+
+    /// `[Out] byte[]` and `[In, Out] ref` have the flag of an `out` too, but bring a value in.
+    pub fn is_out(&self, position: usize) -> bool {
+        self.parameter(position).flags & (param::IN | param::OUT) == param::OUT
+            && is_by_ref(&self.signature.params[position])
     }
 
     pub fn declared_type(&self, value: Value) -> &TypeSig {

@@ -1,13 +1,32 @@
-//! Uses of NullGuard's own `[AllowNull]` that cannot mean what they say.
+//! Code that does not get the guards which it seems to ask for.
 
 use rustc_hash::FxHashSet;
 use weft_model::flags::method;
 use weft_model::{Diagnostic, MethodId, Module, TypeDefId, rows};
-use weft_toolkit::source::Source;
+use weft_toolkit::counted;
+use weft_toolkit::source::{Source, fsharp_may_inline, is_fsharp};
 
+use super::checks::Checks;
 use super::codes;
 use super::rules::Mode;
 
+pub(super) fn inlining(module: &Module, chosen: &[Checks]) -> Option<Diagnostic> {
+    if !is_fsharp(module) || !module.is_optimised() {
+        return None;
+    }
+    let mut at_risk = chosen.iter().map(|it| it.method).filter(|&it| fsharp_may_inline(module, it));
+    let first = at_risk.next()?;
+    let text = format!(
+        "The F# optimiser may have copied {} into F# callers, where nothing is checked for null; the first is {}. \
+         Mark them [<MethodImpl(MethodImplOptions.NoInlining)>], or add this code to NoWarn if only calls from other \
+         languages need guards.",
+        counted(at_risk.count() + 1, "guarded method"),
+        module.method_name(first)
+    );
+    Some(codes::INLINED.warning(text).at(module.method_location(first)))
+}
+
+/// Uses of NullGuard's own `[AllowNull]` that cannot mean what they say.
 pub(super) fn find(
     module: &Module,
     source: &Source<'_>,

@@ -11,12 +11,14 @@ mod mistakes;
 mod names;
 mod rules;
 
+use camino::Utf8PathBuf;
 use weft_model::Diagnostic;
 use weft_toolkit::pattern::Regex;
 use weft_toolkit::types::Index;
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
 
 use checks::Chooser;
+use external::AnnotationFiles;
 use guards::Writer;
 use rules::Mode;
 
@@ -26,6 +28,7 @@ struct NullGuard {
     excluded: Option<Regex>,
     /// Whether a `Debug.Assert` fails before each throw.
     asserts: bool,
+    annotations: Vec<Utf8PathBuf>,
 }
 
 pub fn configure(settings: &mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
@@ -39,6 +42,8 @@ pub fn configure(settings: &mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>
     let mode = settings.choice("Mode", &modes)?.flatten();
     let pattern = settings.text("ExcludeRegex")?;
     let asserts = settings.flag_or("IncludeDebugAssert", true)? & settings.flag("Debug")?;
+    let annotations = settings.list("ExternalAnnotations").into_iter().flat_map(|it| it.split(';'));
+    let annotations = annotations.map(|it| settings.files.resolve(it.trim().into())).collect();
     if !is_enabled {
         return Ok(None);
     }
@@ -49,7 +54,7 @@ pub fn configure(settings: &mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>
         );
         codes::BAD_REGEX.error(message).at(settings.location("ExcludeRegex"))
     })?;
-    Ok(Some(Box::new(NullGuard { mode, excluded, asserts })))
+    Ok(Some(Box::new(NullGuard { mode, excluded, asserts, annotations })))
 }
 
 impl Enhancer for NullGuard {
@@ -64,13 +69,14 @@ impl Enhancer for NullGuard {
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         let mode = self.mode.unwrap_or_else(|| Mode::detect(context.module));
         let index = Index::new(context.references);
-        let chooser =
-            Chooser::new(index.types(context.module), context.files, context.leeway, mode);
+        let files = AnnotationFiles { files: context.files, named: &self.annotations };
+        let chooser = Chooser::new(index.types(context.module), files, context.leeway, mode);
         let chosen = chooser.choose(self.excluded.as_ref(), context.diagnostics)?;
         if context.has_errors() {
             return Ok(None);
         }
 
+        context.diagnostics.extend(mistakes::inlining(context.module, &chosen));
         let mut writer = Writer::new(context, self.asserts);
         let mut guarded = 0;
         for checks in chosen {

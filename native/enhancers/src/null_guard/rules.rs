@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use weft_model::flags::{generic_param, param};
+use weft_model::flags::generic_param;
 use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{Home, Module, Resolver, rows};
-use weft_toolkit::source::{Annotation, Nullability};
+use weft_toolkit::source::{Annotation, Nullability, is_fsharp};
 
 use super::explicit::Marks;
 use super::member::{Member, Value, has_any, referent};
@@ -55,7 +55,7 @@ impl Mode {
         // Only nullable mode checks a `ref` on its way out.
         if let Value::Output(position) = value
             && self != Self::Nullable
-            && member.parameter(position).flags & param::OUT == 0
+            && !member.is_out(position)
         {
             return false;
         }
@@ -123,9 +123,7 @@ pub(super) struct NullableTypes<'m, 'r> {
 impl<'m, 'r: 'm> NullableTypes<'m, 'r> {
     pub fn new(resolver: Resolver<'m, 'r>) -> Self {
         let module = resolver.own;
-        let is_fsharp = module.assembly_id().is_some_and(|id| {
-            module.find_attribute(id, FSHARP, "FSharpInterfaceDataVersionAttribute").is_some()
-        });
+        let is_fsharp = is_fsharp(module);
         let uses_fsharp = is_fsharp || module.find_assembly_ref("FSharp.Core").is_some();
         Self { resolver, uses_fsharp, is_fsharp }
     }
