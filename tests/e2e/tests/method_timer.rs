@@ -112,6 +112,27 @@ fn a_message_is_preferred_and_then_a_time_span() {
 }
 
 #[test]
+fn timed_code_that_logging_runs_is_not_logged() {
+    require!(Dotnet);
+    for configuration in Configuration::BOTH {
+        let program = fixture("Reentrant.cs").configuration(configuration).build();
+        let after = program.copy();
+        after.enhance(&ENABLE).success().says("warning WEFT9407: Cart.Other");
+        assert_eq!(after.run().success().stdout, "get_Name\nToString cart\nFail\nWait\nOther\n");
+    }
+}
+
+#[test]
+fn a_guarded_logger_takes_a_null_message() {
+    require!(Dotnet);
+    let logger = "public static class MethodTimeLogger {
+        public static void Log(System.Reflection.MethodBase method, long time, string message) => Console.Write(message is null);
+    }";
+    let program = source(&format!("{CALL} {logger}")).build();
+    assert_eq!(printed(&program, &["--enable", "NullGuard"]), "True\n");
+}
+
+#[test]
 fn an_empty_logger_leaves_the_methods_as_they_are() {
     require!(Dotnet);
     let logger = "class MethodTimeLogger { public static void Log(System.Reflection.MethodBase method, long time) { } }";
@@ -157,6 +178,25 @@ fn in_fsharp_the_time_includes_a_tail_call() {
     require!(Dotnet);
     let program = fixture("Functions.fs").reference(&logger("B", "public")).release().build();
     assert_eq!(printed(&program, &[]), "B: Functions.inner\nB: Functions.outer 7\nB: Cart.Save\n");
+    assert!(!program.enhance(&ENABLE).stderr.contains("warning"));
+}
+
+#[test]
+fn what_fsharp_inlines_is_reported() {
+    require!(Dotnet);
+    for (configuration, lines) in
+        [(Configuration::Debug, &[9][..]), (Configuration::Release, &[6, 9])]
+    {
+        let program = fixture("Inlined.fs").reference(&logger("B", "public"));
+        let program = program.configuration(configuration).build();
+        let mut ran = program.enhance(&ENABLE).success();
+        assert_eq!(ran.stderr.matches("warning WEFT9408").count(), lines.len(), "{ran}");
+        for line in lines {
+            ran = ran.says(&format!("Inlined.fs({line},"));
+        }
+        // Each of the two is either logged or reported.
+        assert_eq!(program.run().success().stdout.lines().count(), 2 - lines.len());
+    }
 }
 
 #[test]

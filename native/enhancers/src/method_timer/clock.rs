@@ -1,7 +1,8 @@
 //! What all timed methods of a module share.
 
+use weft_model::attribute::NO_ARGUMENTS;
 use weft_model::flags::{access, field, type_def};
-use weft_model::il::{Body, Op, Operand};
+use weft_model::il::{Body, Handler, HandlerKind, Op, Operand, Span};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{FrameworkType, INJECTED_PREFIX, MethodId, Module, Token, TypeDefId};
 use weft_toolkit::Failure;
@@ -34,11 +35,12 @@ const METHOD_BASE: FrameworkType = FrameworkType {
 pub(super) struct Clock {
     /// `Stopwatch.GetTimestamp`
     pub now: Token,
-    /// Turns a timestamp into the time that has passed since, as `log` takes it.
+    /// Turns a timestamp into the time that has passed since, as `report` takes it.
     pub since: Token,
     pub elapsed: TypeSig,
-    /// The user's `Log`, or else a method that takes a name and milliseconds.
-    pub log: Token,
+    /// Takes a `MethodBase`, or without a logger a name, and the time. If the logger takes a message, then also that
+    /// or its format, and null or the format's values.
+    pub report: Token,
 }
 
 impl Clock {
@@ -77,8 +79,56 @@ impl Clock {
             Some(logger) => importer.module.import_method(importer.references, logger.log, &[])?,
             None => add_trace(importer, class)?.token(),
         };
-        Ok(Self { now, since, elapsed, log })
+        let report = add_report(importer, class, logger, log, &elapsed)?.token();
+        Ok(Self { now, since, elapsed, report })
     }
+}
+
+/// Calls `log`, unless this thread is doing so already: the logger and a value's `ToString` may run timed code.
+fn add_report(
+    importer: &mut Importer<'_, '_>,
+    class: TypeDefId,
+    logger: Option<Logger<'_>>,
+    log: Token,
+    elapsed: &TypeSig,
+) -> Result<MethodId, Failure> {
+    let flags = access::PRIVATE | field::STATIC;
+    let is_busy = importer.module.add_field(class, "isBusy", flags, &TypeSig::BOOLEAN);
+    let thread_static =
+        importer.constructor(FrameworkType::core("System", "ThreadStaticAttribute"), [])?;
+    importer.module.add_attribute(is_busy, thread_static, NO_ARGUMENTS);
+    let is_busy = is_busy.token();
+
+    let subject = if logger.is_some() { importer.class(METHOD_BASE)? } else { TypeSig::STRING };
+    let (mut body, mut params) = (Body::default(), vec![subject, elapsed.clone()]);
+    let done = body.new_label();
+    body.emit(Op::Ldsfld, is_busy).emit(Op::Brtrue, done);
+    let start = body.here();
+    body.emit(Op::LdcI4, 1).emit(Op::Stsfld, is_busy).load_argument(0).load_argument(1);
+    if logger.is_some_and(|it| it.takes_message) {
+        let message = [TypeSig::STRING, TypeSig::OBJECT.vector()];
+        params.extend(message.clone());
+        let format =
+            importer.static_method(FrameworkType::STRING, "Format", TypeSig::STRING, message)?;
+        let ready = body.new_label();
+        body.load_argument(2).load_argument(3).emit(Op::Brfalse, ready);
+        body.load_argument(3).emit(Op::Call, format).place(ready);
+    }
+    body.emit(Op::Call, log);
+    if logger.is_some_and(|it| it.has_result) {
+        body.emit(Op::Pop, ());
+    }
+    let end = body.emit(Op::Leave, done).here();
+    body.emit(Op::LdcI4, 0).emit(Op::Stsfld, is_busy).emit(Op::Endfinally, ());
+    body.place(done).emit(Op::Ret, ());
+    body.handlers.push(Handler {
+        kind: HandlerKind::Finally,
+        protected: Span { start, end },
+        handler: Span { start: end, end: done },
+    });
+    let signature = MethodSig::new_static(TypeSig::VOID, params);
+    let mut builder = TypeBuilder::new(importer.module, class);
+    Ok(builder.method("Report", access::ASSEMBLY, &signature, &body)?)
 }
 
 /// `Trace.WriteLine(name + milliseconds + "ms")`

@@ -3,9 +3,10 @@
 use weft_model::il::Op;
 use weft_model::signature::{Primitive, TypeSig};
 use weft_model::{
-    AssemblyName, Definition, Diagnostic, Home, MethodId, Module, Resolver, Table, Token,
-    TypeDefId, Viewer,
+    AssemblyName, Definition, Diagnostic, Home, MethodId, Module, Resolver, Table, TypeDefId,
+    Viewer,
 };
+use weft_toolkit::source::is_time_logger;
 use weft_toolkit::types::MethodDefinition;
 
 use super::codes;
@@ -17,12 +18,6 @@ pub(super) struct Logger<'r> {
     /// Otherwise it takes milliseconds.
     pub takes_time_span: bool,
     pub has_result: bool,
-}
-
-pub(super) fn is_logger(module: &Module, class: Token) -> bool {
-    module
-        .type_name_parts(class)
-        .is_some_and(|(_, name)| module.string_is(name, "MethodTimeLogger"))
 }
 
 impl<'r> Logger<'r> {
@@ -57,7 +52,7 @@ impl<'r> Logger<'r> {
         let classes: Vec<TypeDefId> = module
             .ids()
             .filter(|&id: &TypeDefId| {
-                is_logger(module, id.token()) && (is_own || is_callable(module, id, false))
+                is_time_logger(module, id.token()) && (is_own || is_callable(module, id, false))
             })
             .collect();
         let best = |&class: &TypeDefId| {

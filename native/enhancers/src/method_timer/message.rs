@@ -2,18 +2,14 @@
 
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FrameworkType, Home, Module, References};
+use weft_model::{FrameworkType, Home, MethodId, Module, References};
 use weft_toolkit::Failure;
-use weft_toolkit::build::Importer;
 use weft_toolkit::types::{Scope, Storage, Types};
 use weft_toolkit::wrap::{Call, Frame, Place, Site};
 
-use super::codes;
 use super::format::Format;
 use super::selection::Target;
-
-/// `string.Format` takes this many values without an array.
-const SEPARATE_VALUES: usize = 3;
+use super::{calls, codes};
 
 pub(super) struct Message {
     text: String,
@@ -27,8 +23,8 @@ enum Conversion {
     None,
     Box,
     Pointer,
-    /// A ref struct cannot be boxed.
-    ToString,
+    /// A ref struct cannot be boxed, so the timed method itself calls that. Here is the method, if it is the module's.
+    ToString(Option<MethodId>),
 }
 
 impl Message {
@@ -57,39 +53,34 @@ impl Message {
                      ToString in its type"
                 ))
             })?;
+            if let Conversion::ToString(Some(own)) = conversion
+                && calls::reached_from(types.resolver, own, |_| None)
+                    .contains(&(target.method, false))
+            {
+                return Err(refused(format!(
+                    "has {{{name}}}, whose ToString runs this method again without end. Remove it"
+                )));
+            }
             values.push((number, conversion));
         }
         Ok(Self { text, values })
     }
 
-    /// Pushes the string.
+    /// Pushes the text, and an array of its values or null.
     pub fn push(&self, site: &mut Site<'_>, references: &dyn References) -> Result<(), Failure> {
         site.body.emit(Op::Ldstr, site.module.literal(&self.text)?);
         if self.values.is_empty() {
+            site.body.emit(Op::Ldnull, ());
             return Ok(());
         }
-        let needs_array = self.values.len() > SEPARATE_VALUES;
-        let mut params = vec![TypeSig::STRING];
-        if needs_array {
-            let object = site.module.framework_type(references, FrameworkType::OBJECT)?;
-            site.body.emit(Op::LdcI4, self.values.len() as i32).emit(Op::Newarr, object);
-            params.push(TypeSig::OBJECT.vector());
-        }
+        let object = site.module.framework_type(references, FrameworkType::OBJECT)?;
+        site.body.emit(Op::LdcI4, self.values.len() as i32).emit(Op::Newarr, object);
         for (index, &(number, conversion)) in (0..).zip(&self.values) {
             let Some(place) = site.numbered(number) else { continue };
-            if needs_array {
-                site.body.emit(Op::Dup, ()).emit(Op::LdcI4, index);
-                conversion.push(site, place);
-                site.body.emit(Op::StelemRef, ());
-            } else {
-                conversion.push(site, place);
-                params.push(TypeSig::OBJECT);
-            }
+            site.body.emit(Op::Dup, ()).emit(Op::LdcI4, index);
+            conversion.push(site, place);
+            site.body.emit(Op::StelemRef, ());
         }
-        let mut importer = Importer::new(site.module, references);
-        let format =
-            importer.static_method(FrameworkType::STRING, "Format", TypeSig::STRING, params)?;
-        site.body.emit(Op::Call, format);
         Ok(())
     }
 }
@@ -142,11 +133,12 @@ fn conversion(
     if Scope::new(types, target.method)?.storage(&of) == Storage::Anywhere {
         return Ok(Some(Conversion::Box));
     }
-    let overrides_to_string = of.token().is_some_and(|definition| {
+    Ok(of.token().and_then(|definition| {
         let (module, signature) = (types.module(definition.home), to_string());
-        !module.overloads(definition.id, "ToString", module, &signature).is_empty()
-    });
-    Ok(overrides_to_string.then_some(Conversion::ToString))
+        let method: MethodId =
+            *module.overloads(definition.id, "ToString", module, &signature).first()?;
+        Some(Conversion::ToString((definition.home == Home::Own).then_some(method)))
+    }))
 }
 
 fn to_string() -> MethodSig {
@@ -167,7 +159,7 @@ impl Conversion {
                 site.body.emit(Op::ConvI, ());
                 site.emit_typed(Op::Box, &TypeSig::NATIVE_INT);
             }
-            Self::ToString => {
+            Self::ToString(_) => {
                 let owner = site.module.type_token(&place.of);
                 site.address(&place);
                 site.body.emit(Op::Call, site.module.method_ref(owner, "ToString", &to_string()));

@@ -1,8 +1,10 @@
 //! Reports how long each call of a method with `[Time]` takes.
 
+mod calls;
 mod clock;
 mod codes;
 mod format;
+mod hazards;
 mod logger;
 mod message;
 mod selection;
@@ -38,6 +40,11 @@ impl Enhancer for MethodTimer {
         let mut count = 0;
         if !targets.is_empty() {
             let logger = Logger::find(context.resolver(), &self.logger_assemblies)?;
+            if !logger.is_some_and(|it| it.is_empty(context.module)) {
+                let mut warnings = hazards::endless_logging(context.resolver(), logger, &targets);
+                warnings.extend(hazards::inlining(context.resolver(), &targets));
+                context.diagnostics.extend(warnings);
+            }
             count = Weaver::time_all(context, logger, &targets)?;
         }
         // The attribute can also be a class of the project's own.

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::method;
 use weft_model::il::Op;
 use weft_model::{CustomAttributeId, Diagnostic, MethodId, Module, ModuleId, Table, Token, rows};
-use weft_toolkit::source::{MachineKind, Role, Source, StateMachine};
+use weft_toolkit::source::{MachineKind, Role, Source, StateMachine, is_time_logger};
 use weft_toolkit::{Context, Failure};
 
-use super::{codes, location, logger};
+use super::{codes, location};
 
 const ATTRIBUTE: &str = "TimeAttribute";
 
@@ -25,6 +25,7 @@ pub(super) struct Target {
     pub format: Option<String>,
     /// Whether it is a lambda or a local function.
     pub is_inner: bool,
+    pub has_own_attribute: bool,
 }
 
 pub(super) fn select(context: &mut Context<'_>) -> Result<Selection, Failure> {
@@ -51,8 +52,7 @@ pub(super) fn select(context: &mut Context<'_>) -> Result<Selection, Failure> {
     for class in module.ids::<rows::TypeDef>() {
         let is_covered = formats.contains_key(&class.token())
             || covers_all && !module.has_compiler_attribute(class, "CompilerGeneratedAttribute");
-        // A logger that timed itself would never return.
-        let is_in_logger = module.nesting(class).any(|it| logger::is_logger(module, it));
+        let is_in_logger = module.nesting(class).any(|it| is_time_logger(module, it));
         for method in module.methods(class) {
             let format = match formats.get(&method.token()) {
                 // C# repeats an extension member's attributes on a declaration without code.
@@ -67,7 +67,8 @@ pub(super) fn select(context: &mut Context<'_>) -> Result<Selection, Failure> {
                 None if is_covered && !is_in_logger && is_ordinary(module, &source, method) => None,
                 None => continue,
             };
-            targets.push(Target::new(module, &source, method, format));
+            let has_own_attribute = formats.contains_key(&method.token());
+            targets.push(Target::new(module, &source, method, format, has_own_attribute));
         }
     }
     Ok(Selection { targets, attributes })
@@ -100,7 +101,13 @@ fn find_attributes(module: &Module) -> Vec<CustomAttributeId> {
 }
 
 impl Target {
-    fn new(module: &Module, source: &Source<'_>, method: MethodId, format: Option<&str>) -> Self {
+    fn new(
+        module: &Module,
+        source: &Source<'_>,
+        method: MethodId,
+        format: Option<&str>,
+        has_own_attribute: bool,
+    ) -> Self {
         let member = source.member_of(method);
         let owner = module.string(module.get(module.declaring_type(member)).name);
         let member_name = module.string(module.get(member).name).trim_start_matches('.');
@@ -110,7 +117,14 @@ impl Target {
         }
         let (machine, is_inner) =
             (source.state_machine(method), source.role(method) != Role::Member);
-        Self { method, machine, name, format: format.map(str::to_owned), is_inner }
+        Self {
+            method,
+            machine,
+            name,
+            format: format.map(str::to_owned),
+            is_inner,
+            has_own_attribute,
+        }
     }
 }
 
@@ -158,7 +172,7 @@ fn mistake(
     } else if !module.has_body(method) {
         without_effect("which has no IL. Put it on a method that calls it")
     } else if is_in_logger {
-        without_effect("because the logger would call itself without end. Remove the attribute")
+        without_effect("because the logger does not log its own calls. Remove the attribute")
     } else {
         None
     }

@@ -112,12 +112,9 @@ impl<'r> Weaver<'r> {
                     if let Some(message) = &message {
                         message.push(site, references)?;
                     } else if takes_message {
-                        site.body.emit(Op::Ldnull, ());
+                        site.body.emit(Op::Ldnull, ()).emit(Op::Ldnull, ());
                     }
-                    site.body.emit(Op::Call, clock.log);
-                    if self.logger.is_some_and(|it| it.has_result) {
-                        site.body.emit(Op::Pop, ());
-                    }
+                    site.body.emit(Op::Call, clock.report);
                 }
             }
             Ok(())

@@ -1,6 +1,7 @@
 //! Builds projects outside the checkout with the real `dotnet` and the packed packages, and runs
 //! what comes out.
 
+mod add_in_inputs;
 mod custom;
 mod diagnostics;
 mod failures;
