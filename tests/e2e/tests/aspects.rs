@@ -164,7 +164,7 @@ fn visual_basic_and_fsharp_declare_and_use_aspects() {
     passes("aspects/Basic.vb", &[]);
     passes("aspects/Functional.fs", &[]);
     let inlined = with_probes(Compile::fixture("aspects/Functional.fs")).release().build();
-    inlined.request(applying(&["StaticProbe"], "*.main")).success().says("warning WEFT4008");
+    inlined.request(applying(&["StaticProbe"], "*.signers")).success().says("warning WEFT4008");
 }
 
 #[test]

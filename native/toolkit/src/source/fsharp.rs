@@ -25,5 +25,6 @@ pub fn fsharp_may_inline(module: &Module, id: MethodId) -> bool {
     let row = module.get(id);
     row.flags & (method::VIRTUAL | method::RT_SPECIAL_NAME) == 0
         && row.impl_flags & method_impl::NO_INLINING == 0
+        && id.token() != module.image.headers.entry_point
         && is_small()
 }
