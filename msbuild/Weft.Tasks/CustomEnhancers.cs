@@ -1,5 +1,4 @@
 using System.Reflection;
-using System.Runtime.InteropServices;
 
 namespace Weft.Tasks;
 
@@ -56,8 +55,7 @@ internal sealed class CustomEnhancers(
     private void Run(string path, long handle)
     {
         file = path;
-        long edit = (long)Marshal.GetFunctionPointerForDelegate(api.SessionEdit);
-        object?[] Arguments(object? context) => [edit, handle, path, statePrefix, runningKey, projectFacts, context];
+        object?[] Arguments(object? context) => [(long)api.SessionEdit, handle, path, statePrefix, runningKey, projectFacts, context];
 
         if (LoadContext is not null)
         {

@@ -23,9 +23,12 @@ internal static class ItemMetadata
     public static void CheckFiles(string kind, ITaskItem[]? items, DiagnosticLog log) =>
         Check(kind, items, [], log, "It takes none: remove it.");
 
-    /// <summary>By MSBuild's convention, a name with an underscore in front is some target's own.</summary>
+    /// <summary>
+    /// By MSBuild's convention, a name with an underscore in front is some target's own. Mono's xbuild lists the defining
+    /// project among the custom metadata.
+    /// </summary>
     public static IEnumerable<string> WrittenByUser(ITaskItem item) => item.CloneCustomMetadata().Keys.Cast<string>()
-        .Where(name => name[0] != '_');
+        .Where(name => name[0] != '_' && name != "DefiningProjectFullPath");
 
     private static void Check(string kind, ITaskItem[]? items, string[] known, DiagnosticLog log, string cure)
     {

@@ -14,7 +14,6 @@ internal sealed class NativeApi
     private static readonly Dictionary<string, NativeApi> Loaded = [];
 
     public readonly Open SessionOpen;
-    public readonly Edit SessionEdit;
     public readonly Step SessionFinish;
     public readonly GetDigest SessionDigest;
     public readonly PutBytes SessionSign;
@@ -27,6 +26,9 @@ internal sealed class NativeApi
     public readonly GetWord ReportDiagnosticCount;
     public readonly GetDiagnostic ReportDiagnostic;
     public readonly Free ReportFree;
+
+    /// <summary>The address of an <see cref="Edit"/>. Mono keeps a delegate in its application domain, and an enhancer has another.</summary>
+    public readonly IntPtr SessionEdit;
 
     private NativeApi(string path)
     {
@@ -41,7 +43,7 @@ internal sealed class NativeApi
         }
 
         SessionOpen = library.Export<Open>("weft_session_open");
-        SessionEdit = library.Export<Edit>("weft_session_edit");
+        SessionEdit = library.AddressOf("weft_session_edit");
         SessionFinish = library.Export<Step>("weft_session_finish");
         SessionDigest = library.Export<GetDigest>("weft_session_digest");
         SessionSign = library.Export<PutBytes>("weft_session_sign");

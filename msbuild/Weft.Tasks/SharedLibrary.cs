@@ -48,15 +48,15 @@ internal sealed class SharedLibrary
     }
 
     public T Export<T>(string name)
-        where T : Delegate
+        where T : Delegate => Marshal.GetDelegateForFunctionPointer<T>(AddressOf(name));
+
+    public IntPtr AddressOf(string name)
     {
         IntPtr address =
             NativeLibrary is not null ? CallNativeLibrary("GetExport", [typeof(IntPtr), typeof(string)], [handle, name])
             : HostPlatform.IsWindows ? GetProcAddress(handle, NativeApi.ToText(name))
             : dlsym(handle, NativeApi.ToText(name));
-        return address == IntPtr.Zero
-            ? throw Failure($"It does not export {name}.")
-            : Marshal.GetDelegateForFunctionPointer<T>(address);
+        return address == IntPtr.Zero ? throw Failure($"It does not export {name}.") : address;
     }
 
     private IntPtr CallNativeLibrary(string method, Type[] parameters, object[] arguments)

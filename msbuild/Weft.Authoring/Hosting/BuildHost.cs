@@ -15,7 +15,6 @@ internal sealed class BuildHost
     public BuildHost(
         long editFunction, long session, string path, string statePrefix, string runningKey, Dictionary<string, string[]> facts, object? loadContext)
     {
-        var edit = Marshal.GetDelegateForFunctionPointer<NativeApi.Edit>((IntPtr)editFunction);
         var files = new EnhancerFiles(statePrefix);
         var loader = new AssemblyLoader(loadContext, files);
         var project = new EnhancedProject(facts[ProjectFacts.Folder][0], files.Record)
@@ -26,7 +25,7 @@ internal sealed class BuildHost
             ReferencePaths = facts[ProjectFacts.References],
             Locate = loader.PathOf,
         };
-        Editor NewEditor() => new(edit, (IntPtr)session, project);
+        Editor NewEditor() => new((IntPtr)editFunction, (IntPtr)session, project);
 
         Type[] enhancers = [];
         string? refusal;

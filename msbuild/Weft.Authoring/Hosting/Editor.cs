@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime.InteropServices;
 using Weft.Tasks;
 
 namespace Weft.Authoring.Hosting;
@@ -17,8 +18,11 @@ internal sealed class Editor
     private RequestWriter? idleWriter;
     private bool hasEnded;
 
-    public Editor(NativeApi.Edit edit, IntPtr session, EnhancedProject project) =>
-        (this.edit, this.session, Project, reader) = (edit, session, project, new ReplyReader(this));
+    public Editor(IntPtr editFunction, IntPtr session, EnhancedProject project)
+    {
+        edit = Marshal.GetDelegateForFunctionPointer<NativeApi.Edit>(editFunction);
+        (this.session, Project, reader) = (session, project, new ReplyReader(this));
+    }
 
     public EnhancedProject Project { get; }
 

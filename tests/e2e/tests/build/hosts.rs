@@ -147,6 +147,7 @@ fn xbuild_enhances_an_old_style_project() {
   <ItemGroup>
     <Reference Include="System" />
     <Compile Include="Program.cs" />
+    <WeftEnhancer Include="$(Enhancer)" Condition="'$(Enhancer)' != ''" />
   </ItemGroup>
   <Import Project="$(MSBuildToolsPath)\Microsoft.CSharp.targets" />
   <Import Project="{build}/Weft.Enhancer.targets" />
@@ -168,6 +169,13 @@ fn xbuild_enhances_an_old_style_project() {
     let time = workspace.modified("Old/obj/Debug/Old.exe");
     xbuild("/p:WeftTrace=console").success();
     assert_eq!(workspace.modified("Old/obj/Debug/Old.exe"), time);
+
+    // There a custom enhancer runs in an application domain.
+    let enhancer = workspace.compiled_enhancer("authoring/Templated.cs");
+    xbuild(&format!("/p:Enhancer={enhancer}")).success().says(" 0 Warning(s)");
+    run().prints("/Old", &[]);
+    let program = weft_e2e::read(workspace.path("Old/bin/Debug/Old.exe"));
+    assert!(!String::from_utf8_lossy(&program).contains("netstandard"));
 
     xbuild("/p:WeftTrace=perhaps").exits_with(1).says("WEFT").says("perhaps");
     xbuild("/p:WeftEnabled=false").success();
