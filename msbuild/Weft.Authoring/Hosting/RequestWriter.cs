@@ -1,5 +1,6 @@
 using System.Globalization;
 using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Weft.Authoring.Hosting;
@@ -122,8 +123,23 @@ internal sealed class RequestWriter(Editor editor)
         }
     }
 
+    // An overflow would end the build's process. A fixed depth would refuse texts that earlier releases took.
+    private static void CheckStack()
+    {
+        try
+        {
+            RuntimeHelpers.EnsureSufficientExecutionStack();
+        }
+        catch (InsufficientExecutionStackException)
+        {
+            throw new ArgumentException(
+                "The IL text has holes within holes too deeply. Collect its parts in a List<FormattableString>, and put that in one hole.");
+        }
+    }
+
     private void WriteIl(FormattableString il)
     {
+        CheckStack();
         if (!formats.TryGetValue(il.Format, out Piece[]? pieces))
         {
             pieces = Split(il.Format);

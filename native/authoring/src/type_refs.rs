@@ -208,14 +208,16 @@ impl<'a> Call<'a> {
                 let name = self.name_of_type(&of);
                 return Refusal::operation(format!("No array or reference can hold a {name}."));
             }
-            Verb::MakeArray => self.type_ref(&of.vector()),
-            Verb::MakeByRef => self.type_ref(&of.by_ref()),
+            // Through `instantiate`, which keeps a type within the limits.
+            Verb::MakeArray => self.type_ref(&TypeParam(0).vector().instantiate(&[of], &[])?),
+            Verb::MakeByRef => self.type_ref(&TypeParam(0).by_ref().instantiate(&[of], &[])?),
             Verb::Instantiate => {
                 let count = self
                     .definition_of(&of)?
                     .map_or(0, |it| self.resolver().module(it.home).generic_params(it.id).count());
                 let given = self.type_arguments(&self.name_of_type(&of), count, arguments)?;
-                self.type_ref(&of.with_arguments(given))
+                let open = of.with_arguments((0..count as u32).map(TypeParam).collect());
+                self.type_ref(&open.instantiate(&given, &[])?)
             }
             Verb::Is => {
                 let wanted = arguments.text(0)?;
