@@ -6,7 +6,7 @@ use weft_model::attribute::Value;
 use weft_model::flags::{method, method_impl};
 use weft_model::il::{Instruction, Op, Operand};
 use weft_model::signature::TypeSig;
-use weft_model::{Definition, Home, MethodId, Module, Token};
+use weft_model::{Definition, Home, MethodId, Module, Token, TypeDefId};
 use weft_toolkit::types::Types;
 
 use super::application::{Application, PLACEMENT};
@@ -63,7 +63,15 @@ fn only_stores(types: Types<'_, '_>, id: MethodId, depth: usize) -> bool {
         }
         _ => false,
     };
-    depth < DEEPEST_CALL && code_of(types, id).is_some_and(|code| code.iter().all(is_harmless))
+    depth < DEEPEST_CALL
+        && !has_implicit_code(module, module.declaring_type(id))
+        && code_of(types, id).is_some_and(|code| code.iter().all(is_harmless))
+}
+
+/// A static constructor could call an advised method while the one instance is being built, and a finaliser could
+/// count the instances.
+fn has_implicit_code(module: &Module, class: TypeDefId) -> bool {
+    [".cctor", "Finalize"].iter().any(|name| module.find_method(class, name).is_some())
 }
 
 fn is_of_base(module: &Module, member: Token) -> bool {
