@@ -3,7 +3,7 @@
 use weft_e2e::cloning::load;
 use weft_e2e::{Assembly, Change, Compile, judge, read, require};
 use weft_model::il::{Body, Op};
-use weft_model::{Blob, MethodId, Module, Pieces, rows};
+use weft_model::{Blob, MethodId, Module, ModuleId, Pieces, rows};
 
 use crate::member_named;
 
@@ -90,4 +90,19 @@ fn tracing_every_method_leaves_no_old_body_and_no_old_sequence_points() {
     };
     assert!(texts(&before).iter().any(|it| it == "Out"));
     assert_eq!(texts(&before), texts(&after));
+}
+
+/// Debuggers, symbol servers and incremental builds take equal ids for equal files.
+#[test]
+fn the_ids_of_an_assembly_and_its_pdb_follow_their_content() {
+    require!(Dotnet);
+    let input = program();
+    let ids = |method| {
+        let module = load(&input.enhanced(&["--trace", "--include", method]).path());
+        let mvid = module.guid(module.get(ModuleId::new(1)).mvid);
+        [mvid, module.image.code_view().unwrap().guid]
+    };
+    let [first, again, other] = ["Program.M7", "Program.M7", "Program.M8"].map(ids);
+    assert_eq!(first, again);
+    assert!(first[0] != other[0] && first[1] != other[1]);
 }
