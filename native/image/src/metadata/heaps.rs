@@ -14,6 +14,8 @@ const GUID_SIZE: usize = 16;
 #[derive(Debug, Clone, Default)]
 pub(super) struct Heap {
     original: Bytes,
+    /// The second piece of a stream that is read back, which is what had been added to it.
+    continued: Bytes,
     /// Shared with copies of the heap, and with the written file.
     added: Arc<Vec<u8>>,
     /// Where each added entry starts in `added`, by its hash.
@@ -30,17 +32,23 @@ impl AsRef<[u8]> for Added {
 
 impl Heap {
     pub fn new(stream: &Pieces) -> Self {
-        let original = stream.iter().next().cloned().unwrap_or_default();
-        let rest: Vec<_> = stream.slices(original.len()..stream.len()).collect();
-        Self { original, added: Arc::new(rest.concat()), ..Self::default() }
+        let [original, continued] =
+            [0, 1].map(|index| stream.iter().nth(index).cloned().unwrap_or_default());
+        let rest: Vec<_> = stream.slices(original.len() + continued.len()..stream.len()).collect();
+        Self { original, continued, added: Arc::new(rest.concat()), ..Self::default() }
     }
 
     pub fn len(&self) -> usize {
-        self.original.len() + self.added.len()
+        self.read_len() + self.added.len()
+    }
+
+    fn read_len(&self) -> usize {
+        self.original.len() + self.continued.len()
     }
 
     pub fn to_stream(&self) -> Pieces {
         let mut stream = Pieces::from(self.original.clone());
+        stream.push(self.continued.clone());
         stream.push(Bytes::from_owner(Added(Arc::clone(&self.added))));
         stream
     }
@@ -49,7 +57,10 @@ impl Heap {
     fn tail(&self, offset: u32) -> &[u8] {
         match (offset as usize).checked_sub(self.original.len()) {
             None => self.original.get(offset as usize..),
-            Some(offset) => self.added.get(offset..),
+            Some(offset) => match offset.checked_sub(self.continued.len()) {
+                None => self.continued.get(offset..),
+                Some(offset) => self.added.get(offset..),
+            },
         }
         .unwrap_or_default()
     }
@@ -66,7 +77,7 @@ impl Heap {
         if is_repeat {
             added.truncate(start);
         }
-        (self.original.len() + if is_repeat { first } else { start }) as u32
+        (self.read_len() + if is_repeat { first } else { start }) as u32
     }
 
     /// Offset zero means "none", so no entry may land there.
