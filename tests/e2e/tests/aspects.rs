@@ -63,7 +63,7 @@ fn an_aspect_that_is_planned_once_is_checked_for_each_method() {
         try { new Outer(); } catch (Exception) { }
         class Outer {
             class Hidden : AspectAttribute {
-                [OnEntry] public static void Enter([MethodName] in string name, [State] ref int state) => Console.Write($"{name} {state++} ");
+                [OnEntry] public static void Enter([MethodName] string name, [State] ref int state) => Console.Write($"{name} {state++} ");
                 [OnException] public void Fail([Thrown] FormatException thrown, [Method] System.Reflection.MethodBase method) => Console.Write($"{method.Name} ");
                 [OnExit] public static void Exit([State] int state) => Console.Write($"{state}; ");
             }
