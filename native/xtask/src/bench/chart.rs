@@ -12,7 +12,9 @@ pub fn svg(rows: &[(&str, Cost)]) -> String {
     let baseline = |row: usize| ROW_HEIGHT * (row + 2) - 6;
     let mut shapes: Vec<String> = (0..)
         .zip(rows)
-        .map(|(row, (name, _))| format!(r#"<text x="10" y="{}">{name}</text>"#, baseline(row)))
+        .map(|(row, (name, _))| {
+            format!(r#"<text x="10" y="{}">{}</text>"#, baseline(row), name.replace('`', ""))
+        })
         .collect();
     let times: Vec<f64> = rows.iter().map(|(_, cost)| cost.milliseconds).collect();
     let peaks: Vec<f64> = rows.iter().map(|(_, cost)| cost.megabytes).collect();

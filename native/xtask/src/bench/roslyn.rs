@@ -40,7 +40,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
     let large = [
         (CECIL, cecil),
         ("Weft, with verification", weft(&["--trace"], "traced", RUNS)?),
-        ("Weft, --verify off", weft(&["--trace", "--verify", "off"], "traced", RUNS)?),
+        ("Weft, `--verify off`", weft(&["--trace", "--verify", "off"], "traced", RUNS)?),
         (
             "Weft, with a member added to a type",
             weft(&["--trace", "--patch", member.as_str()], "1 added", RUNS)?,

@@ -75,7 +75,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
     let rows = [
         (CECIL, bench.cecil_cost(&compiled)?),
         ("Weft, with verification", cost(&[])?),
-        ("Weft, --verify off", cost(&["--verify", "off"])?),
+        ("Weft, `--verify off`", cost(&["--verify", "off"])?),
         ("Weft, only one class", cost(&["--include", "Shop.Order1000.*"])?),
     ];
     let megabytes =
