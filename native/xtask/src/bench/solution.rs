@@ -72,7 +72,11 @@ impl<'a> Solution<'a> {
             };
             let project = format!(
                 r#"<Project Sdk="Microsoft.NET.Sdk">
-  <PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>
+  <PropertyGroup>
+    <TargetFramework>net10.0</TargetFramework>
+    <!-- Otherwise a commit in the repository around it changes every project's version. -->
+    <EnableSourceControlManagerQueries>false</EnableSourceControlManagerQueries>
+  </PropertyGroup>
   {reference}{extra}
 </Project>"#
             );
