@@ -13,6 +13,7 @@ const CONFIGURATIONS: [&str; 2] = ["Debug", "Release"];
 const ITEM: &str = r#"using System; using System.ComponentModel;
 public class Item : INotifyPropertyChanged
 {
+#pragma warning disable CS0067
     public event PropertyChangedEventHandler PropertyChanged;
     public int X { get; set; }
     public void Try() { PropertyChanged += (_, change) => Console.Write(change.PropertyName); X = 1; X = 1; }
