@@ -41,3 +41,4 @@ pub const NO_ENHANCER: Code = Code(8013);
 pub const BROKEN_WEAVERS: Code = Code(9010);
 pub const WOVEN_BY_FODY: Code = Code(9011);
 pub const SETTINGS_WITHOUT_PACKAGE: Code = Code(9015);
+pub const ELEMENT_WITHOUT_ADD_IN: Code = Code(9016);

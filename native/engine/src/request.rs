@@ -75,6 +75,8 @@ pub struct WeaversRequest {
     pub file: Utf8PathBuf,
     #[serde(deserialize_with = "blank_as_none")]
     pub text: Option<String>,
+    /// Nothing else reads it, so an element that no enhancer takes has no effect.
+    pub exclusive: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

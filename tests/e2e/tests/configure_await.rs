@@ -45,7 +45,7 @@ fn csharp() {
         let before = program("Awaits.cs").configuration(configuration).build();
         // An attribute wins over the setting.
         let setting = "ConfigureAwait.ContinueOnCapturedContext=true";
-        let after = passes(&before, &["--enable", "ConfigureAwait", "--set", setting], 23);
+        let after = passes(&before, &["--enable", "ConfigureAwait", "--set", setting], 24);
         judge(&before, &after, Change::Any).clean();
         assert_eq!(after.command().arg("top").run().success().stdout, "left\n");
     }
@@ -60,7 +60,7 @@ fn runtime_async() {
         passes(
             &source.flag("-define:RUNTIME_ASYNC").configuration(configuration).build(),
             &ENABLE,
-            22,
+            23,
         );
     }
 }

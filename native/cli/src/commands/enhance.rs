@@ -170,7 +170,7 @@ impl From<Options> for Request {
             settings: group(aspects.chain(options.settings)),
             enable: options.enable,
             weavers: Vec::from_iter(
-                options.weavers.map(|file| WeaversRequest { file, text: None }),
+                options.weavers.map(|file| WeaversRequest { file, ..Default::default() }),
             ),
             version: FORMAT_VERSION,
             input: options.input.unwrap_or_default(),

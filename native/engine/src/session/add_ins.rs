@@ -19,6 +19,8 @@ pub(super) struct AddIns {
     running: Vec<&'static str>,
     /// Those that have settings, and that nothing turns on or off.
     idle: Vec<&'static str>,
+    /// About elements that neither Weft nor Fody takes.
+    unread: Vec<Diagnostic>,
 }
 
 impl AddIns {
@@ -27,11 +29,16 @@ impl AddIns {
         let known = |name: &String| choose("replacement for an add-in", name, &choices);
         let requested =
             request.enable.iter().map(known).collect::<std::result::Result<Vec<_>, _>>()?;
-        let mut elements = Vec::new();
+        let (mut elements, mut unread) = (Vec::new(), Vec::new());
         for source in &request.weavers {
-            elements.extend(weavers::read(source, base, &requested)?);
+            let weavers = weavers::read(source, base, &requested)?;
+            elements.extend(weavers.elements);
+            if source.exclusive {
+                let warn = |(name, place): (String, _)| without_add_in(&name).at(Some(place));
+                unread.extend(weavers.others.into_iter().map(warn));
+            }
         }
-        Ok(Self { requested, elements, running: Vec::new(), idle: Vec::new() })
+        Ok(Self { requested, elements, running: Vec::new(), idle: Vec::new(), unread })
     }
 
     /// `given` are Weft's own settings, which win over Fody's.
@@ -78,8 +85,27 @@ impl AddIns {
                  package {name}.Fody, and compile again."
             ))
         });
-        idle.chain(twice).map(|it: Diagnostic| Entry::about(path, it)).collect()
+        self.unread
+            .iter()
+            .cloned()
+            .chain(idle)
+            .chain(twice)
+            .map(|it| Entry::about(path, it))
+            .collect()
     }
+}
+
+fn without_add_in(element: &str) -> Diagnostic {
+    let cure = match ADD_INS.iter().find(|it| it.eq_ignore_ascii_case(element)) {
+        Some(name) => format!("Add the package Weft.{name}"),
+        None => format!(
+            "Weft replaces {}. Correct the name, or add the add-in's package for Fody to run",
+            ADD_INS.join(", ")
+        ),
+    };
+    codes::ELEMENT_WITHOUT_ADD_IN.warning(format!(
+        "<{element}> has no effect, because the project has no package for it. {cure}, or remove the element."
+    ))
 }
 
 fn has(settings: &[Setting], name: &str) -> bool {

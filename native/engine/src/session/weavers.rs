@@ -14,6 +14,7 @@ use crate::{WeaversRequest, codes};
 
 const SIZE_LIMIT: u64 = 1 << 20;
 const OPTION_LIMIT: usize = 256;
+const OTHERS_LIMIT: usize = 64;
 
 /// The configuration of one add-in.
 pub(super) struct Element {
@@ -21,12 +22,20 @@ pub(super) struct Element {
     pub options: Vec<Setting>,
 }
 
-/// The elements of the `wanted` add-ins. The others, and the root's attributes, are Fody's own affair.
+#[derive(Default)]
+pub(super) struct Weavers {
+    /// Those of the wanted add-ins.
+    pub elements: Vec<Element>,
+    /// The name and place of each other element, up to [`OTHERS_LIMIT`].
+    pub others: Vec<(String, Location)>,
+}
+
+/// The options of other add-ins than the `wanted` ones, and the root's attributes, are Fody's own affair.
 pub(super) fn read(
     source: &WeaversRequest,
     base: &Base,
     wanted: &[&'static str],
-) -> Result<Vec<Element>> {
+) -> Result<Weavers> {
     let path = base.join(&source.file);
     let text = match &source.text {
         Some(text) => text.clone(),
@@ -43,9 +52,9 @@ struct Document {
 }
 
 impl Document {
-    fn parse(&self, wanted: &[&'static str]) -> std::result::Result<Vec<Element>, Diagnostic> {
+    fn parse(&self, wanted: &[&'static str]) -> std::result::Result<Weavers, Diagnostic> {
         let mut reader = Reader::from_str(self.source.text());
-        let mut elements: Vec<Element> = Vec::new();
+        let Weavers { mut elements, mut others } = Weavers::default();
         // Where each open element starts, and the add-in that it configures if that is wanted.
         let mut open: Vec<(usize, Option<&str>)> = Vec::new();
         let (mut has_root, mut option_count) = (false, 0);
@@ -111,6 +120,8 @@ impl Document {
                         ));
                     }
                 }
+            } else if open.len() == 1 && others.len() < OTHERS_LIMIT {
+                others.push((name.to_owned(), self.location(start)));
             }
             if matches!(event, Event::Start(_)) {
                 open.push((start, add_in));
@@ -118,7 +129,7 @@ impl Document {
         }
         match open.pop() {
             Some((start, _)) => Err(self.broken(start, "an element is never closed")),
-            None if has_root => Ok(elements),
+            None if has_root => Ok(Weavers { elements, others }),
             None => Err(self.broken(0, "it has no <Weavers> element")),
         }
     }

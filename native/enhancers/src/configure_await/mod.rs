@@ -1,5 +1,6 @@
 //! Has awaits of tasks act as if they called `ConfigureAwait(false)`.
 
+mod cancellable;
 mod choices;
 mod codes;
 mod fsharp;

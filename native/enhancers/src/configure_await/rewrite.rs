@@ -24,7 +24,7 @@ use weft_toolkit::source::{AwaitBinding, AwaitSite, await_sites};
 use weft_toolkit::{Context, Failure};
 
 use super::task::{Configuring, Task};
-use super::{codes, late_bound};
+use super::{cancellable, codes, late_bound};
 
 #[derive(Default)]
 pub(super) struct Rewriter {
@@ -69,9 +69,12 @@ impl Rewriter {
         if !awaits.is_empty() {
             Edit { module: context.module, locals: FxHashMap::default() }
                 .apply(&mut body, &awaits)?;
+        }
+        let count = awaits.len() + cancellable::configure(context.module, &mut body)?;
+        if count > 0 {
             context.module.set_body(method, &body)?;
         }
-        Ok(awaits.len())
+        Ok(count)
     }
 
     fn late_bound(&mut self, context: &mut Context<'_>) -> Result<Token, Failure> {

@@ -146,8 +146,9 @@ impl<'a> Timeline<'a> {
 fn import(framework: &mut Importer<'_, '_>, name: &str) -> Result<Token, Failure> {
     let runtime = Library::find(framework.resolver(), "Weft.Runtime", "Weft.CompilerServices").map_err(|_| {
         codes::SINK_NEEDS_PACKAGE.error(
-            "The timeline sink needs Weft.Runtime.dll, which is not among the references. Add the package \
-             Weft.Runtime, or put that file beside the assembly.",
+            "The timeline sink needs Weft.Runtime.dll, which is not among the references. Give this \
+             project a PackageReference to Weft.Enhancer, which brings it; a GlobalPackageReference does not. On the \
+             command line, put that file beside the assembly.",
         )
     })?;
     Ok(framework.library_method(runtime, ("Timeline", name), &[])?)

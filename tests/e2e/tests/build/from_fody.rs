@@ -188,6 +188,14 @@ fn each_place_for_settings_wins_over_those_before() {
     workspace.extend("App/App.csproj", r#"<ItemGroup><WeftSettings Include="PropertyChanged" CheckForEquality="true" /></ItemGroup>"#);
     assert_eq!(events(), "X");
 
+    workspace
+        .write("App/FodyWeavers.xml", "<Weavers>\n<NullGuard />\n<PropertyChange /></Weavers>");
+    workspace
+        .dotnet(&["build", "App", "--no-restore"])
+        .success()
+        .says("FodyWeavers.xml(2,1): warning WEFT9016")
+        .says("Add the package Weft.NullGuard")
+        .says("FodyWeavers.xml(3,1): warning WEFT9016: <PropertyChange>");
     workspace.write("App/FodyWeavers.xml", "<Weavers>\n<PropertyChanged Colour='red' /></Weavers>");
     workspace
         .dotnet(&["build", "App", "--no-restore"])
@@ -197,6 +205,23 @@ fn each_place_for_settings_wins_over_those_before() {
     workspace.write("App/Program.cs", "System.Console.Write(typeof(Marked).GetCustomAttributes(false).Length); [PropertyChanged.DoNotNotify] class Marked { }");
     workspace.build(&["App", "--no-restore", "-p:WeftEnabled=false"]);
     assert_eq!(workspace.run_app("App").stdout, "1");
+}
+
+#[test]
+fn a_project_built_alone_finds_the_options_of_its_solution() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    let folder = "it's 100% (ours)/src/App";
+    workspace.project(
+        &format!("{folder}/App.csproj"),
+        "<OutputType>Exe</OutputType>",
+        &package("PropertyChanged"),
+    );
+    workspace.write(&format!("{folder}/Item.cs"), ITEM);
+    workspace.write(&format!("{folder}/Program.cs"), "new Item().Try();");
+    workspace.write("it's 100% (ours)/FodyWeavers.xml", &weavers(false));
+    workspace.build(&[folder]);
+    assert_eq!(workspace.run(&format!("{folder}/bin/Debug/net10.0/App.dll")).stdout, "XX");
 }
 
 /// Fody as its targets show it to others: where its task is, its add-ins, and when it runs.
