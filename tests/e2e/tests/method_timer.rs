@@ -90,7 +90,10 @@ fn a_public_logger_of_a_reference_serves_even_if_no_code_uses_that() {
     let among =
         |names| printed(&program, &["--set", &format!("MethodTimer.LoggerAssemblies={names}")]);
     assert_eq!(among("A; C"), expected.replace("B:", "C:"));
-    assert!(among("A").ends_with("Program.Main Nms\n"));
+    let copied = printed(&program, &["--set", "MethodTimer.CopiedAssemblies=A"]);
+    assert!(copied.ends_with("Program.Main Nms\n"));
+    let named = [&ENABLE[..], &["--set", "MethodTimer.LoggerAssemblies=A"]].concat();
+    program.enhance(&named).exits_with(1).says("error WEFT9402: LoggerAssemblies names A,");
 }
 
 #[test]

@@ -13,20 +13,25 @@ mod weave;
 use logger::Logger;
 use selection::Selection;
 use weave::Weaver;
-use weft_model::{Diagnostic, Location, MethodId, Module};
+use weft_model::{Diagnostic, Location, MethodId, Module, Resolver};
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
 
 struct MethodTimer {
-    /// The references in which to look for a logger. Without any, all are searched.
+    /// The references in which the user says that the logger is.
     logger_assemblies: Vec<String>,
+    /// Those that are there at run time. Without any, all are searched.
+    copied_assemblies: Vec<String>,
 }
 
 pub(crate) fn configure(
     settings: &mut Settings<'_>,
 ) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
-    let names = settings.list("LoggerAssemblies").into_iter().flat_map(|it| it.split(';'));
-    let names = names.map(str::trim).filter(|name| !name.is_empty());
-    let enhancer = MethodTimer { logger_assemblies: names.map(str::to_owned).collect() };
+    let [logger_assemblies, copied_assemblies] =
+        ["LoggerAssemblies", "CopiedAssemblies"].map(|setting| {
+            let names = settings.list(setting).into_iter().flat_map(|it| it.split(';'));
+            names.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        });
+    let enhancer = MethodTimer { logger_assemblies, copied_assemblies };
     Ok(settings.flag("Enabled")?.then(|| Box::new(enhancer) as _))
 }
 
@@ -37,9 +42,12 @@ impl Enhancer for MethodTimer {
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
         let Selection { targets, attributes } = selection::select(context)?;
-        let mut count = 0;
+        let (mut count, mut receiver) = (0, "");
         if !targets.is_empty() {
-            let logger = Logger::find(context.resolver(), &self.logger_assemblies)?;
+            let logger = self.logger(context.resolver())?;
+            if logger.is_none() {
+                receiver = " for Trace.WriteLine, having found no MethodTimeLogger";
+            }
             if !logger.is_some_and(|it| it.is_empty(context.module)) {
                 let mut warnings = hazards::endless_logging(context.resolver(), logger, &targets);
                 warnings.extend(hazards::inlining(context.resolver(), &targets));
@@ -53,8 +61,24 @@ impl Enhancer for MethodTimer {
         if attributes.is_empty() && !is_stripped {
             return Ok(None);
         }
-        let summary = format!("timed {}", counted(count, "method"));
+        let summary = format!("timed {}{receiver}", counted(count, "method"));
         Ok(Some(Applied { changes_surface: true, ..Applied::new(summary) }))
+    }
+}
+
+impl MethodTimer {
+    fn logger<'r>(&self, resolver: Resolver<'_, 'r>) -> Result<Option<Logger<'r>>, Diagnostic> {
+        if self.logger_assemblies.is_empty() {
+            return Logger::find(resolver, &self.copied_assemblies);
+        }
+        let missing = || {
+            codes::UNUSABLE_LOGGER.error(format!(
+                "LoggerAssemblies names {}, but no such reference has a public MethodTimeLogger. Give the name of \
+                 the logger's assembly, without .dll, or remove the setting.",
+                self.logger_assemblies.join(", ")
+            ))
+        };
+        Logger::find(resolver, &self.logger_assemblies)?.ok_or_else(missing).map(Some)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::attribute::TypeName;
@@ -31,6 +32,12 @@ pub(super) struct Search<'m> {
     users: BTreeMap<Token, BTreeSet<String>>,
 }
 
+/// What the removals mean for a row.
+enum Fate {
+    GoesAlong,
+    Uses(Vec<Token>),
+}
+
 impl<'m> Search<'m> {
     /// Returns the rows that have lost their purpose, if no others use a removed one.
     pub fn run(resolver: Resolver<'m, 'm>) -> Result<Vec<Token>> {
@@ -38,7 +45,17 @@ impl<'m> Search<'m> {
         search.follow_references()?;
         for &table in Table::ALL.iter().filter(|&&table| !is_reference(table)) {
             let rows = search.module.holder(table).into_iter().flat_map(|it| it.tokens(table));
-            rows.into_iter().try_for_each(|token| search.row(table, token))?;
+            let rows: Vec<Token> = rows.collect();
+            let fate =
+                |token| search.fate(table, token).map(|it| it.map(|it| (token, it))).transpose();
+            for found in rows.into_par_iter().filter_map(fate).collect::<Vec<_>>() {
+                match found? {
+                    (token, Fate::GoesAlong) => search.leftovers.push(token),
+                    (token, Fate::Uses(removed)) => removed.into_iter().for_each(|used| {
+                        search.note(used, || describe_user(resolver.own, table, token));
+                    }),
+                }
+            }
         }
         search.bodies()?;
         search.note(search.module.image.headers.entry_point, || "the entry point".to_owned());
@@ -119,17 +136,16 @@ impl<'m> Search<'m> {
         found
     }
 
-    fn row(&mut self, table: Table, token: Token) -> Result<()> {
+    fn fate(&self, table: Table, token: Token) -> Result<Option<Fate>> {
         let module = self.module;
         let is_part_of_leftover = table == Table::CustomAttribute
             && module.owner_of(token).is_some_and(|it| self.is_gone(it));
         if is_part_of_leftover {
-            return Ok(());
+            return Ok(None);
         }
         let mut mentioned = module.mentions(token)?;
         if self.goes_along(token, &mentioned) {
-            self.leftovers.push(token);
-            return Ok(());
+            return Ok(Some(Fate::GoesAlong));
         }
         if !table.is_debug() && (!self.types.is_empty() || !self.assemblies.is_empty()) {
             // Nothing is changed, so nothing can fail.
@@ -140,10 +156,8 @@ impl<'m> Search<'m> {
         if let Some(attribute) = token.id().filter(|_| !self.settable.is_empty()) {
             mentioned.extend(self.set_by(attribute));
         }
-        for used in mentioned {
-            self.note(used, || describe_user(module, table, token));
-        }
-        Ok(())
+        mentioned.retain(|&it| self.is_gone(it));
+        Ok((!mentioned.is_empty()).then_some(Fate::Uses(mentioned)))
     }
 
     /// An override is its method's, though the type holds the row. So is the place as an accessor, unless it is the last.
