@@ -5,6 +5,7 @@ use weft_model::il::{Instruction, Op};
 use weft_model::{Diagnostic, FieldId, Home, MethodId, Module, References, Resolver, Token};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Cursor;
+use weft_toolkit::source::is_fsharp;
 
 use super::class::Project;
 use super::codes;
@@ -18,12 +19,7 @@ pub(super) struct Inlined {
 
 impl Inlined {
     pub fn new(module: &Module) -> Self {
-        let signature = "FSharpInterfaceDataVersionAttribute";
-        let find = |id| module.find_attribute(id, "Microsoft.FSharp.Core", signature);
-        Self {
-            is_fsharp: module.assembly_id().and_then(find).is_some(),
-            setters: FxHashMap::default(),
-        }
+        Self { is_fsharp: is_fsharp(module), setters: FxHashMap::default() }
     }
 
     pub fn note(&mut self, plan: &Plan<'_>) {
