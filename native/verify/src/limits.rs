@@ -28,5 +28,10 @@ pub const ALIGNED_PAIRS: usize = 1 << 24;
 pub const OPENING_BYTES: usize = 16;
 pub const PLACES_TRIED: usize = 8;
 
+/// How many kinds of injected code a thread remembers to be sound, and how large the description of one may be. Beyond
+/// that, such code is checked each time.
+pub const REMEMBERED: usize = 4096;
+pub const REMEMBERED_BYTES: usize = 512;
+
 /// Passes in which a change spreads from type to type. Beyond that, the whole module is checked.
 pub const SPREADING_ROUNDS: usize = 32;

@@ -1,9 +1,13 @@
 //! Passes over instructions by their sizes alone, which is many times quicker than decoding them.
 
-use weft_model::il::Op;
+use std::sync::LazyLock;
+
+use weft_model::il::{Op, RawBody};
 
 /// The first byte of a two-byte opcode.
 pub(crate) const ESCAPE: u8 = 0xFE;
+
+pub(crate) static SWITCHES: LazyLock<Stops> = LazyLock::new(|| Stops::at(|_| false));
 
 /// By encoding, the size of each instruction that is passed over; else zero.
 pub(crate) struct Stops([[u8; 256]; 2]);
@@ -19,6 +23,21 @@ impl Stops {
                 1 + u8::from(is_long) + op.operand().size();
         }
         Self(sizes)
+    }
+
+    /// Whether an instruction that starts with this byte can be a stop.
+    #[inline]
+    pub fn may_start(&self, first: u8) -> bool {
+        self.0[0][usize::from(first)] == 0
+    }
+
+    /// The offset behind the instruction at `offset`, which is decoded only if it may be a stop.
+    #[inline]
+    pub fn after(&self, body: &RawBody<'_>, offset: usize) -> Option<usize> {
+        match self.0[0][usize::from(*body.code.get(offset)?)] {
+            0 => Some(body.instructions_from(offset).next()?.ok()?.end as usize),
+            size => Some(offset + usize::from(size)),
+        }
     }
 
     /// The offset of the first stop from `offset` on. Without one, it is at or past the end of the code.

@@ -318,7 +318,7 @@ impl Walker<'_, '_> {
     pub fn misfit(&mut self, fit: Fit, role: &str, expected: String, found: String) {
         // Taking one type for another is what this class is for.
         let is_meant = self.world.own.is_type(
-            self.world.scope.owner,
+            self.world.scope.owner(),
             "System.Runtime.CompilerServices",
             "Unsafe",
         );

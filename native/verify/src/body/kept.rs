@@ -7,18 +7,14 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use weft_image::Cursor;
-use weft_model::il::{
-    Decoded, Flow, Handler, HandlerKind, Label, Op, Operand, OperandKind, RawBody, Span,
-};
+use weft_model::il::{Flow, Handler, HandlerKind, Label, Op, Operand, OperandKind, RawBody, Span};
 
 use crate::limits;
-use crate::stops::{ESCAPE, Stops};
+use crate::stops::{ESCAPE, SWITCHES, Stops};
 
 static CONTROL: LazyLock<Stops> = LazyLock::new(|| {
     Stops::at(|op| op == Op::Tail || !matches!(op.flow(), Flow::Next | Flow::Call | Flow::Prefix))
 });
-
-static SWITCHES: LazyLock<Stops> = LazyLock::new(|| Stops::at(|_| false));
 
 /// What each `ret` has become.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,18 +36,8 @@ pub(super) struct Kept {
 }
 
 impl Kept {
-    /// Notes by offset whether one of its instructions starts there.
-    pub fn mark_starts(&self, body: &RawBody<'_>, starts: &mut Vec<bool>) -> Option<()> {
-        let (code, mut offset) = (&body.code[..self.range.end as usize], self.range.start as usize);
-        starts.clear();
-        starts.resize(code.len(), false);
-        loop {
-            offset = SWITCHES.pass(code, offset, |start| starts[start] = true);
-            if offset >= code.len() {
-                return Some(());
-            }
-            offset = body.instructions_from(offset).next()?.ok()?.end as usize;
-        }
+    pub fn store(&self) -> Option<u16> {
+        self.exit.and_then(|exit| exit.store)
     }
 }
 
@@ -69,33 +55,43 @@ impl Matcher {
         if new.max_stack < old.max_stack {
             return None;
         }
-        let opening = old.code.get(..CONTROL.next(old.code, 0).min(limits::OPENING_BYTES))?;
-        let opens = |decoded: &Decoded<'_>| {
-            let offset = decoded.offset as usize;
-            match opening {
-                [] => !matches!(decoded.written.flow(), Flow::Next | Flow::Call),
-                _ => new.code[offset..].starts_with(opening),
-            }
+        let first_stop = CONTROL.next(old.code, 0);
+        let opening = old.code.get(..first_stop.min(limits::OPENING_BYTES))?;
+        let opens = |code: &[u8]| match opening {
+            [] => read_op(&mut Cursor::new(code))
+                .is_some_and(|op| !matches!(op.flow(), Flow::Next | Flow::Call)),
+            _ => equal_length(code, opening) == opening.len(),
         };
-        let starts = new.instructions().map_while(Result::ok).filter(opens);
-        starts.take(limits::PLACES_TRIED).find_map(|start| self.compare(old, new, start.offset))
+        let starts = std::iter::successors(Some(0), |&start| SWITCHES.after(new, start));
+        let starts = starts.take_while(|&start| start < new.code.len());
+        (starts.filter(|&start| opens(&new.code[start..])).take(limits::PLACES_TRIED))
+            .find_map(|start| self.compare((old, first_stop), (new, start as u32)))
     }
 
-    fn compare(&mut self, old: &RawBody<'_>, new: &RawBody<'_>, start: u32) -> Option<Kept> {
+    /// `stop` is the first instruction of the old code that affects control.
+    fn compare(
+        &mut self,
+        (old, mut stop): (&RawBody<'_>, usize),
+        (new, start): (&RawBody<'_>, u32),
+    ) -> Option<Kept> {
         self.targets.clear();
         self.shifts.clear();
         self.shifts.push((0, start));
         let (mut old_at, mut new_at, mut exit) = (0, start as usize, None);
         let mut falls_through = true;
+        // Up to this old offset, the bytes are known to be equal at the current distance.
+        let mut equal_until = 0;
         while old_at < old.code.len() {
-            let plain = old.code.get(old_at..CONTROL.next(old.code, old_at))?;
-            if !new.code.get(new_at..)?.starts_with(plain) {
-                return None;
+            if stop > equal_until {
+                equal_until = old_at + equal_length(&old.code[old_at..], new.code.get(new_at..)?);
+                if stop > equal_until {
+                    return None;
+                }
             }
             let distance = new_at.wrapping_sub(old_at);
             let (mut before, mut after) = (Cursor::new(old.code), Cursor::new(new.code));
-            before.take(old_at + plain.len()).ok()?;
-            after.take(new_at + plain.len()).ok()?;
+            before.take(stop).ok()?;
+            after.take(stop.wrapping_add(distance)).ok()?;
             let op = read_op(&mut before)?;
             match op {
                 Op::Tail | Op::Jmp => return None,
@@ -111,7 +107,9 @@ impl Matcher {
                 (before.position(), after.position(), op.flow().falls_through());
             if new_at.wrapping_sub(old_at) != distance {
                 self.shifts.push((old_at as u32, new_at as u32));
+                equal_until = old_at;
             }
+            stop = CONTROL.next(old.code, old_at);
         }
 
         let size = old.code.len() as u32;
@@ -174,6 +172,20 @@ impl Matcher {
         all.drain(..kept.len());
         Some(all)
     }
+}
+
+/// How many bytes the two start with alike. Most runs are too short to be worth a call.
+#[inline]
+fn equal_length(left: &[u8], right: &[u8]) -> usize {
+    const WORD: usize = size_of::<u64>();
+    let mut length = 0;
+    for (&left, &right) in left.as_chunks::<WORD>().0.iter().zip(right.as_chunks().0) {
+        match u64::from_le_bytes(left) ^ u64::from_le_bytes(right) {
+            0 => length += WORD,
+            difference => return length + (difference.trailing_zeros() / u8::BITS) as usize,
+        }
+    }
+    length + left[length..].iter().zip(&right[length..]).take_while(|(a, b)| a == b).count()
 }
 
 #[inline]

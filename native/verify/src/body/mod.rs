@@ -12,12 +12,15 @@ mod outline;
 mod regions;
 mod stack;
 mod step;
+mod surroundings;
 mod symbols;
 mod value;
+mod variables;
 
 use flow::{Paths, Walker};
 use kept::Matcher;
 use outline::{Located, Outline, Slots, check_token};
+use surroundings::Surroundings;
 use weft_model::flags::method_impl;
 use weft_model::il::{Decoded, Label, Operand, OperandKind, RawBody};
 use weft_model::{Home, MethodId, Module, Table};
@@ -46,8 +49,9 @@ pub(crate) struct Checker<'a> {
     paths: Paths,
     problems: Vec<Located>,
     matcher: Matcher,
-    /// By offset: whether an instruction of the kept code starts there.
-    kept_starts: Vec<bool>,
+    surroundings: Surroundings,
+    /// By offset: whether an instruction starts there, in a body that is not decoded in full.
+    starts: Vec<bool>,
     /// How many it has decoded to check them.
     pub instructions: usize,
 }
@@ -61,7 +65,7 @@ impl<'a> Checker<'a> {
         findings: &mut Vec<Finding>,
     ) {
         let module = world.own;
-        world.scope = Scope { owner: module.declaring_type(method), method };
+        world.scope = Scope::new(module.declaring_type(method), method);
         self.outline.clear();
         if let Err(problem) = self.find_problems(world, method, options) {
             self.problems.push(problem);
@@ -173,9 +177,9 @@ impl Frame {
         locals: List,
         max_stack: u16,
     ) -> Result<Self, Fault> {
-        let (module, method) = (world.own, world.scope.method);
+        let (module, method) = (world.own, world.scope.method());
         let this = calls::has_implicit_this(signature)
-            .then(|| world.resolve(Home::Own, world.scope.owner.token()))
+            .then(|| world.resolve(Home::Own, world.scope.owner().token()))
             .transpose()?;
         let this = this.map(|def| {
             let ty = world.self_type(def);

@@ -85,10 +85,10 @@ impl Walker<'_, '_> {
     }
 
     fn may_initialize(&self, field: &Field, is_static: bool) -> bool {
-        let (module, scope) = (self.world.own, self.world.scope);
-        let name = module.get(scope.method).name;
+        let (module, scope) = (self.world.own, &self.world.scope);
+        let name = module.get(scope.method()).name;
         let is_own = field.definition.is_ok_and(|def| {
-            (self.world.def(def).home, self.world.def(def).id) == (Home::Own, scope.owner)
+            (self.world.def(def).home, self.world.def(def).id) == (Home::Own, scope.owner())
         });
         let is_init_accessor =
             || self.frame.signature.modifiers != 0 && module.string(name).contains("set_");

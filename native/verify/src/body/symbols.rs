@@ -2,10 +2,27 @@
 
 use weft_image::Cursor;
 use weft_image::symbols::{AsyncSteps, Symbols, kind};
+use weft_model::il::RawBody;
 use weft_model::{Error, MethodId, rows};
 
 use crate::codes;
 use crate::finding::{Problem, count};
+use crate::stops::SWITCHES;
+
+/// Notes by offset whether an instruction starts there, or the code ends.
+pub(super) fn mark_starts(body: &RawBody<'_>, starts: &mut Vec<bool>) -> Option<()> {
+    starts.clear();
+    starts.resize(body.code.len(), false);
+    starts.push(true);
+    let mut offset = 0;
+    loop {
+        offset = SWITCHES.pass(body.code, offset, |start| starts[start] = true);
+        if offset >= body.code.len() {
+            return Some(());
+        }
+        offset = SWITCHES.after(body, offset)?;
+    }
+}
 
 pub(super) fn check(
     symbols: &Symbols,

@@ -150,7 +150,7 @@ impl Subject<'_, '_> {
         let mut seen = FxHashSet::default();
         for method in module.methods(self.id) {
             let row = module.get(method);
-            self.world.scope.method = method;
+            self.world.scope.set_method(method);
             let signature = self.world.signature(Home::Own, method.token());
             let Some((signature, _)) = self.accept(method, signature) else { continue };
             if row.flags & access::MASK != access::COMPILER_CONTROLLED
@@ -181,7 +181,7 @@ impl Subject<'_, '_> {
                 self.check_use(method, self.world.item(at));
             }
         }
-        self.world.scope.method = MethodId::default();
+        self.world.scope.set_method(MethodId::default());
     }
 
     fn contradiction(

@@ -44,7 +44,7 @@ impl Checker {
         findings: &mut Vec<Finding>,
     ) {
         let Ok(def) = world.resolve(Home::Own, id.token()) else { return };
-        world.scope = Scope { owner: id, ..Scope::default() };
+        world.scope = Scope::new(id, MethodId::default());
         let (module, ty) = (world.own, world.self_type(def));
         let mut subject = Subject { checker: self, world, module, id, def, ty, findings };
         subject.check_name();

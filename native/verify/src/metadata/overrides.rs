@@ -250,11 +250,11 @@ impl<'a> Subject<'_, 'a> {
             return Ok(true);
         }
         // A method of a class can return a more derived type.
-        self.world.scope.method = body.definition.map(|(_, id)| id).unwrap_or_default();
+        self.world.scope.set_method(body.definition.map(|(_, id)| id).unwrap_or_default());
         let is_covariant = Signature { result: inherited.result, ..own } == inherited
             && !self.world.info(declaration.declarer).is_some_and(|info| info.is_interface())
             && self.world.reads_as(own.result, inherited.result);
-        self.world.scope.method = MethodId::default();
+        self.world.scope.set_method(MethodId::default());
         Ok(is_covariant)
     }
 

@@ -86,7 +86,7 @@ impl<'a> World<'a> {
         }
         let own = self.own;
         if info.home == Home::Own
-            && own.nesting(self.scope.owner).any(|token| token == info.id.token())
+            && own.nesting(self.scope.owner()).any(|token| token == info.id.token())
         {
             return true;
         }
@@ -96,7 +96,7 @@ impl<'a> World<'a> {
             _ => false,
         };
         for_family
-            && own.nesting(self.scope.owner).any(|user| {
+            && own.nesting(self.scope.owner()).any(|user| {
                 let user = self.type_token(Home::Own, user);
                 let (supertypes, fault) = self.supertypes(user);
                 let derives = supertypes

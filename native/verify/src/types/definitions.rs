@@ -239,8 +239,8 @@ impl<'a> World<'a> {
     /// The declaration of `!n` or `!!n` in the current scope.
     pub fn generic_param(&mut self, ty: Ty) -> Option<GenericParam> {
         let (owner, number) = match self.kind(ty) {
-            Kind::TypeParam(number) => (self.scope.owner.token(), number),
-            Kind::MethodParam(number) => (self.scope.method.token(), number),
+            Kind::TypeParam(number) => (self.scope.owner().token(), number),
+            Kind::MethodParam(number) => (self.scope.method().token(), number),
             _ => return None,
         };
         self.generic_params(Home::Own, owner).get(number as usize).copied()

@@ -23,7 +23,7 @@ pub(super) struct Loaded<'a> {
     signatures: FxHashMap<*const u8, Result<Sized, Fault>>,
     fields: FxHashMap<*const u8, (Ty, u64)>,
     locals: ByToken<'a, Result<List, Fault>>,
-    added_locals: FxHashMap<(Token, usize), Result<List, Fault>>,
+    added_locals: FxHashMap<(Token, usize, Option<u16>), Result<List, Fault>>,
 }
 
 /// Where in a signature a type stands.
@@ -233,24 +233,33 @@ impl<'a> World<'a> {
         }
     }
 
-    /// The locals with [`Ty::ANY`] for the first `old`, whose types are not loaded.
-    pub fn added_locals(&mut self, token: Token, old: usize) -> Result<List, Fault> {
-        if old == 0 {
+    /// The locals with [`Ty::ANY`] for the first `old` and `int32` for the `opaque` one, whose types are not loaded.
+    pub fn added_locals(
+        &mut self,
+        token: Token,
+        old: usize,
+        opaque: Option<u16>,
+    ) -> Result<List, Fault> {
+        if old == 0 && opaque.is_none() {
             return self.locals(token);
         }
-        if let Some(&found) = self.loaded.added_locals.get(&(token, old)) {
+        if let Some(&found) = self.loaded.added_locals.get(&(token, old, opaque)) {
             return found;
         }
         let found = match TypeSig::decode_locals(self.own.signature_blob(token)) {
             Ok(signatures) => {
-                let (mut loader, mut types) = (self.loader(Home::Own), vec![Ty::ANY; old]);
-                types
-                    .extend(signatures.iter().skip(old).map(|it| loader.load(it, Place::Variable)));
+                let mut loader = self.loader(Home::Own);
+                let load = |(number, signature)| match opaque {
+                    _ if number < old => Ty::ANY,
+                    Some(opaque) if number == usize::from(opaque) => Ty::INT32,
+                    _ => loader.load(signature, Place::Variable),
+                };
+                let types: Vec<Ty> = signatures.iter().enumerate().map(load).collect();
                 Ok(self.list(&types))
             }
             Err(error) => Err(self.malformed(Home::Own, error)),
         };
-        self.loaded.added_locals.insert((token, old), found);
+        self.loaded.added_locals.insert((token, old, opaque), found);
         found
     }
 

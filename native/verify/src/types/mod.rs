@@ -15,18 +15,20 @@ mod members;
 mod names;
 mod overloads;
 mod relations;
+mod scope;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use weft_model::signature::Primitive;
-use weft_model::{MethodId, Module, Resolver, Token, TypeDefId};
+use weft_model::{Module, Resolver, Token};
 
 pub(crate) use definitions::Def;
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use framework::has_framework_key;
 pub(crate) use members::{Field, Method};
+pub(crate) use scope::Scope;
 
 use crate::limits;
 use dialect::Dialect;
@@ -153,13 +155,6 @@ struct Info {
     kind: Kind,
     slot: Slot,
     traits: Traits,
-}
-
-/// The type and method whose code is being checked. Either can be null.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Scope {
-    pub owner: TypeDefId,
-    pub method: MethodId,
 }
 
 /// Each thread has its own. No answer depends on what was asked before.
@@ -344,10 +339,10 @@ impl<'a> World<'a> {
     #[inline]
     fn scope_key(&self, traits: Traits) -> Token {
         match traits {
-            Traits { method_params: 1.., .. } if !self.scope.method.is_null() => {
-                self.scope.method.token()
+            Traits { method_params: 1.., .. } if !self.scope.method().is_null() => {
+                self.scope.method().token()
             }
-            _ if traits.is_open() => self.scope.owner.token(),
+            _ if traits.is_open() => self.scope.owner().token(),
             _ => Token::NULL,
         }
     }

@@ -7,7 +7,7 @@ use weft_model::{MethodId, Token, renumbers_code};
 
 use super::Comparison;
 use crate::finding::Problem;
-use crate::stops::{ESCAPE, Stops};
+use crate::stops::{ESCAPE, SWITCHES, Stops};
 use crate::{Finding, codes};
 
 static TOKENS: LazyLock<Stops> = LazyLock::new(|| {
@@ -15,14 +15,23 @@ static TOKENS: LazyLock<Stops> = LazyLock::new(|| {
     Stops::at(|op| matches!(op.operand(), Type | Field | Method | Signature | Member))
 });
 
+/// They serve one body after another.
+#[derive(Default)]
+pub(super) struct Buffers {
+    /// The offsets of the instructions that may have a token.
+    starts: Vec<u32>,
+    /// The written code, with the tokens that it was written for.
+    restored: Vec<u8>,
+}
+
 impl Comparison<'_> {
-    pub fn compare_body(&self, method: MethodId) -> Option<Finding> {
+    pub fn compare_body(&self, method: MethodId, buffers: &mut Buffers) -> Option<Finding> {
         // What cannot be read was the input's fault, or has been reported.
         let edited = self.edited.raw_body(method).ok()?;
         let is_same = match (edited, self.written.raw_body(self.remap.id(method))) {
             (None, Ok(None)) => true,
             (Some(edited), Ok(Some(written))) if renumbers_code(self.remap) => {
-                self.is_same_body(&edited, &written)
+                self.is_same_body(&edited, &written, buffers)
             }
             (Some(edited), Ok(Some(written))) => edited.bytes == written.bytes,
             _ => false,
@@ -34,42 +43,38 @@ impl Comparison<'_> {
         Some(Finding::new(self.edited, method.token(), problem))
     }
 
-    fn is_same_body(&self, edited: &RawBody<'_>, written: &RawBody<'_>) -> bool {
+    fn is_same_body(
+        &self,
+        edited: &RawBody<'_>,
+        written: &RawBody<'_>,
+        buffers: &mut Buffers,
+    ) -> bool {
         let shape =
             |it: &RawBody<'_>| (it.bytes.len(), it.code.len(), it.max_stack, it.init_locals);
         let has_sections = edited.bytes.len() > edited.header_size + edited.code.len();
         shape(edited) == shape(written)
             && self.maps_back(written.locals, edited.locals)
-            && self.is_same_code(edited.code, written.code)
+            && self.is_same_code(edited.code, written.code, buffers)
             && (!has_sections || self.has_same_handlers(edited, written))
     }
 
     /// The two are of one length.
-    fn is_same_code(&self, edited: &[u8], written: &[u8]) -> bool {
-        let number_at =
-            |code: &[u8], at: usize| Some(u32::from_le_bytes(*code.get(at..)?.first_chunk()?));
-        let (mut compared, mut offset) = (0, 0);
-        loop {
-            offset = TOKENS.next(edited, offset);
-            let Some(&first) = edited.get(offset) else { break };
-            let operand = offset + 1 + usize::from(first == ESCAPE);
+    fn is_same_code(&self, edited: &[u8], written: &[u8], buffers: &mut Buffers) -> bool {
+        let Buffers { starts, restored } = buffers;
+        restored.clear();
+        restored.extend_from_slice(written);
+        for start in token_starts(edited, starts) {
+            let operand = start + 1 + usize::from(edited[start] == ESCAPE);
             let Some((old, new)) = number_at(edited, operand).zip(number_at(written, operand))
             else {
                 break;
             };
-            offset = operand + size_of::<u32>();
-            if u16::from(first) == Op::Switch.encoding() {
-                offset = offset.saturating_add((old as usize).saturating_mul(size_of::<u32>()));
-            } else if !self.maps_back(Token(new), Token(old)) {
+            if !self.maps_back(Token(new), Token(old)) {
                 return false;
-            } else if old != new {
-                if edited[compared..operand] != written[compared..operand] {
-                    return false;
-                }
-                compared = offset;
             }
+            restored[operand..][..size_of::<u32>()].copy_from_slice(&old.to_le_bytes());
         }
-        edited[compared..] == written[compared..]
+        edited == restored
     }
 
     fn has_same_handlers(&self, edited: &RawBody<'_>, written: &RawBody<'_>) -> bool {
@@ -84,4 +89,38 @@ impl Comparison<'_> {
             (old, _) => old.is_err(),
         }
     }
+}
+
+/// The offsets of the instructions with a token, as far as the code can be read.
+fn token_starts<'a>(code: &'a [u8], starts: &'a mut Vec<u32>) -> impl Iterator<Item = usize> {
+    if starts.len() < code.len() {
+        starts.resize(code.len(), 0);
+    }
+    let (tokens, switches) = (&*TOKENS, &*SWITCHES);
+    let (mut count, mut offset) = (0, 0);
+    loop {
+        // A branch on each opcode would cost more than all the rest, since nothing predicts it.
+        offset = switches.pass(code, offset, |start| {
+            starts[count] = start as u32;
+            count += usize::from(tokens.may_start(code[start]));
+        });
+        let Some(&first) = code.get(offset) else { break };
+        count -= 1;
+        let Some(cases) =
+            number_at(code, offset + 1).filter(|_| u16::from(first) == Op::Switch.encoding())
+        else {
+            break;
+        };
+        let size = (cases as usize).saturating_add(1).saturating_mul(size_of::<u32>());
+        offset = (offset + 1).saturating_add(size);
+    }
+    let has_token = move |&start: &usize| {
+        code[start] != ESCAPE || tokens.next(&code[..code.len().min(start + 2)], start) == start
+    };
+    starts[..count].iter().map(|&start| start as usize).filter(has_token)
+}
+
+#[inline]
+fn number_at(code: &[u8], offset: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*code.get(offset..)?.first_chunk()?))
 }

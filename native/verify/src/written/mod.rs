@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use weft_image::Remap;
 use weft_model::{MethodId, Module, References, Table, Token, renumbers_code};
 
+use self::bodies::Buffers;
 use crate::finding::Problem;
 use crate::{Extent, Finding, Options, codes, verify_methods};
 
@@ -44,7 +45,9 @@ pub fn verify_written(
         || tables.par_iter().filter_map(|&table| comparison.compare_table(table)).collect(),
         || {
             let methods = methods.par_iter().with_min_len(COMPARED_TOGETHER);
-            methods.filter_map(|&method| comparison.compare_body(method)).collect()
+            let compare =
+                |buffers: &mut _, &method: &MethodId| comparison.compare_body(method, buffers);
+            methods.map_init(Buffers::default, compare).flatten_iter().collect()
         },
     );
     findings.extend(of_bodies);

@@ -1,5 +1,7 @@
 //! Compares the written rows with those that they were written for.
 
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use weft_image::metadata::{BlobFormat, Column};
 use weft_image::{Cursor, Metadata};
 use weft_model::signature::{MethodSig, TypeSig, convention};
@@ -21,9 +23,10 @@ impl Comparison<'_> {
     /// Finds the first cell that was written wrongly.
     pub fn compare_table(&self, table: Table) -> Option<Finding> {
         let (edited, written) = (holder(self.edited, table)?, holder(self.written, table)?);
-        let (row, column) = (0..table.columns().len()).find_map(|column| {
-            Some((self.compare_column([edited, written], table, column)?, column))
-        })?;
+        let compare =
+            |column| Some((self.compare_column([edited, written], table, column)?, column));
+        let columns = (0..table.columns().len()).into_par_iter();
+        let (row, column) = columns.find_map_first(compare)?;
         let token = Token::new(table, row);
         let text =
             format!("the '{}' of row {token} was written wrongly", table.column_names()[column]);
@@ -55,32 +58,53 @@ impl Comparison<'_> {
         // The writer can also compact the heaps of the symbols.
         let by_content = has_new_heaps || table.is_debug();
         let cells = |old, new| (edited.cell(table, old, column), written.cell(table, new, column));
-        let is_same = |old: u32, new: u32| match kind {
-            Column::Index(_) | Column::Coded(_) => {
+        match kind {
+            Column::Index(_) | Column::Coded(_) => self.first_unlike(table, |old, new| {
                 remap.stable_token(written.target(table, new, column))
                     == edited.target(table, old, column)
-            }
+            }),
             Column::List(child) => {
-                let kept = edited.tokens_under(child, Token::new(table, old));
-                let listed = written.tokens_under(child, Token::new(table, new));
-                listed
-                    .map(|it| remap.stable_token(it))
-                    .eq(kept.filter(|&it| !remap.token(it).is_null()))
+                let mut listed = Vec::new();
+                self.first_unlike(table, |old, new| {
+                    listed.clear();
+                    let all = written.tokens_under(child, Token::new(table, new));
+                    all.for_each(|it| listed.push(remap.stable_token(it)));
+                    let (mut rest, mut is_same) = (listed.iter(), true);
+                    let all = edited.tokens_under(child, Token::new(table, old));
+                    all.filter(|&it| !remap.token(it).is_null())
+                        .for_each(|it| is_same &= rest.next() == Some(&it));
+                    is_same && rest.next().is_none()
+                })
             }
-            Column::Str if by_content => {
+            Column::Str if by_content => self.first_unlike(table, |old, new| {
                 let (old, new) = cells(old, new);
                 edited.string_bytes(Str(old)) == written.string_bytes(Str(new))
-            }
+            }),
             Column::Blob if by_content => {
-                let (old, new) = cells(old, new);
-                self.is_same_blob(format, edited.blob(Blob(old)), written.blob(Blob(new)))
+                // Many rows share a signature, and decoding it is dear.
+                let is_signature = matches!(format, BlobFormat::Signature | BlobFormat::Type);
+                let mut seen = FxHashSet::default();
+                self.first_unlike(table, |old, new| {
+                    let (old, new) = cells(old, new);
+                    is_signature && !seen.insert((old, new))
+                        || self.is_same_blob(
+                            format,
+                            edited.blob(Blob(old)),
+                            written.blob(Blob(new)),
+                        )
+                })
             }
-            _ => {
+            _ => self.first_unlike(table, |old, new| {
                 let (old, new) = cells(old, new);
                 old == new
-            }
-        };
-        remap.order(table).zip(1..).find(|&(old, new)| !is_same(old, new)).map(|(old, _)| old)
+            }),
+        }
+    }
+
+    /// `is_same` gets each row's stable and written number.
+    #[inline]
+    fn first_unlike(&self, table: Table, mut is_same: impl FnMut(u32, u32) -> bool) -> Option<u32> {
+        self.remap.order(table).zip(1..).find(|&(old, new)| !is_same(old, new)).map(|(old, _)| old)
     }
 
     fn is_same_blob(&self, format: BlobFormat, edited: &[u8], written: &[u8]) -> bool {

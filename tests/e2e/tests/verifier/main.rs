@@ -10,6 +10,7 @@ mod edits;
 mod inherited;
 mod input;
 mod platforms;
+mod twins;
 mod work;
 mod written;
 

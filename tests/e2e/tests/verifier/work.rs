@@ -63,6 +63,12 @@ fn the_work_is_bounded_by_the_edit() {
     assert!(length(long) > 4 * AROUND_ONE_METHOD);
     assert_eq!(work(&|it| enclose(it, long)), one_method);
 
+    // The same code around other methods is decoded only once.
+    let in_each_class = work(&|it| {
+        (0..CLASSES).for_each(|n| enclose(it, method_named(&input, &format!("C{n}::Long"))))
+    });
+    assert_eq!(in_each_class, Work { methods: CLASSES, methods_in_part: CLASSES, ..one_method });
+
     let whole = work_of(Extent::All, &|it| enclose(it, long));
     assert_eq!((whole.methods, whole.methods_in_part), (METHODS, 0));
 
