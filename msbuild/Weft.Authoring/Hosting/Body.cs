@@ -10,6 +10,7 @@ internal sealed class Body(MethodDef method)
 {
     private readonly Editor editor = method.Subject.Editor;
     private int generation = method.Subject.Editor.Generation;
+    private int versionOfTexts;
     private List<Local>? locals;
 
     public MethodDef Method => method;
@@ -39,7 +40,22 @@ internal sealed class Body(MethodDef method)
         }
     }
 
-    private IReadOnlyList<string> Texts => field ??= Ask<string>(Verb.InstructionTexts);
+    /// <summary>They name declarations, which can change.</summary>
+    private IReadOnlyList<string> Texts
+    {
+        get
+        {
+            lock (editor.Gate)
+            {
+                if (field is null || versionOfTexts != editor.Version)
+                {
+                    (field, versionOfTexts) = (Ask<string>(Verb.InstructionTexts), editor.Version);
+                }
+
+                return field;
+            }
+        }
+    }
 
     private SourcePosition?[] Sources => field ??= ReadSources();
 

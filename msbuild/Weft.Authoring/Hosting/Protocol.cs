@@ -16,6 +16,7 @@ internal enum Verb : byte
     Source,
     Error,
     Warning,
+    Message,
     Attributes,
     FindAttribute,
     ModuleAttributes,

@@ -12,7 +12,7 @@ public abstract class Definition : Element
 
     /// <summary>
     /// The name in the metadata, such as <c>Cart`1</c>, <c>.ctor</c> or <c>get_Total</c>. This assembly's instructions
-    /// and attributes follow a new name. Overrides and accessors do not: rename each.
+    /// and attributes follow a new name, and so does a backing field. Overrides and accessors do not: rename each.
     /// </summary>
     public string Name
     {
@@ -35,7 +35,7 @@ public abstract class Definition : Element
     /// <summary>Whether this belongs to another assembly than the one being enhanced, so that any edit throws.</summary>
     public bool IsReadOnly => Subject.Handle.Library != 0;
 
-    /// <summary>Whether this, or what held it, has been removed, so that any other use throws.</summary>
+    /// <summary>Whether this, or what held it, has been removed, so that any use but <see cref="Remove"/> throws.</summary>
     public bool IsRemoved => Subject.Get<bool>(Verb.IsRemoved);
 
     /// <summary>
@@ -77,7 +77,7 @@ public abstract class Definition : Element
     /// <summary>
     /// Adds a copy of a type to the assembly or a type, of a member to a type, or of an attribute to anything. The
     /// original can be of this assembly, or from <see cref="AssemblyDef.ReadType"/>. Its lambdas and state machines come
-    /// along, and so do a property's or an event's accessors and backing field.
+    /// along, and so do a property's or an event's accessors and backing field. A field's initialiser does not.
     /// </summary>
     /// <typeparam name="T">The kind of the original and the copy.</typeparam>
     /// <param name="original">What to copy.</param>
@@ -89,15 +89,18 @@ public abstract class Definition : Element
 
     /// <summary>
     /// Removes this with all that it holds: a type with its members, a property or an event with its accessors, a method
-    /// with its state machine. Remove in any order. If anything is still used when the enhancer returns, the build fails
-    /// and says by what.
+    /// with its state machine and lambdas. Remove in any order: for what is already gone, this does nothing. If anything
+    /// is still used when the enhancer returns, the build fails and says by what.
     /// </summary>
     /// <exception cref="InvalidOperationException">This is a parameter that its method's code uses.</exception>
     public void Remove()
     {
         lock (Subject.Editor.Gate)
         {
-            RemoveCore();
+            if (!IsRemoved)
+            {
+                RemoveCore();
+            }
         }
     }
 
@@ -110,6 +113,11 @@ public abstract class Definition : Element
     /// <param name="code">A code of your own, such as <c>SHOP001</c>.</param>
     /// <param name="message">The cause and the cure.</param>
     public void ReportWarning(string code, string message) => Subject.Do(Verb.Warning, code, message);
+
+    /// <summary>Writes to the build's detailed log, which <c>-v:detailed</c> shows.</summary>
+    /// <param name="code">A code of your own, such as <c>SHOP001</c>.</param>
+    /// <param name="message">What the enhancer has found or done.</param>
+    public void ReportMessage(string code, string message) => Subject.Do(Verb.Message, code, message);
 
     private protected virtual void RemoveCore() => Subject.Do(Verb.Remove);
 }

@@ -94,6 +94,8 @@ public sealed class MethodDef : MemberDef
     /// <summary>Whether the source has <c>yield</c>.</summary>
     public bool IsIterator => Machine?[2] is true;
 
+    internal IEnumerable<TypeRef> ParameterTypes => Parameters.Select(parameter => parameter.Type);
+
     private object?[]? Machine => Subject.Get<object?[]?>(Verb.StateMachine);
 
     private Body Body
@@ -171,7 +173,9 @@ public sealed class MethodDef : MemberDef
 
     /// <summary>
     /// Adds code that runs on every way out, as a <c>finally</c> block does. In an async method or an iterator it runs
-    /// when the work ends, or when an iterator that has started is disposed. Code that is added later runs later.
+    /// when the work ends, or when an iterator that has started is disposed. Code that is added later runs later. Entry
+    /// code stands before the <c>try</c>: if that returns or throws, no exit code runs. Code that is inserted before the
+    /// first instruction stands within.
     /// </summary>
     /// <inheritdoc cref="AddEntryCode"/>
     public void AddExitCode(FormattableString il) => Subject.Do(Verb.AddExitCode, NotNull(il, nameof(il)));
@@ -187,6 +191,7 @@ public sealed class MethodDef : MemberDef
     /// Code that finds the exception on the stack, and can <c>ret</c> or <c>rethrow</c>. If it runs to its end, the method
     /// goes on after <paramref name="last"/> or, if that was its end, returns its type's default.
     /// </param>
+    /// <exception cref="InvalidOperationException">The method has a state machine; its code is in <see cref="MoveNext"/>.</exception>
     public void AddCatch(Instruction first, Instruction last, TypeRef type, FormattableString il) => Subject.Do(
         Verb.AddCatch, NotNull(first, nameof(first)), NotNull(last, nameof(last)), NotNull(type, nameof(type)), NotNull(il, nameof(il)));
 
@@ -194,12 +199,13 @@ public sealed class MethodDef : MemberDef
     /// <param name="first">The first to protect. The stack must be empty before it.</param>
     /// <param name="last">The last to protect. The stack must be empty after it.</param>
     /// <param name="il">Code that runs to its end, without <c>endfinally</c>.</param>
+    /// <exception cref="InvalidOperationException">The method has a state machine; its code is in <see cref="MoveNext"/>.</exception>
     public void AddFinally(Instruction first, Instruction last, FormattableString il) =>
         Subject.Do(Verb.AddFinally, NotNull(first, nameof(first)), NotNull(last, nameof(last)), null, NotNull(il, nameof(il)));
 
     /// <summary>
     /// Gives the method other code, or an <c>extern</c> method its first. Entry code, exit code and added locals stay,
-    /// whether they are added before or after.
+    /// whether they are added before or after. The new code has no source lines.
     /// </summary>
     /// <param name="il">Instructions that end with <c>ret</c> or <c>throw</c>; see <see cref="Il"/>.</param>
     /// <exception cref="ArgumentException">The text is not valid. The run has then failed.</exception>

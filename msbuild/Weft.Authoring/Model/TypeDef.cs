@@ -83,15 +83,18 @@ public sealed class TypeDef : Definition
     /// <inheritdoc cref="TypeRef.MakeGenericType"/>
     public TypeRef MakeGenericType(params TypeRef[] arguments) => ToTypeRef().MakeGenericType(arguments);
 
-    /// <summary>One of the type's own methods, or null. <see cref="TypeRef.FindMethod"/> also finds inherited ones.</summary>
+    /// <summary>One of the type's own methods, or null. <see cref="TypeRef.FindMethod(string, string[])"/> also finds inherited ones.</summary>
     /// <param name="name">The name in the metadata, such as <c>.ctor</c>.</param>
     /// <param name="parameterTypes">
-    /// The <see cref="TypeRef.FullName"/> of each parameter's type. Give none for the only method of that name, or else
-    /// the one without parameters.
+    /// The <see cref="TypeRef.FullName"/> of each parameter's type, if need be with its type arguments:
+    /// <c>System.Func`2&lt;!0, System.Int32&gt;</c>. Give none for the method without parameters, or else the only one of that name.
     /// </param>
     /// <exception cref="ArgumentException">Several overloads fit.</exception>
     public MethodDef? FindMethod(string name, params string[] parameterTypes) =>
-        Overloads.Choose([.. Named(Methods, name)], parameterTypes, method => method.Parameters.Select(parameter => parameter.Type.FullName));
+        Overloads.Find(parameterTypes, overloads => overloads.Choose(Named(Methods, name), it => it.ParameterTypes, []));
+
+    /// <summary>The same, by the types of the parameters themselves.</summary>
+    public MethodDef? FindMethod(string name, TypeRef first, params TypeRef[] others) => FindMethod(name, Overloads.Names(first, others));
 
     /// <summary>One of the type's own fields, or null.</summary>
     public FieldDef? FindField(string name) => Named(Fields, name).FirstOrDefault();

@@ -1,5 +1,3 @@
-using System.Globalization;
-using System.Text.RegularExpressions;
 using Weft.Authoring.Hosting;
 
 namespace Weft.Authoring;
@@ -51,34 +49,53 @@ public sealed class TypeRef : Element
     /// <exception cref="InvalidOperationException">That assembly is not among the references, or lacks the type.</exception>
     public TypeDef? Resolve() => Subject.Get<TypeDef?>(Verb.Resolve);
 
-    /// <summary>Whether the type is, derives from or implements another, through referenced assemblies too.</summary>
+    /// <summary>The declaration of a type parameter, with its constraints. <c>!0</c> alone does not say whose it is.</summary>
+    /// <param name="user">The type, member or parameter in whose declaration or code this stands.</param>
+    /// <returns>Null if this is no type parameter.</returns>
+    /// <exception cref="ArgumentException">There is no such type parameter there.</exception>
+    public TypeParameterDef? ResolveTypeParameter(Definition user)
+    {
+        if (!IsTypeParameter)
+        {
+            return null;
+        }
+
+        IEnumerable<TypeParameterDef> inScope = NotNull(user, nameof(user)) switch
+        {
+            ParameterDef parameter => [.. parameter.Method.TypeParameters, .. parameter.Method.DeclaringType.TypeParameters],
+            MethodDef method => [.. method.TypeParameters, .. method.DeclaringType.TypeParameters],
+            MemberDef member => member.DeclaringType.TypeParameters,
+            TypeDef type => type.TypeParameters,
+            _ => [],
+        };
+        return inScope.FirstOrDefault(it => it.Type == this)
+            ?? throw new ArgumentException($"{user} has no type parameter {this}. Pass the type or the member that names it.");
+    }
+
+    /// <summary>
+    /// Whether the type is, derives from or implements another, through referenced assemblies too. For the constraints
+    /// of a type parameter, ask the result of <see cref="ResolveTypeParameter"/>.
+    /// </summary>
     /// <param name="fullName">For example <c>System.IDisposable</c>.</param>
     public bool Is(string fullName) => Subject.Ask<bool>(Verb.Is, NotNull(fullName, nameof(fullName)));
 
     /// <summary>A method of the type or of the nearest type that it inherits one from, ready to be called; or null.</summary>
     /// <param name="name">The name in the metadata. Only the type itself is searched for <c>.ctor</c>.</param>
     /// <param name="parameterTypes">
-    /// The <see cref="FullName"/> of each parameter's type, with type arguments put in. Give none for the only method of
-    /// that name, or else the one without parameters.
+    /// The <see cref="FullName"/> of each parameter's type, with this type's arguments put in. Where overloads differ
+    /// only in type arguments, add those: <c>System.Func`2&lt;!!0, System.Int32&gt;</c>. Give none for the method without
+    /// parameters, or else the only one of that name.
     /// </param>
     /// <exception cref="ArgumentException">Several overloads fit.</exception>
-    public MemberRef? FindMethod(string name, params string[] parameterTypes)
-    {
-        // Only the method that is chosen may add to the assembly's references.
-        TypeDef? definition = Resolve();
-        MethodDef? own = Overloads.Choose(
-            [.. TypeDef.Named(definition?.Methods ?? [], name)], parameterTypes, method => method.Parameters.Select(it => NameHere(it.Type)));
-        if (own is not null || definition is null || name == ".ctor")
-        {
-            return own?.On(this);
-        }
+    /// <exception cref="InvalidOperationException">This is a type parameter; see <see cref="ResolveTypeParameter"/>.</exception>
+    public MemberRef? FindMethod(string name, params string[] parameterTypes) => IsTypeParameter
+        ? throw new InvalidOperationException(
+            $"{this} is a type parameter, whose methods depend on whose it is. Where IsTypeParameter is true, call FindMethod on the result of ResolveTypeParameter.")
+        : Overloads.Find(parameterTypes, overloads => FindMethod(name, overloads));
 
-        // Compilers list every interface that an interface inherits.
-        IEnumerable<MethodDef> inherited = (definition.IsInterface ? definition.Interfaces : []).SelectMany(it => it.Resolve()!.Methods);
-        MemberRef[] named = [.. inherited.Where(method => method.Name == name).Select(method => method.On(this))];
-        return Overloads.Choose(named, parameterTypes, method => method.ParameterTypes.Select(it => it.FullName))
-            ?? BaseType?.FindMethod(name, parameterTypes);
-    }
+    /// <summary>The same, by the types of the parameters themselves.</summary>
+    /// <exception cref="InvalidOperationException">This is a type parameter; see <see cref="ResolveTypeParameter"/>.</exception>
+    public MemberRef? FindMethod(string name, TypeRef first, params TypeRef[] others) => FindMethod(name, Overloads.Names(first, others));
 
     /// <summary>A field of the type or of its nearest base class that has one, ready to be used; or null.</summary>
     public MemberRef? FindField(string name) => Resolve()?.FindField(name)?.On(this) ?? BaseType?.FindField(name);
@@ -94,7 +111,19 @@ public sealed class TypeRef : Element
     /// <summary>A <c>ref</c> to this type.</summary>
     public TypeRef MakeByRefType() => Subject.Get<TypeRef>(Verb.MakeByRef);
 
-    /// <summary>The full name of a type from a member's signature, with this type's arguments put in.</summary>
-    private string NameHere(TypeRef declared) => Regex.Replace(declared.FullName, "^![0-9]+", parameter =>
-        Arguments.ElementAtOrDefault(int.Parse(parameter.Value.Substring(1), CultureInfo.InvariantCulture))?.FullName ?? parameter.Value);
+    internal MemberRef? FindMethod(string name, Overloads overloads)
+    {
+        // Only the method that is chosen may add to the assembly's references.
+        TypeDef? definition = Resolve();
+        MethodDef? own = overloads.Choose(TypeDef.Named(definition?.Methods ?? [], name), it => it.ParameterTypes, Arguments);
+        if (own is not null || definition is null || name == ".ctor")
+        {
+            return own?.On(this);
+        }
+
+        // Compilers list every interface that an interface inherits.
+        IEnumerable<MethodDef> inherited = (definition.IsInterface ? definition.Interfaces : []).SelectMany(it => it.Resolve()!.Methods);
+        return overloads.Choose(inherited.Where(it => it.Name == name).Select(it => it.On(this)), it => it.ParameterTypes, [])
+            ?? BaseType?.FindMethod(name, overloads);
+    }
 }

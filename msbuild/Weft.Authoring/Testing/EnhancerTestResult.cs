@@ -13,6 +13,9 @@ public sealed class EnhancerTestResult
         Diagnostics = [.. report.Diagnostics
             .Where(diagnostic => diagnostic.Severity >= Severity.Warning)
             .Select(diagnostic => new EnhancerDiagnostic(diagnostic))];
+        Messages = [.. report.Diagnostics
+            .Where(diagnostic => diagnostic.Severity == Severity.Info)
+            .Select(diagnostic => $"{diagnostic.Code}: {diagnostic.Message}")];
     }
 
     /// <summary>Whether there was no error, and so the output was written.</summary>
@@ -20,6 +23,9 @@ public sealed class EnhancerTestResult
 
     /// <summary>The errors and warnings of the enhancer and of Weft, in the order in which they arose.</summary>
     public IReadOnlyList<EnhancerDiagnostic> Diagnostics { get; }
+
+    /// <summary>What <see cref="Definition.ReportMessage"/> and Weft have written to the log, each as <c>CODE: text</c>.</summary>
+    public IReadOnlyList<string> Messages { get; }
 
     /// <summary>The full paths of the files that the enhancer has made inputs of the build.</summary>
     public IReadOnlyList<string> Inputs { get; }

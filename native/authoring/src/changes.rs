@@ -6,6 +6,7 @@ use weft_model::{Definition, Home, MemberRefId, MethodId, Token, TypeDefId, rows
 
 use crate::Call;
 use crate::definitions::{backing_field, column, row_of};
+use crate::libraries::Library;
 use crate::member_refs::is_field;
 use crate::protocol::{Kind, Verb};
 use crate::wire::{Arguments, Handle, Refusal, Reply, Value};
@@ -92,8 +93,10 @@ impl Call<'_> {
             Kind::Parameter => return self.retype_in_signature(token, subject.index, &new),
             Kind::Property => self.retype_in_signature(token, 0, &new)?,
             _ => {
-                let event_type = self.import_token(of)?;
-                self.module.update(subject.id::<rows::Event>()?, |row| row.event_type = event_type);
+                let (event, event_type) = (subject.id::<rows::Event>()?, self.import_token(of)?);
+                let old = self.module.type_of(self.module.get(event).event_type)?;
+                self.drop_annotations(token, &old, &new);
+                self.module.update(event, |row| row.event_type = event_type);
             }
         }
         for (role, accessor) in self.module.accessors(token).collect::<Vec<_>>() {
@@ -108,8 +111,9 @@ impl Call<'_> {
     }
 
     fn retype_field(&mut self, field: Token, new: &TypeSig) -> Reply<()> {
-        let retyped = with_modifiers_of(&self.module.field_type(field)?, new);
-        self.set_signature(field, &retyped.encode_as_field())
+        let old = self.module.field_type(field)?;
+        self.drop_annotations(field, &old, new);
+        self.set_signature(field, &with_modifiers_of(&old, new).encode_as_field())
     }
 
     /// `sequence` counts parameters from one; zero is the result.
@@ -118,6 +122,10 @@ impl Call<'_> {
         let position = (sequence as usize).checked_sub(1);
         let place = position.and_then(|it| signature.params.get_mut(it));
         let place = place.unwrap_or(&mut signature.result);
+        let kind =
+            if member.id::<rows::MethodDef>().is_some() { Kind::Parameter } else { Kind::Property };
+        let row = row_of(self.module, Handle::new(kind, Library::OWN.row(member), sequence));
+        self.drop_annotations(row, place, new);
         *place = with_modifiers_of(place, new);
         self.set_signature(member, &signature.encode())
     }
@@ -126,6 +134,7 @@ impl Call<'_> {
     pub(crate) fn set_signature(&mut self, member: Token, blob: &[u8]) -> Reply<()> {
         if let Some(method) = member.id() {
             self.note_rebinding(method);
+            self.note_new_parameters(method, blob);
             self.run.rebound.retyped.insert(self.module.declaring_type(method));
         }
         for reference in self.references_to(member) {

@@ -33,6 +33,10 @@ impl Call<'_> {
 
     pub(crate) fn check_consistency(&mut self) {
         let enhancer = self.run.name;
+        if let Err(cause) = self.remove_orphans() {
+            let message = format!("After the enhancer {enhancer}: {}", cause.message());
+            return self.fail(codes::STILL_USED, message, None);
+        }
         let mut finished = self.module.finish_removals(self.references);
         if finished.is_ok() && self.run.has_replaced_resource {
             finished = self.module.image.drop_unused_resources();
@@ -48,6 +52,8 @@ impl Call<'_> {
             let message = format!("After the enhancer {enhancer}, {name} {fault}");
             self.fail(codes::NO_LONGER_FITS, message, self.module.method_location(method));
         }
+        self.check_attribute_uses();
+        self.check_initializers();
     }
 
     fn lost_overrides(&self) -> Vec<(MethodId, String)> {

@@ -1,11 +1,14 @@
 //! Copies a declaration from any assembly, together with what the compiler made for it.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{
     CloneOptions, Cloner, Home, Module, Resolver, Table, Token, TypeDefId, split_arity,
 };
 
 use crate::Call;
+use crate::annotations::is_compiler_class;
 use crate::definitions::backing_field;
 use crate::libraries::{Library, Row};
 use crate::protocol::Kind;
@@ -21,6 +24,8 @@ struct Plan {
     rows: FxHashSet<Token>,
     /// The source's other types and members that those use.
     outside: Vec<Token>,
+    /// But for these, for which the target has or gets its own.
+    compiler_classes: BTreeSet<TypeDefId>,
 }
 
 fn name_of(module: &Module, definition: Token) -> &str {
@@ -36,10 +41,10 @@ fn has_generated_name(module: &Module, definition: Token) -> bool {
         && ["<", "VB$", "_Closure$", "_Lambda$"].iter().any(|it| name.starts_with(it))
 }
 
-/// The compiler's own attributes, such as those of nullability, whose classes it puts into each assembly.
-fn is_embedded_attribute(module: &Module, row: Token) -> bool {
+/// One that a source generator has declared for itself, and that means nothing in another assembly.
+fn is_generator_attribute(module: &Module, row: Token) -> bool {
     let class = row.id().and_then(|it| module.attribute_type(it).id());
-    class.is_some_and(|it| is_embedded(module, it))
+    class.is_some_and(|it| is_embedded(module, it) && !is_compiler_class(module, it))
 }
 
 impl Plan {
@@ -55,7 +60,7 @@ impl Plan {
             if let Some((row, is_whole)) = pending.pop() {
                 if plan.rows.insert(row) {
                     let mut parts = source.parts(row);
-                    parts.retain(|&it| !(is_foreign && is_embedded_attribute(source, it)));
+                    parts.retain(|&it| !(is_foreign && is_generator_attribute(source, it)));
                     parts.retain(|&it| is_whole || !has_generated_name(source, it));
                     pending.extend(parts.into_iter().map(|it| (it, is_whole)));
                     used.extend(definitions_used(resolver, row)?);
@@ -67,6 +72,11 @@ impl Plan {
                 }
                 if owner.is_some_and(|it| plan.rows.contains(&it)) {
                     pending.push((definition, false));
+                } else if let Some(class) = owner.unwrap_or(definition).id()
+                    && is_foreign
+                    && is_compiler_class(source, class)
+                {
+                    plan.compiler_classes.insert(class);
                 } else if let Some(owner) = owner.filter(|&it| has_generated_name(source, it))
                     && !plan.outside.contains(&owner)
                 {
@@ -157,6 +167,9 @@ impl Call<'_> {
             let stand_in = old_owner.zip(owner).filter(|_| original.kind != Kind::Attribute);
             self.bind_outside(&mut cloner, original, &plan, stand_in)?;
         }
+        for &class in &plan.compiler_classes {
+            self.bind_compiler_class(&mut cloner, library, class)?;
+        }
         let mut copies = Vec::new();
         for (index, &root) in plan.roots.iter().enumerate() {
             let keep = |_: &Module, part| plan.rows.contains(&part);
@@ -174,14 +187,21 @@ impl Call<'_> {
             self.check_copy_is_new(owner, copies[0])?;
         }
 
+        for (&root, &copy) in plan.roots.iter().zip(&copies) {
+            self.keep_nullability(library.row(root), copy)?;
+            if root.table() == Some(Table::Field) {
+                self.note_initializer(library.row(root), self.text(original)?, &copies)?;
+            }
+        }
+
+        let all: FxHashMap<_, _> =
+            plan.rows.iter().filter_map(|&it| Some((it, cloner.counterpart(it)?))).collect();
         if self.is_opened(library) {
-            let all =
-                plan.rows.iter().filter_map(|&it| Some((library.row(it), cloner.counterpart(it)?)));
-            self.run.copies.extend(all);
+            self.run.copies.extend(all.iter().map(|(&it, &copy)| (library.row(it), copy)));
         }
         let source = self.module_of(library)?;
         if plan.rows.iter().any(|&it| has_generated_name(source, it)) {
-            self.run.source_facts.get_mut().remove(&Library::OWN);
+            self.copy_source_facts(original.row(), &all)?;
         }
         Ok(Library::OWN.one(copies.first().copied()))
     }

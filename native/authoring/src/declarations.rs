@@ -21,6 +21,12 @@ impl Call<'_> {
             // Their text may name what is about to change.
             self.run.templates.clear();
         }
+        if matches!(
+            verb,
+            Verb::AddParameter | Verb::SetFlags | Verb::SetType | Verb::SetBaseType | Verb::Remove
+        ) {
+            self.note_reshaping(subject.token());
+        }
         match verb {
             Verb::Add => return self.add(subject, arguments.0),
             Verb::AddCopy => {
@@ -132,10 +138,10 @@ impl Call<'_> {
                 let accessors = self.module.accessors(token).map(|(_, it)| it);
                 let methods: Vec<MethodId> = accessors.chain(token.id()).collect();
                 for method in methods {
-                    if let Some(machine) = self.state_machine(Library::OWN, method)? {
-                        self.module.remove(machine.type_id);
+                    // An accessor may have gone before its property.
+                    if self.module.contains(method.token()) {
+                        self.remove_method(method)?;
                     }
-                    self.module.remove(method);
                 }
                 self.module.remove(token);
                 Ok(())

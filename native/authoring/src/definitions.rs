@@ -89,6 +89,7 @@ impl Call<'_> {
         match (verb, row.owner.table()) {
             (Verb::Type, Some(Table::TypeDef)) => Ok(self.type_ref(&TypeSig::TypeParam(number))),
             (Verb::Type, _) => Ok(self.type_ref(&TypeSig::MethodParam(number))),
+            (Verb::Target, _) => Ok(library.one(Some(row.owner))),
             (Verb::Constraints, _) => {
                 let all = module.rows_about::<rows::GenericParamConstraint>(subject.token());
                 Value::list(all.map(|(_, it)| self.type_ref_at(library.row(it.constraint))))

@@ -153,7 +153,7 @@ impl Call<'_> {
                 );
             } else if is(open.exception) && !is_read_on_exit {
                 return Refusal::argument(
-                    "Only exit code can use the local of GetExceptionLocal, and only to read it. To handle an exception, call AddCatch.",
+                    "Only exit code can use the local of GetExceptionLocal, and only to read it. To handle an exception, call AddCatch: for an async method or an iterator, on its MoveNext.",
                 );
             }
         }
@@ -274,11 +274,10 @@ impl Call<'_> {
         }
         let owner = self.module.declaring_type(method);
         let is_of_struct = self.module.is_value_type(owner);
-        // A struct's constructor also calls one for each local of its own type.
-        let end = wrap::end_of_base_call(self.module, method, body).filter(|_| {
-            let first = body.instructions().find(|it| it.op != Op::Nop);
-            !is_of_struct || first == Some(Instruction::new(Op::Ldarg, Operand::Variable(0)))
-        });
+        let end = match is_of_struct {
+            true => wrap::end_of_this_call(self.module, body),
+            false => wrap::end_of_base_call(self.module, method, body),
+        };
         match end {
             Some(end) => {
                 let (rest, switches) = (body.items.split_off(end), body.switches.clone());

@@ -5,6 +5,8 @@
 
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod annotations;
+mod attribute_uses;
 mod attributes;
 mod bodies;
 mod changes;
@@ -16,11 +18,13 @@ mod declarations;
 mod definitions;
 mod fragments;
 mod hooks;
+mod initializers;
 mod libraries;
 mod listing;
 mod machines;
 mod manifest;
 mod member_refs;
+mod orphans;
 mod protocol;
 mod regions;
 mod renames;
@@ -35,9 +39,11 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
+use attribute_uses::Reshaped;
 use bodies::Bodies;
 use consistency::Rebound;
 use fragments::Templates;
+use initializers::Unassigned;
 use libraries::{Libraries, Library, Row};
 pub use protocol::PROTOCOL;
 use protocol::{Kind, Verb};
@@ -46,7 +52,7 @@ use rustc_hash::FxHashMap;
 use source_facts::SourceFacts;
 use type_refs::TypeTable;
 use users::Users;
-use weft_model::{Code, Location, Module, References, Resolver, Severity, Token};
+use weft_model::{Code, Location, MethodId, Module, References, Resolver, Severity, Token};
 use weft_syntax::Patcher;
 use weft_toolkit::Setting;
 use wire::{Arguments, Handle, Refusal, Reply, Value};
@@ -79,6 +85,10 @@ struct Run {
     bodies: Bodies,
     users: Users,
     rebound: Rebound,
+    reshaped: Reshaped,
+    unassigned: Vec<Unassigned>,
+    /// The lambdas and local functions of removed methods.
+    orphans: Vec<MethodId>,
     /// By each row of an opened file that has been copied, its last copy.
     copies: FxHashMap<Row, Token>,
     // Questions fill these while they read the module.
@@ -209,10 +219,14 @@ impl Editor {
 
 impl<'a> Call<'a> {
     fn reply(&mut self, verb: Verb, subject: Handle, arguments: Arguments<'_>) -> Reply {
-        if verb == Verb::IsRemoved {
-            return Ok(self.check(subject).is_err().into());
+        match (subject.kind, verb) {
+            (_, Verb::IsRemoved) => return Ok(self.check(subject).is_err().into()),
+            (_, Verb::Remove) if self.check(subject).is_err() => return Ok(Value::Null),
+            // Instructions go on naming what has been removed, and an enhancer has to find those.
+            (Kind::MemberRef, _) if !matches!(verb, Verb::On | Verb::Instantiate) => {}
+            (Kind::Attribute, Verb::Target) => {}
+            _ => self.check(subject)?,
         }
-        self.check(subject)?;
         for argument in arguments.0 {
             if let Value::Handle(handle) = argument {
                 self.check(*handle)?;
@@ -222,9 +236,9 @@ impl<'a> Call<'a> {
             _ if verb.is_edit() => self.edit(verb, subject, arguments),
             (_, Verb::Text) => self.text(subject).map(Value::from),
             (_, Verb::Source) => self.location(subject).map(Value::from),
-            (_, Verb::Error | Verb::Warning) => {
-                self.report(subject, verb == Verb::Error, arguments)
-            }
+            (_, Verb::Error) => self.report(subject, Severity::Error, arguments),
+            (_, Verb::Warning) => self.report(subject, Severity::Warning, arguments),
+            (_, Verb::Message) => self.report(subject, Severity::Info, arguments),
             (_, Verb::Settings) => {
                 let pair = |it: &Setting| {
                     Value::List(vec![it.name.as_str().into(), it.values.join(";").into()])

@@ -32,7 +32,7 @@ numbered! {
         Begin End Threw NotLoaded Open
 
         /// From here on a verb has a subject.
-        Text IsRemoved Name Flags ImplFlags Source Error Warning
+        Text IsRemoved Name Flags ImplFlags Source Error Warning Message
         Attributes FindAttribute ModuleAttributes AttributeUses NamedArguments Constructor Target
         Settings Version Types FindType References Resources Contents EntryPoint
         Assembly Namespace DeclaringType BaseType Interfaces NestedTypes TypeParameters Constraints

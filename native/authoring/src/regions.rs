@@ -10,6 +10,7 @@ use weft_toolkit::wrap;
 use crate::Call;
 use crate::bodies::OpenBody;
 use crate::hooks::Hook;
+use crate::libraries::Library;
 use crate::protocol::Verb;
 use crate::wire::{Arguments, Refusal, Reply};
 
@@ -29,6 +30,14 @@ impl Call<'_> {
         method: MethodId,
         arguments: Arguments<'_>,
     ) -> Reply<()> {
+        if self.state_machine(Library::OWN, method)?.is_some() {
+            return Refusal::operation(format!(
+                "The instructions of {} only start its state machine, so a handler around them would not protect its code. \
+                 To see how it ends, use AddExitCode and GetExceptionLocal. To handle an exception, protect statements \
+                 of its MoveNext that have no await or yield.",
+                self.module.method_name(method)
+            ));
+        }
         let (first, last) = (arguments.handle(0)?, arguments.handle(1)?);
         let is_own = [first, last].iter().all(|&it| self.check_is_in(it, Some(method)).is_ok());
         let Some(length) = last.index.checked_sub(first.index).filter(|_| is_own) else {

@@ -4,6 +4,7 @@ use weft_model::attribute::{self, Arguments};
 use weft_model::{CustomAttributeId, Definition, Home, Table, Token, TypeDefId, rows};
 
 use crate::Call;
+use crate::definitions::backing_field;
 use crate::protocol::Kind;
 use crate::wire::{Handle, Refusal, Reply};
 
@@ -35,6 +36,11 @@ impl Call<'_> {
             Kind::Resource => self.check_resource_is_new(name)?,
             Kind::Parameter | Kind::TypeParameter => {}
             _ => self.rename_uses_of_member(subject.token(), &old, name)?,
+        }
+        if let Some(field) = backing_field(self.module, subject.token()) {
+            // Only its name ties it to the property or the event.
+            let field = Handle::new(Kind::Field, subject.library.row(field), 0);
+            self.rename(field, &self.name(field)?.replacen(&old, name, 1))?;
         }
         let row = self.row_to_change(subject)?;
         self.module.rename_member(row, name);

@@ -1,4 +1,4 @@
-//! An enhancer's own errors and warnings, and the source lines that they point at.
+//! An enhancer's own errors, warnings and messages, and the source lines that they point at.
 
 use weft_model::{Diagnostic, Location, MethodId, Module, Severity, Token, TypeDefId};
 
@@ -24,7 +24,7 @@ impl Call<'_> {
     pub(crate) fn report(
         &mut self,
         subject: Handle,
-        is_error: bool,
+        severity: Severity,
         arguments: Arguments<'_>,
     ) -> Reply {
         let text = |index: usize| arguments.text(index).unwrap_or_default();
@@ -40,7 +40,6 @@ impl Call<'_> {
         if message.trim().is_empty() {
             return Err(Refusal::Argument("A diagnostic needs a message.".to_owned()));
         }
-        let severity = if is_error { Severity::Error } else { Severity::Warning };
         let diagnostic = codes::THREW.with(severity, message).at(self.location(subject)?);
         self.said.push(Said { own_code: Some(code), diagnostic });
         Ok(Value::Null)

@@ -18,6 +18,8 @@ pub(crate) struct SourceFacts {
     /// Types and methods. What the enhancer has added as text is not among them.
     generated: FxHashSet<Token>,
     machines: FxHashMap<MethodId, StateMachine>,
+    /// Copies whose readable names take a new look at the whole module.
+    unnamed: FxHashSet<Token>,
 }
 
 pub(crate) fn is_embedded(module: &Module, id: TypeDefId) -> bool {
@@ -42,6 +44,23 @@ impl SourceFacts {
         }
         facts
     }
+
+    fn of_copies(&self, copies: &FxHashMap<Token, Token>) -> Self {
+        let mut facts = Self::default();
+        for (original, &copy) in copies {
+            let is_generated = self.generated.contains(original);
+            let has_own_name = original.id().is_some_and(|it| self.method_names.contains_key(&it));
+            facts.generated.extend(is_generated.then_some(copy));
+            facts.unnamed.extend((is_generated || has_own_name).then_some(copy));
+            facts.machines.extend(original.id().and_then(|id| {
+                let machine = self.machines.get(&id)?;
+                let type_id = copies.get(&machine.type_id.token())?.id()?;
+                let move_next = copies.get(&machine.move_next.token())?.id()?;
+                Some((copy.id()?, StateMachine { type_id, move_next, ..*machine }))
+            }));
+        }
+        facts
+    }
 }
 
 impl Call<'_> {
@@ -53,6 +72,12 @@ impl Call<'_> {
     /// The name of a member as the trace prints it.
     pub(crate) fn readable_name(&self, member: Row, owner: TypeDefId, name: &str) -> Reply<String> {
         let module = self.module_of(member.library)?;
+        let is_unnamed = |facts: &SourceFacts| {
+            [member.token, owner.token()].iter().any(|it| facts.unnamed.contains(it))
+        };
+        if self.with_facts(member.library, is_unnamed)? {
+            self.run.source_facts.borrow_mut().remove(&member.library);
+        }
         self.with_facts(member.library, |facts| {
             let known = member.token.id().and_then(|id| facts.method_names.get(&id));
             match (known, facts.type_names.get(&owner)) {
@@ -76,6 +101,25 @@ impl Call<'_> {
         let module = self.module_of(library)?;
         let machine = self.with_facts(library, |facts| facts.machines.get(&method).copied())?;
         Ok(machine.filter(|it| module.contains(it.move_next.token())))
+    }
+
+    /// What is known of the rows that were copied with `original` holds for their copies.
+    pub(crate) fn copy_source_facts(
+        &mut self,
+        original: Row,
+        copies: &FxHashMap<Token, Token>,
+    ) -> Reply<()> {
+        // Under another name it may no longer count as generated.
+        if self.is_generated(original.library, &[original.token])? {
+            self.run.source_facts.get_mut().remove(&Library::OWN);
+        }
+        let copied = self.with_facts(original.library, |facts| facts.of_copies(copies))?;
+        if let Some(facts) = self.run.source_facts.get_mut().get_mut(&Library::OWN) {
+            facts.generated.extend(copied.generated);
+            facts.machines.extend(copied.machines);
+            facts.unnamed.extend(copied.unnamed);
+        }
+        Ok(())
     }
 
     pub(crate) fn forget_state_machine(&mut self, method: MethodId) {

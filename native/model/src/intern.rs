@@ -146,6 +146,18 @@ impl Module {
         self.member_ref(parent, &name, &signature).token()
     }
 
+    /// Lets a row be found by what it holds after an edit.
+    pub(crate) fn reintern(&mut self, token: Token) {
+        let Some(table) = token.table() else { return };
+        if let Some(index) = self.interned.0.get_mut(&table).filter(|it| token.row() <= it.covered)
+        {
+            let metadata = &self.image.metadata;
+            let cells =
+                (0..table.columns().len()).map(|it| Content::of(metadata, table, token.row(), it));
+            index.by_hash.insert(hash(cells), token.row());
+        }
+    }
+
     fn intern<R: Row>(&mut self, wanted: &[Content<'_>]) -> Id<R> {
         Id::new(self.intern_row(R::TABLE, wanted).row())
     }

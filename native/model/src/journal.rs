@@ -52,6 +52,7 @@ impl Module {
         let known_as = self.indexed_identity(id.token());
         self.image.metadata.update(id, change);
         self.reindex_member(id.token(), known_as);
+        self.reintern(id.token());
         self.index_changed(id.token());
     }
 
@@ -61,6 +62,7 @@ impl Module {
         if let Some(metadata) = self.holder_mut(table) {
             metadata.set_cell(table, row, column, value);
             self.reindex_member(Token::new(table, row), known_as);
+            self.reintern(Token::new(table, row));
             self.index_changed(Token::new(table, row));
         }
     }

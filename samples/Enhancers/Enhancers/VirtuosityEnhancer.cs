@@ -11,10 +11,14 @@ public sealed class VirtuosityEnhancer : Enhancer
         var changed = new HashSet<MemberDef?>();
         foreach (TypeDef type in assembly.Types.Where(it => !it.IsInterface && !it.Flags.HasFlag(TypeAttributes.Sealed)))
         {
-            foreach (MethodDef method in type.Methods.Where(it => it is { IsPublic: true, IsStatic: false, IsConstructor: false, IsVirtual: false }))
+            foreach (MethodDef method in type.Methods.Where(it => it is { IsPublic: true, IsStatic: false, IsConstructor: false }))
             {
-                method.Flags |= MethodAttributes.Virtual | MethodAttributes.NewSlot;
-                changed.Add(method);
+                // A method that implements an interface is already virtual in IL, but final.
+                if (!method.IsVirtual || method.Flags.HasFlag(MethodAttributes.Final | MethodAttributes.NewSlot))
+                {
+                    method.Flags = (method.Flags & ~MethodAttributes.Final) | MethodAttributes.Virtual | MethodAttributes.NewSlot;
+                    changed.Add(method);
+                }
             }
         }
 

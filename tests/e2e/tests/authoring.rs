@@ -33,7 +33,11 @@ fn shop(configuration: Configuration) -> Assembly {
 /// Runs groups of scenarios, which must make at least that many checks.
 #[track_caller]
 fn passes(shop: &Assembly, groups: &[&str], checks: usize) {
-    let api = Compile::fixture("authoring/Api").reference(&weft_authoring()).build();
+    let sample = read(repository().join("samples/Enhancers/Enhancers/VirtuosityEnhancer.cs"));
+    let api = Compile::fixture("authoring/Api")
+        .and_source("VirtuosityEnhancer.cs", [b"#nullable enable\n", &sample[..]].concat())
+        .reference(&weft_authoring())
+        .build();
     let (library, beside) = (native_library(), api.folder());
     fs::copy(&library, beside.join(library.file_name().unwrap())).unwrap();
     let ran = api.command().arg(shop.path()).args(groups).run().success();
@@ -58,6 +62,26 @@ fn bodies_change_and_the_known_weavers_can_be_written() {
     require!(Dotnet);
     for configuration in Configuration::BOTH {
         passes(&shop(configuration), &["Bodies", "Recipes"], 40);
+    }
+}
+
+#[test]
+fn what_an_edit_means_elsewhere_is_followed_or_reported() {
+    require!(Dotnet);
+    for configuration in Configuration::BOTH {
+        passes(&shop(configuration), &["Edges"], 47);
+    }
+}
+
+#[test]
+fn a_copy_keeps_what_the_compiler_wrote_in_attributes() {
+    require!(Dotnet);
+    let old = |compile: Compile| compile.library().framework(Framework::NetStandard20).build();
+    let templates = old(Compile::fixture("authoring/Annotated.cs"));
+    let bare = old(Compile::source("Shop.cs", "namespace Shop; public class Host;"));
+    for target in [shop(Configuration::Debug), bare] {
+        fs::copy(templates.path(), target.folder().join("Annotated.dll")).unwrap();
+        passes(&target, &["Annotations"], 6);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finds where a constructor's instance becomes usable.
 
-use weft_model::il::{Body, Item, Op};
+use rustc_hash::FxHashMap;
+use weft_model::il::{Body, Instruction, Item, Op, Operand};
 use weft_model::{MethodId, Module};
 
 /// How many items run up to and including the call of the base or a sibling constructor.
@@ -22,7 +23,55 @@ pub fn end_of_base_call(module: &Module, method: MethodId, body: &Body) -> Optio
     if body.items[end..].iter().any(is_base_call) {
         return None;
     }
+    is_passed_once(body, end).then_some(end)
+}
 
+/// The same for a struct's `: this(...)`, which is an `initobj` if it names no constructor. A struct also does both to
+/// its locals, so this follows `this` on the stack.
+pub fn end_of_this_call(module: &Module, body: &Body) -> Option<usize> {
+    let (mut stack, mut at_labels) = (Vec::new(), FxHashMap::default());
+    let (mut cleared, mut has_statements) = (None, false);
+    for (index, item) in body.items.iter().enumerate() {
+        let instruction = match *item {
+            Item::Instruction(instruction) => instruction,
+            Item::Label(label) => {
+                stack = at_labels.remove(&label).unwrap_or(stack);
+                continue;
+            }
+            Item::Source(_) => continue,
+        };
+        let (pops, pushes) = module.stack_effect(instruction).ok()?;
+        let rest = stack.len().saturating_sub(pops as usize);
+        let is_on_this = stack.get(rest) == Some(&true);
+        let is_constructor = || {
+            module
+                .member_parts(instruction.token())
+                .is_some_and(|it| module.string_is(it.1, ".ctor"))
+        };
+        match instruction.op {
+            Op::Call if is_on_this && is_constructor() => {
+                return Some(index + 1).filter(|&end| is_passed_once(body, end));
+            }
+            // A later one is the statement `this = default`.
+            Op::Initobj if is_on_this && !has_statements => {
+                (cleared, has_statements) = (Some(index + 1), true);
+            }
+            op => has_statements |= is_on_this || matches!(op, Op::Call | Op::Callvirt),
+        }
+        let is_this = instruction == Instruction::new(Op::Ldarg, Operand::Variable(0))
+            || instruction.op == Op::Dup && is_on_this;
+        stack.truncate(rest);
+        stack.resize(rest + pushes as usize, is_this);
+        at_labels.extend(body.targets(&instruction).iter().map(|&it| (it, stack.clone())));
+        if !instruction.op.flow().falls_through() {
+            stack.clear();
+        }
+    }
+    cleared.filter(|&end| is_passed_once(body, end))
+}
+
+/// Whether every path goes once from the items before `end` to the others.
+fn is_passed_once(body: &Body, end: usize) -> bool {
     let positions = body.label_positions();
     let is_before = |label: weft_model::il::Label| {
         positions.get(label.0 as usize).copied().flatten().is_some_and(|at| (at as usize) < end)
@@ -37,5 +86,5 @@ pub fn end_of_base_call(module: &Module, method: MethodId, body: &Body) -> Optio
     let handler_crosses = body.handlers.iter().any(|handler| {
         handler.labels().any(|label| is_before(label) != is_before(handler.protected.start))
     });
-    (!branch_crosses && !handler_crosses).then_some(end)
+    !branch_crosses && !handler_crosses
 }

@@ -21,7 +21,7 @@ mod task;
 pub use batch::{Batch, PlainCall};
 pub use call::{Call, Point, Shape, Variable};
 pub use companion::{Companion, copy_generic_params, copy_generic_params_as};
-pub use constructor::end_of_base_call;
+pub use constructor::{end_of_base_call, end_of_this_call};
 use enclose::{Enclosure, Stage};
 pub use enclose::{Rebuild, add_handler};
 pub use moved::move_body;

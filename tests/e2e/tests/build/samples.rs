@@ -136,7 +136,7 @@ fn an_enhancer_from_a_project_from_a_package_and_under_test() {
     workspace.edit(
         "EnhancerPackage/Model/Model.csproj",
         project,
-        r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" PrivateAssets="all" />"#,
+        r#"<PackageReference Include="Notify.Enhancer" Version="1.0.0" />"#,
     );
     let attributes = r#"<ProjectReference Include="../Attributes/Notify.Attributes.csproj" Private="false" PrivateAssets="all" />"#;
     workspace.edit("EnhancerPackage/Model/Model.csproj", attributes, "");
@@ -148,6 +148,11 @@ fn an_enhancer_from_a_project_from_a_package_and_under_test() {
     assert!(!output.join("Notify.Attributes.dll").exists());
     let listing = weft_e2e::weft().arg("dasm").arg(output.join("Model.dll")).run().success().stdout;
     assert!(listing.contains("extern System.Runtime") && !listing.contains("Notify.Attributes"));
+
+    // The enhancer does not run on App, so an attribute there could only fail at run time.
+    workspace.write("EnhancerPackage/App/Mine.cs", "[Notify] class Mine;");
+    let built = workspace.dotnet(&["build", "EnhancerPackage/App", "--no-restore"]);
+    assert!(built.stdout.contains("error CS0246"), "{built}");
 }
 
 #[test]
