@@ -1,4 +1,5 @@
 using System.Collections.ObjectModel;
+using System.Runtime.CompilerServices;
 
 namespace Weft.Authoring.Hosting;
 
@@ -69,23 +70,29 @@ internal sealed class Body(MethodDef method)
         }
     }
 
-    public Subject SubjectOf(Kind kind, int index)
+    public ref Subject SubjectOf(Kind kind, int index)
     {
         Check();
-        return new Subject(editor, method.Subject.Handle.Part(kind, index));
+        return ref new StrongBox<Subject>(new Subject(editor, method.Subject.Handle.Part(kind, index))).Value;
     }
 
     public Local LocalAt(int slot)
     {
         lock (editor.Gate)
         {
-            for (locals ??= []; locals.Count <= slot;)
-            {
-                locals.Add(new Local(this, locals.Count));
-            }
-
-            return locals[slot];
+            return LocalInReply(slot);
         }
+    }
+
+    /// <summary>A reply is read while the editor's gate is held.</summary>
+    public Local LocalInReply(int slot)
+    {
+        for (locals ??= []; locals.Count <= slot;)
+        {
+            locals.Add(new Local(this, locals.Count));
+        }
+
+        return locals[slot];
     }
 
     public string TextAt(int index)

@@ -13,7 +13,7 @@ internal sealed class Editor
     private readonly NativeApi.Edit edit;
     private readonly IntPtr session;
     private readonly ReplyReader reader;
-    private readonly Dictionary<Handle, Element> elements = [];
+    private readonly ElementTable elements = new();
     private readonly Dictionary<string, AssemblyDef> opened = [];
     private RequestWriter? idleWriter;
     private bool hasEnded;
@@ -66,16 +66,19 @@ internal sealed class Editor
     {
         lock (Gate)
         {
-            return elements.TryGetValue(handle, out Element? known) ? known : elements[handle] = new Subject(this, handle).ToElement();
+            return ElementInReply(handle);
         }
     }
+
+    /// <summary>A reply is read while the <see cref="Gate"/> is held.</summary>
+    public Element ElementInReply(Handle handle) => elements[handle] ??= new Subject(this, handle).ToElement();
 
     /// <summary>Keeps an element the same object when its handle changes.</summary>
     public void Move(Element element, Handle to)
     {
         lock (Gate)
         {
-            elements.Remove(element.Subject.Handle);
+            elements[element.Subject.Handle] = null;
             elements[element.Subject.Handle = to] = element;
             Version++;
         }

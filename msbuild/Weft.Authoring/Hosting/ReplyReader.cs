@@ -49,9 +49,9 @@ internal sealed class ReplyReader(Editor editor)
     private object? Read(Body body) => (Tag)reply[position++] switch
     {
         Tag.Null => null,
-        Tag.Handle => editor.ElementOf(new Handle((Kind)reply[position++], ReadUInt16(), (uint)ReadInt32(), (uint)ReadInt32())),
+        Tag.Handle => editor.ElementInReply(new Handle((Kind)reply[position++], ReadUInt16(), (uint)ReadInt32(), (uint)ReadInt32())),
         Tag.Int => Box(ReadInt32()),
-        Tag.Slot => body.LocalAt(ReadInt32()),
+        Tag.Slot => body.LocalInReply(ReadInt32()),
         Tag.Target => InstructionAt(body, ReadInt32()),
         Tag.Scalar => ToScalar((Scalar)reply[position++], BitConverter.ToInt64(reply, Take(sizeof(long)))),
         Tag.Text => ReadText(),

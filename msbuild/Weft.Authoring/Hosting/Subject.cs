@@ -3,12 +3,18 @@ using System.Collections.ObjectModel;
 namespace Weft.Authoring.Hosting;
 
 /// <summary>An element's line to the native library. It keeps answers until a declaration changes.</summary>
-internal sealed class Subject(Editor editor, Handle handle)
+/// <remarks>
+/// Elements live to the end of the run, and the collector's work grows with their objects. So this lies within its
+/// element, and so does the first answer, which is mostly the only one.
+/// </remarks>
+internal struct Subject(Editor editor, Handle handle)
 {
-    private Answer? answers;
+    private object? firstValue;
+    private Answer? laterAnswers;
     private int version;
+    private Verb? firstVerb;
 
-    public Editor Editor => editor;
+    public readonly Editor Editor => editor;
 
     public Handle Handle { get; set; } = handle;
 
@@ -17,13 +23,13 @@ internal sealed class Subject(Editor editor, Handle handle)
 
     public IReadOnlyList<T> List<T>(Verb verb) => (IReadOnlyList<T>)Recall(verb, static reply => ToList<T>(reply))!;
 
-    public T Ask<T>(Verb verb, params object?[] arguments) => (T)editor.Ask(verb, Handle, arguments)!;
+    public readonly T Ask<T>(Verb verb, params object?[] arguments) => (T)editor.Ask(verb, Handle, arguments)!;
 
-    public IReadOnlyList<T> AskList<T>(Verb verb, params object?[] arguments) => ToList<T>(editor.Ask(verb, Handle, arguments));
+    public readonly IReadOnlyList<T> AskList<T>(Verb verb, params object?[] arguments) => ToList<T>(editor.Ask(verb, Handle, arguments));
 
-    public void Do(Verb verb, params object?[] arguments) => editor.Ask(verb, Handle, arguments);
+    public readonly void Do(Verb verb, params object?[] arguments) => editor.Ask(verb, Handle, arguments);
 
-    public Element ToElement() => Handle.Kind switch
+    public readonly Element ToElement() => Handle.Kind switch
     {
         Kind.Assembly => new AssemblyDef(this),
         Kind.Type => new TypeDef(this),
@@ -48,10 +54,15 @@ internal sealed class Subject(Editor editor, Handle handle)
         {
             if (version != editor.Version)
             {
-                (answers, version) = (null, editor.Version);
+                (firstVerb, laterAnswers, version) = (null, null, editor.Version);
             }
 
-            for (Answer? known = answers; known is not null; known = known.Next)
+            if (firstVerb == verb)
+            {
+                return firstValue;
+            }
+
+            for (Answer? known = laterAnswers; known is not null; known = known.Next)
             {
                 if (known.Verb == verb)
                 {
@@ -59,8 +70,17 @@ internal sealed class Subject(Editor editor, Handle handle)
                 }
             }
 
-            answers = new Answer(verb, convert(editor.Ask(verb, Handle, [])), answers);
-            return answers.Value;
+            object? value = convert(editor.Ask(verb, Handle, []));
+            if (firstVerb is null)
+            {
+                (firstVerb, firstValue) = (verb, value);
+            }
+            else
+            {
+                laterAnswers = new Answer(verb, value, laterAnswers);
+            }
+
+            return value;
         }
     }
 

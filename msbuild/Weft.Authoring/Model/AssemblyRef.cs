@@ -5,7 +5,9 @@ namespace Weft.Authoring;
 /// <summary>An assembly's reference to another. <see cref="Element.ToString"/> gives the name with version and key.</summary>
 public sealed class AssemblyRef : Element
 {
-    internal AssemblyRef(Subject subject) => Subject = subject;
+    private Subject subject;
+
+    internal AssemblyRef(Subject subject) => this.subject = subject;
 
     /// <summary>The simple name, such as <c>System.Runtime</c>.</summary>
     public string Name => Subject.Get<string>(Verb.Name);
@@ -13,7 +15,7 @@ public sealed class AssemblyRef : Element
     /// <summary>The version that was compiled against.</summary>
     public Version Version => new(Subject.Get<string>(Verb.Version));
 
-    internal override Subject Subject { get; }
+    internal override ref Subject Subject => ref subject;
 
     /// <summary>The other assembly, which is read-only.</summary>
     /// <exception cref="InvalidOperationException">It is not among the project's references.</exception>

@@ -5,7 +5,9 @@ namespace Weft.Authoring;
 /// <summary>One use of an attribute.</summary>
 public sealed class AttributeUse : Element
 {
-    internal AttributeUse(Subject subject) => Subject = subject;
+    private Subject subject;
+
+    internal AttributeUse(Subject subject) => this.subject = subject;
 
     /// <summary>The attribute's class.</summary>
     public TypeRef Type => Subject.Get<TypeRef>(Verb.Type);
@@ -37,7 +39,7 @@ public sealed class AttributeUse : Element
         }
     }
 
-    internal override Subject Subject { get; }
+    internal override ref Subject Subject => ref subject;
 
     /// <summary>Takes the attribute off, so that reflection need not load the assembly that declares it.</summary>
     public void Remove() => Subject.Do(Verb.Remove);

@@ -8,7 +8,9 @@ namespace Weft.Authoring;
 /// </summary>
 public abstract class Definition : Element
 {
-    private protected Definition(Subject subject) => Subject = subject;
+    private Subject subject;
+
+    private protected Definition(Subject subject) => this.subject = subject;
 
     /// <summary>
     /// The name in the metadata, such as <c>Cart`1</c>, <c>.ctor</c> or <c>get_Total</c>. This assembly's instructions
@@ -44,7 +46,7 @@ public abstract class Definition : Element
     /// </summary>
     public SourcePosition? Source => SourcePosition.From(Subject.Get<object?>(Verb.Source));
 
-    internal sealed override Subject Subject { get; }
+    internal sealed override ref Subject Subject => ref subject;
 
     /// <summary>The first attribute of a type, or null.</summary>
     /// <param name="fullName">For example <c>System.ObsoleteAttribute</c>.</param>

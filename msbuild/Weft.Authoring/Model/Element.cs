@@ -12,7 +12,7 @@ public abstract class Element
     {
     }
 
-    internal abstract Subject Subject { get; }
+    internal abstract ref Subject Subject { get; }
 
     private protected virtual string Text => Subject.Get<string>(Verb.Text);
 

@@ -26,7 +26,7 @@ public sealed class FieldDef : MemberDef
     }
 
     /// <summary>Whether the source lets the value be null.</summary>
-    public NullAnnotations Nullability => new(Subject);
+    public NullAnnotations Nullability => new(ref Subject);
 
     /// <summary>Whether this is a <c>const</c>, or a member of an enum.</summary>
     public bool HasConstant => Subject.Get<object?>(Verb.Constant) is not null;

@@ -6,6 +6,8 @@ namespace Weft.Authoring;
 /// <summary>One instruction of a method. In IL text it is a branch target.</summary>
 public sealed class Instruction : Element
 {
+    private const ushort SwitchNumber = 0x45;
+
     /// <summary>By the last byte of their encoding, plus 256 for those that have two.</summary>
     private static readonly OpCode[] KnownOpCodes = ListOpCodes();
 
@@ -27,7 +29,7 @@ public sealed class Instruction : Element
     /// <see cref="TypeRef"/>, a <see cref="MemberRef"/>, the <see cref="Instruction"/> that a branch goes to, or an
     /// <c>object[]</c> of those for <c>switch</c>. Null if there is none, and for <c>calli</c>.
     /// </summary>
-    public object? Operand => Current.operand is object[] targets ? targets.Clone() : operand;
+    public object? Operand => Current.opCodeNumber == SwitchNumber ? ((object[])operand!).Clone() : operand;
 
     /// <summary>The method that has the instruction.</summary>
     public MethodDef Method => body.Method;
@@ -41,7 +43,7 @@ public sealed class Instruction : Element
     /// <summary>The start of the last statement that begins at or before the instruction; null without a PDB.</summary>
     public SourcePosition? Source => body.SourceAt(index);
 
-    internal override Subject Subject => body.SubjectOf(Kind.Instruction, index);
+    internal override ref Subject Subject => ref body.SubjectOf(Kind.Instruction, index);
 
     private protected override string Text => body.TextAt(index);
 

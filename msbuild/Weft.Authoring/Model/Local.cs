@@ -22,5 +22,5 @@ public sealed class Local : Element
         set => Subject.Do(Verb.SetLocalType, NotNull(value, nameof(value)));
     }
 
-    internal override Subject Subject => body.SubjectOf(Kind.Local, Index);
+    internal override ref Subject Subject => ref body.SubjectOf(Kind.Local, Index);
 }

@@ -5,7 +5,9 @@ namespace Weft.Authoring;
 /// <summary>A field or a method as an instruction names it, from this assembly or another.</summary>
 public sealed class MemberRef : Element
 {
-    internal MemberRef(Subject subject) => Subject = subject;
+    private Subject subject;
+
+    internal MemberRef(Subject subject) => this.subject = subject;
 
     /// <summary>The name in the metadata.</summary>
     public string Name => Subject.Get<string>(Verb.Name);
@@ -31,7 +33,7 @@ public sealed class MemberRef : Element
     /// <summary>The member's declaration if the enhanced assembly has it, else null; see <see cref="Resolve"/>.</summary>
     public MemberDef? Definition => Subject.Get<MemberDef?>(Verb.Definition);
 
-    internal override Subject Subject { get; }
+    internal override ref Subject Subject => ref subject;
 
     /// <summary>The declaration in whatever assembly, read-only if that is another. Null for a method of an array.</summary>
     /// <exception cref="InvalidOperationException">That assembly is not among the references, or lacks the member.</exception>

@@ -18,7 +18,7 @@ public enum NullState
 /// <summary>The nullability of a field, a property, a parameter or a result: of its outer type, not of its type arguments.</summary>
 public sealed class NullAnnotations
 {
-    internal NullAnnotations(Subject subject)
+    internal NullAnnotations(ref Subject subject)
     {
         IReadOnlyList<int> states = subject.List<int>(Verb.Nullability);
         (Declared, Input, Output) = ((NullState)states[0], (NullState)states[1], (NullState)states[2]);

@@ -32,7 +32,7 @@ public sealed class ParameterDef : Definition
     public int Index => unchecked((int)Subject.Handle.Index) - 1;
 
     /// <summary>Whether the source lets the value be null.</summary>
-    public NullAnnotations Nullability => new(Subject);
+    public NullAnnotations Nullability => new(ref Subject);
 
     /// <summary>Whether the parameter has a default value.</summary>
     public bool HasConstant => Subject.Get<object?>(Verb.Constant) is not null;

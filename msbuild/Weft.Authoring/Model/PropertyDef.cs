@@ -27,5 +27,5 @@ public sealed class PropertyDef : MemberDef
     public FieldDef? BackingField => Subject.Get<FieldDef?>(Verb.BackingField);
 
     /// <summary>Whether the source lets the value be null.</summary>
-    public NullAnnotations Nullability => new(Subject);
+    public NullAnnotations Nullability => new(ref Subject);
 }

@@ -5,7 +5,9 @@ namespace Weft.Authoring;
 /// <summary>A type as a signature or an instruction names it, from this assembly or another.</summary>
 public sealed class TypeRef : Element
 {
-    internal TypeRef(Subject subject) => Subject = subject;
+    private Subject subject;
+
+    internal TypeRef(Subject subject) => this.subject = subject;
 
     /// <summary>
     /// For example <c>System.Int32</c>, <c>System.String[]</c>, <c>System.Int32&amp;</c> or, without its arguments,
@@ -40,7 +42,7 @@ public sealed class TypeRef : Element
     /// <summary>The base class, with this type's arguments put in; null where <see cref="Resolve"/> has none.</summary>
     public TypeRef? BaseType => Subject.Get<TypeRef?>(Verb.BaseType);
 
-    internal override Subject Subject { get; }
+    internal override ref Subject Subject => ref subject;
 
     private Shape Shape => (Shape)Subject.Get<int>(Verb.Shape);
 

@@ -87,11 +87,19 @@ impl Call<'_> {
     /// Their count, and then the opcode and the operand of each.
     fn instructions(&self, subject: Handle, raw: &RawBody<'_>) -> Reply {
         let (library, module) = (subject.library, self.module_of(subject.library)?);
-        let (offsets, shape) = (Offsets::new(raw)?, module.call_shape(subject.token())?);
-        let mut out = Vec::with_capacity(offsets.0.len() * 12);
-        put_tagged(&mut out, Tag::Instructions, offsets.0.len() as u32 - 1);
+        let shape = module.call_shape(subject.token())?;
+        let mut offsets = Offsets(Vec::with_capacity(raw.code.len() + 1));
+        let mut out = Vec::with_capacity(raw.code.len() * 8 + 8);
+        // The count and the targets are known only at the end. Each is the number after a tag.
+        let mut targets = Vec::new();
+        let mut put_target = |out: &mut Vec<u8>, label| {
+            targets.push((out.len(), label));
+            put_tagged(out, Tag::Target, 0);
+        };
+        put_tagged(&mut out, Tag::Instructions, 0);
         for decoded in raw.instructions() {
             let decoded = decoded?;
+            offsets.0.push(decoded.offset);
             let (op, out) = (decoded.instruction.op, &mut out);
             out.put_u16(op.encoding());
             match decoded.instruction.operand {
@@ -109,12 +117,10 @@ impl Call<'_> {
                     Value::Handle(Handle::new(Kind::Parameter, subject.row(), sequence))
                         .encode(out);
                 }
-                Operand::Label(label) => put_tagged(out, Tag::Target, offsets.target(label)?),
+                Operand::Label(label) => put_target(out, label),
                 Operand::Switch(_) => {
                     put_tagged(out, Tag::List, decoded.targets().count() as u32);
-                    for label in decoded.targets() {
-                        put_tagged(out, Tag::Target, offsets.target(label)?);
-                    }
+                    decoded.targets().for_each(|label| put_target(out, label));
                 }
                 Operand::String(it) => Value::Text(module.user_string(it)?.collect()).encode(out),
                 Operand::Token(token) => match token.table() {
@@ -125,6 +131,13 @@ impl Call<'_> {
                     _ => Value::handle(Kind::MemberRef, library.row(token)).encode(out),
                 },
             }
+        }
+        let mut fill =
+            |tag: usize, number: u32| out[tag + 1..][..4].copy_from_slice(&number.to_le_bytes());
+        fill(0, offsets.0.len() as u32);
+        offsets.0.push(raw.code.len() as u32);
+        for (tag, label) in targets {
+            fill(tag, offsets.target(label)?);
         }
         Ok(Value::Encoded(out))
     }

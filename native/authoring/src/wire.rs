@@ -168,7 +168,8 @@ pub(crate) fn put_tagged(out: &mut Vec<u8>, tag: Tag, number: u32) {
 
 fn put_text(out: &mut Vec<u8>, tag: Tag, units: &[u16]) {
     put_tagged(out, tag, units.len() as u32);
-    out.extend(units.iter().flat_map(|unit| unit.to_le_bytes()));
+    out.reserve(2 * units.len());
+    units.iter().for_each(|&unit| out.put_u16(unit));
 }
 
 pub(crate) fn encode(reply: Reply) -> Vec<u8> {
@@ -237,7 +238,9 @@ impl From<()> for Value {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self::Text(text.encode_utf16().collect())
+        let mut units = Vec::with_capacity(text.len());
+        units.extend(text.encode_utf16());
+        Self::Text(units)
     }
 }
 
