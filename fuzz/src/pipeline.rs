@@ -9,13 +9,19 @@ use weft_verify::{Extent, Finding, Options};
 /// The built-in enhancers, in the order of a build.
 pub fn enhancers() -> Vec<Box<dyn Enhancer>> {
     let create = |factory: &Factory| {
-        let (name, value) = match factory.name {
-            "Trace" => ("Sink", "console"),
-            "Obfuscation" => ("Enabled", "true"),
-            _ => return factory.create(&[], &NoFiles),
+        let enabled = ("Enabled", "true");
+        let given: &[_] = match factory.name {
+            "Trace" => &[("Sink", "console")],
+            "ConfigureAwait" => &[enabled, ("ContinueOnCapturedContext", "false")],
+            "Obfuscation" | "PropertyChanged" | "MethodTimer" | "NullGuard" => &[enabled],
+            _ => &[],
         };
-        factory
-            .create(&[Setting { name: name.to_owned(), values: vec![value.to_owned()] }], &NoFiles)
+        let setting = |&(name, value): &(&str, &str)| Setting {
+            name: name.to_owned(),
+            values: vec![value.to_owned()],
+            location: None,
+        };
+        factory.create(&Vec::from_iter(given.iter().map(setting)), &NoFiles)
     };
     let built_in = CHAIN.iter().filter_map(|step| match step {
         Step::BuiltIn(factory) => create(factory).expect("the settings are valid"),
@@ -50,7 +56,7 @@ pub fn enhance(
         references,
         files: &NoFiles,
         diagnostics: &mut Vec::new(),
-        leeway: &mut Leeway::default(),
+        leeway: &mut Leeway { is_needed: true, ..Leeway::default() },
     };
     for enhancer in enhancers() {
         applied.extend(context.run(&*enhancer)?.map(|_| enhancer.name()));

@@ -2,9 +2,8 @@
 
 use weft_image::Cursor;
 
-use crate::signature::codec::{
-    INSTANCE, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, read_method_header, read_token,
-};
+use crate::signature::codec::{read_method_header, read_token};
+use crate::signature::element::{INSTANCE, OPTIONAL_MODIFIER, REQUIRED_MODIFIER};
 use crate::signature::{MethodSig, Primitive, TypeSig};
 use crate::{Blob, Error, Id, Module, Result, Table, Token, TypeDefId, rows};
 

@@ -73,7 +73,7 @@ pub fn seed_references() -> Vec<Utf8PathBuf> {
 }
 
 /// Small programs from every compiler, which the seeded corruptions and the fuzzers start from.
-pub fn seed_fixtures() -> [Compile; 10] {
+pub fn seed_fixtures() -> [Compile; 12] {
     [
         debugging_fixture(),
         debugging_fixture().flag("-debug:embedded").flag("-platform:x64"),
@@ -85,6 +85,8 @@ pub fn seed_fixtures() -> [Compile; 10] {
         Compile::fixture("trace/TailCalls.fs").release(),
         attributed_fixture(),
         attributed_fixture().release(),
+        Compile::fixture("formats/AddIns.cs").library(),
+        Compile::fixture("formats/AddIns.cs").library().release(),
     ]
 }
 

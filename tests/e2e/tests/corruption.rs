@@ -99,6 +99,6 @@ fn the_pipeline_has_every_built_in_enhancer() {
         Step::BuiltIn(factory) => Some(factory.name).filter(|name| !with_files.contains(name)),
         Step::Custom => None,
     });
-    let running = pipeline::enhancers().into_iter().map(|it| it.name().to_owned());
+    let running = pipeline::enhancers().into_iter().map(|it| it.name().to_lowercase());
     assert_eq!(Vec::from_iter(running), Vec::from_iter(names.map(str::to_lowercase)));
 }

@@ -59,7 +59,7 @@ pub fn configure(settings: &mut Settings<'_>) -> Result<Option<Box<dyn Enhancer>
 
 impl Enhancer for NullGuard {
     fn name(&self) -> &'static str {
-        "null guard"
+        "NullGuard"
     }
 
     fn guards_against_null(&self) -> bool {

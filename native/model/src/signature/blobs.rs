@@ -3,9 +3,8 @@
 use weft_image::Cursor;
 use weft_image::metadata::BlobFormat;
 
-use super::codec::{
-    CLASS, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, VALUE_TYPE, put_token, read_token,
-};
+use super::codec::{put_token, read_token};
+use super::element::{CLASS, OPTIONAL_MODIFIER, REQUIRED_MODIFIER, VALUE_TYPE};
 use super::{MethodSig, Primitive, TypeSig, convention};
 use crate::{Error, Token};
 

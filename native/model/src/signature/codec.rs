@@ -3,23 +3,9 @@
 use weft_image::metadata::Coded;
 use weft_image::{Cursor, Put};
 
+use super::element::*;
 use super::{ArrayShape, MethodSig, Primitive, TypeSig, convention};
 use crate::{Error, Result, Token, limits};
-
-const POINTER: u8 = 0x0F;
-const BY_REF: u8 = 0x10;
-pub(super) const VALUE_TYPE: u8 = 0x11;
-pub(super) const CLASS: u8 = 0x12;
-const TYPE_PARAM: u8 = 0x13;
-const ARRAY: u8 = 0x14;
-pub(crate) const INSTANCE: u8 = 0x15;
-const FUNCTION_POINTER: u8 = 0x1B;
-const VECTOR: u8 = 0x1D;
-const METHOD_PARAM: u8 = 0x1E;
-pub(crate) const REQUIRED_MODIFIER: u8 = 0x1F;
-pub(crate) const OPTIONAL_MODIFIER: u8 = 0x20;
-const SENTINEL: u8 = 0x41;
-const PINNED: u8 = 0x45;
 
 struct Reader<'a> {
     cursor: Cursor<'a>,

@@ -2,6 +2,7 @@
 
 mod blobs;
 pub(crate) mod codec;
+pub mod element;
 mod transform;
 
 pub(crate) use blobs::{map_blob_tokens, map_blob_types};

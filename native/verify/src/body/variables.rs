@@ -2,22 +2,11 @@
 
 use weft_image::Cursor;
 use weft_model::il::OperandKind;
+use weft_model::signature::element::*;
 use weft_model::signature::{Primitive, convention};
 use weft_model::{Module, Token};
 
 use super::outline::check_token;
-
-const POINTER: u8 = 0x0F;
-const BY_REF: u8 = 0x10;
-const VALUE_TYPE: u8 = 0x11;
-const CLASS: u8 = 0x12;
-const TYPE_PARAM: u8 = 0x13;
-const INSTANCE: u8 = 0x15;
-const VECTOR: u8 = 0x1D;
-const METHOD_PARAM: u8 = 0x1E;
-const REQUIRED_MODIFIER: u8 = 0x1F;
-const OPTIONAL_MODIFIER: u8 = 0x20;
-const PINNED: u8 = 0x45;
 
 /// The locals of an edited body, which start with those that it had.
 #[derive(Clone, Copy)]

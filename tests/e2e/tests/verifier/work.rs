@@ -28,7 +28,7 @@ fn source() -> Compile {
                  return a * a; }} }}\n"
         )
     };
-    Compile::source("Many.cs", &(0..CLASSES).map(class).collect::<String>()).library().release()
+    Compile::source("Many.cs", (0..CLASSES).map(class).collect::<String>()).library().release()
 }
 
 fn enclose(module: &mut Module, method: MethodId) {
