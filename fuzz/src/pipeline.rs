@@ -82,7 +82,10 @@ pub fn enhance(
 
 /// ECMA-335 II.24.2 wants names in UTF-8, and the first blob empty. Runtimes do not check that, so nor does the verifier.
 fn has_regular_heaps(module: &Module) -> bool {
-    let mut names = module.rows::<rows::MemberRef>().map(|(_, row)| module.string_bytes(row.name));
+    let references = module.rows::<rows::MemberRef>().map(|(_, row)| row.name);
+    let methods = module.rows::<rows::MethodDef>().map(|(_, row)| row.name);
+    let fields = module.rows::<rows::Field>().map(|(_, row)| row.name);
+    let mut names = references.chain(methods).chain(fields).map(|name| module.string_bytes(name));
     names.all(|name| str::from_utf8(name).is_ok()) && module.blob(Blob(0)).is_empty()
 }
 

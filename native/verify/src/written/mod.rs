@@ -63,11 +63,12 @@ pub fn verify_written(
 }
 
 impl Comparison<'_> {
-    /// A token that names nothing is written as it is.
+    /// A token that names nothing is written as it is, or as null if it has no row.
     #[inline]
     fn maps_back(&self, written: Token, edited: Token) -> bool {
         self.remap.stable_token(written) == edited
             || written == edited && !self.edited.contains(edited)
+            || written.is_null() && edited.is_null()
     }
 
     /// Checks the written bodies anew, in case they have errors that they did not have in that place before.
