@@ -14,6 +14,8 @@ use crate::{Bytes, Error, MethodId, Module, Result, Table};
 
 /// The size from which a run ends, if threads are to share the renumbering of its tokens.
 const RENUMBERED_RUN: usize = 64 << 10;
+/// How many bodies a thread looks for at a time.
+const METHODS_PER_TASK: usize = 4096;
 
 /// Where a body is stored.
 #[derive(Clone, Copy)]
@@ -22,10 +24,35 @@ struct Stored {
     store: u32,
     start: u32,
     len: u32,
+    is_fat: bool,
     method: MethodId,
 }
 
 impl Stored {
+    /// Changes nothing for a method without a body.
+    fn find(&mut self, module: &Module, stores: &[Bytes]) -> Result<()> {
+        let (layout, method) = (module.image.layout(), self.method);
+        let (store, range) = match module.new_bodies.place(method) {
+            Some((chunk, range)) => (chunk + 1, range),
+            None => match module.raw_body(method)? {
+                Some(RawBody { bytes, .. }) => {
+                    let start = layout.range_from(module.get(method).rva).unwrap_or_default().start;
+                    (0, start..start + bytes.len())
+                }
+                None if module.get(method).rva == 0 => return Ok(()),
+                None => {
+                    let name = module.method_name(method);
+                    return Err(Error::unsupported(format!(
+                        "{name} is native code, which cannot be moved"
+                    )));
+                }
+            },
+        };
+        (self.store, self.start, self.len) = (store as u32, range.start as u32, range.len() as u32);
+        self.is_fat = RawBody::starts_fat(&stores[store][range]);
+        Ok(())
+    }
+
     fn place(&self) -> u64 {
         u64::from(self.store) << 32 | u64::from(self.start)
     }
@@ -48,7 +75,7 @@ struct Run {
 pub(crate) fn lay_out(module: &Module, remap: &Remap) -> Result<Code> {
     let file = module.image.file();
     let stores: Vec<Bytes> = [file.clone()].into_iter().chain(module.new_bodies.chunks()).collect();
-    let bodies = stored_bodies(module, remap)?;
+    let bodies = stored_bodies(module, remap, &stores)?;
     let renumbers = renumbers_code(remap);
     let longest_run = if renumbers { RENUMBERED_RUN } else { usize::MAX };
 
@@ -58,11 +85,7 @@ pub(crate) fn lay_out(module: &Module, remap: &Remap) -> Result<Code> {
         // Methods can share a body.
         if index == 0 || bodies[index - 1].place() != body.place() {
             let (store, range) = (&stores[body.store as usize], body.range());
-            offset = if RawBody::starts_fat(&store[range.clone()]) {
-                size.next_multiple_of(4)
-            } else {
-                size
-            };
+            offset = if body.is_fat { size.next_multiple_of(4) } else { size };
             let is_next = |run: &Run| {
                 run.store == body.store
                     && run.range.end + (offset - size) == range.start
@@ -95,33 +118,29 @@ pub(crate) fn lay_out(module: &Module, remap: &Remap) -> Result<Code> {
 }
 
 /// The bodies of the methods that are written, in the order in which they are stored.
-fn stored_bodies(module: &Module, remap: &Remap) -> Result<Vec<Stored>> {
-    let layout = module.image.layout();
-    let mut bodies: Vec<Stored> = Vec::with_capacity(module.row_count(Table::MethodDef) as usize);
-    let mut others = Vec::new();
-    for method in remap.order(Table::MethodDef).map(MethodId::new) {
-        let (store, range) = match module.new_bodies.place(method) {
-            Some((chunk, range)) => (chunk + 1, range),
-            None => match module.raw_body(method)? {
-                Some(RawBody { bytes, .. }) => {
-                    let start = layout.range_from(module.get(method).rva).unwrap_or_default().start;
-                    (0, start..start + bytes.len())
-                }
-                None if module.get(method).rva == 0 => continue,
-                None => {
-                    let name = module.method_name(method);
-                    return Err(Error::unsupported(format!(
-                        "{name} is native code, which cannot be moved"
-                    )));
-                }
-            },
-        };
-        let (start, len) = (range.start as u32, range.len() as u32);
-        let body = Stored { store: store as u32, start, len, method };
-        let is_in_order = store == 0 && bodies.last().is_none_or(|last| last.start <= start);
-        if is_in_order { bodies.push(body) } else { others.push(body) }
-    }
-    // Most stand in order already, and only need the rest merged in.
+fn stored_bodies(module: &Module, remap: &Remap, stores: &[Bytes]) -> Result<Vec<Stored>> {
+    let unplaced =
+        |row| Stored { store: 0, start: 0, len: 0, is_fat: false, method: MethodId::new(row) };
+    let mut bodies: Vec<Stored> = remap.order(Table::MethodDef).map(unplaced).collect();
+    // Each header is a miss in the processor's cache.
+    let placed = bodies
+        .par_chunks_mut(METHODS_PER_TASK)
+        .map(|it| it.iter_mut().try_for_each(|body| body.find(module, stores)));
+    placed.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+
+    // Most stand in order already, among the old or among the new ones, and only need the rest merged in.
+    let mostly_new = 2 * bodies.iter().filter(|it| it.store != 0).count() > bodies.len();
+    let (mut others, mut last) = (Vec::new(), 0);
+    bodies.retain(|body| {
+        let exists = body.store != 0 || body.len != 0;
+        let is_in_order = exists && (body.store != 0) == mostly_new && last <= body.place();
+        if is_in_order {
+            last = body.place();
+        } else if exists {
+            others.push(*body);
+        }
+        is_in_order
+    });
     others.sort_by_key(Stored::place);
     bodies.append(&mut others);
     bodies.sort_by_key(Stored::place);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::signature::map_blob_tokens;
-use crate::{Blob, Error, MemberRefId, Module, Result, Token, TypeDefId};
+use crate::{Blob, Error, MemberRefId, Module, Result, Table, Token, TypeDefId};
 
 impl Module {
     /// The rows that this one points at, in its cells and in its signature, but for its owner. Its body and the types
@@ -11,9 +11,7 @@ impl Module {
     pub fn mentions(&self, token: Token) -> Result<Vec<Token>> {
         let holder = token.table().and_then(|table| Some((table, self.holder(table)?)));
         let Some((table, metadata)) = holder else { return Ok(Vec::new()) };
-        let columns = (0..table.columns().len()).filter(|&it| table.key().column() != Some(it));
-        let targets = columns.map(|column| metadata.target(table, token.row(), column));
-        let mut mentioned: Vec<Token> = targets.filter(|it| !it.is_null()).collect();
+        let mut mentioned: Vec<Token> = self.mentions_in_cells(table, token.row()).collect();
         if let Some((column, format)) = table.formatted_blob() {
             let blob = metadata.blob(Blob(metadata.cell(table, token.row(), column)));
             let mut note = |it| {
@@ -24,6 +22,15 @@ impl Module {
                 .map_err(|error| error.within(format_args!("the signature of {token}")))?;
         }
         Ok(mentioned)
+    }
+
+    /// Those [mentions](Self::mentions) that do not stand in the signature.
+    pub(crate) fn mentions_in_cells(&self, table: Table, row: u32) -> impl Iterator<Item = Token> {
+        let metadata = self.holder(table);
+        let columns =
+            (0..table.columns().len()).filter(move |&it| table.key().column() != Some(it));
+        let targets = columns.filter_map(move |column| Some(metadata?.target(table, row, column)));
+        targets.filter(|it| !it.is_null())
     }
 }
 

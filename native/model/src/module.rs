@@ -86,6 +86,12 @@ impl Module {
         }
     }
 
+    /// Frees the memory that only further edits would need.
+    pub fn end_edits(&mut self) {
+        self.interned = Interned::default();
+        self.image.metadata.forget_added_entries();
+    }
+
     /// Whether the JIT will optimise this module's code, as it does unless `DebuggableAttribute` forbids it.
     pub fn is_optimised(&self) -> bool {
         *self.is_optimised.get_or_init(|| {

@@ -1,7 +1,9 @@
 //! Writes a module: bodies and blobs stay as they are, and only their tokens follow the remap.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 
+use rustc_hash::FxHashMap;
 use weft_image::symbols::Import;
 use weft_image::{Code, Contents, DataBlock, WriteOptions};
 use weft_image::{Cursor, Image, Metadata, Put, Remap, metadata::BlobFormat};
@@ -97,15 +99,25 @@ fn renumber_blobs(image: &mut Image, remap: &Remap) -> Result<()> {
 fn renumber_blobs_of(metadata: &mut Metadata, remap: &Remap) -> Result<()> {
     for &table in Table::ALL {
         let Some((column, format)) = table.formatted_blob() else { continue };
-        let rows: Vec<u32> = remap.order(table).collect();
-        for row in rows {
-            let blob = metadata.blob(Blob(metadata.cell(table, row, column)));
-            let written = renumber_blob(format, blob, remap)
-                .map_err(|error| error.within(format_args!("row {}", Token::new(table, row))))?;
-            if written != blob {
-                let written = metadata.add_blob(&written);
-                metadata.set_cell(table, row, column, written.0);
-            }
+        // Many rows share a blob.
+        let mut renumbered = FxHashMap::default();
+        for row in remap.order(table) {
+            let old = metadata.cell(table, row, column);
+            let new = match renumbered.entry(old) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(unknown) => {
+                    let blob = metadata.blob(Blob(old));
+                    let written = renumber_blob(format, blob, remap).map_err(|error| {
+                        error.within(format_args!("row {}", Token::new(table, row)))
+                    })?;
+                    *unknown.insert(if written == blob {
+                        old
+                    } else {
+                        metadata.add_blob(&written).0
+                    })
+                }
+            };
+            metadata.set_cell(table, row, column, new);
         }
     }
     Ok(())

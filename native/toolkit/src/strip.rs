@@ -1,8 +1,6 @@
 //! Removing a library of attributes that only the build reads, and that is not copied to the output.
 
-use weft_model::{
-    AssemblyRefId, CustomAttributeId, Error, ErrorKind, Location, Module, Table, Token, rows,
-};
+use weft_model::{AssemblyRefId, Error, ErrorKind, Location, Module, Table, Token, rows};
 
 use crate::{Applied, Context, Enhancer, Failure, codes};
 
@@ -14,10 +12,8 @@ pub fn strip_library(context: &mut Context<'_>, assemblies: &[&str]) -> Result<b
         module.ids().filter(|&it| is_listed(module.referenced_name(it).name)).collect();
     let Some(&first) = libraries.first() else { return Ok(false) };
     let name = module.referenced_name(first).name.to_owned();
-    let is_theirs = |&attribute: &CustomAttributeId| {
-        module.assembly_of(module.attribute_type(attribute)).is_some_and(|it| is_listed(it.name))
-    };
-    let attributes: Vec<_> = module.ids().filter(is_theirs).collect();
+    let attributes =
+        module.attributes_where(|of| module.assembly_of(of).is_some_and(|it| is_listed(it.name)));
     attributes.into_iter().for_each(|attribute| module.remove(attribute));
     libraries.iter().for_each(|&library| module.remove(library));
 

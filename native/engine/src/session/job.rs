@@ -189,6 +189,7 @@ impl Job {
         if self.settings.debug_il {
             self.point_symbols_at_il(&mut draft)?;
         }
+        self.module.end_edits();
         let Settings { input, output, verify, .. } = &self.settings;
         let pdb_paths = self.pdb_paths();
         let new_pdb_name = pdb_paths.as_ref().map(|(_, target)| files::name_of(target));

@@ -9,7 +9,7 @@ use weft_model::flags::method;
 use weft_model::{
     Code, Diagnostic, Home, Location, MethodId, Module, Token, TypeDefId, Unresolved, rows,
 };
-use weft_toolkit::types::{Access, Instance, Method, Type, TypeDefinition, Types};
+use weft_toolkit::types::{Access, Instance, Memo, Method, Type, TypeDefinition, Types};
 
 use super::equality::Comparison;
 use super::invoker::Interceptor;
@@ -23,8 +23,8 @@ pub(super) struct Project<'r> {
     pub marks: Marks,
     pub interceptor: Option<Interceptor>,
     /// The methods of each base class that have the name of an invoker.
-    pub invokers: RefCell<FxHashMap<TypeDefinition<'r>, Vec<MethodId>>>,
-    pub comparisons: RefCell<FxHashMap<Type<'r>, Rc<Comparison<'r>>>>,
+    pub invokers: Memo<TypeDefinition<'r>, Vec<MethodId>>,
+    pub comparisons: Memo<Type<'r>, Arc<Comparison<'r>>>,
 }
 
 impl Project<'_> {

@@ -1,6 +1,6 @@
 //! How two values of a type are compared, with the result that PropertyChanged.Fody gets but without its boxing.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use weft_model::flags::field;
 use weft_model::signature::Primitive;
@@ -65,21 +65,15 @@ pub(super) fn of_property<'r>(
     scope: &Scope<'_, 'r>,
     project: &Project<'r>,
     of: &Type<'r>,
-) -> Result<Rc<Comparison<'r>>> {
+) -> Result<Arc<Comparison<'r>>> {
     // The answer is the same in all classes, but for their type parameters and the private methods that they see.
     let mut hosts = scope.types.resolver.own.nesting(scope.host);
     let is_around = of
         .token()
         .is_some_and(|it| it.home == Home::Own && hosts.any(|host| host == it.id.token()));
     let is_shared = !is_around && !has_parameter(of) && !project.options.uses_static_equals_of_base;
-    if let Some(known) = project.comparisons.borrow().get(of).filter(|_| is_shared) {
-        return Ok(known.clone());
-    }
-    let comparison = Rc::new(choose(scope, &project.options, of)?);
-    if is_shared {
-        project.comparisons.borrow_mut().insert(of.clone(), comparison.clone());
-    }
-    Ok(comparison)
+    let find = || choose(scope, &project.options, of).map(Arc::new);
+    if is_shared { project.comparisons.get_or_try(of, find) } else { find() }
 }
 
 fn has_parameter(of: &Type<'_>) -> bool {

@@ -150,9 +150,7 @@ fn named_like_invokers<'r>(class: &Class<'_, 'r>, owner: &Instance<'r>) -> Vec<M
     };
     let found = match owner.definition == class.lineage[0].definition {
         true => search(),
-        false => {
-            project.invokers.borrow_mut().entry(owner.definition).or_insert_with(search).clone()
-        }
+        false => project.invokers.get_or(&owner.definition, search),
     };
     found.into_iter().map(|id| Method { owner: owner.clone(), id }).collect()
 }

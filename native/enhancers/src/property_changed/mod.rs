@@ -17,10 +17,9 @@ mod properties;
 mod selection;
 mod uses;
 
-use std::cell::RefCell;
-
+use rayon::prelude::*;
 use weft_model::{Diagnostic, Severity};
-use weft_toolkit::types::Index;
+use weft_toolkit::types::{Index, Memo};
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
 
 use self::class::Project;
@@ -49,20 +48,29 @@ impl Enhancer for PropertyChanged {
             options: self.0.clone(),
             marks: Marks::read(context.module)?,
             interceptor: invoker::find_interceptor(context.module)?,
-            invokers: RefCell::default(),
-            comparisons: RefCell::default(),
+            invokers: Memo::default(),
+            comparisons: Memo::default(),
         };
         let index = Index::new(context.references);
         let (mut emitter, mut inlined) =
             (Emitter::new(&index, context.leeway), Inlined::new(context.module));
         let (mut setters, mut adds_members) = (0, false);
         let mut said = Vec::new();
-        for id in selection::candidates(index.types(context.module), &project.marks)? {
-            if let Some(plan) = plan::make(index.types(context.module), &project, id, &mut said)? {
-                inlined.note(&plan);
-                emitter.class(context.module, id, &plan)?;
-                setters += plan.setters.len();
-                adds_members |= plan.adds_members();
+        let candidates = selection::candidates(index.types(context.module), &project.marks)?;
+        for group in selection::independent_groups(context.module, &candidates) {
+            let types = index.types(context.module);
+            let plan = |&id| {
+                let mut said = Vec::new();
+                (id, plan::make(types, &project, id, &mut said), said)
+            };
+            for (id, plan, mut of_class) in group.par_iter().map(plan).collect::<Vec<_>>() {
+                said.append(&mut of_class);
+                if let Some(plan) = plan? {
+                    inlined.note(&plan);
+                    emitter.class(context.module, id, &plan)?;
+                    setters += plan.setters.len();
+                    adds_members |= plan.adds_members();
+                }
             }
         }
         emitter.finish(context.module)?;

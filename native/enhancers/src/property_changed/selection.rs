@@ -13,6 +13,10 @@ use super::marks::Marks;
 
 pub(super) const COMPONENT_MODEL: &str = "System.ComponentModel";
 pub(super) const INTERFACE: &str = "INotifyPropertyChanged";
+/// Bounds how many plans are held at one time.
+const GROUP_SIZE: usize = 64;
+/// A class with more bases, or with a cycle of them, starts a new group in any case.
+const SEARCHED_BASES: usize = 16;
 
 /// The classes that pass the filters and may need work, each after its bases. A base passes if an heir does.
 pub(super) fn candidates(types: Types<'_, '_>, marks: &Marks) -> Result<Vec<TypeDefId>, Failure> {
@@ -46,6 +50,25 @@ pub(super) fn candidates(types: Types<'_, '_>, marks: &Marks) -> Result<Vec<Type
         (has_members || marks.on(id).adds_interface) && !module.is_interface(id)
     });
     Ok(ordered)
+}
+
+/// Cuts the [candidates] into groups that can be planned at once, since no class stands in one with a base of it.
+pub(super) fn independent_groups<'c>(
+    module: &Module,
+    candidates: &'c [TypeDefId],
+) -> Vec<&'c [TypeDefId]> {
+    let (mut groups, mut start) = (Vec::new(), 0);
+    for (index, &id) in candidates.iter().enumerate() {
+        let group = &candidates[start..index];
+        let mut bases = std::iter::successors(own_base(module, id), |&it| own_base(module, it));
+        let has_many_bases = bases.clone().nth(SEARCHED_BASES).is_some();
+        if group.len() == GROUP_SIZE || has_many_bases || bases.any(|it| group.contains(&it)) {
+            groups.push(group);
+            start = index;
+        }
+    }
+    groups.push(&candidates[start..]);
+    groups
 }
 
 fn own_base(module: &Module, id: TypeDefId) -> Option<TypeDefId> {

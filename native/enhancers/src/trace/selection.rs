@@ -105,7 +105,6 @@ impl Fate {
 }
 
 /// Some methods, sorted by their fate.
-#[derive(Default)]
 struct Sorted {
     covered: Part,
     /// By fate: how many methods have it, and the names of the first ones.
@@ -124,7 +123,9 @@ struct Rules<'a> {
 
 impl Rules<'_> {
     fn sort(&self, methods: &[MethodId]) -> Sorted {
-        let (source, mut sorted) = (Source::new(self.module), Sorted::default());
+        let source = Source::new(self.module);
+        let mut sorted =
+            Sorted { covered: Part::with_room_for(methods.len()), groups: Default::default() };
         let owner = |&method: &MethodId| self.module.declaring_type(method);
         for members in methods.chunk_by(|a, b| owner(a) == owner(b)) {
             let usual_fate = self.usual_fate(&source, owner(&members[0]));

@@ -20,7 +20,6 @@ pub(super) struct Target {
 pub(super) struct Targets(pub Vec<Part>);
 
 /// Tens of thousands of names are slow to allocate one by one, so they stand in one text.
-#[derive(Default)]
 pub(super) struct Part {
     /// Each with the lengths of its owner and its member in `names`. An owner like the one before is left out.
     targets: Vec<(Target, Option<u32>, u32)>,
@@ -29,6 +28,14 @@ pub(super) struct Part {
 }
 
 impl Part {
+    /// Room that is never written to costs no memory, as growing does.
+    pub fn with_room_for(methods: usize) -> Self {
+        const LONG_NAME: usize = 32;
+        let (targets, names) =
+            (Vec::with_capacity(methods), String::with_capacity(methods * LONG_NAME));
+        Self { targets, names, last_owner: None }
+    }
+
     pub fn push(&mut self, target: Target, MethodName { owner, member, .. }: MethodName<'_>) {
         let mut owner_length = None;
         if !self.last_owner.as_ref().is_some_and(|last| Arc::ptr_eq(last, &owner)) {

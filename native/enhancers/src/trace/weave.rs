@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use weft_model::il::{Body, Op};
-use weft_model::{MethodId, Module, References, Resolver, Token, UserString};
+use weft_model::{Error, MethodId, Module, References, Resolver, Token, UserString};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::MachineKind;
@@ -48,15 +48,34 @@ pub(super) fn all(
         }
     }
 
-    let (index, nothing) = (Index::new(references), FxHashSet::default());
-    let calls = Calls { index: &index, hidden: hidden.unwrap_or(&nothing) };
-    let mut steps = Vec::with_capacity(targets.len());
     let mut owner = UserString::default();
-    for (target, new_owner, member) in targets.named() {
+    let mut add_name = |module: &mut Module, new_owner: Option<&str>, member| {
         if let Some(text) = new_owner {
             owner = module.literal(text)?;
         }
-        let name = [owner, module.literal(member)?];
+        Ok::<_, Error>([owner, module.literal(member)?])
+    };
+    let enclose = |module: &Module, method, step: &Step, body: &mut Body| {
+        step.enclose(Resolver::new(module, references), method, body)
+    };
+    if hidden.is_none() && activities.is_none() && async_slices.is_none() {
+        // A method then needs nothing but its name, which can be added while others are rewritten.
+        let named = targets.named();
+        let steps = named.filter_map(|it| Some((step_sinks[it.0.sink as usize]?, it)));
+        return Ok(module.enclose_bodies_of(
+            steps,
+            |module, (sink, (target, new_owner, member))| {
+                Ok((target.method, Step::new(sink, add_name(module, new_owner, member)?)))
+            },
+            enclose,
+        )?);
+    }
+
+    let (index, nothing) = (Index::new(references), FxHashSet::default());
+    let calls = Calls { index: &index, hidden: hidden.unwrap_or(&nothing) };
+    let mut steps = Vec::with_capacity(targets.len());
+    for (target, new_owner, member) in targets.named() {
+        let name = add_name(module, new_owner, member)?;
         let mut step_sink = step_sinks[target.sink as usize];
         if let Some(subject) = target.subject {
             if let Some(show) = step_sink.and_then(|it| it.show) {
@@ -75,27 +94,44 @@ pub(super) fn all(
                 step_sink = step_sink.filter(|_| !is_runtime_async);
             }
         }
-        steps.extend(step_sink.map(|sink| (target.method, ([sink.enter, sink.exit], name))));
+        steps.extend(step_sink.map(|sink| (target.method, Step::new(sink, name))));
     }
     drop(targets);
+    Ok(module.enclose_bodies(&steps, enclose)?)
+}
 
-    Ok(module.enclose_bodies(
-        &steps,
-        |module, method, &([enter, exit], name): &([MethodId; 2], [UserString; 2]), body| {
-            let enter = |body: &mut Body, ()| {
-                _ = body.emit(Op::Ldstr, name[0]).emit(Op::Ldstr, name[1]).emit(Op::Call, enter)
-            };
-            let exit = |body: &mut Body, ()| _ = body.emit(Op::Call, exit);
-            // No handler runs when the runtime suspends a method, so its thread would keep the depth.
-            let name_only = |body: &mut Body, ()| {
-                enter(body, ());
-                exit(body, ());
-            };
-            let hooks = match wrap::is_runtime_async(module, method) {
-                true => Hooks { entry: Some(&name_only), ..Hooks::default() },
-                false => Hooks { entry: Some(&enter), exit: Some(&exit), ..Hooks::default() },
-            };
-            wrap::wrap(Resolver::new(module, references), method, body, hooks)
-        },
-    )?)
+/// What one body reports, and to whom.
+struct Step {
+    enter: MethodId,
+    exit: MethodId,
+    name: [UserString; 2],
+}
+
+impl Step {
+    fn new(StepSink { enter, exit, .. }: StepSink, name: [UserString; 2]) -> Self {
+        Self { enter, exit, name }
+    }
+
+    fn enclose(
+        &self,
+        resolver: Resolver<'_, '_>,
+        method: MethodId,
+        body: &mut Body,
+    ) -> Result<(), Error> {
+        let [owner, member] = self.name;
+        let enter = |body: &mut Body, ()| {
+            _ = body.emit(Op::Ldstr, owner).emit(Op::Ldstr, member).emit(Op::Call, self.enter)
+        };
+        let exit = |body: &mut Body, ()| _ = body.emit(Op::Call, self.exit);
+        // No handler runs when the runtime suspends a method, so its thread would keep the depth.
+        let name_only = |body: &mut Body, ()| {
+            enter(body, ());
+            exit(body, ());
+        };
+        let hooks = match wrap::is_runtime_async(resolver.own, method) {
+            true => Hooks { entry: Some(&name_only), ..Hooks::default() },
+            false => Hooks { entry: Some(&enter), exit: Some(&exit), ..Hooks::default() },
+        };
+        wrap::wrap(resolver, method, body, hooks)
+    }
 }

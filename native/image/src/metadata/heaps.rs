@@ -120,6 +120,18 @@ impl Heaps {
             .is_some_and(|rest| matches!(rest, [] | [0, ..]))
     }
 
+    /// The first byte, or zero for the empty string.
+    #[inline]
+    pub fn string_initial(&self, index: Str) -> u8 {
+        self.strings.tail(index.0).first().copied().unwrap_or(0)
+    }
+
+    /// Whether any string has the byte. One pass over all is quicker than a look at each of many.
+    pub fn any_string_has(&self, byte: u8) -> bool {
+        let Heap { original, continued, added, .. } = &self.strings;
+        [&original[..], continued, added].iter().any(|part| memchr::memchr(byte, part).is_some())
+    }
+
     /// A blob whose length runs past the heap reads as empty.
     #[inline]
     pub fn blob(&self, index: Blob) -> &[u8] {
@@ -173,6 +185,13 @@ impl Heaps {
         added.put_compressed(number);
         added.extend_from_slice(rest);
         Blob(offset as u32)
+    }
+
+    /// Frees what finds equal entries. Those that are added later may repeat earlier ones.
+    pub fn forget_added_entries(&mut self) {
+        for heap in [&mut self.strings, &mut self.user_strings, &mut self.blobs] {
+            heap.interned = FxHashMap::default();
+        }
     }
 
     pub(crate) fn blobs_size(&self) -> usize {

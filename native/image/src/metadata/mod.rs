@@ -263,25 +263,38 @@ impl Metadata {
     /// Builds the string and blob heaps anew from what the rows use, so that nothing else stays in the file.
     /// Not for a PDB, whose blobs hold offsets of other blobs.
     pub fn drop_unused_heap_entries(&mut self) {
-        let old = Heaps {
-            strings: std::mem::take(&mut self.heaps.strings),
-            blobs: std::mem::take(&mut self.heaps.blobs),
-            ..Heaps::default()
-        };
+        let ((strings, string_cells), (blobs, blob_cells)) = rayon::join(
+            || {
+                self.move_entries(Column::Str, |new, at| {
+                    new.add_string_bytes(self.string_bytes(Str(at))).0
+                })
+            },
+            || self.move_entries(Column::Blob, |new, at| new.add_blob(self.blob(Blob(at))).0),
+        );
+        (self.heaps.strings, self.heaps.blobs) = (strings.strings, blobs.blobs);
+        for (table, column, offsets) in string_cells.into_iter().chain(blob_cells) {
+            self.tables[table as usize].relocate(column, &offsets);
+        }
+    }
+
+    /// New heaps with what the columns of one kind use, and the cells of each such column.
+    fn move_entries(
+        &self,
+        kind: Column,
+        copy: impl Fn(&mut Heaps, u32) -> u32,
+    ) -> (Heaps, Vec<(Table, usize, Vec<u32>)>) {
+        let (mut heaps, mut columns) = (Heaps::default(), Vec::new());
         for &table in Table::ALL {
-            for (column, kind) in table.columns().iter().enumerate() {
-                for row in 1..=self.row_count(table) {
-                    let cell = self.cell(table, row, column);
-                    let value = match kind {
-                        Column::Str | Column::Blob if self.table(table).is_removed(row) => 0,
-                        Column::Str => self.heaps.add_string_bytes(old.string_bytes(Str(cell))).0,
-                        Column::Blob => self.heaps.add_blob(old.blob(Blob(cell))).0,
-                        _ => break,
-                    };
-                    self.tables[table as usize].relocate(row, column, value);
-                }
+            let storage = self.table(table);
+            for column in (0..table.columns().len()).filter(|&it| table.columns()[it] == kind) {
+                let offsets = (1..storage.len() + 1).map(|row| match storage.is_removed(row) {
+                    true => 0,
+                    false => copy(&mut heaps, storage.stored(row, column)),
+                });
+                columns.push((table, column, offsets.collect()));
             }
         }
+        (heaps, columns)
     }
 
     /// A copy with an empty blob heap, whose cells the caller has to set anew.

@@ -1,5 +1,7 @@
 //! The tables of ECMA-335 II.22 and of the portable PDB. Reader, writer, remap and cloner all follow this list.
 
+use std::sync::LazyLock;
+
 use super::{BlobFormat, Coded, Column};
 
 /// How a table's rows are found and ordered.
@@ -232,10 +234,18 @@ impl Table {
 
     /// The table whose list column owns this table's rows, and that column.
     pub fn list_owner(self) -> Option<(Self, usize)> {
-        Self::ALL.iter().find_map(|&owner| {
-            let column = owner.columns().iter().position(|&column| column == Column::List(self))?;
-            Some((owner, column))
-        })
+        static OWNERS: LazyLock<[Option<(Table, usize)>; Table::SLOTS]> = LazyLock::new(|| {
+            let mut owners = [None; Table::SLOTS];
+            for &owner in Table::ALL {
+                for (index, &column) in owner.columns().iter().enumerate() {
+                    if let Column::List(child) = column {
+                        owners[child as usize] = Some((owner, index));
+                    }
+                }
+            }
+            owners
+        });
+        OWNERS[self as usize]
     }
 
     /// The column whose blobs are not [plain](BlobFormat::Plain). No table has two.

@@ -40,14 +40,38 @@ struct KeyIndex {
     column: Column,
     /// By the key as a file holds it, which is the order of most tables already.
     sorted: Vec<(u32, u32)>,
+    /// For each value of a key without its last `shift` bits, where those keys start in `sorted`.
+    starts: Vec<u32>,
+    shift: u32,
     later: FxHashMap<Token, Vec<u32>>,
 }
 
 impl KeyIndex {
+    /// About this many rows share an entry of `starts`.
+    const ROWS_TO_SEARCH: usize = 8;
+
+    fn new(column: Column, mut sorted: Vec<(u32, u32)>) -> Self {
+        sorted.sort_by_key(|&(key, _)| key);
+        let highest = sorted.last().map_or(0, |&(key, _)| key as usize);
+        let shift = (highest / (sorted.len() / Self::ROWS_TO_SEARCH + 2) + 1).ilog2();
+        let mut starts = Vec::with_capacity((highest >> shift) + 2);
+        for (position, &(key, _)) in (0..).zip(&sorted) {
+            while starts.len() <= (key >> shift) as usize {
+                starts.push(position);
+            }
+        }
+        starts.push(sorted.len() as u32);
+        Self { column, sorted, starts, shift, later: FxHashMap::default() }
+    }
+
     fn candidates(&self, key: Token) -> impl Iterator<Item = u32> {
         let stored = encode(self.column, key);
-        let start = self.sorted.partition_point(|&(other, _)| other < stored);
-        let sorted = self.sorted[start..].iter().take_while(move |&&(other, _)| other == stored);
+        let near = match self.starts.get((stored >> self.shift) as usize..) {
+            Some(&[start, end, ..]) => &self.sorted[start as usize..end as usize],
+            _ => &[],
+        };
+        let start = near.partition_point(|&(other, _)| other < stored);
+        let sorted = near[start..].iter().take_while(move |&&(other, _)| other == stored);
         sorted.map(|&(_, row)| row).chain(self.later.get(&key).into_iter().flatten().copied())
     }
 }
@@ -165,10 +189,8 @@ impl Storage {
     pub fn with_key(&self, key: Token) -> impl Iterator<Item = u32> {
         let index = self.by_key.get_or_init(|| {
             let column = self.table.key().column().unwrap_or(0);
-            let mut sorted: Vec<_> =
-                (1..self.len + 1).map(|row| (self.stored(row, column), row)).collect();
-            sorted.sort_by_key(|&(key, _)| key);
-            KeyIndex { column: self.table.columns()[column], sorted, later: FxHashMap::default() }
+            let keys = (1..self.len + 1).map(|row| (self.stored(row, column), row));
+            KeyIndex::new(self.table.columns()[column], keys.collect())
         });
         index.candidates(key).filter(move |&row| self.key(row) == key && !self.is_removed(row))
     }
@@ -198,13 +220,29 @@ impl Storage {
     pub fn set_cell(&mut self, row: u32, column: usize, value: u32) {
         if self.cell(row, column) != value {
             self.touch(row);
-            self.relocate(row, column, value);
+            self.store(row, column, value);
         }
     }
 
-    /// Sets a cell to an index that stands for what the old one did, which is no edit.
-    pub fn relocate(&mut self, row: u32, column: usize, value: u32) {
-        if row == 0 || row > self.len || self.cell(row, column) == value {
+    /// Sets a column of offsets in a heap to ones that stand for what the old ones did, which is no edit.
+    pub fn relocate(&mut self, column: usize, offsets: &[u32]) {
+        if !self.layout.is_wide(column) && offsets.iter().any(|&it| it > u16::MAX.into()) {
+            self.unpack();
+        }
+        let (of_packed, of_others) = offsets.split_at(self.packed_rows as usize);
+        if !of_packed.is_empty() {
+            let mut packed = Vec::from(std::mem::take(&mut self.packed));
+            for (row, &offset) in packed.chunks_exact_mut(self.layout.size).zip(of_packed) {
+                self.layout.write(row, column, offset);
+            }
+            self.packed = packed.into();
+        }
+        let rows = self.cells.chunks_exact_mut(self.table.columns().len());
+        rows.zip(of_others).for_each(|(row, &offset)| row[column] = offset);
+    }
+
+    fn store(&mut self, row: u32, column: usize, value: u32) {
+        if row == 0 || row > self.len {
             return;
         }
         if row <= self.packed_rows {

@@ -5,7 +5,6 @@ mod encode;
 mod named_types;
 mod type_name;
 
-use rustc_hash::FxHashMap;
 pub use type_name::{TypeName, TypeSuffix};
 use weft_image::Cursor;
 
@@ -142,15 +141,21 @@ impl Module {
         if types.is_empty() {
             return Vec::new();
         }
-        // Thousands of attributes share a few constructors.
-        let mut is_wanted = FxHashMap::default();
-        self.ids()
-            .filter(|&attribute: &CustomAttributeId| {
-                *is_wanted
-                    .entry(self.get(attribute).constructor)
-                    .or_insert_with(|| types.contains(&self.attribute_type(attribute)))
-            })
-            .collect()
+        self.attributes_where(|of| types.contains(&of))
+    }
+
+    /// Every use of the [attribute types](Self::attribute_type) that pass a test.
+    pub fn attributes_where(&self, is_wanted: impl Fn(Token) -> bool) -> Vec<CustomAttributeId> {
+        // Thousands of attributes share a few constructors, which are kept by their low bits.
+        let mut recent = [None; 256];
+        let has_wanted_type = |&attribute: &CustomAttributeId| {
+            let constructor = self.get(attribute).constructor;
+            match &mut recent[usize::from(constructor.0 as u8)] {
+                Some((known, answer)) if *known == constructor => *answer,
+                other => other.insert((constructor, is_wanted(self.attribute_type(attribute)))).1,
+            }
+        };
+        self.ids().filter(has_wanted_type).collect()
     }
 
     /// The first argument, if it is a string or a type. This needs no references.

@@ -102,7 +102,8 @@ impl Module {
         jobs: &[(MethodId, T)],
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        self.edit_all(jobs, Depth::Full, edit)
+        let mut rounds = jobs.chunks(ROUND);
+        self.edit_rounds(|_| Ok(rounds.next().unwrap_or_default()), Depth::Full, edit)
     }
 
     /// The same, much faster, for edits that only add code at the start, at the end, and in place of or before a `ret`.
@@ -112,12 +113,27 @@ impl Module {
         jobs: &[(MethodId, T)],
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        self.edit_all(jobs, Depth::Skim, edit)
+        let mut rounds = jobs.chunks(ROUND);
+        self.edit_rounds(|_| Ok(rounds.next().unwrap_or_default()), Depth::Skim, edit)
     }
 
-    fn edit_all<T: Sync, E: From<Error> + Send>(
+    /// The same, where later jobs are made while earlier ones are done. Making one may add literals, and nothing else.
+    pub fn enclose_bodies_of<S, T: Send + Sync, E: From<Error> + Send>(
         &mut self,
-        jobs: &[(MethodId, T)],
+        mut subjects: impl Iterator<Item = S> + Send,
+        mut make_job: impl FnMut(&mut Self, S) -> Result<(MethodId, T), E> + Send,
+        edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let next_round = |module: &mut Self| -> Result<Vec<_>, E> {
+            subjects.by_ref().take(ROUND).map(|it| make_job(module, it)).collect()
+        };
+        self.edit_rounds(next_round, Depth::Skim, edit)
+    }
+
+    /// Only the last round has fewer than [`ROUND`] jobs.
+    fn edit_rounds<T: Sync, R: AsRef<[(MethodId, T)]> + Send, E: From<Error> + Send>(
+        &mut self,
+        mut next_round: impl FnMut(&mut Self) -> Result<R, E> + Send,
         depth: Depth,
         edit: impl Fn(&Self, MethodId, &T, &mut Body) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
@@ -133,18 +149,25 @@ impl Module {
             encoder.batch.code.shrink_to_fit();
             Ok(encoder.batch)
         };
-        if jobs.len() < ROUND {
-            let batch = prepare(self, jobs)?;
+        let mut round = next_round(self)?;
+        if round.as_ref().len() < ROUND {
+            let batch = prepare(self, round.as_ref())?;
             self.install(vec![batch]);
             return Ok(());
         }
         // With a copy to read from, one round can be installed while the next is prepared.
         let (before, mut ready) = (self.clone(), Vec::new());
-        for round in jobs.chunks(ROUND) {
-            let batches =
-                (round.par_chunks(BATCH).with_max_len(1)).map(|jobs| prepare(&before, jobs));
-            let ((), next) = rayon::join(|| self.install(ready), || batches.collect::<Vec<_>>());
-            ready = next.into_iter().collect::<Result<_, E>>()?;
+        while !round.as_ref().is_empty() {
+            let batches = round.as_ref().par_chunks(BATCH).with_max_len(1);
+            let (next, prepared) = rayon::join(
+                || {
+                    self.install(ready);
+                    next_round(self)
+                },
+                || batches.map(|jobs| prepare(&before, jobs)).collect::<Vec<_>>(),
+            );
+            ready = prepared.into_iter().collect::<Result<_, E>>()?;
+            round = next?;
         }
         self.install(ready);
         Ok(())

@@ -9,18 +9,22 @@ use crate::attribute::TypeName;
 use crate::mentions::{OwnMembers, name_and_signature};
 use crate::parts::is_reference;
 use crate::{
-    CustomAttributeId, Definition, Error, Home, Module, Resolver, Result, Table, Token, TypeDefId,
-    rows,
+    CustomAttributeId, Definition, Error, Home, MethodId, Module, Resolver, Result, Table, Token,
+    TypeDefId, rows,
 };
 
 /// How many removed rows an error names, and how many users of each.
 const LISTED: usize = 5;
+/// How many rows a thread takes at a time.
+const ROWS_PER_TASK: usize = 4096;
 
 pub(super) struct Search<'m> {
     module: &'m Module,
     resolver: Resolver<'m, 'm>,
     /// Each removed row, and each reference that leads to one, with that row.
     causes: FxHashMap<Token, Token>,
+    /// A bit for each table that has such a row, which spares most tokens the search.
+    tables: u64,
     /// The removed types and assembly references by name, for those who name them in text.
     types: FxHashMap<&'m str, Token>,
     assemblies: FxHashMap<String, Token>,
@@ -43,12 +47,12 @@ impl<'m> Search<'m> {
     pub fn run(resolver: Resolver<'m, 'm>) -> Result<Vec<Token>> {
         let mut search = Self::new(resolver);
         search.follow_references()?;
+        search.tables = search.causes.keys().fold(0, |tables, &it| tables | table_bit(it));
         for &table in Table::ALL.iter().filter(|&&table| !is_reference(table)) {
             let rows = search.module.holder(table).into_iter().flat_map(|it| it.tokens(table));
             let rows: Vec<Token> = rows.collect();
-            let fate =
-                |token| search.fate(table, token).map(|it| it.map(|it| (token, it))).transpose();
-            for found in rows.into_par_iter().filter_map(fate).collect::<Vec<_>>() {
+            let fates = rows.par_chunks(ROWS_PER_TASK).flat_map_iter(|it| search.fates(table, it));
+            for found in fates.collect::<Vec<_>>() {
                 match found? {
                     (token, Fate::GoesAlong) => search.leftovers.push(token),
                     (token, Fate::Uses(removed)) => removed.into_iter().for_each(|used| {
@@ -65,8 +69,17 @@ impl<'m> Search<'m> {
     fn new(resolver: Resolver<'m, 'm>) -> Self {
         let module = resolver.own;
         let (causes, types, assemblies, settable, leftovers, users) = Default::default();
-        let mut search =
-            Self { module, resolver, causes, types, assemblies, settable, leftovers, users };
+        let mut search = Self {
+            module,
+            resolver,
+            causes,
+            tables: u64::MAX,
+            types,
+            assemblies,
+            settable,
+            leftovers,
+            users,
+        };
         for (&token, name) in &module.unchecked_removals {
             search.causes.insert(token, token);
             if token.table() == Some(Table::TypeDef) {
@@ -136,13 +149,33 @@ impl<'m> Search<'m> {
         found
     }
 
+    /// Leaves out the rows that the removals do not touch.
+    fn fates(&self, table: Table, rows: &[Token]) -> Vec<Result<(Token, Fate)>> {
+        let (module, mut fates) = (self.module, Vec::new());
+        let blobs = module.holder(table).zip(table.formatted_blob());
+        // Many rows share a blob. What that of an attribute means depends on the constructor.
+        let mut harmless = FxHashSet::default();
+        for &token in rows {
+            let blob =
+                blobs.map(|(metadata, (column, _))| metadata.cell(table, token.row(), column));
+            let attribute = token.id::<rows::CustomAttribute>().map(|id| module.get(id));
+            let content = (blob, attribute.map(|it| it.constructor));
+            let is_untouched = harmless.contains(&content)
+                && !module.mentions_in_cells(table, token.row()).any(|it| self.is_gone(it));
+            let is_part_of_leftover = attribute.is_some_and(|it| self.is_gone(it.parent));
+            if is_untouched || is_part_of_leftover {
+                continue;
+            }
+            match self.fate(table, token).transpose() {
+                Some(fate) => fates.push(fate.map(|it| (token, it))),
+                None => _ = harmless.insert(content),
+            }
+        }
+        fates
+    }
+
     fn fate(&self, table: Table, token: Token) -> Result<Option<Fate>> {
         let module = self.module;
-        let is_part_of_leftover = table == Table::CustomAttribute
-            && module.owner_of(token).is_some_and(|it| self.is_gone(it));
-        if is_part_of_leftover {
-            return Ok(None);
-        }
         let mut mentioned = module.mentions(token)?;
         if self.goes_along(token, &mentioned) {
             return Ok(Some(Fate::GoesAlong));
@@ -207,7 +240,16 @@ impl<'m> Search<'m> {
 
     fn bodies(&mut self) -> Result<()> {
         let module = self.module;
-        for method in module.ids::<rows::MethodDef>() {
+        let is_plainly_no_user = |method| {
+            let check = |_, token| if self.is_gone(token) { Err(None) } else { Ok(()) };
+            module.raw_body(method).is_ok_and(|body| {
+                body.is_none_or(|it| it.visit_tokens::<Option<Error>>(check).is_ok())
+            })
+        };
+        let mut methods: Vec<MethodId> = module.ids().collect();
+        let unsure = methods.into_par_iter().with_min_len(ROWS_PER_TASK);
+        methods = unsure.filter(|&it| !is_plainly_no_user(it)).collect();
+        for method in methods {
             let Some(body) = module.raw_body(method)? else { continue };
             let visited = body.visit_tokens(|_, token| {
                 self.note(token, || format!("the code of {}", module.method_name(method)));
@@ -218,8 +260,9 @@ impl<'m> Search<'m> {
         Ok(())
     }
 
+    #[inline]
     fn is_gone(&self, token: Token) -> bool {
-        self.causes.contains_key(&token)
+        self.tables & table_bit(token) != 0 && self.causes.contains_key(&token)
     }
 
     fn note(&mut self, used: Token, user: impl FnOnce() -> String) {
@@ -240,6 +283,10 @@ impl<'m> Search<'m> {
         });
         Error::invalid_edit(format!("{}; remove or change each use too", list(clauses, "; ")))
     }
+}
+
+fn table_bit(token: Token) -> u64 {
+    token.table().map_or(0, |table| 1 << table as u8)
 }
 
 fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {

@@ -54,9 +54,9 @@ impl<'a> Generated<'a> {
     }
 }
 
-/// Whether no compiler can have made the method's name up.
-pub(super) fn is_plain(name: &[u8]) -> bool {
-    !matches!(name, [b'<' | b'_', ..]) && !name.contains(&b'@')
+/// Whether a method's name that starts so can be one that C# or Visual Basic made up. F# marks its own with `@`.
+pub(super) fn may_start_generated(initial: u8) -> bool {
+    matches!(initial, b'<' | b'_')
 }
 
 /// Splits `<outer>rest`, where `outer` can hold brackets of its own.

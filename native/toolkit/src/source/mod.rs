@@ -46,6 +46,8 @@ pub struct Source<'m> {
     referrers: OnceCell<FxHashMap<MethodId, MethodId>>,
     type_names: RefCell<FxHashMap<TypeDefId, Arc<str>>>,
     closure_numbers: OnceCell<FxHashMap<TypeDefId, u32>>,
+    /// Whether any name in the module has an `@`.
+    has_fsharp_names: OnceCell<bool>,
     /// Methods are mostly asked about type by type.
     last_type: RefCell<(TypeDefId, Option<Arc<str>>)>,
 }
@@ -62,11 +64,13 @@ impl<'m> Source<'m> {
             referrers: OnceCell::new(),
             type_names: RefCell::default(),
             closure_numbers: OnceCell::new(),
+            has_fsharp_names: OnceCell::new(),
             last_type: RefCell::default(),
         }
     }
 
     /// The state machine that a method's attribute names. F# marks none.
+    #[inline]
     pub fn state_machine(&self, kickoff: MethodId) -> Option<StateMachine> {
         self.machines.get(&kickoff).copied()
     }
@@ -82,12 +86,8 @@ impl<'m> Source<'m> {
         if last.0 != owner {
             *last = (owner, self.plain_type(owner));
         }
-        let (owner, member) = (last.1.clone()?, self.method_text(method));
-        generated::is_plain(member.as_bytes()).then(|| MethodName {
-            owner,
-            member: member.into(),
-            is_inner: false,
-        })
+        let owner = last.1.as_ref().filter(|_| self.has_plain_name(method))?.clone();
+        Some(MethodName { owner, member: self.method_text(method).into(), is_inner: false })
     }
 
     /// The name of a type that the user wrote.
@@ -97,8 +97,12 @@ impl<'m> Source<'m> {
     }
 
     /// Whether a method of a [plain type](Self::plain_type) is a [plain member](Self::plain_member).
+    #[inline]
     pub fn has_plain_name(&self, method: MethodId) -> bool {
-        generated::is_plain(self.module.string_bytes(self.module.get(method).name))
+        let (module, name) = (self.module, self.module.get(method).name);
+        let may_be_fsharp = *self.has_fsharp_names.get_or_init(|| module.any_string_has(b'@'));
+        !(generated::may_start_generated(module.string_initial(name))
+            || may_be_fsharp && module.string_bytes(name).contains(&b'@'))
     }
 
     pub fn role(&self, method: MethodId) -> Role {

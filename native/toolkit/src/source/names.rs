@@ -10,6 +10,8 @@ use weft_model::{MethodId, TypeDefId, limits, rows};
 use super::generated::{Generated, is_fsharp_closure, is_generated_type, source_type_name};
 use super::{Role, Source};
 
+const USUAL_NAME_LENGTH: usize = 128;
+
 /// A name in two parts, because many methods share each and an assembly holds only 16 MB of literals.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MethodName<'m> {
@@ -83,23 +85,29 @@ impl<'m> Source<'m> {
     /// `Namespace.Type.Nested`, without generic arity and without the types that a compiler has put between.
     pub fn type_name(&self, id: TypeDefId) -> Arc<str> {
         let compute = || {
-            let path: Vec<TypeDefId> =
-                self.module.nesting(id).filter_map(|token| token.id()).collect();
-            let namespace = path
-                .last()
-                .map(|&outermost| self.module.string(self.module.get(outermost).namespace));
-            let namespace =
-                namespace.filter(|namespace| !namespace.is_empty() && !namespace.starts_with('<'));
-            let names = path
-                .iter()
-                .rev()
-                .map(|&part| self.type_text(part))
-                .filter(|name| !is_generated_type(name));
-            let parts: Vec<&str> =
-                namespace.into_iter().chain(names.map(source_type_name)).collect();
-            if parts.is_empty() { self.type_text(id).into() } else { parts.join(".").into() }
+            let mut text = String::with_capacity(USUAL_NAME_LENGTH);
+            let is_named = self.spell_type(id, limits::TYPE_NESTING, &mut text);
+            if is_named { text.into() } else { self.type_text(id).into() }
         };
         self.type_names.borrow_mut().entry(id).or_insert_with(compute).clone()
+    }
+
+    /// Appends the parts of [`type_name`](Self::type_name), and says whether there is one.
+    fn spell_type(&self, id: TypeDefId, levels: usize, text: &mut String) -> bool {
+        let has_prefix = match self.module.enclosing_type(id).filter(|_| levels > 0) {
+            Some(outer) => self.spell_type(outer, levels - 1, text),
+            None => {
+                let namespace = self.module.string(self.module.get(id).namespace);
+                text.push_str(if namespace.starts_with('<') { "" } else { namespace });
+                !text.is_empty()
+            }
+        };
+        let name = self.type_text(id);
+        if is_generated_type(name) {
+            return has_prefix;
+        }
+        text.extend([if has_prefix { "." } else { "" }, source_type_name(name)]);
+        true
     }
 
     /// Counts F# lambdas within their member, from one.

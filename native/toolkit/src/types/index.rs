@@ -1,5 +1,6 @@
 //! Remembers what has been found out about types.
 
+use std::convert::Infallible;
 use std::hash::Hash;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 
@@ -70,7 +71,7 @@ impl<'m, 'r: 'm> Types<'m, 'r> {
 }
 
 /// No lock is held while an answer is worked out, so that may ask further questions. Two threads may then both do it.
-pub(crate) struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
+pub struct Memo<K, V>(RwLock<FxHashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -83,6 +84,11 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
+    pub fn get_or(&self, key: &K, find: impl FnOnce() -> V) -> V {
+        let Ok(value) = self.get_or_try(key, || Ok::<_, Infallible>(find()));
+        value
+    }
+
     pub fn get_or_try<E>(&self, key: &K, find: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
         if let Some(known) = self.get(key) {
             return Ok(known);
@@ -91,7 +97,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         Ok(self.write().entry(key.clone()).or_insert(found).clone())
     }
 
-    pub fn write(&self) -> RwLockWriteGuard<'_, FxHashMap<K, V>> {
+    pub(crate) fn write(&self) -> RwLockWriteGuard<'_, FxHashMap<K, V>> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -14,7 +14,7 @@ mod signatures;
 pub use access::Access;
 pub use conversion::{Scope, Storage};
 pub use hierarchy::{Ancestors, Reach};
-pub use index::{Index, Types};
+pub use index::{Index, Memo, Types};
 pub use lookup::{Found, Slot};
 pub use names::Names;
 pub use overrides::Method;

@@ -1,6 +1,6 @@
 //! What one setter compares, calls and raises.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use weft_model::flags::semantics;
@@ -25,7 +25,7 @@ pub struct Setter<'r> {
     pub method: MethodId,
     pub field: Option<FieldId>,
     /// The old value and how to compare the new one with it; `None` if an equal value notifies too.
-    pub check: Option<(Value<'r>, Rc<Comparison<'r>>)>,
+    pub check: Option<(Value<'r>, Arc<Comparison<'r>>)>,
     pub sets_flag: bool,
     /// The dependents, and last the property itself.
     pub notices: Vec<Notice<'r>>,
@@ -218,7 +218,7 @@ impl<'m, 'r: 'm> Planner<'_, 'm, 'r> {
         scope: &Scope<'m, 'r>,
         place: usize,
         setter: MethodId,
-    ) -> Result<Option<(Value<'r>, Rc<Comparison<'r>>)>> {
+    ) -> Result<Option<(Value<'r>, Arc<Comparison<'r>>)>> {
         let (class, property) = (self.class, &self.properties[place]);
         let Project { options, marks, .. } = class.project;
         let mut own = class.lineage.iter().take_while(|it| it.definition.home == Home::Own);
