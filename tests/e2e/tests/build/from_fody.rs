@@ -252,7 +252,7 @@ fn what_is_left_of_fody_is_explained() {
         "App/App.csproj",
         r#"<ItemGroup><WeftSettings Include="PropertyChanged" Enabled="false" /></ItemGroup>"#,
     );
-    build("-p:DisableFody=true").success().says(" 0 Warning(s)");
+    build("-p:DisableFody=true;AddIn=Costura").success().says(" 0 Warning(s)");
     assert_eq!(workspace.run_app("App").stdout, "");
 }
 

@@ -24,7 +24,7 @@ pub fn copy_of(names: &[&str]) -> Workspace {
 /// Builds and runs a project of a sample, and again obfuscated.
 fn runs(workspace: &Workspace, project: &str, arguments: &[&str], check: impl Fn(Ran)) {
     let dll = format!("{project}/bin/Debug/net10.0/{}.dll", project.rsplit('/').next().unwrap());
-    for flags in [&[][..], &[OBFUSCATE, "--no-restore"]] {
+    for flags in [&[][..], &[OBFUSCATE, "-p:DebugType=portable", "--no-restore"]] {
         workspace.build(&[&[project, "-p:RunAnalyzers=false"], flags].concat());
         check(workspace.dotnet(&[&[dll.as_str()], arguments].concat()).success());
     }
