@@ -97,9 +97,9 @@ impl Bench {
     }
 
     /// Cecil's best time, and the memory of a process that does the work once.
-    fn cecil_cost(&self, input: &Utf8Path) -> Result<Cost> {
+    fn cecil_cost(&self, input: &Utf8Path, runs: usize) -> Result<Cost> {
         Ok(Cost {
-            milliseconds: self.cecil_milliseconds(input, CECIL_RUNS)?,
+            milliseconds: self.cecil_milliseconds(input, runs)?,
             megabytes: measure::peak_megabytes(&self.cecil(input, 1)?)?,
         })
     }

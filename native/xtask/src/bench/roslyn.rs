@@ -36,7 +36,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
     let flag = patch("flag.il", format!(".class serializable {CLASS} {{ }}"))?;
     let library = bench.build_program("Boundary")?.with_file_name("");
 
-    let cecil = bench.cecil_cost(&input)?;
+    let cecil = bench.cecil_cost(&input, super::CECIL_RUNS)?;
     let large = [
         (CECIL, cecil),
         ("Weft, with verification", weft(&["--trace"], "traced", RUNS)?),

@@ -10,6 +10,8 @@ use anyhow::{Result, ensure};
 use std::fs;
 
 const RUNS: usize = 15;
+/// Each takes most of a minute, which is ample for the JIT.
+const CECIL_RUNS: usize = 2;
 
 /// The SDK has no PDB for its compiler, so this comes close to that assembly's size and number of methods.
 const INPUT: Shape = Shape {
@@ -73,7 +75,7 @@ pub fn compare(bench: &Bench) -> Result<String> {
         Ok(Cost { milliseconds, megabytes: measure::peak_megabytes(&weft)? })
     };
     let rows = [
-        (CECIL, bench.cecil_cost(&compiled)?),
+        (CECIL, bench.cecil_cost(&compiled, CECIL_RUNS)?),
         ("Weft, with verification", cost(&[])?),
         ("Weft, `--verify off`", cost(&["--verify", "off"])?),
         ("Weft, only one class", cost(&["--include", "Shop.Order1000.*"])?),
