@@ -121,7 +121,7 @@ public sealed class Prepare : WeftTask
     private string WeaversSource(ITaskItem item) => Json.Object(
         Json.Member("file", Json.Text(FullPath(item))),
         Json.Member("text", Json.Text(item.GetMetadata("IsProperty") == "true" ? WeaverConfiguration : null)),
-        Json.Member("exclusive", item.GetMetadata("IsExclusive") == "true" ? "true" : "false"));
+        Json.Member("exclusive", Json.Flag(item.GetMetadata("IsExclusive") == "true")));
 
     // A WeftSettings item can set what the property leaves open.
     private static string FlagOrNull(string property, string? value) =>
