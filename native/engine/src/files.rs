@@ -77,37 +77,10 @@ fn load(path: &Utf8Path, what: &str, limit: u64) -> std::result::Result<Bytes, D
         return Err(codes::PAST_LIMIT.error(message));
     }
     let file = File::open(path).map_err(failed)?;
-    #[cfg(unix)]
-    if let Some(bytes) = read_in_halves(&file, size) {
-        return Ok(bytes.into());
-    }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;
     file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
     Ok(bytes.into())
-}
-
-/// Reading is mostly the system's work on fresh memory, which two threads can share. `None` leaves the file, and any
-/// failure, to the plain way.
-#[cfg(unix)]
-fn read_in_halves(file: &File, size: u64) -> Option<Vec<u8>> {
-    use std::os::unix::fs::FileExt;
-    // Below, a thread costs more than it saves. Above, memory may be refused, which has to be reported.
-    const SIZES: std::ops::Range<u64> = 2 << 20..64 << 20;
-
-    if !SIZES.contains(&size) {
-        return None;
-    }
-    let (mut bytes, middle) = (vec![0; size as usize], size / 2);
-    let (first, second) = bytes.split_at_mut(middle as usize);
-    // Not on the pool: a thread that waits there takes other work, which may wait for this file.
-    std::thread::scope(|scope| {
-        let helper = std::thread::Builder::new();
-        let helper = helper.spawn_scoped(scope, || file.read_exact_at(second, middle)).ok()?;
-        let outcome = file.read_exact_at(first, 0);
-        helper.join().ok()?.and(outcome).ok()
-    })?;
-    (file.metadata().ok()?.len() == size).then_some(bytes)
 }
 
 /// Like [`read`], for a text in which no character may be guessed.
@@ -150,16 +123,4 @@ pub(crate) fn has_assembly_extension(path: &Utf8Path) -> bool {
 
 pub(crate) fn is_same_file(a: &Utf8Path, b: &Utf8Path) -> bool {
     matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_large_file_of_odd_size_is_read_whole() {
-        let bytes: Vec<u8> = (0..(3 << 20) + 1).map(|index: u32| (index % 251) as u8).collect();
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &bytes).unwrap();
-        let read = super::read(file.path().try_into().unwrap(), "the file", u64::MAX).unwrap();
-        assert!(read == bytes);
-    }
 }
