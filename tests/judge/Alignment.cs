@@ -135,7 +135,8 @@ internal sealed class Alignment
             }
         }
 
-        bool IsOriginalOrReturn(Instruction instruction) => !IsHook(instruction) && !IsAddedLocal(instruction, "ldloc");
+        bool IsOriginalOrReturn(Instruction instruction) => !IsHook(instruction) && !IsAddedLocal(instruction, "ldloc")
+            && instruction.Name != "nop";
     }
 
     /// <summary>How many instructions from here on are a return, a jump, or a tail call with its prefixes.</summary>
@@ -168,7 +169,7 @@ internal sealed class Alignment
         }
 
         var stack = new List<long>();
-        for (; IsHook(At(index)) || IsAddedLocal(At(index), "ldloc"); index++)
+        for (; IsHook(At(index)) || IsAddedLocal(At(index), "ldloc") || At(index).Name == "nop"; index++)
         {
             if (IsHook(At(index)))
             {
@@ -176,7 +177,7 @@ internal sealed class Alignment
                 var arguments = hook.DecodeSignature(Code.Subject.Names, null).ParameterTypes.Length;
                 stack.RemoveRange(stack.Count - arguments, arguments);
             }
-            else
+            else if (At(index).Name != "nop")
             {
                 stack.Add(At(index).Number);
             }

@@ -67,6 +67,12 @@ internal static class Program
             return;
         }
 
+        if (args is [Coverage.Argument, .. var assemblies])
+        {
+            Console.WriteLine(JsonSerializer.Serialize(assemblies.Select(Coverage.Of)));
+            return;
+        }
+
         using var jit = new JitJudge();
         using var cases = new StreamReader(Console.OpenStandardInput());
         while (cases.ReadLine() is { } line)

@@ -44,6 +44,21 @@ internal sealed class Subject : IDisposable
         .SelectMany(type => Metadata.GetTypeDefinition(type).GetMethods())
         .Where(method => Metadata.GetMethodDefinition(method).RelativeVirtualAddress != 0);
 
+    /// <param name="name">Without its namespace and the word "Attribute".</param>
+    public bool HasAttribute(EntityHandle parent, string name) => Metadata.GetCustomAttributes(parent)
+        .Select(attribute => Names.Of(Metadata.GetCustomAttribute(attribute).Constructor))
+        .Any(constructor => constructor.Contains($".{name}Attribute::", StringComparison.Ordinal));
+
+    /// <summary>The method's type, and then each type in which that is nested.</summary>
+    public IEnumerable<TypeDefinitionHandle> TypesAround(MethodDefinitionHandle method)
+    {
+        var type = Metadata.GetMethodDefinition(method).GetDeclaringType();
+        for (; !type.IsNil; type = Metadata.GetTypeDefinition(type).GetDeclaringType())
+        {
+            yield return type;
+        }
+    }
+
     public BlobReader At(int address) => Image.GetSectionData(address).GetReader();
 
     public void Dispose()

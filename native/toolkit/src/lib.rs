@@ -4,6 +4,7 @@
 
 pub mod build;
 pub mod codes;
+pub mod coverage;
 mod enhancer;
 mod files;
 mod leeway;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::{Assembly, Compile, dotnet};
+use crate::{Assembly, Compile, Run, dotnet};
 
 /// What the enhancer was asked to do, and so what may differ.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -92,6 +92,13 @@ pub fn judge(before: &Assembly, after: &Assembly, change: Change) -> Verdict {
 pub fn judge_all(cases: &[Case]) -> Vec<Verdict> {
     let mut judge = Judge::start();
     cases.iter().map(|case| judge.decide(case)).collect()
+}
+
+/// For each assembly, the lines and branches that coverlet's rules count, one to a line of text.
+pub fn counted_by_coverage(assemblies: &[&Assembly]) -> Vec<String> {
+    let paths = assemblies.iter().map(|it| it.path());
+    let ran = dotnet().arg(Judge::program()).arg("coverage").args(paths).run().success();
+    serde_json::from_str(&ran.stdout).expect("the judge answers with a list of texts")
 }
 
 /// A running judge. Its runtime keeps each file that it has loaded, so a path must not get new contents.

@@ -36,7 +36,7 @@ pub use fixtures::{
     fixture_text, seed_fixtures, seed_references,
 };
 pub use hosts::{Compiled, Listener, Roslyn, forge};
-pub use judge::{Case, Change, Verdict, judge, judge_all};
+pub use judge::{Case, Change, Verdict, counted_by_coverage, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};
 pub use reassembly::round_trips;
 pub use tools::{

@@ -13,6 +13,7 @@ use weft_model::il::{Body, Instruction, Item, Label, Op, Operand, SourceSpan};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{FrameworkType, MethodId, Module, Token, Unresolved};
 use weft_toolkit::build::{Cursor, Importer};
+use weft_toolkit::coverage::exempt_branches;
 use weft_toolkit::source::moved_body_name;
 use weft_toolkit::wrap::{Rebuild, end_of_base_call, is_runtime_async, move_body};
 use weft_toolkit::{Context, Failure};
@@ -20,6 +21,7 @@ use weft_toolkit::{Context, Failure};
 use super::checks::{Check, Checks};
 use super::codes;
 use super::member::{Value, is_by_ref, referent};
+use super::presence;
 
 const ARGUMENT_NULL: FrameworkType = FrameworkType::core("System", "ArgumentNullException");
 const INVALID_OPERATION: FrameworkType = FrameworkType::core("System", "InvalidOperationException");
@@ -38,11 +40,19 @@ pub(super) struct Writer<'c, 'a> {
     assert: Option<Token>,
     argument_null: Option<Token>,
     invalid_operation: Option<Token>,
+    is_present: Option<MethodId>,
 }
 
 impl<'c, 'a> Writer<'c, 'a> {
     pub fn new(context: &'c mut Context<'a>, asserts: bool) -> Self {
-        Self { context, asserts, assert: None, argument_null: None, invalid_operation: None }
+        Self {
+            context,
+            asserts,
+            assert: None,
+            argument_null: None,
+            invalid_operation: None,
+            is_present: None,
+        }
     }
 
     /// Returns whether anything was left to check.
@@ -89,12 +99,13 @@ impl<'c, 'a> Writer<'c, 'a> {
         let failures: Vec<_> = checks.iter().map(|_| body.new_label()).collect();
         for (check, &failure) in checks.iter().zip(&failures) {
             let passed = body.new_label();
-            self.load_parameter(method, body, check, passed);
+            self.load_parameter(method, body, check, passed)?;
             if let Some(pause) = self.context.leeway.pause {
                 body.emit(Op::Brtrue, passed).emit(Op::Ldsfld, pause);
             }
             body.emit(Op::Brfalse, failure).place(passed);
         }
+        self.exempt_branches(body, 0)?;
         body.items.extend_from_slice(&rebuild.original);
         body.items.extend(line.map(Item::Source));
         for (check, &failure) in checks.iter().zip(&failures) {
@@ -161,13 +172,14 @@ impl<'c, 'a> Writer<'c, 'a> {
     }
 
     fn guard_return(&mut self, method: MethodId, body: &mut Body, check: &Check) -> Result {
-        let passed = body.new_label();
+        let (first, passed) = (body.items.len(), body.new_label());
         if let Value::Output(_) = check.value {
-            self.load_parameter(method, body, check, passed);
+            self.load_parameter(method, body, check, passed)?;
         } else {
-            self.load(body, Instruction::new(Op::Dup, ()), &check.declared, passed);
+            self.load(body, Instruction::new(Op::Dup, ()), &check.declared, passed)?;
         }
         self.pass(body, passed);
+        self.exempt_branches(body, first)?;
         self.fail(body, check)?;
         body.emit(Op::Throw, ()).place(passed);
         Ok(())
@@ -192,10 +204,11 @@ impl<'c, 'a> Writer<'c, 'a> {
             let result = module.call_sig(set_result.token())?.params.pop();
 
             let body = cursor.before();
-            let passed = body.new_label();
+            let (first, passed) = (body.items.len(), body.new_label());
             let duplicate = Instruction::new(Op::Dup, ());
-            self.load(body, duplicate, result.as_ref().unwrap_or(&check.declared), passed);
+            self.load(body, duplicate, result.as_ref().unwrap_or(&check.declared), passed)?;
             self.pass(body, passed);
+            self.exempt_branches(body, first)?;
             self.fail(body.emit(Op::Pop, ()), check)?;
             body.emit(set_result.op, set_exception).emit(Op::Ret, ()).place(passed);
             break;
@@ -213,31 +226,53 @@ impl<'c, 'a> Writer<'c, 'a> {
         }
     }
 
-    fn load_parameter(&mut self, method: MethodId, body: &mut Body, check: &Check, passed: Label) {
+    fn exempt_branches(&mut self, body: &mut Body, first: usize) -> Result {
+        Ok(exempt_branches(self.context.module, self.context.references, body, first)?)
+    }
+
+    fn load_parameter(
+        &mut self,
+        method: MethodId,
+        body: &mut Body,
+        check: &Check,
+        passed: Label,
+    ) -> Result {
         if let Value::Argument(position) | Value::Output(position) = check.value {
             let number = position + usize::from(!self.context.module.is_static(method));
             let argument = Instruction::new(Op::Ldarg, Operand::Variable(number as u16));
-            self.load(body, argument, &check.declared, passed);
+            self.load(body, argument, &check.declared, passed)?;
         }
+        Ok(())
     }
 
-    /// Pushes the value as an object. A branch must follow at once: only then does the JIT make no box, and accept a
-    /// `T` that is a ref struct. A `ref` to nothing has no value to check, and goes to `passed`.
-    fn load(&mut self, body: &mut Body, push: Instruction, declared: &TypeSig, passed: Label) {
+    /// Pushes what a branch takes for false if the value is null. A `ref` to nothing has no value to check, and goes to
+    /// `passed`.
+    fn load(
+        &mut self,
+        body: &mut Body,
+        push: Instruction,
+        declared: &TypeSig,
+        passed: Label,
+    ) -> Result {
         let of = referent(declared);
         let is_generic = matches!(of, TypeSig::TypeParam(_) | TypeSig::MethodParam(_));
-        let generic = is_generic.then(|| self.context.module.type_token(of));
         body.emit(push.op, push.operand);
         if is_by_ref(declared) {
             body.emit(Op::Brfalse, passed).emit(push.op, push.operand);
-            match generic {
-                Some(of) => body.emit(Op::Ldobj, of),
-                None => body.emit(Op::LdindRef, ()),
+            match is_generic {
+                true => body.emit(Op::Ldobj, self.context.module.type_token(of)),
+                false => body.emit(Op::LdindRef, ()),
             };
         }
-        if let Some(of) = generic {
-            body.emit(Op::Box, of);
+        if is_generic {
+            let is_present = match self.is_present {
+                Some(known) => known,
+                None => *self.is_present.insert(presence::add(self.context)?),
+            };
+            let arguments = std::slice::from_ref(of);
+            body.emit(Op::Call, self.context.module.method_spec(is_present.token(), arguments));
         }
+        Ok(())
     }
 
     /// Fails the assertion, if there is to be one, and pushes the exception.

@@ -9,6 +9,7 @@ mod guards;
 mod member;
 mod mistakes;
 mod names;
+mod presence;
 mod rules;
 
 use camino::Utf8PathBuf;

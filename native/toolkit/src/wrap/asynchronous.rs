@@ -15,7 +15,11 @@ use super::machine::{Machine, Phase, PhaseField, is_named};
 use super::site::Frame;
 use super::{Place, Point, Site};
 use crate::Failure;
+use crate::coverage::{exempt_branches, pad};
 use crate::source::StateMachine;
+
+/// How many instructions report an exception.
+const REPORT_LENGTH: usize = 5;
 
 /// How a `MoveNext` reports its outcome.
 #[derive(Clone)]
@@ -105,15 +109,15 @@ pub(super) fn wrap(
         layer,
     };
 
-    // The hooks' handlers enclose nothing of the original, so they stand first.
+    // The handlers of hooks inside the guard must stand before it.
     let mut handlers = std::mem::take(&mut body.handlers);
     let rebuild = Rebuild::begin(&mut body);
     let site = &mut Site::new(module, &mut body, &mut frame);
     let guard = &mut handlers[completion.guard.0].protected.start;
     *guard = step.copy(site, &rebuild.original, *guard)?;
-    step.append_tail(site)?;
+    site.body.handlers.append(&mut handlers);
+    step.add(site, Step::append_tail)?;
     rebuild.end(&mut body);
-    body.handlers.append(&mut handlers);
     module.set_body(machine.move_next, &body)?;
 
     if let Some((dispose, _)) = machine.iteration {
@@ -134,6 +138,17 @@ struct Step<'a, 'l> {
 }
 
 impl Step<'_, '_> {
+    /// Appends code whose branches are not the user's.
+    fn add(
+        &mut self,
+        site: &mut Site<'_>,
+        code: impl FnOnce(&mut Self, &mut Site<'_>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let first = site.body.items.len();
+        code(self, site)?;
+        Ok(exempt_branches(site.module, self.layer.references, site.body, first)?)
+    }
+
     /// Appends the original with the hooks that go inside it, and returns where the guard starts now.
     fn copy(
         &mut self,
@@ -145,7 +160,7 @@ impl Step<'_, '_> {
         for (at, mut item) in original.iter().copied().enumerate() {
             if at == guard_at {
                 site.body.place(guard).hide_source();
-                self.begin(site)?;
+                self.add(site, Self::begin)?;
             }
             if let Item::Instruction(instruction) = &mut item {
                 if self.completion.reports.contains(&at) {
@@ -161,7 +176,7 @@ impl Step<'_, '_> {
                     instruction.operand = guard.into();
                 }
                 if self.layer.has(Point::Suspend) && self.is_await(site.module, instruction)? {
-                    self.suspend_before(site, instruction)?;
+                    self.add(site, |step, site| step.suspend_before(site, instruction))?;
                 }
             }
             site.body.items.push(item);
@@ -235,7 +250,7 @@ impl Step<'_, '_> {
                 .then_exit(site, report_failure, |it, site| it.emit_exception(site, thrown))?;
             self.layer.catch(site, try_start, thrown, report_failure)?;
         }
-        site.body.place(report_failure);
+        pad(site.body.place(report_failure), REPORT_LENGTH);
         self.report(site, self.completion.set_exception, Some(self.thrown))
     }
 

@@ -24,6 +24,7 @@ use weft_model::{Error, MethodId, Module, References, Resolver, Token};
 
 use super::returned_type;
 use super::tail_call::TailCalls;
+use crate::coverage::{AsyncStep, exempt_block};
 
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
@@ -58,7 +59,8 @@ impl Enclosure<'_> {
         let rebuild = Rebuild::begin(body);
         let (before, enclosed) = rebuild.original.split_at(self.start);
         body.items.extend_from_slice(before);
-        body.hide_source();
+        let step = AsyncStep::of((*module).borrow(), self.method);
+        step.begin(body.hide_source());
         let thrown = self.exception.map(|of| body.add_local(TypeSig::Class(of)));
         if let Some(thrown) = thrown {
             body.emit(Op::Ldnull, ()).emit(Op::Stloc, thrown);
@@ -67,7 +69,7 @@ impl Enclosure<'_> {
         body.hide_source();
 
         if self.success || self.exit || thrown.is_some() {
-            self.protect(module, body, enclosed, thrown, code)?;
+            self.protect(module, body, enclosed, (thrown, step), code)?;
         } else {
             body.items.extend_from_slice(enclosed);
         }
@@ -80,7 +82,7 @@ impl Enclosure<'_> {
         module: &mut M,
         body: &mut Body,
         original: &[Item],
-        thrown: Option<Local>,
+        (thrown, step): (Option<Local>, AsyncStep),
         mut code: impl FnMut(&mut M, &mut Body, Stage) -> Result<(), E>,
     ) -> Result<(), E> {
         let resolver = Resolver::new((*module).borrow(), self.references);
@@ -95,12 +97,15 @@ impl Enclosure<'_> {
         if let Some((exception_type, thrown)) = self.exception.zip(thrown) {
             note_exception(body, try_start, exception_type, thrown);
             try_add_handler(body, HandlerKind::Fault, try_start, |body| {
-                // IL can throw objects that are not exceptions.
-                let done = body.new_label();
-                body.emit(Op::Ldloc, thrown).emit(Op::Brfalse, done);
-                code(module, body, Stage::Exception(thrown))?;
-                body.place(done);
-                Ok::<_, E>(())
+                let mut outcome = Ok(());
+                exempt_block(body, |body| {
+                    // IL can throw objects that are not exceptions.
+                    let done = body.new_label();
+                    body.emit(Op::Ldloc, thrown).emit(Op::Brfalse, done);
+                    outcome = code(module, body, Stage::Exception(thrown));
+                    body.place(done);
+                });
+                outcome
             })?;
         }
         let mut after_handlers = after_body;
@@ -120,6 +125,7 @@ impl Enclosure<'_> {
         };
         if returns {
             before_leaving(body.place(after_handlers))?;
+            step.end(body);
             if let Some(result) = result {
                 body.emit(Op::Ldloc, result);
             }

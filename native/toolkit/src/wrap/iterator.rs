@@ -1,18 +1,20 @@
 //! Hooks that span one enumeration of an iterator.
 //!
 //! `MoveNext` and `Dispose` are enclosed like plain bodies. They call each other, so each run first
-//! decides whether it is the one that carries the call forward.
+//! decides whether it is the one that carries the call forward. That code stands last, because coverage tools take the
+//! first branches of a `MoveNext` for the compiler's.
 
 use weft_model::il::{Body, Local, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module};
 
 use super::call::Layer;
-use super::enclose::{Enclosure, Stage};
+use super::enclose::{Enclosure, Rebuild, Stage};
 use super::machine::{Machine, Phase, PhaseField};
 use super::site::Frame;
 use super::{Place, Point, Site};
 use crate::Failure;
+use crate::coverage::exempt_branches;
 
 pub(super) fn wrap(
     module: &mut Module,
@@ -50,14 +52,17 @@ impl Steps<'_, '_> {
             exit: true,
             ..self.layer.enclosure(module, method)?
         };
+        let (references, [begin, begun]) =
+            (self.layer.references, [(); 2].map(|()| body.new_label()));
         enclosure.apply(module, &mut body, |module: &mut Module, body, stage| {
+            let (first, done) = (body.items.len(), body.new_label());
             let site = &mut Site::new(module, body, frame);
-            let done = site.body.new_label();
             if !matches!(stage, Stage::Entry) {
                 site.body.emit(Op::Ldloc, is_active).emit(Op::Brfalse, done);
             }
             match stage {
-                Stage::Entry => self.begin_step(site, is_active, is_move_next)?,
+                // No branch may lead straight into the protected blocks.
+                Stage::Entry => _ = site.body.emit(Op::Br, begin).place(begun).emit(Op::Nop, ()),
                 Stage::Success(has_item) => self.end_step(site, is_active, has_item)?,
                 Stage::Exception(thrown) => self.layer.emit_exception(site, thrown)?,
                 Stage::Exit => {
@@ -65,9 +70,15 @@ impl Steps<'_, '_> {
                     self.layer.emit(site, Point::Exit, None)?;
                 }
             }
-            site.body.place(done);
-            Ok::<_, Failure>(())
+            Ok::<_, Failure>(exempt_branches(module, references, body.place(done), first)?)
         })?;
+
+        let rebuild = Rebuild::begin(&mut body);
+        body.items.extend_from_slice(&rebuild.original);
+        let first = body.place(begin).hide_source().items.len();
+        self.begin_step(&mut Site::new(module, &mut body, frame), is_active, is_move_next)?;
+        exempt_branches(module, references, body.emit(Op::Br, begun), first)?;
+        rebuild.end(&mut body);
         Ok(module.set_body(method, &body)?)
     }
 

@@ -4,6 +4,7 @@ use weft_model::il::{Body, Instruction, Item, Local, Op};
 use weft_model::signature::TypeSig;
 use weft_model::{FieldId, Module};
 use weft_toolkit::build::Cursor;
+use weft_toolkit::coverage::exempt_branches;
 use weft_toolkit::wrap::Rebuild;
 
 use super::compare::{append, argument};
@@ -74,6 +75,7 @@ impl<'r> Emitter<'_, 'r> {
         if let Some(is_accepted) = is_accepted {
             body.emit(Op::LdcI4, 0).emit(Op::Stloc, is_accepted);
         }
+        exempt_branches(module, self.index.references, &mut body, 0)?;
         let prologue = std::mem::take(&mut body.items);
 
         if let Some(is_accepted) = is_accepted {
@@ -90,6 +92,7 @@ impl<'r> Emitter<'_, 'r> {
         for (notice, reading) in setter.notices.iter().zip(&readings) {
             self.announce(module, &mut body, (host, announcer), notice, reading.as_ref())?;
         }
+        exempt_branches(module, self.index.references, &mut body, 0)?;
         let mut events = std::mem::replace(&mut body.items, std::mem::take(&mut rebuild.original));
 
         match exits {
@@ -242,15 +245,16 @@ fn insert_after(body: &mut Body, stores: &[usize], events: &[Item]) {
     }
 }
 
+/// Coverage tools count a branch where it lands, after any `br`. So each way out keeps a `nop` of its own.
 fn insert_at_end(body: &mut Body, exits: &Exits, is_accepted: Option<Local>, events: &[Item]) {
     let shared = body.new_label();
     let mut cursor = Cursor::new(body);
     while let Some(instruction) = cursor.advance() {
         let position = cursor.position();
         if position == exits.last {
-            cursor.before().place(shared).items.extend_from_slice(events);
+            cursor.before().emit(Op::Nop, ()).place(shared).items.extend_from_slice(events);
         } else if instruction.op == Op::Ret {
-            cursor.replace().emit(Op::Br, shared);
+            cursor.replace().emit(Op::Nop, ()).emit(Op::Br, shared);
         } else if cursor.unit().any(|(_, it)| it.op == Op::Tail) {
             let call: Vec<_> =
                 cursor.unit().map(|(_, it)| it).filter(|it| it.op != Op::Tail).collect();
