@@ -21,11 +21,16 @@ public sealed class ConcurrencyException : PersistenceException
     private ConcurrencyException(string message, object conflicting)
         : base(message) => Conflicting = conflicting;
 
-    /// <summary>The object that is out of date. <see cref="PersistenceManager.Refresh"/> loads it again.</summary>
+    /// <summary>The object that is out of date. <see cref="PersistenceManager.Refresh(object)"/> loads it again.</summary>
     public object Conflicting { get; }
 
     internal static ConcurrencyException Over(ObjectState state) => new(
         $"Someone else has changed or deleted {state.Describe()} since it was loaded, so nothing was saved. " +
         "Refresh it, make the change again, and save.",
+        state.Target);
+
+    internal static ConcurrencyException RolledBack(ObjectState state) => new(
+        $"The transaction that saved {state.Describe()} was rolled back, so the object is not as the database has it. " +
+        "Start over with a new manager, or refresh the object and make the change again.",
         state.Target);
 }

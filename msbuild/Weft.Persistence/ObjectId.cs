@@ -51,7 +51,7 @@ public readonly struct ObjectId : IEquatable<ObjectId>
     /// <inheritdoc/>
     public override int GetHashCode() => other == IsInteger ? integer.GetHashCode() : other?.GetHashCode() ?? 0;
 
-    /// <summary>The key as text, which <see cref="PersistenceManager.Find{T}"/> accepts too.</summary>
+    /// <summary>The key as text, which <see cref="PersistenceManager.Find{T}(ObjectId)"/> accepts too.</summary>
     public override string ToString() => Convert.ToString(Value, CultureInfo.InvariantCulture) ?? "";
 
     internal static ObjectId From(object? value) => value switch

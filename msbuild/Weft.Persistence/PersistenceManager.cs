@@ -13,7 +13,7 @@ namespace Weft.Persistence;
 /// Loads and saves persistent objects, and keeps one object for each row for as long as it lives.
 /// A manager and its objects are for one thread at a time.
 /// </summary>
-public sealed class PersistenceManager : IDisposable
+public sealed partial class PersistenceManager : IDisposable
 {
     private readonly SqlDialect dialect;
     private readonly Database database;
@@ -27,10 +27,34 @@ public sealed class PersistenceManager : IDisposable
         tracker = new Tracker(database);
     }
 
+    /// <summary>
+    /// The caller's transaction, which all commands join and the manager never ends. It is null again once it has ended.
+    /// Without it, commands join an ambient <see cref="System.Transactions.TransactionScope"/>.
+    /// </summary>
+    public DbTransaction? Transaction
+    {
+        get => database.Unit.Current;
+        set
+        {
+            database.CheckOpen();
+            database.Unit.Given = value;
+        }
+    }
+
+    /// <summary>Gets the text of each command before it runs, and never its values.</summary>
+    public Action<string>? Log
+    {
+        get => database.Log;
+        set => database.Log = value;
+    }
+
     /// <summary>Creates the missing tables for an assembly's classes. It changes no table that exists.</summary>
     /// <exception cref="PersistenceException">A table that exists lacks a mapped column.</exception>
-    public void CreateSchema(Assembly assembly) =>
-        Schema.Create(database, AssemblyMap.Of(assembly ?? throw new ArgumentNullException(nameof(assembly))), dialect);
+    public void CreateSchema(Assembly assembly) => CreateSchema(assembly, Mode.Sync).Now();
+
+    /// <inheritdoc cref="CreateSchema(Assembly)"/>
+    public Task CreateSchemaAsync(Assembly assembly, CancellationToken cancellationToken = default) =>
+        CreateSchema(assembly, Mode.Async(cancellationToken));
 
     /// <summary>Has the next save insert the object and the new objects that its relations lead to. Undoes a delete.</summary>
     public void Add(object item) => (StateOrNull(item) ?? tracker.AddNew(item)).IsDeleted = false;
@@ -49,57 +73,30 @@ public sealed class PersistenceManager : IDisposable
     /// <summary>Writes all changes in one transaction. If it fails, the database and the objects are as before.</summary>
     /// <exception cref="ConcurrencyException">Someone else has changed or deleted one of the rows.</exception>
     /// <exception cref="PersistenceException">An object that is still needed is to be deleted, or a key is not unique.</exception>
-    public void Save()
-    {
-        database.CheckOpen();
-        tracker.DetectChanges();
-        if (tracker.Queue.Count == 0)
-        {
-            return;
-        }
+    public void Save() => new Save(tracker, Mode.Sync).Run().Now();
 
-        var plan = new SavePlan(tracker);
-        var effects = new SideEffects(tracker, plan);
-        var writer = new RowWriter(tracker, plan, effects);
-        try
-        {
-            plan.Make();
-            if (effects.Foresee())
-            {
-                database.Dialect.WithForeignKeys(database, writer.Write);
-            }
-            else
-            {
-                database.InTransaction(writer.Write);
-            }
-        }
-        catch (Exception failure)
-        {
-            Table[] tables = [.. tracker.Queue.Concat(plan.Doomed).Select(state => state.Class.Table).Distinct()];
-            plan.Abandon();
-            if (failure is DbException refusal)
-            {
-                Schema.Explain(database, tables.SelectMany(table => table.WithLinks), refusal);
-            }
-
-            throw;
-        }
-
-        new Settlement(tracker, plan, writer).Run();
-        effects.Apply();
-    }
+    /// <summary>As <see cref="Save"/>. If it is cancelled, the database and the objects are as before.</summary>
+    public Task SaveAsync(CancellationToken cancellationToken = default) => new Save(tracker, Mode.Async(cancellationToken)).Run();
 
     /// <summary>The id of an object that has been loaded or saved.</summary>
-    public ObjectId IdOf(object item) => Stored(item).Key;
+    public ObjectId IdOf(object item) => tracker.Rollbacks.Checked(Stored(item)).Key;
 
     /// <summary>The object with this id, or null if there is none, it is of another class, or it is to be deleted.</summary>
     public T? Find<T>(ObjectId id)
+        where T : class => Find<T>(id, Mode.Sync).Now();
+
+    /// <inheritdoc cref="Find{T}(ObjectId)"/>
+    public Task<T?> FindAsync<T>(ObjectId id, CancellationToken cancellationToken = default)
+        where T : class => Find<T>(id, Mode.Async(cancellationToken));
+
+    /// <summary>Loads a relation, as in <c>LoadAsync(order, it => it.Lines)</c>, so that reading it does not block.</summary>
+    public Task LoadAsync<T, TRelated>(T item, Expression<Func<T, TRelated>> relation, CancellationToken cancellationToken = default)
         where T : class
     {
-        database.CheckOpen();
-        ClassMap map = AssemblyMap.ClassOf(typeof(T));
-        ObjectId key = map.Table.Normalize(id);
-        return !key.IsEmpty && tracker.Loader.Find(map, key) is { IsDeleted: false } state ? (T)state.Target : null;
+        ObjectState state = StateOf(item);
+        Member member = state.Class.RelationIn(relation ?? throw new ArgumentNullException(nameof(relation))) ?? throw new ArgumentException(
+            $"'{relation}' names no [Relation] of {state.Class.Name}, nor a property that only returns one.", nameof(relation));
+        return state.IsNew ? Task.CompletedTask : member.LoadRelation(state, Mode.Async(cancellationToken));
     }
 
     /// <summary>The stored objects of a class and of those derived from it, or those that meet a condition.</summary>
@@ -108,7 +105,10 @@ public sealed class PersistenceManager : IDisposable
 
     /// <summary>Loads an object again, and so gives up its unsaved changes.</summary>
     /// <returns>False if its row is gone. The object then no longer has a manager.</returns>
-    public bool Refresh(object item) => new Refresher(tracker).Refresh(Stored(item));
+    public bool Refresh(object item) => Refresh(item, Mode.Sync).Now();
+
+    /// <inheritdoc cref="Refresh(object)"/>
+    public Task<bool> RefreshAsync(object item, CancellationToken cancellationToken = default) => Refresh(item, Mode.Async(cancellationToken));
 
     /// <summary>
     /// Ends the manager without saving. Its objects stay usable, but for relations that were never read, and the new ones
@@ -119,6 +119,32 @@ public sealed class PersistenceManager : IDisposable
         tracker.Queue.FindAll(state => state.IsNew).ForEach(tracker.Detach);
         tracker.Queue.Clear();
         database.Dispose();
+    }
+
+    private Task CreateSchema(Assembly assembly, Mode mode) =>
+        Schema.Create(database, AssemblyMap.Of(assembly ?? throw new ArgumentNullException(nameof(assembly))), dialect, mode);
+
+    private async Task<T?> Find<T>(ObjectId id, Mode mode)
+        where T : class
+    {
+        database.CheckOpen();
+        mode.Token.ThrowIfCancellationRequested();
+        await tracker.Rollbacks.Review(mode);
+        ClassMap map = AssemblyMap.ClassOf(typeof(T));
+        ObjectId key = map.Table.Normalize(id);
+        ObjectState? state = key.IsEmpty ? null : await tracker.Loader.Find(map, key, mode);
+
+        // MariaDB's usual collations would also find a key in another case.
+        return state is not null && (state.Key == key || dialect != SqlDialect.MariaDb) && !tracker.Rollbacks.Checked(state).IsDeleted
+            ? (T)state.Target
+            : null;
+    }
+
+    private async Task<bool> Refresh(object item, Mode mode)
+    {
+        database.CheckOpen();
+        await database.Unit.Marks.Review(database, mode);
+        return await new Refresher(tracker, mode).Refresh(Stored(item));
     }
 
     private ObjectState? StateOrNull(object item)

@@ -82,7 +82,7 @@ public sealed class Query<T>
                 .Append(" OFFSET ").Parameter(Column.AnyInteger, skip);
         }
 
-        return tracker.Loader.LoadDistinct<T>(map.Table, sql);
+        return tracker.Loader.LoadDistinct<T>(map.Table, sql, Mode.Sync).Now();
     }
 
     /// <summary>Runs the query for its first object; null if there is none.</summary>
@@ -92,8 +92,8 @@ public sealed class Query<T>
     public int Count()
     {
         long count = 0;
-        SqlText sql = Filtered(tracker.Database.Sql().Append("SELECT CAST(COUNT(*) AS text) FROM ").Table(map.Table));
-        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.Text(0), CultureInfo.InvariantCulture));
+        SqlText sql = Filtered(tracker.Database.Sql().Append($"SELECT {tracker.Database.Dialect.AsText("COUNT(*)")} FROM ").Table(map.Table));
+        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.Text(0), CultureInfo.InvariantCulture), Mode.Sync).Now();
         return checked((int)Math.Min(take ?? long.MaxValue, Math.Max(0, count - skip)));
     }
 

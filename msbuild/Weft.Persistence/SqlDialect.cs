@@ -8,4 +8,7 @@ public enum SqlDialect
 
     /// <summary>PostgreSQL 12 or later.</summary>
     PostgreSql,
+
+    /// <summary>MariaDB 10.6 or later, and MySQL 8.</summary>
+    MariaDb,
 }

@@ -83,6 +83,7 @@ public class ObjectState
 
     internal void MarkChanged(Member member)
     {
+        Tracker.Database.CheckNotSaving();
         this[member].IsChanged = true;
         Tracker.Enqueue(this);
     }
@@ -102,6 +103,7 @@ public class ObjectState
 
     private void OnWrite(int field)
     {
+        Tracker.Database.CheckNotSaving();
         if (!IsNew)
         {
             Member member = Class.Fields[field];

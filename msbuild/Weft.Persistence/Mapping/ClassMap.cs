@@ -1,3 +1,5 @@
+using System.Linq.Expressions;
+using System.Reflection;
 using Weft.Persistence.Generated;
 
 namespace Weft.Persistence.Mapping;
@@ -56,6 +58,21 @@ internal sealed class ClassMap
     {
         reference.Place(this, Member.NoField);
         hidden.Add(reference);
+    }
+
+    /// <summary>The relation that a lambda does nothing but return; null if there is none.</summary>
+    public Member? RelationIn(LambdaExpression lambda)
+    {
+        MemberInfo? named = Uncast(lambda.Body) switch
+        {
+            MemberExpression access when Uncast(access.Expression) == lambda.Parameters[0] => access.Member,
+            MethodCallExpression { Method.DeclaringType.Name: "QueryHelper", Arguments.Count: 1 } call
+                when Uncast(call.Arguments[0]) == lambda.Parameters[0] => call.Method,
+            _ => null,
+        };
+        return Fields.FindLast(member => member is not DataMember && (named is PropertyInfo ? member.IsReturnedBy(named.Name) : member.Name == named?.Name));
+
+        static Expression? Uncast(Expression? it) => it is UnaryExpression { NodeType: ExpressionType.Convert } cast ? Uncast(cast.Operand) : it;
     }
 
     public void Finish()

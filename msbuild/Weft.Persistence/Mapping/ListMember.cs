@@ -1,4 +1,5 @@
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 using Weft.Persistence.Tracking;
 
 namespace Weft.Persistence.Mapping;
@@ -44,7 +45,16 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
     {
         if (!state[this].IsLoaded)
         {
-            List<ListEntry> entries = new Refresher(state.Tracker).LoadList(state, this);
+            LoadRelation(state, Mode.Sync).Now();
+        }
+    }
+
+    public override async Task LoadRelation(ObjectState state, Mode mode)
+    {
+        if (!state[this].IsLoaded)
+        {
+            await state.Tracker.Rollbacks.Review(mode);
+            List<ListEntry> entries = await new Refresher(state.Tracker, mode).LoadList(state, this);
             if (!access.IsSpecial(state.Read(this)))
             {
                 Empty(state);

@@ -1,4 +1,5 @@
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Mapping;
 
@@ -26,6 +27,9 @@ internal abstract class Member(string names)
 
     /// <summary>Readies the field for code that is about to get its value, and may keep it.</summary>
     public abstract void Expose(ObjectState state);
+
+    /// <summary>Loads a relation, unless it is loaded.</summary>
+    public virtual Task LoadRelation(ObjectState state, Mode mode) => Task.CompletedTask;
 
     /// <summary>Finds out what saving must know of the value that is about to be replaced.</summary>
     public virtual void PrepareWrite(ObjectState state)

@@ -1,4 +1,5 @@
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Mapping;
 
@@ -44,20 +45,18 @@ internal sealed class Reference(string names, bool isOwned, string column) : Mem
     {
         if (!state[this].IsLoaded)
         {
-            ObjectId key = StoredKey(state);
-            state.Write(this, key.IsEmpty ? null : state.Tracker.Loader.Find(Target, key)?.Target);
-            state[this].IsLoaded = true;
+            LoadRelation(state, Mode.Sync).Now();
         }
     }
 
+    public override Task LoadRelation(ObjectState state, Mode mode) => state[this].IsLoaded ? Task.CompletedTask : ShowStored(state, mode);
+
     /// <summary>Has a field that was read or written show the stored key again.</summary>
-    public void Revert(ObjectState state)
+    public Task Revert(ObjectState state, Mode mode)
     {
-        if (state[this].IsLoaded)
-        {
-            state[this].IsLoaded = false;
-            Expose(state);
-        }
+        bool wasLoaded = state[this].IsLoaded;
+        state[this].IsLoaded = false;
+        return wasLoaded ? ShowStored(state, mode) : Task.CompletedTask;
     }
 
     public override void PrepareWrite(ObjectState state)
@@ -73,4 +72,12 @@ internal sealed class Reference(string names, bool isOwned, string column) : Mem
     public override bool Differs(ObjectState state) => state.Read(this) is object target
         ? ObjectState.Of(target) is not ObjectState known || known != StoredTarget(state)
         : !StoredKey(state).IsEmpty;
+
+    private async Task ShowStored(ObjectState state, Mode mode)
+    {
+        await state.Tracker.Rollbacks.Review(mode);
+        ObjectId key = StoredKey(state);
+        state.Write(this, key.IsEmpty ? null : (await state.Tracker.Loader.Find(Target, key, mode))?.Target);
+        state[this].IsLoaded = true;
+    }
 }

@@ -11,6 +11,7 @@ namespace Weft.Persistence.Saving;
 internal sealed class DeleteRules(Database database)
 {
     private readonly Dictionary<Column, ForeignKey?> keys = [];
+    private readonly Dictionary<Table, List<ForeignKey>> keysTo = [];
 
     public static IEnumerable<Reference> ReferencesTo(ObjectState target) =>
         target.Class.Table.Referrers.Where(reference => reference.Target.Type.IsInstanceOfType(target.Target));
@@ -18,11 +19,14 @@ internal sealed class DeleteRules(Database database)
     public static PersistenceException Refusal(ObjectState target, string reason, string cure) => new(
         $"{target.Describe()} cannot be deleted, because {reason}. Nothing was saved. {cure}, or call Add to keep it.");
 
+    /// <summary>Comes before any question about deleting from the table.</summary>
+    public async Task Learn(Table target, Mode mode) => keysTo[target] = await database.Catalog.ForeignKeysTo("", target.Name, mode);
+
     public OnDelete Of(Reference reference) => KeyOf(reference.Column, reference.Target.Table)?.Rule ?? OnDelete.NoAction;
 
     public OnDelete Of(LinkSide link, Table target) => KeyOf(link.Near, target)?.Rule ?? OnDelete.NoAction;
 
-    public bool IsNullable(Column column) => database.Catalog.Find(column)?.IsNullable ?? true;
+    public async Task<bool> IsNullable(Column column, Mode mode) => (await database.Catalog.Find(column, mode))?.IsNullable ?? true;
 
     /// <summary>Whether the rule does more to the rows than setting this one column to NULL would.</summary>
     public bool IsLeftToDatabase(Reference reference) =>
@@ -38,15 +42,15 @@ internal sealed class DeleteRules(Database database)
             .. target.Referrers.Where(it => !IsLeftToDatabase(it)).Select(it => it.Column),
             .. target.Links.Where(it => !IsLeftToDatabase(it, target)).Select(it => it.Near),
         ];
-        return KeysTo(target).Where(key => !followed.Exists(column => Joins(key, column, target)));
+        return keysTo[target].Where(key => !followed.Exists(column => Joins(key, column, target)));
     }
 
     /// <summary>Throws unless the reference may be set to NULL because its target is deleted.</summary>
-    public void CheckCanLose(Reference reference, string source, ObjectState target)
+    public async Task CheckCanLose(Reference reference, string source, ObjectState target, Mode mode)
     {
         string? obstacle = Of(reference) == OnDelete.Restrict ? "whose foreign key is ON DELETE RESTRICT"
             : reference.IsRequired ? "which is required or not nullable"
-            : !IsNullable(reference.Column) ? "whose column is NOT NULL"
+            : !await IsNullable(reference.Column, mode) ? "whose column is NOT NULL"
             : null;
         if (obstacle is not null)
         {
@@ -54,11 +58,9 @@ internal sealed class DeleteRules(Database database)
         }
     }
 
-    private List<ForeignKey> KeysTo(Table target) => database.Catalog.ForeignKeysTo("", target.Name);
-
     private ForeignKey? KeyOf(Column column, Table target) => keys.TryGetValue(column, out ForeignKey? key)
         ? key
-        : keys[column] = KeysTo(target).Where(it => Joins(it, column, target)).OrderBy(it => it.Rule).LastOrDefault();
+        : keys[column] = keysTo[target].Where(it => Joins(it, column, target)).OrderBy(it => it.Rule).LastOrDefault();
 
     private bool Joins(ForeignKey key, Column column, Table target)
     {

@@ -6,7 +6,7 @@ using Weft.Persistence.Tracking;
 namespace Weft.Persistence.Saving;
 
 /// <summary>Deletes the rows of one transaction. The database says which rows refer to each, so no other loaded object is looked at.</summary>
-internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effects)
+internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effects, Batching batching, Mode mode)
 {
     private readonly Database database = tracker.Database;
     private readonly DeleteRules rules = plan.Rules;
@@ -20,54 +20,88 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     /// <summary>The loaded objects whose list held a deleted one.</summary>
     public List<(ObjectState Owner, ListMember List, ObjectState Item)> Unlinked { get; } = [];
 
-    public void Run()
+    public async Task Run()
     {
-        Dependencies.TargetsFirst(
-            plan.Doomed.Where(state => !state.IsNew),
-            (source, reference) => reference.StoredTarget(source) is ObjectState it && !plan.Survives(it) ? it : null).ForEach(pending.Push);
+        bool joins = batching.IsAllowed && !database.Dialect.HasOneWriter;
+        List<ObjectState> ordered = Dependencies.TargetsFirst(plan.Doomed.Where(state => !state.IsNew), DoomedTarget);
+        (joins ? Dependencies.ByTable(ordered, DoomedTarget, batching) : ordered).ForEach(pending.Push);
         if (pending.Any(state => effects.MayDelete(state.Class.Table)))
         {
-            CheckVersions();
+            await CheckVersions();
         }
 
         while (pending.Count > 0)
         {
-            Delete(pending.Peek());
-            pending.Pop();
+            Table table = pending.Peek().Class.Table;
+            List<ObjectState> next = [.. pending.TakeWhile(state => state.Class.Table == table).Take(ManyRows.MostKeys)];
+            bool areGone = joins && next.Count >= ManyRows.Fewest && !areVersionsChecked && await TryDeleteTogether(table, next);
+            foreach (ObjectState state in next)
+            {
+                await (areGone ? Task.CompletedTask : Delete(state));
+                pending.Pop();
+            }
         }
     }
 
-    private void Delete(ObjectState state)
+    private ObjectState? DoomedTarget(ObjectState source, Reference reference) =>
+        reference.StoredTarget(source) is ObjectState target && !plan.Survives(target) ? target : null;
+
+    /// <summary>For rows to which nothing refers any more, so that no rule applies.</summary>
+    private async Task<bool> TryDeleteTogether(Table table, List<ObjectState> states)
+    {
+        foreach (Column column in table.Referrers.Select(reference => reference.Column).Concat(table.Links.Select(link => link.Near)))
+        {
+            if (await database.HasRow(database.Sql().Append("SELECT 1 FROM ").Table(column.Table).WhereAmong(column, states).Append(" LIMIT 1").AsOfNow(), mode))
+            {
+                return false;
+            }
+        }
+
+        batching.HasReordered = true;
+        if (!await database.TryLock(states, mode))
+        {
+            return false;
+        }
+
+        await database.WriteLocked(database.Sql().Append("DELETE FROM ").Table(table).WhereAmong(table.Key, states), states.Count, mode);
+        return true;
+    }
+
+    private async Task Delete(ObjectState state)
     {
         Table table = state.Class.Table;
         foreach (Reference reference in DeleteRules.ReferencesTo(state))
         {
-            Release(reference, state);
+            await Release(reference, state);
         }
 
-        table.Links.ForEach(link => Unlink(link, state));
-        int rows = database.Execute(database.Sql().Append("DELETE FROM ").Table(table).WhereCurrent(state));
-        if (rows != 0 || !areVersionsChecked || database.Exists(state))
+        foreach (LinkSide link in table.Links)
         {
-            SingleRow.Expect(rows, state);
+            await Unlink(link, state);
+        }
+
+        int rows = await database.Execute(database.Sql().Append("DELETE FROM ").Table(table).WhereCurrent(state), mode);
+        if (rows != 0 || !areVersionsChecked || await database.Exists(state, mode))
+        {
+            await SingleRow.Expect(rows, state, mode);
         }
     }
 
     /// <summary>Comes before a delete that may take other doomed rows with it, whose own statements then show nothing.</summary>
-    private void CheckVersions()
+    private async Task CheckVersions()
     {
         foreach (ObjectState state in areVersionsChecked ? [] : pending)
         {
-            SingleRow.Expect(database.Count(state, SingleRow.WhereCurrent), state);
+            await SingleRow.Expect(await database.Count(state, SingleRow.WhereCurrent, mode), state, mode);
         }
 
         areVersionsChecked = true;
     }
 
-    private void Release(Reference reference, ObjectState target)
+    private async Task Release(Reference reference, ObjectState target)
     {
         Table sources = reference.Owner.Table;
-        List<Referrer> referrers = Referring(reference.Column, target, sources.Key, sources);
+        List<Referrer> referrers = await Referring(reference.Column, target, sources.Key, sources);
         List<Referrer> survivors = referrers.FindAll(it => it.State is null || plan.Survives(it.State));
 
         // A child that the owner's list lacks has come from someone else, and would be left without an owner.
@@ -80,21 +114,21 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
         List<Referrer> staying = survivors.FindAll(it => it.State is null || !plan.Targets.ContainsKey((it.State, reference)));
         if (staying.Count > 0)
         {
-            CheckMayStay(reference, staying[0], target);
+            await CheckMayStay(reference, staying[0], target);
         }
 
         if (staying.Count == 0 || rules.IsLeftToDatabase(reference))
         {
             foreach (Referrer leaving in referrers.Except(staying))
             {
-                StepAside(reference, leaving.State!, target);
+                await StepAside(reference, leaving.State!, target);
             }
 
             return;
         }
 
         SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
-        if (database.Execute(sql.Append(" = NULL WHERE ").Equal(reference.Column, target.Key.Value)) > referrers.Count)
+        if (await database.Execute(sql.Append(" = NULL WHERE ").Equal(reference.Column, target.Key.Value), mode) > referrers.Count)
         {
             throw ConcurrencyException.Over(target);
         }
@@ -102,7 +136,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
         Cleared.AddRange(staying.Select(it => it.State).OfType<ObjectState>().Select(source => (source, reference)));
     }
 
-    private void CheckMayStay(Reference reference, Referrer source, ObjectState target)
+    private async Task CheckMayStay(Reference reference, Referrer source, ObjectState target)
     {
         OnDelete rule = rules.Of(reference);
         if (rule == OnDelete.Cascade)
@@ -111,23 +145,24 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
             throw ConcurrencyException.Over(target);
         }
 
-        if (rule != OnDelete.SetDefault || database.Catalog.Find(reference.Column) is not { HasDefault: true })
+        if (rule != OnDelete.SetDefault || await database.Catalog.Find(reference.Column, mode) is not { HasDefault: true })
         {
-            rules.CheckCanLose(reference, $"{reference.Owner.Name} {source.Key}", target);
+            await rules.CheckCanLose(reference, $"{reference.Owner.Name} {source.Key}", target, mode);
         }
     }
 
     /// <summary>For a row that this save is yet to delete, or to point elsewhere.</summary>
-    private void StepAside(Reference reference, ObjectState source, ObjectState target)
+    private async Task StepAside(Reference reference, ObjectState source, ObjectState target)
     {
-        if (source == target)
+        // MariaDB minds even a row's reference to itself.
+        if (source == target && database.Dialect is not MariaDbDialect)
         {
             return;
         }
 
-        if (rules.IsNullable(reference.Column))
+        if (await rules.IsNullable(reference.Column, mode))
         {
-            database.SetReference(source, reference, null);
+            await database.SetReference(source, reference, null, mode);
         }
         else if (rules.Of(reference) == OnDelete.Cascade)
         {
@@ -139,11 +174,11 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
                     "Save the change of that object before the new one with the old key");
             }
 
-            CheckVersions();
+            await CheckVersions();
         }
     }
 
-    private void Unlink(LinkSide link, ObjectState state)
+    private async Task Unlink(LinkSide link, ObjectState state)
     {
         Table table = state.Class.Table;
         bool isRestricted = rules.Of(link, table) == OnDelete.Restrict;
@@ -151,7 +186,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
         if (opposite is not null || isRestricted)
         {
             Table others = opposite?.Owner.Table ?? link.List!.Item.Table;
-            foreach (Referrer other in Referring(link.Near, state, link.Far, others).Where(it => it.State is null || plan.Survives(it.State)))
+            foreach (Referrer other in (await Referring(link.Near, state, link.Far, others)).Where(it => it.State is null || plan.Survives(it.State)))
             {
                 if (isRestricted && !WasTakenOut(state, link.List, other.State) && !WasTakenOut(other.State, opposite, state))
                 {
@@ -171,7 +206,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
 
         if (!rules.IsLeftToDatabase(link, table))
         {
-            database.Execute(database.Sql().Append("DELETE FROM ").Table(link.Table).Append(" WHERE ").Equal(link.Near, state.Key.Value));
+            await database.Execute(database.Sql().Append("DELETE FROM ").Table(link.Table).Append(" WHERE ").Equal(link.Near, state.Key.Value), mode);
         }
     }
 
@@ -191,16 +226,12 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     }
 
     /// <summary>A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.</summary>
-    private List<Referrer> Referring(Column column, ObjectState target, Column key, Table table)
+    private async Task<List<Referrer>> Referring(Column column, ObjectState target, Column key, Table table)
     {
         SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
-        var referrers = new List<Referrer>();
-        database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value), null, reader =>
-        {
-            ObjectId id = ObjectId.From(reader.Read(key, 0));
-            referrers.Add(new Referrer(id, tracker.Known(table, id)));
-        });
-        return referrers;
+        var ids = new List<ObjectId>();
+        await database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value).AsOfNow(), null, row => ids.Add(ObjectId.From(row.Read(key, 0))), mode);
+        return ids.ConvertAll(id => new Referrer(id, tracker.Known(table, id)));
     }
 
     private sealed class Referrer(ObjectId key, ObjectState? state)

@@ -43,4 +43,34 @@ internal static class Dependencies
             }
         }
     }
+
+    /// <summary>
+    /// Brings the objects of each table together, in their order, and each table after those that its objects refer to. The
+    /// tables of a cycle stay as they are.
+    /// </summary>
+    public static List<ObjectState> ByTable(List<ObjectState> ordered, Func<ObjectState, Reference, ObjectState?> follow, Batching batching)
+    {
+        Table? first = ordered.FirstOrDefault()?.Class.Table;
+        if (ordered.Count < ManyRows.Fewest || ordered.TrueForAll(state => state.Class.Table == first))
+        {
+            return ordered;
+        }
+
+        ILookup<Table, ObjectState> objects = ordered.ToLookup(state => state.Class.Table);
+        Dictionary<Table, List<Table>> needs = objects.ToDictionary(group => group.Key, group => group
+            .SelectMany(state => state.Class.References.Select(reference => follow(state, reference)?.Class.Table))
+            .OfType<Table>().Distinct().Where(table => table != group.Key).ToList());
+        List<Table> left = [.. objects.Select(group => group.Key)];
+        var grouped = new List<ObjectState>(ordered.Count);
+        while (left.Find(table => !needs[table].Exists(needs.ContainsKey)) is Table ready)
+        {
+            grouped.AddRange(objects[ready]);
+            left.Remove(ready);
+            needs.Remove(ready);
+        }
+
+        grouped.AddRange(ordered.Where(state => needs.ContainsKey(state.Class.Table)));
+        batching.HasReordered |= !grouped.SequenceEqual(ordered);
+        return grouped;
+    }
 }

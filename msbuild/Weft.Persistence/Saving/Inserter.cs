@@ -5,137 +5,169 @@ using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Saving;
 
-/// <summary>Inserts the rows of one transaction, and gives each object its key.</summary>
-internal sealed class Inserter(Database database, SavePlan plan)
+/// <summary>Inserts the rows of one transaction, and gives each object its key. Neighbours of one class share a command.</summary>
+internal sealed class Inserter(Database database, SavePlan plan, Batching batching, Mode mode)
 {
     private static readonly ObjectId NoGuid = Guid.Empty;
 
-    private readonly Dictionary<ClassMap, Insert> withKey = [];
-    private readonly Dictionary<Table, long> lastGenerated = [];
+    private readonly Dictionary<(ClassMap Class, bool HasKey), InsertBatch> batches = [];
+    private readonly List<(ObjectState Source, Reference Reference, ObjectState Target)> cyclic = [];
 
-    public void Run(IEnumerable<ObjectState> states)
+    /// <summary>The objects in the batch, if they have no keys yet.</summary>
+    private readonly List<ObjectState> waiting = [];
+    private InsertBatch? batch;
+    private (ClassMap? Class, bool HasKey) batchKind;
+
+    /// <summary>The last key that was generated, where the following numbers are this transaction's for the taking.</summary>
+    private (Table? Table, long Key) counter;
+
+    public async Task Run(IEnumerable<ObjectState> states)
     {
-        var cyclic = new List<(ObjectState Source, Reference Reference, ObjectState Target)>();
-        foreach (ObjectState state in Dependencies.TargetsFirst(states, NewTarget))
+        List<ObjectState> ordered = Dependencies.TargetsFirst(states, NewTarget);
+        if (batching.IsAllowed)
         {
-            ClassMap map = state.Class;
-            object?[] row = state.Tracker.ScratchRow(map.Table.Columns.Count);
-            foreach (DataMember member in map.Data)
-            {
-                member.Flatten(state.Read(member), row);
-            }
+            ordered = Dependencies.ByTable(ordered, NewTarget, batching);
+        }
 
-            foreach (Reference reference in map.References)
-            {
-                ObjectState? target = plan.TargetOf(state, reference);
-                row[reference.Column.Ordinal] = target?.Key.Value;
-                if (target is { Key.IsEmpty: true })
-                {
-                    cyclic.Add((state, reference, target));
-                }
-            }
-
-            state.Key = InsertRow(state, row);
+        for (int next = 0; next < ordered.Count;)
+        {
+            next = Gather(ordered, next);
+            await Flush();
         }
 
         foreach ((ObjectState source, Reference reference, ObjectState target) in cyclic)
         {
-            database.SetReference(source, reference, target);
+            await database.SetReference(source, reference, target, mode);
         }
     }
 
     private ObjectState? NewTarget(ObjectState source, Reference reference) =>
         plan.TargetOf(source, reference) is { IsNew: true } target ? target : null;
 
-    private ObjectId InsertRow(ObjectState state, object?[] row)
+    /// <summary>Fills a batch, and returns the place of the first object that must wait for the next.</summary>
+    private int Gather(List<ObjectState> states, int start)
+    {
+        int next = start;
+        do
+        {
+            ObjectState state = states[next];
+            ObjectId own = OwnKey(state);
+            (ClassMap, bool) kind = (state.Class, !own.IsEmpty || counter.Table == state.Class.Table);
+            if (next == start)
+            {
+                (batch, batchKind) = (BatchFor(kind.Item1, kind.Item2), kind);
+            }
+            else if (kind != batchKind || (waiting.Count > 0 && LacksTargetKey(state)))
+            {
+                break;
+            }
+
+            Add(state, own);
+        }
+        while (++next < states.Count && !batch!.IsFull);
+        return next;
+    }
+
+    private bool LacksTargetKey(ObjectState state)
+    {
+        foreach (Reference reference in state.Class.References)
+        {
+            if (plan.TargetOf(state, reference) is { Key.IsEmpty: true })
+            {
+                return true;
+            }
+        }
+
+        return false;
+    }
+
+    private void Add(ObjectState state, ObjectId own)
     {
         (ClassMap map, Table table) = (state.Class, state.Class.Table);
+        object?[] row = state.Tracker.ScratchRow(table.Columns.Count);
+        foreach (DataMember member in map.Data)
+        {
+            member.Flatten(state.Read(member), row);
+        }
+
+        foreach (Reference reference in map.References)
+        {
+            ObjectState? target = plan.TargetOf(state, reference);
+            row[reference.Column.Ordinal] = target?.Key.Value;
+            if (target is { Key.IsEmpty: true })
+            {
+                cyclic.Add((state, reference, target));
+            }
+        }
+
         if (table.Tag is Column tag)
         {
             row[tag.Ordinal] = map.Tag;
         }
 
-        ObjectId key = ChooseKey(state);
-        if (key.IsEmpty)
+        if (batchKind.HasKey)
         {
-            key = InsertForKey(map, row);
+            counter = own.IsEmpty ? (table, counter.Key + 1) : default;
+            SetKey(state, own.IsEmpty ? counter.Key : own);
+            row[table.Key.Ordinal] = state.Key.Value;
         }
         else
         {
-            if (!withKey.TryGetValue(map, out Insert? insert))
-            {
-                Column[] columns = [table.Key, .. ColumnsOf(map)];
-                withKey.Add(map, insert = new Insert(database.Prepare(database.Sql().Insert(table, columns)), columns));
-            }
-
-            row[0] = key.Value;
-            insert.Bind(row).Command.ExecuteNonQuery();
+            waiting.Add(state);
         }
 
-        if (table.KeyMember is { Column: { Kind: ValueKind.Integer, Code: not TypeCode.Int64 } } member)
+        batch!.Add(row);
+    }
+
+    private async Task Flush()
+    {
+        List<long> keys = await batch!.Flush(mode);
+        for (int index = 0; index < waiting.Count; index++)
         {
-            // Too large a key must fail while the transaction can still be rolled back.
-            _ = Convert.ChangeType(key.Value, member.Type, CultureInfo.InvariantCulture);
+            SetKey(waiting[index], keys[index]);
+            counter = database.Dialect.HasOneWriter ? (waiting[index].Class.Table, keys[index]) : default;
         }
 
-        return key;
+        waiting.Clear();
+    }
+
+    private InsertBatch BatchFor(ClassMap map, bool hasKey)
+    {
+        if (!batches.TryGetValue((map, hasKey), out InsertBatch? found))
+        {
+            Table table = map.Table;
+            Column[] columns = table.Tag is Column tag ? [tag, .. map.Columns] : map.Columns;
+            int mostRows = batching.IsAllowed && (hasKey || !database.Dialect.HasOneWriter) ? int.MaxValue : 1;
+            found = new InsertBatch(database, table, hasKey ? [table.Key, .. columns] : columns, mostRows) { Generated = hasKey ? null : table.Key };
+            batches.Add((map, hasKey), found);
+        }
+
+        return found;
     }
 
     /// <summary>Empty if the database is to choose.</summary>
-    private ObjectId ChooseKey(ObjectState state)
+    private static ObjectId OwnKey(ObjectState state)
     {
         Table table = state.Class.Table;
         ObjectId own = table.KeyMember is null ? default : ObjectId.From(state.Read(table.KeyMember));
         if (!table.IsKeyGenerated || !(own.IsEmpty || own == 0 || own == NoGuid))
         {
-            lastGenerated.Remove(table);
             return own.IsEmpty
                 ? throw new PersistenceException($"The key {table.KeyMember?.Path} of a new object is null. Give it a value.")
                 : own;
         }
 
-        if (table.Key.Kind == ValueKind.Guid)
-        {
-            return Guid.NewGuid();
-        }
-
-        // The same numbers as the database would choose, without asking for each.
-        return lastGenerated.TryGetValue(table, out long last) ? lastGenerated[table] = last + 1 : default(ObjectId);
+        return table.Key.Kind == ValueKind.Guid ? Guid.NewGuid() : default(ObjectId);
     }
 
-    private ObjectId InsertForKey(ClassMap map, object?[] row)
+    private static void SetKey(ObjectState state, ObjectId key)
     {
-        Table table = map.Table;
-        Column[] columns = ColumnsOf(map);
-        var insert = new Insert(database.Prepare(database.Sql().Insert(table, columns).Returning(table.Key)), columns);
-        if (insert.Bind(row).Command.ExecuteScalar() is not (not (null or DBNull) and object generated))
+        if (state.Class.Table.KeyMember is { Column: { Kind: ValueKind.Integer, Code: not TypeCode.Int64 } } member)
         {
-            throw new PersistenceException(
-                $"The database generates no value for {table.Key.Describe()}. " +
-                "Map the key to a member, with generated=\"false\".");
+            // Too large a key must fail while the transaction can still be rolled back.
+            _ = Convert.ChangeType(key.Value, member.Type, CultureInfo.InvariantCulture);
         }
 
-        long key = Convert.ToInt64(generated, CultureInfo.InvariantCulture);
-        if (database.Dialect.HasOneWriter)
-        {
-            lastGenerated[table] = key;
-        }
-
-        return key;
-    }
-
-    private static Column[] ColumnsOf(ClassMap map) => map.Table.Tag is Column tag ? [tag, .. map.Columns] : map.Columns;
-
-    private sealed class Insert(Statement statement, Column[] columns)
-    {
-        public Statement Bind(object?[] row)
-        {
-            for (int index = 0; index < columns.Length; index++)
-            {
-                statement.Bind(index, row[columns[index].Ordinal]);
-            }
-
-            return statement;
-        }
+        state.Key = key;
     }
 }

@@ -6,25 +6,28 @@ using Weft.Persistence.Tracking;
 namespace Weft.Persistence.Saving;
 
 /// <summary>Runs the statements of a plan, and notes what <see cref="Settlement"/> must do after the commit.</summary>
-internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effects)
+internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effects, Batching batching, Mode mode)
 {
     private readonly Database database = tracker.Database;
 
-    public List<ObjectState> Updated { get; } = [];
+    public Updater Updater { get; } = new(tracker, plan, batching, mode);
 
-    public Deleter Deleter { get; } = new(tracker, plan, effects);
+    public Deleter Deleter { get; } = new(tracker, plan, effects, batching, mode);
 
-    public void Write()
+    /// <summary>Whether all that can still fail is the commit, which must not be tried twice.</summary>
+    public bool HasWritten { get; private set; }
+
+    public async Task Write()
     {
         List<ListChange> links = plan.Lists.FindAll(it => it.List.Link is not null && plan.Survives(it.Owner));
-        CheckTargetsExist(links);
+        await CheckTargetsExist(links);
 
         // Deleting first frees keys and unique values, but should wait for rows that move away from a deleted one.
         bool deletesFirst = plan.Doomed.Count > 0
             && (!(plan.Targets.Keys.Any(LeavesDoomed) || tracker.Queue.Exists(effects.MustPrecede)) || tracker.Queue.Exists(ReusesKey));
         if (deletesFirst)
         {
-            Deleter.Run();
+            await Deleter.Run();
         }
 
         var reordered = new HashSet<ObjectState>(links
@@ -34,16 +37,17 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
         // An update can free a unique value for an insert, so only those that need a new key wait.
         ILookup<bool, ObjectState> updates = tracker.Queue.Where(state => !state.IsNew && plan.Survives(state))
             .ToLookup(state => state.Class.References.Any(reference => plan.TargetOf(state, reference) is { IsNew: true }));
-        UpdateAll(updates[false], reordered);
-        new Inserter(database, plan).Run(tracker.Queue.Where(state => state.IsNew && plan.Survives(state)));
-        UpdateAll(updates[true], reordered);
-        WriteLinks(links);
+        await Updater.Run(updates[false], reordered);
+        await new Inserter(database, plan, batching, mode).Run(tracker.Queue.Where(state => state.IsNew && plan.Survives(state)));
+        await Updater.Run(updates[true], reordered);
+        await WriteLinks(links);
         if (!deletesFirst)
         {
-            Deleter.Run();
+            await Deleter.Run();
         }
 
-        effects.Read();
+        await effects.Read();
+        HasWritten = true;
     }
 
     private bool LeavesDoomed((ObjectState Source, Reference Reference) change) =>
@@ -53,106 +57,74 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
         && tracker.Known(state.Class.Table, ObjectId.From(state.Read(key))) is ObjectState old && !plan.Survives(old);
 
     /// <summary>SQLite checks foreign keys only if it is asked to, and no database's error names the object.</summary>
-    private void CheckTargetsExist(List<ListChange> links)
+    private async Task CheckTargetsExist(List<ListChange> links)
     {
         IEnumerable<ObjectState?> linked = links.SelectMany(it => it.Added.SelectMany(entry => new[] { it.Owner, entry.Item }));
-        foreach (ObjectState target in plan.Targets.Values.Concat(linked).OfType<ObjectState>()
-            .Where(target => !target.IsNew && plan.Survives(target)).Distinct())
+        foreach (List<ObjectState> targets in plan.Targets.Values.Concat(linked).OfType<ObjectState>()
+            .Where(target => !target.IsNew && plan.Survives(target)).Distinct()
+            .GroupBy(target => target.Class.Table).SelectMany(table => table.ToList().Portions(ManyRows.MostKeys)))
         {
-            if (!database.Exists(target))
+            Column key = targets[0].Class.Table.Key;
+            var found = new HashSet<ObjectId>();
+            SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table).WhereAmong(key, targets);
+            await database.Query(sql, null, row => found.Add(ObjectId.From(row.Read(key, 0))), mode);
+            foreach (ObjectState target in targets.Where(target => !found.Contains(target.Key)))
             {
-                throw ConcurrencyException.Over(target);
+                // The database may take another spelling for the same key.
+                if (!await database.Exists(target, mode))
+                {
+                    throw ConcurrencyException.Over(target);
+                }
             }
         }
     }
 
-    private void UpdateAll(IEnumerable<ObjectState> states, HashSet<ObjectState> reordered)
+    private async Task WriteLinks(List<ListChange> changes)
     {
-        foreach (ObjectState state in states)
+        foreach (ListChange change in changes)
         {
-            Update(state, reordered.Contains(state));
+            await RemoveLinks(change, change.List.Link!);
+        }
+
+        foreach (IGrouping<SqlTable, ListChange> table in changes.GroupBy(change => change.List.Link!.Table))
+        {
+            await AddLinks(table.Key, table);
         }
     }
 
-    private void Update(ObjectState state, bool isReordered)
+    private async Task AddLinks(SqlTable table, IEnumerable<ListChange> changes)
     {
-        Table table = state.Class.Table;
-        if (table.KeyMember is ScalarMember key && ObjectId.From(state.Read(key)) != state.Key)
-        {
-            throw new PersistenceException($"The key {key.Path} of {state.Describe()} was changed. Set it back.");
-        }
+        // Someone else may have made the same link, which no version shows.
+        var batch = new InsertBatch(database, table, [.. table.Columns], int.MaxValue) { SkipsDuplicates = changes.First().List.Link!.Position is null };
+        var row = new object?[table.Columns.Count];
 
-        object?[] row = tracker.ScratchRow(table.Columns.Count);
-        List<Column> changed = ChangedColumns(state, row);
-        if (changed.Count == 0 && !(isReordered && table.Version is not null))
-        {
-            return;
-        }
-
-        if (table.Version is Column version)
-        {
-            changed.Add(version);
-            row[version.Ordinal] = state.Version + 1;
-        }
-
-        SqlText sql = database.Sql().Append("UPDATE ").Table(table).Append(" SET ");
-        sql.Each(changed, ", ", column => sql.Name(column.Name).Append(" = ").Parameter(column, row[column.Ordinal]));
-        SingleRow.Expect(database.Execute(sql.WhereCurrent(state)), state);
-        Updated.Add(state);
-    }
-
-    private List<Column> ChangedColumns(ObjectState state, object?[] row)
-    {
-        var changed = new List<Column>();
-        foreach (DataMember member in state.Class.Data.Where(member => state[member].MayDiffer))
-        {
-            member.Flatten(state.Read(member), row);
-            changed.AddRange(state.Class.Table.Columns.GetRange(member.First, member.Count)
-                .Where(column => state[member].IsChanged || member.Differs(state, row, column.Ordinal)));
-        }
-
-        foreach (Reference reference in state.Class.References.Where(it => plan.Targets.ContainsKey((state, it))))
-        {
-            row[reference.Column.Ordinal] = plan.TargetOf(state, reference)?.Key.Value;
-            changed.Add(reference.Column);
-        }
-
-        return changed;
-    }
-
-    private void WriteLinks(List<ListChange> changes)
-    {
         // Both sides of a relation may have been edited alike.
-        var added = new HashSet<(LinkSide, ObjectState, ObjectState)>();
+        var added = new HashSet<(ObjectState, ObjectState)>();
         foreach (ListChange change in changes)
         {
             LinkSide link = change.List.Link!;
-            RemoveLinks(change, link);
-            Statement? insert = null;
             foreach (ListEntry entry in change.Added.Where(entry => plan.Survives(entry.Item)))
             {
-                if (link.Opposite.List is not null && !added.Add(
-                    link.IsReversed ? (link.Opposite, entry.Item, change.Owner) : (link, change.Owner, entry.Item)))
+                if (link.Opposite.List is not null && !added.Add(link.IsReversed ? (entry.Item, change.Owner) : (change.Owner, entry.Item)))
                 {
                     continue;
                 }
 
-                // Someone else may have made the same link, which no version shows.
-                insert ??= database.Prepare(
-                    database.Sql().Insert(link.Table, link.Table.Columns).Append(link.Position is null ? " ON CONFLICT DO NOTHING" : ""));
-                insert.Bind(link.Near.Ordinal, change.Owner.Key.Value);
-                insert.Bind(link.Far.Ordinal, entry.Item.Key.Value);
+                (row[link.Near.Ordinal], row[link.Far.Ordinal]) = (change.Owner.Key.Value, entry.Item.Key.Value);
                 if (link.Position is Column position)
                 {
-                    insert.Bind(position.Ordinal, entry.Position);
+                    row[position.Ordinal] = entry.Position;
                 }
 
-                insert.Command.ExecuteNonQuery();
+                batch.Add(row);
+                await (batch.IsFull ? batch.Flush(mode) : Task.CompletedTask);
             }
         }
+
+        await batch.Flush(mode);
     }
 
-    private void RemoveLinks(ListChange change, LinkSide link)
+    private async Task RemoveLinks(ListChange change, LinkSide link)
     {
         // A table without a key can hold a link twice, and the list then shows it twice.
         foreach (IGrouping<(ObjectState Item, long Position), ListEntry> same in change.Removed.GroupBy(it => (it.Item, it.Position)))
@@ -167,7 +139,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
             }
 
             // A link that is gone from a set is as it should be. In an ordered list, it may have moved.
-            int rows = database.Execute(sql);
+            int rows = await database.Execute(sql, mode);
             bool mayBeGone = link.Position is null || item.IsDetached || !plan.Survives(item);
             if (rows > same.Count())
             {

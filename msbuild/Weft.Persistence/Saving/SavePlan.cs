@@ -23,7 +23,7 @@ internal sealed class ListChange(ObjectState owner, ListMember list)
 /// Works out what a save must do to relations: which objects they bring in, where each reference is to point, and what
 /// is to be deleted. It changes no field, and <see cref="Abandon"/> undoes the little else that it does.
 /// </summary>
-internal sealed class SavePlan(Tracker tracker)
+internal sealed class SavePlan(Tracker tracker, Mode mode)
 {
     private readonly List<ObjectState> discovered = [];
     private readonly List<ObjectState> orphans = [];
@@ -41,7 +41,19 @@ internal sealed class SavePlan(Tracker tracker)
 
     public DeleteRules Rules { get; } = new(tracker.Database);
 
-    public void Make()
+    public async Task Make()
+    {
+        foreach (Table table in tracker.Queue.Where(state => state.IsDeleted).Select(state => state.Class.Table).Distinct().ToList())
+        {
+            await Rules.Learn(table, mode);
+        }
+
+        CollectAll();
+        await Cascade();
+        await CheckLostTargets();
+    }
+
+    private void CollectAll()
     {
         // The queue grows as relations lead to further objects.
         for (int index = 0; index < tracker.Queue.Count; index++)
@@ -81,9 +93,6 @@ internal sealed class SavePlan(Tracker tracker)
                 Move(source, change.Value);
             }
         }
-
-        Cascade();
-        CheckLostTargets();
     }
 
     /// <summary>Where a changed reference ends up: nowhere, if its target is deleted.</summary>
@@ -96,6 +105,11 @@ internal sealed class SavePlan(Tracker tracker)
     {
         discovered.ForEach(tracker.Detach);
         tracker.Queue.RemoveAll(state => state.IsDetached);
+        TakeBackKeys();
+    }
+
+    public void TakeBackKeys()
+    {
         foreach (ObjectState state in tracker.Queue.Where(state => state.IsNew))
         {
             state.Key = default;
@@ -230,7 +244,7 @@ internal sealed class SavePlan(Tracker tracker)
         }
     }
 
-    private void Cascade()
+    private async Task Cascade()
     {
         var pending = new Stack<ObjectState>(
             tracker.Queue.Where(state => state.IsDeleted).Concat(orphans.Where(it => !adopted.Contains(it))));
@@ -241,11 +255,12 @@ internal sealed class SavePlan(Tracker tracker)
             ObjectState owner = pending.Pop();
             if (Doomed.Add(owner))
             {
+                await Rules.Learn(owner.Class.Table, mode);
                 newcomers ??= gained.ToLookup(entry => entry.Owner, entry => entry.Child);
                 arrivals ??= Targets.ToLookup(change => change.Value, change => change.Key);
-                foreach (ObjectState child in Children(owner).Where(it => !adopted.Contains(it)).Concat(newcomers[owner])
+                foreach (ObjectState child in (await Children(owner)).Where(it => !adopted.Contains(it)).Concat(newcomers[owner])
                     .Concat(arrivals[owner].Where(it => Rules.Of(it.Reference) == OnDelete.Cascade).Select(it => it.Source))
-                    .Concat(Dependents(owner)))
+                    .Concat(await Dependents(owner)))
                 {
                     pending.Push(child);
                 }
@@ -254,13 +269,19 @@ internal sealed class SavePlan(Tracker tracker)
     }
 
     /// <summary>What the database would delete with an object. As objects, they leave their own relations in order too.</summary>
-    private IEnumerable<ObjectState> Dependents(ObjectState target) => target.IsNew
-        ? []
-        : DeleteRules.ReferencesTo(target).Where(reference => Rules.Of(reference) == OnDelete.Cascade).SelectMany(reference =>
-            tracker.Loader.LoadReferrers(reference, target).Where(source => !Targets.ContainsKey((source, reference))));
+    private async Task<List<ObjectState>> Dependents(ObjectState target)
+    {
+        var dependents = new List<ObjectState>();
+        foreach (Reference reference in DeleteRules.ReferencesTo(target).Where(it => !target.IsNew && Rules.Of(it) == OnDelete.Cascade))
+        {
+            dependents.AddRange((await tracker.Loader.LoadReferrers(reference, target, mode)).Where(source => !Targets.ContainsKey((source, reference))));
+        }
+
+        return dependents;
+    }
 
     /// <summary>Refuses the changed references that would become null although nobody set them to null, and may not.</summary>
-    private void CheckLostTargets()
+    private async Task CheckLostTargets()
     {
         foreach (KeyValuePair<(ObjectState Source, Reference Reference), ObjectState?> change in Targets)
         {
@@ -272,7 +293,7 @@ internal sealed class SavePlan(Tracker tracker)
 
             if (change.Value is ObjectState doomed)
             {
-                Rules.CheckCanLose(reference, source.Describe(), doomed);
+                await Rules.CheckCanLose(reference, source.Describe(), doomed, mode);
             }
             else if (reference.IsRequired && !(source[reference].MayDiffer && source.Read(reference) is null))
             {
@@ -284,12 +305,12 @@ internal sealed class SavePlan(Tracker tracker)
     }
 
     /// <summary>What an object owns now, and what it owned when it was last saved.</summary>
-    private IEnumerable<ObjectState> Children(ObjectState owner)
+    private async Task<IEnumerable<ObjectState>> Children(ObjectState owner)
     {
         var children = new List<object?>();
         foreach (Member member in owner.Class.Fields.Where(it => it is Reference { IsOwned: true } or ListMember { IsOwned: true }))
         {
-            ObjectState.Reading(owner.Target, owner, member.Field);
+            await (owner.IsNew ? Task.CompletedTask : member.LoadRelation(owner, mode));
             children.AddRange(member is ListMember list
                 ? list.Current(owner).Concat(list.Stored(owner).Select(entry => entry.Item.Target)).Where(item => !HasMoved(item, list))
                 : [owner.Read(member), ((Reference)member).StoredTarget(owner)?.Target]);

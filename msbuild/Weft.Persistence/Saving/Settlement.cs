@@ -9,6 +9,9 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
 {
     private readonly ListEdits edits = new();
 
+    /// <summary>The objects whose lists were changed to match the other side.</summary>
+    public IEnumerable<ObjectState> EditedOwners => edits.Owners;
+
     public void Run()
     {
         // Keys come first, since a set may tell its items apart by them.
@@ -40,7 +43,7 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             }
         }
 
-        written.Updated.ForEach(state => state.Version++);
+        written.Updater.Updated.ForEach(state => state.Version++);
         tracker.Queue.ForEach(Clean);
         tracker.Queue.Clear();
 

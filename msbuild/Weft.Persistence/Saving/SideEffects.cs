@@ -9,17 +9,19 @@ namespace Weft.Persistence.Saving;
 /// What the database itself does to other rows in a delete, through foreign keys that Weft does not follow. These can lead
 /// through any tables, so the loaded objects that they may reach are compared with their rows afterwards.
 /// </summary>
-internal sealed class SideEffects(Tracker tracker, SavePlan plan)
+internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
 {
-    private const int KeysPerQuery = 200;
-
     private readonly Database database = tracker.Database;
     private readonly List<ForeignKey> reached = [];
     private readonly List<ObjectState> gone = [];
     private readonly List<(ObjectState State, Member Member, object? Value)> changed = [];
 
+    public IEnumerable<ObjectState> Changed => changed.Select(change => change.State);
+
+    public List<ObjectState> Gone => gone;
+
     /// <summary>Returns whether the planned deletes meet any such key.</summary>
-    public bool Foresee()
+    public async Task<bool> Foresee()
     {
         reached.AddRange(plan.Doomed.Where(state => !state.IsNew).Select(state => state.Class.Table).Distinct().SelectMany(plan.Rules.Unfollowed));
         var cascaded = new HashSet<(string Schema, string Table)>();
@@ -28,7 +30,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
             ForeignKey key = reached[index];
             if (key.Rule == OnDelete.Cascade && cascaded.Add((key.Schema, key.Table)))
             {
-                reached.AddRange(database.Catalog.ForeignKeysTo(key.Schema, key.Table));
+                reached.AddRange(await database.Catalog.ForeignKeysTo(key.Schema, key.Table, mode));
             }
         }
 
@@ -42,8 +44,10 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
         && (MayDelete(state.Class.Table) || MembersIn(state.Class, KeysOf(state.Class.Table)).Any(member => state[member].MayDiffer));
 
     /// <summary>The last step of the transaction, so that a value which no member can take still rolls it back.</summary>
-    public void Read()
+    public async Task Read()
     {
+        gone.Clear();
+        changed.Clear();
         foreach (Table table in reached.Count == 0 ? [] : tracker.Tables.ToList())
         {
             List<ForeignKey> rewriting = [.. KeysOf(table).Where(key => key.Rule is OnDelete.SetNull or OnDelete.SetDefault)];
@@ -55,9 +59,9 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
             Dictionary<ClassMap, Member[]> members = table.Classes.ToDictionary(map => map, map => MembersIn(map, rewriting).ToArray());
             List<ObjectState> states = [.. tracker.Identities(table).ByKey.Values
                 .Concat(tracker.Queue.Where(state => state.IsNew && state.Class.Table == table)).Where(plan.Survives)];
-            for (int start = 0; start < states.Count; start += KeysPerQuery)
+            foreach (List<ObjectState> portion in states.Portions(ManyRows.MostKeys))
             {
-                Compare(table, states.GetRange(start, Math.Min(KeysPerQuery, states.Count - start)), members);
+                await Compare(table, portion, members);
             }
         }
 
@@ -66,13 +70,13 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
         {
             if (member is Reference reference && value is not null)
             {
-                tracker.Loader.Find(reference.Target, ObjectId.From(value));
+                await tracker.Loader.Find(reference.Target, ObjectId.From(value), mode);
             }
         }
     }
 
     /// <summary>Comes after the <see cref="Settlement"/>.</summary>
-    public void Apply()
+    public async Task Apply()
     {
         var edits = new ListEdits();
         foreach ((ObjectState state, Member member, object? value) in changed)
@@ -80,7 +84,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
             if (member is Reference reference)
             {
                 edits.Relink(state, reference, value);
-                reference.Revert(state);
+                await reference.Revert(state, mode.Uncancelled);
                 continue;
             }
 
@@ -94,25 +98,25 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan)
         edits.Apply(_ => true);
         foreach (IGrouping<Table, ObjectState> states in gone.GroupBy(state => state.Class.Table))
         {
-            new Refresher(tracker).Forget(states.Key, [.. states]);
+            await new Refresher(tracker, mode).Forget(states.Key, [.. states]);
         }
     }
 
-    private void Compare(Table table, List<ObjectState> states, Dictionary<ClassMap, Member[]> members)
+    private async Task Compare(Table table, List<ObjectState> states, Dictionary<ClassMap, Member[]> members)
     {
         var unseen = new Dictionary<ObjectId, ObjectState>();
         states.ForEach(state => unseen[state.Key] = state);
-        SqlText sql = database.Sql().Select(table).Append(" WHERE ").Column(table.Key).Append(" IN (");
-        sql.Each(states, ", ", state => sql.Parameter(table.Key, state.Key.Value)).Append(")");
-        database.Query(sql, null, reader =>
+        await database.Query(await database.Catalog.Compose(() => database.Sql().Select(table).WhereAmong(table.Key, states), mode), null, Read, mode);
+        gone.AddRange(unseen.Values);
+
+        void Read(RowReader reader)
         {
             if (unseen.TryGetValue(ObjectId.From(reader.Read(table.Key)), out ObjectState? state))
             {
-                unseen.Remove(state.Key);
                 Array.ForEach(members[state.Class], member => Compare(state, member, reader));
+                unseen.Remove(state.Key);
             }
-        });
-        gone.AddRange(unseen.Values);
+        }
     }
 
     private void Compare(ObjectState state, Member member, RowReader reader)

@@ -47,11 +47,83 @@ internal sealed class Catalog(Database database)
     private readonly Dictionary<(string Schema, string Table), List<ForeignKey>> foreignKeys = [];
     private readonly Dictionary<Column, ColumnForm> forms = [];
     private readonly Dictionary<Column, ColumnForm> readingForms = [];
+    private readonly HashSet<SqlTable> writable = [];
+
+    /// <summary>What <see cref="HasRow"/> has found out for the statement that is being composed.</summary>
+    private readonly Dictionary<string, bool> probes = [];
+
+    /// <summary>The questions of code that must not block. Null while a question is simply put to the database.</summary>
+    private List<Func<Mode, Task>>? unanswered;
+    private bool isDecoding;
+    private int composers;
 
     public Database Database => database;
 
+    /// <summary>Whether an answer has been made up. What follows from it is written again, and must not be kept.</summary>
+    public bool IsGuessing => unanswered?.Count > 0;
+
+    public bool IsComposing => composers > 0;
+
+    /// <summary>
+    /// Runs code that writes SQL, and so may ask the catalog. It cannot await, so in the asynchronous mode it gets made-up
+    /// answers, and runs again once the real ones are in.
+    /// </summary>
+    public async Task<T> Compose<T>(Func<T> write, Mode mode)
+    {
+        composers++;
+        try
+        {
+            while (true)
+            {
+                List<Func<Mode, Task>>? questions = mode.IsAsync ? [] : null;
+                T written = Asking(questions, write);
+                if (questions is not { Count: > 0 })
+                {
+                    return written;
+                }
+
+                foreach (Func<Mode, Task> ask in questions)
+                {
+                    await ask(mode);
+                }
+            }
+        }
+        finally
+        {
+            if (--composers == 0)
+            {
+                probes.Clear();
+            }
+        }
+    }
+
+    /// <summary>Reads a row in the asynchronous mode. No value may rest on a guess, so a question interrupts the reading.</summary>
+    public async Task Decode(Action<RowReader> read, RowReader row, Mode mode)
+    {
+        while (true)
+        {
+            SqlTable unknown;
+            try
+            {
+                isDecoding = true;
+                read(row);
+                return;
+            }
+            catch (UnknownTableException interruption)
+            {
+                unknown = interruption.Table;
+            }
+            finally
+            {
+                isDecoding = false;
+            }
+
+            await Columns(unknown, mode);
+        }
+    }
+
     public ColumnForm ReadingFormOf(Column column) =>
-        readingForms.TryGetValue(column, out ColumnForm? form) ? form : readingForms[column] = database.Dialect.ReadingForm(column, this);
+        readingForms.TryGetValue(column, out ColumnForm? form) ? form : Kept(readingForms, column, database.Dialect.ReadingForm(column, this));
 
     public ColumnForm FormOf(Column column)
     {
@@ -60,38 +132,83 @@ internal sealed class Catalog(Database database)
             return database.Dialect.PlainForm(column);
         }
 
-        return forms.TryGetValue(column, out ColumnForm? form) ? form : forms[column] = database.Dialect.FormOf(column, this);
+        return forms.TryGetValue(column, out ColumnForm? form) ? form : Kept(forms, column, database.Dialect.FormOf(column, this));
     }
 
     /// <summary>Null if the database lacks the column.</summary>
     public DeclaredColumn? Find(Column column)
     {
-        if (!tables.TryGetValue(column.Table, out Dictionary<string, DeclaredColumn>? columns))
+        if (!tables.ContainsKey(column.Table) && unanswered is not null)
         {
-            tables.Add(column.Table, columns = ReadColumns(column.Table));
+            unanswered.Add(mode => Columns(column.Table, mode));
+            return null;
         }
 
-        return columns.TryGetValue(column.Name, out DeclaredColumn? found) ? found : null;
+        return isDecoding && !tables.ContainsKey(column.Table) ? throw new UnknownTableException(column.Table) : Find(column, Mode.Sync).Now();
+    }
+
+    public async Task<DeclaredColumn?> Find(Column column, Mode mode) =>
+        (await Columns(column.Table, mode)).TryGetValue(column.Name, out DeclaredColumn? found) ? found : null;
+
+    /// <summary>For a form whose SQL depends on the rows.</summary>
+    public bool HasRow(SqlText sql)
+    {
+        if (unanswered is null)
+        {
+            return database.HasRow(sql, Mode.Sync).Now();
+        }
+
+        string question = string.Join("\0", [sql, .. sql.Arguments]);
+        if (!probes.TryGetValue(question, out bool hasRow))
+        {
+            unanswered.Add(async mode => probes[question] = await database.HasRow(sql, mode));
+        }
+
+        return hasRow;
+    }
+
+    /// <summary>Asks ahead all that writing the table's values would, so that a save need not be composed.</summary>
+    public async Task ReadyToWrite(SqlTable table, Mode mode)
+    {
+        if (writable.Contains(table))
+        {
+            return;
+        }
+
+        await database.Dialect.CheckCanSave(database, table, mode);
+        if (table.Columns.Exists(database.Dialect.AsksAbout))
+        {
+            await Columns(table, mode);
+        }
+
+        writable.Add(table);
     }
 
     /// <summary>Empty if there is no such table.</summary>
-    public Dictionary<string, DeclaredColumn> ReadColumns(SqlTable table)
+    public async Task<Dictionary<string, DeclaredColumn>> ReadColumns(SqlTable table, Mode mode)
     {
         var columns = new Dictionary<string, DeclaredColumn>(database.Dialect.Names);
-        database.Query(database.Dialect.DeclaredColumns(database.Sql(), table.Name), null, row =>
-            columns[row.Text(0)] = new(row.Text(1), isNullable: row.Text(2) == "y", hasDefault: row.Text(3) == "y"));
+        await database.Query(
+            database.Dialect.DeclaredColumns(database.Sql(), table.Name),
+            null,
+            row => columns[row.Text(0)] = new(row.Text(1), isNullable: row.Text(2) == "y", hasDefault: row.Text(3) == "y"),
+            mode);
         return columns;
     }
 
-    public List<ForeignKey> ForeignKeysTo(string schema, string table) => foreignKeys.TryGetValue((schema, table), out List<ForeignKey>? keys)
-        ? keys
-        : foreignKeys[(schema, table)] = database.Dialect.ForeignKeysTo(database, schema, table);
+    public async Task<List<ForeignKey>> ForeignKeysTo(string schema, string table, Mode mode) =>
+        foreignKeys.TryGetValue((schema, table), out List<ForeignKey>? keys)
+            ? keys
+            : foreignKeys[(schema, table)] = await database.Dialect.ForeignKeysTo(database, schema, table, mode);
 
     /// <summary>Reads the rows of a query for a key's number, its table's schema and name, its rule, and one pair of its columns.</summary>
-    public static List<ForeignKey> ReadForeignKeys(Database database, SqlText sql)
+    public static async Task<List<ForeignKey>> ReadForeignKeys(Database database, SqlText sql, Mode mode)
     {
         var keys = new Dictionary<(string Table, string Number), ForeignKey>();
-        database.Query(sql, null, row =>
+        await database.Query(sql, null, Add, mode);
+        return [.. keys.Values];
+
+        void Add(RowReader row)
         {
             if (!keys.TryGetValue((row.Text(2), row.Text(0)), out ForeignKey? key))
             {
@@ -99,8 +216,7 @@ internal sealed class Catalog(Database database)
             }
 
             key.Columns.Add((row.Text(4), row.Text(5)));
-        });
-        return [.. keys.Values];
+        }
     }
 
     /// <summary>For when tables have been created, or may be before the next try.</summary>
@@ -110,9 +226,28 @@ internal sealed class Catalog(Database database)
         foreignKeys.Clear();
         forms.Clear();
         readingForms.Clear();
+        writable.Clear();
     }
 
-    // SQLite has words, and PostgreSQL letters.
+    private async Task<Dictionary<string, DeclaredColumn>> Columns(SqlTable table, Mode mode) =>
+        tables.TryGetValue(table, out Dictionary<string, DeclaredColumn>? columns) ? columns : tables[table] = await ReadColumns(table, mode);
+
+    private ColumnForm Kept(Dictionary<Column, ColumnForm> known, Column column, ColumnForm form) => IsGuessing ? form : known[column] = form;
+
+    private T Asking<T>(List<Func<Mode, Task>>? questions, Func<T> write)
+    {
+        (List<Func<Mode, Task>>? outer, unanswered) = (unanswered, questions);
+        try
+        {
+            return write();
+        }
+        finally
+        {
+            unanswered = outer;
+        }
+    }
+
+    // PostgreSQL has letters.
     private static OnDelete RuleOf(string rule) => rule switch
     {
         "SET NULL" or "n" => OnDelete.SetNull,
@@ -121,4 +256,9 @@ internal sealed class Catalog(Database database)
         "RESTRICT" or "r" => OnDelete.Restrict,
         _ => OnDelete.NoAction,
     };
+
+    private sealed class UnknownTableException(SqlTable table) : Exception
+    {
+        public SqlTable Table => table;
+    }
 }

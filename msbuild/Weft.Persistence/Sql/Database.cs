@@ -1,25 +1,28 @@
 using System.Data;
 using System.Data.Common;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Transactions;
 
 namespace Weft.Persistence.Sql;
 
-/// <summary>A connection, its transaction, and the commands that are worth keeping.</summary>
+/// <summary>Runs all of a manager's commands, and keeps them for use again.</summary>
 internal sealed class Database : IDisposable
 {
     private const int KeptStatements = 256;
+
+    /// <summary>Preparing is a round trip of its own, which a command that runs seldom never earns back.</summary>
+    private const int RunsBeforePreparing = 5;
 
     private readonly DbConnection connection;
     private readonly bool isPositional;
     private readonly bool closesConnection;
     private readonly Dictionary<string, Statement> statements = [];
-    private DbTransaction? transaction;
     private int openReaders;
 
     public Database(DbConnection connection, SqlDialect dialect)
     {
         this.connection = connection;
-        (Dialect, Catalog) = (Dialect.Of(dialect), new Catalog(this));
+        (Dialect, Catalog, Unit) = (Dialect.Of(dialect), new Catalog(this), new UnitOfWork(this, connection));
         isPositional = connection.GetType().Name is "OdbcConnection" or "OleDbConnection";
         closesConnection = connection.State == ConnectionState.Closed;
         if (closesConnection)
@@ -31,6 +34,14 @@ internal sealed class Database : IDisposable
     public Dialect Dialect { get; }
 
     public Catalog Catalog { get; }
+
+    public UnitOfWork Unit { get; }
+
+    public Provider Provider { get; } = new();
+
+    public Action<string>? Log { get; set; }
+
+    public bool IsSaving { get; set; }
 
     public bool IsDisposed { get; private set; }
 
@@ -44,63 +55,104 @@ internal sealed class Database : IDisposable
                 nameof(PersistenceManager),
                 "The manager is disposed. A relation that is needed afterwards must be read before.");
         }
+
+        if (Provider.IsWaiting)
+        {
+            throw new InvalidOperationException(
+                "The manager is still waiting for the database. Await each of its calls before you use it or its objects again.");
+        }
     }
 
-    /// <summary>The statement with its arguments bound. It stays valid until the transaction, if any, ends.</summary>
-    public Statement Prepare(SqlText sql)
+    /// <summary>A save would take a change that is made while it waits for one that it has written.</summary>
+    public void CheckNotSaving()
+    {
+        if (IsSaving)
+        {
+            CheckOpen();
+        }
+    }
+
+    /// <summary>The statement with its arguments bound. It stays valid until the save, if any, ends.</summary>
+    public async Task<Statement> Prepare(SqlText sql, Mode mode)
     {
         CheckOpen();
         string text = sql.ToString();
         if (!statements.TryGetValue(text, out Statement? statement))
         {
             TrimStatements();
-            statements.Add(text, statement = new Statement(connection.CreateCommand(), sql));
+            statements.Add(text, statement = new Statement(connection.CreateCommand(), text, sql.Parameters.Count));
         }
 
-        statement.Command.Transaction = transaction;
-        statement.Bind(sql);
+        await Catalog.Compose(() => statement.Bind(sql), mode);
         return statement;
     }
 
-    public int Execute(SqlText sql) => Prepare(sql).Command.ExecuteNonQuery();
+    public async Task<int> Execute(SqlText sql, Mode mode) => await Execute(await Prepare(sql, mode), mode);
 
-    public bool HasRow(SqlText sql) => Prepare(sql).Command.ExecuteScalar() is not null;
-
-    /// <summary>For a pragma, which may act when it is prepared and not when it runs. Returns its first value.</summary>
-    public object? ExecuteOnce(string sql)
+    public async Task<int> Execute(Statement statement, Mode mode)
     {
-        using DbCommand command = connection.CreateCommand();
-        (command.CommandText, command.Transaction) = (sql, transaction);
-        return command.ExecuteScalar();
+        await Ready(statement, mode);
+        return await Provider.ExecuteNonQuery(statement.Command, mode);
     }
 
-    /// <summary>Calls <paramref name="read"/> for each row. A failure is explained by <paramref name="table"/> if it can be.</summary>
-    public void Query(SqlText sql, Table? table, Action<RowReader> read)
+    /// <summary>The first value of the first row; null if there is no row.</summary>
+    public async Task<object?> Scalar(SqlText sql, Mode mode)
+    {
+        Statement statement = await Prepare(sql, mode);
+        await Ready(statement, mode);
+        return await Provider.ExecuteScalar(statement.Command, mode);
+    }
+
+    public async Task<bool> HasRow(SqlText sql, Mode mode) => await Scalar(sql, mode) is not null;
+
+    /// <summary>For what cannot be prepared, such as a pragma, which may act then and not when it runs. Returns its first value.</summary>
+    public async Task<object?> ExecuteOnce(string sql, Mode mode)
+    {
+        using var statement = new Statement(connection.CreateCommand(), sql, 0);
+        await Ready(statement, mode);
+        return await Provider.ExecuteScalar(statement.Command, mode);
+    }
+
+    /// <summary>
+    /// Calls <paramref name="read"/> for each row. It must read the row's values before it changes anything, since it is called
+    /// again if one of them needs the catalog. A failure is explained by <paramref name="table"/> if it can be.
+    /// </summary>
+    public async Task Query(SqlText sql, Table? table, Action<RowReader> read, Mode mode)
     {
         try
         {
-            Read(Prepare(sql), read);
+            await Read(await Prepare(sql, mode), read, mode);
         }
-        catch (DbException failure) when (table is not null && transaction is null)
+        catch (DbException failure) when (table is not null && !Unit.IsWriting)
         {
-            Schema.Explain(this, table.WithLinks, failure);
+            await Schema.Explain(this, table.WithLinks, failure, mode);
             throw;
         }
     }
 
-    public void InTransaction(Action work)
+    public async Task Read(Statement statement, Action<RowReader> read, Mode mode)
     {
-        CheckOpen();
+        await Ready(statement, mode);
+        using DbDataReader reader = await Provider.ExecuteReader(statement.Command, mode);
+        openReaders++;
         try
         {
-            // Disposing rolls back, unless the commit has succeeded.
-            using DbTransaction started = transaction = connection.BeginTransaction();
-            work();
-            started.Commit();
+            var row = new RowReader(reader, Dialect, Catalog);
+            if (!mode.IsAsync)
+            {
+                ReadAll(reader, row, read);
+                return;
+            }
+
+            while (await Provider.ReadAsync(reader, mode))
+            {
+                await Catalog.Decode(read, row, mode);
+            }
         }
         finally
         {
-            transaction = null;
+            openReaders--;
+            await Provider.Close(reader, mode);
         }
     }
 
@@ -112,32 +164,35 @@ internal sealed class Database : IDisposable
             DropStatements();
             if (closesConnection)
             {
-                connection.Close();
+                Unit.CloseConnection();
             }
         }
     }
 
-    private void Read(Statement statement, Action<RowReader> read)
+    // A loop outside a state machine keeps its variables in registers.
+    private static void ReadAll(DbDataReader reader, RowReader row, Action<RowReader> read)
     {
-        openReaders++;
-        try
+        while (reader.Read())
         {
-            using DbDataReader reader = statement.Command.ExecuteReader();
-            var row = new RowReader(reader, Dialect, Catalog);
-            while (reader.Read())
-            {
-                read(row);
-            }
+            read(row);
         }
-        finally
+    }
+
+    private async Task Ready(Statement statement, Mode mode)
+    {
+        mode.Token.ThrowIfCancellationRequested();
+        await Unit.Join(mode);
+        statement.Command.Transaction = Unit.Current;
+        Log?.Invoke(statement.Command.CommandText);
+        if (statement.Runs++ == RunsBeforePreparing)
         {
-            openReaders--;
+            await Provider.Prepare(statement.Command, mode);
         }
     }
 
     private void TrimStatements()
     {
-        if (statements.Count >= KeptStatements && transaction is null && openReaders == 0)
+        if (statements.Count >= KeptStatements && !Unit.IsWriting && openReaders == 0 && !Catalog.IsComposing)
         {
             DropStatements();
         }

@@ -1,4 +1,6 @@
+using System.Data;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Transactions;
 
 namespace Weft.Persistence.Sql;
 
@@ -13,7 +15,16 @@ internal abstract class Dialect
 
     public abstract string NoLimit { get; }
 
-    /// <summary>Whether a transaction that got a generated key can take the following numbers for itself.</summary>
+    /// <summary>Follows the table in an insert that names no column.</summary>
+    public virtual string DefaultValues => " DEFAULT VALUES";
+
+    /// <summary>Ends a query that keeps others from changing its rows.</summary>
+    public abstract string Lock { get; }
+
+    /// <summary>
+    /// Whether a transaction that got a generated key can take the following numbers for itself. Such a database is in the
+    /// process, where a command costs no round trip.
+    /// </summary>
     public abstract bool HasOneWriter { get; }
 
     /// <summary>Whether numbers arrive as numbers, and not as text.</summary>
@@ -25,10 +36,20 @@ internal abstract class Dialect
     {
         SqlDialect.Sqlite => SqliteDialect.Instance,
         SqlDialect.PostgreSql => PostgreSqlDialect.Instance,
+        SqlDialect.MariaDb => MariaDbDialect.Instance,
         _ => throw new ArgumentOutOfRangeException(nameof(dialect)),
     };
 
-    public static string Quote(string name) => "\"" + name.Replace("\"", "\"\"") + "\"";
+    public virtual string Quote(string name) => "\"" + name.Replace("\"", "\"\"") + "\"";
+
+    public virtual string AsText(string expression) => $"CAST({expression} AS text)";
+
+    /// <summary>The level of a connection's own transaction that stands in for an ambient one.</summary>
+    public virtual IsolationLevel LevelFor(System.Transactions.IsolationLevel level) =>
+        (IsolationLevel)Enum.Parse(typeof(IsolationLevel), level.ToString());
+
+    /// <summary>Whether writing or comparing the column's values can need its declared type.</summary>
+    public abstract bool AsksAbout(Column column);
 
     /// <summary>The form of a value that is of no column.</summary>
     public abstract ColumnForm PlainForm(Column column);
@@ -43,8 +64,40 @@ internal abstract class Dialect
     public abstract SqlText DeclaredColumns(SqlText sql, string table);
 
     /// <summary>The foreign keys, in any table, that lead to a table. See <see cref="ForeignKey.Schema"/>.</summary>
-    public abstract List<ForeignKey> ForeignKeysTo(Database database, string schema, string table);
+    public abstract Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode);
 
-    /// <summary>Runs a transaction in which the database acts on its foreign keys, whatever the connection's setting.</summary>
-    public virtual void WithForeignKeys(Database database, Action work) => database.InTransaction(work);
+    /// <summary>As <see cref="UnitOfWork.Write"/>, but the database acts on its foreign keys, whatever the connection's setting.</summary>
+    public virtual Task<SaveMark?> WithForeignKeys(Database database, Func<Task> work, Mode mode) => database.Unit.Write(work, mode);
+
+    /// <summary>Throws if the database would not keep a save's promises.</summary>
+    public virtual Task CheckCanSave(Database database, SqlTable table, Mode mode) => Task.CompletedTask;
+
+    public abstract int RowsPerInsert(int columns);
+
+    /// <summary>Appends what follows the values.</summary>
+    public virtual SqlText EndInsert(SqlText sql, InsertBatch batch) =>
+        batch.Generated is Column key ? sql.Returning(key) : sql.Append(batch.SkipsDuplicates ? " ON CONFLICT DO NOTHING" : "");
+
+    /// <summary>Returns the keys that were generated, in the order of the rows.</summary>
+    public virtual async Task<List<long>> Insert(Database database, InsertBatch batch, Mode mode) =>
+        await RunInsert(database, await batch.AsValues(mode), batch, mode);
+
+    /// <summary>Puts a number where only this session sees it, and where a rollback takes it back.</summary>
+    public abstract Task WriteMark(Database database, int number, Mode mode);
+
+    /// <summary>Zero if the session has none.</summary>
+    public abstract Task<int> ReadMark(Database database, Mode mode);
+
+    protected static async Task<List<long>> RunInsert(Database database, Statement insert, InsertBatch batch, Mode mode)
+    {
+        var keys = new List<long>();
+        if (batch.Generated is not Column key)
+        {
+            await database.Execute(insert, mode);
+            return keys;
+        }
+
+        await database.Read(insert, row => keys.AddRange(row.Read(key, 0) is object it ? [ObjectId.From(it).Integer] : []), mode);
+        return keys;
+    }
 }

@@ -1,3 +1,5 @@
+using System.Globalization;
+using System.Text;
 using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence.Sql;
@@ -6,11 +8,15 @@ internal sealed class PostgreSqlDialect : Dialect
 {
     public static readonly PostgreSqlDialect Instance = new();
 
+    private static readonly Column TextArray = Column.ForValue(typeof(string), "text[]");
+
     public override string Position => "strpos";
 
     public override string Same => " IS NOT DISTINCT FROM ";
 
     public override string NoLimit => "ALL";
+
+    public override string Lock => " FOR NO KEY UPDATE";
 
     public override bool HasOneWriter => false;
 
@@ -18,15 +24,18 @@ internal sealed class PostgreSqlDialect : Dialect
 
     public override StringComparer Names => StringComparer.Ordinal;
 
+    public override int RowsPerInsert(int columns) => 1000;
+
+    public override bool AsksAbout(Column column) => column.Kind is not (ValueKind.Integer or ValueKind.Boolean or ValueKind.Single
+        or ValueKind.Text or ValueKind.Guid or ValueKind.Time or ValueKind.Bytes);
+
     public override ColumnForm PlainForm(Column column) => new PostgreSqlForm(column);
 
     public override ColumnForm ReadingForm(Column column, Catalog catalog) => PlainForm(column);
 
     public override ColumnForm FormOf(Column column, Catalog catalog)
     {
-        bool isPlain = column.Kind is ValueKind.Integer or ValueKind.Boolean or ValueKind.Single or ValueKind.Text
-            or ValueKind.Guid or ValueKind.Time or ValueKind.Bytes;
-        return (column.Kind, isPlain ? null : catalog.Find(column)?.Type) switch
+        return (column.Kind, AsksAbout(column) ? catalog.Find(column)?.Type : null) switch
         {
             (ValueKind.DateTime or ValueKind.DateTimeOffset, "timestamptz_out") => new PostgreSqlMoment(column, isInstant: true),
             (ValueKind.DateTime or ValueKind.DateTimeOffset or ValueKind.Date, "timestamp_out" or "date_out") =>
@@ -49,13 +58,55 @@ internal sealed class PostgreSqlDialect : Dialect
         .Append(" WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass(").Parameter(Column.AnyText, Quote(table)).Append(")");
 
     // By name and not with to_regclass, which fails for a schema that the user may not use.
-    public override List<ForeignKey> ForeignKeysTo(Database database, string schema, string table) => Catalog.ReadForeignKeys(database, database.Sql()
+    public override Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode) => Catalog.ReadForeignKeys(database, database.Sql()
         .Append($"SELECT CAST(k.oid AS text), {SchemaOf("t")}, CAST(t.relname AS text), CAST(confdeltype AS text),")
         .Append($" {NameOf("conrelid", "pair.source")}, {NameOf("confrelid", "pair.target")}")
         .Append(" FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class t ON t.oid = conrelid")
         .Append(" JOIN pg_catalog.pg_class p ON p.oid = confrelid, unnest(conkey, confkey) AS pair(source, target)")
         .Append(" WHERE contype = 'f' AND p.relname = ").Parameter(Column.AnyText, table)
-        .Append($" AND {SchemaOf("p")} = ").Parameter(Column.AnyText, schema));
+        .Append($" AND {SchemaOf("p")} = ").Parameter(Column.AnyText, schema), mode);
+
+    // An array for each column makes one statement serve any number of rows. The server returns each key as it inserts its row.
+    public override async Task<List<long>> Insert(Database database, InsertBatch batch, Mode mode)
+    {
+        if (batch.Rows == 1)
+        {
+            return await base.Insert(database, batch, mode);
+        }
+
+        ColumnForm[] forms = Array.ConvertAll(batch.Columns, database.Catalog.FormOf);
+        IEnumerable<int> places = Enumerable.Range(0, forms.Length);
+        SqlText sql = batch.Head().Append(" SELECT ");
+        batch.Version(sql.Each(places, ", ", place => sql.Append(forms[place].Parameter($"c{place}"))));
+        sql.Append(" FROM unnest(").Each(places, ", ", place => sql.Parameter(TextArray, ArrayOf(batch, place, forms[place])));
+        sql.Append(") WITH ORDINALITY AS given (").Each(places, "", place => sql.Append($"c{place}, ")).Append("place) ORDER BY place");
+        return await RunInsert(database, await database.Prepare(EndInsert(sql, batch), mode), batch, mode);
+    }
+
+    public override Task WriteMark(Database database, int number, Mode mode) =>
+        database.Scalar(database.Sql().Append("SELECT set_config('weft.mark', CAST(").Parameter(Column.AnyInteger, number).Append(" AS text), false)"), mode);
+
+    public override async Task<int> ReadMark(Database database, Mode mode) =>
+        await database.Scalar(database.Sql().Append("SELECT current_setting('weft.mark', true)"), mode) is string { Length: > 0 } number
+            ? int.Parse(number, CultureInfo.InvariantCulture)
+            : 0;
+
+    private static string ArrayOf(InsertBatch batch, int place, ColumnForm form)
+    {
+        var array = new StringBuilder("{");
+        for (int cell = place; cell < batch.Cells.Count; cell += batch.Columns.Length)
+        {
+            _ = (batch.Cells[cell] is object value ? form.Encode(value) : null) switch
+            {
+                null => array.Append("NULL,"),
+                byte[] bytes => array.Append(@"\\x").Append(BitConverter.ToString(bytes).Replace("-", "")).Append(','),
+                object text => array.Append('"').Append(((string)text).Replace(@"\", @"\\").Replace("\"", "\\\"")).Append("\","),
+            };
+        }
+
+        array[array.Length - 1] = '}';
+        return array.ToString();
+    }
 
     /// <summary>Empty for a table that the search path leads to.</summary>
     private static string SchemaOf(string table) => $"CASE WHEN pg_table_is_visible({table}.oid) THEN '' ELSE " +

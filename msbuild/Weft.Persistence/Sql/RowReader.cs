@@ -1,4 +1,5 @@
 using System.Data.Common;
+using System.Globalization;
 using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence.Sql;
@@ -8,6 +9,9 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
 {
     /// <summary>A value that is selected as text, and is never NULL.</summary>
     public string Text(int ordinal) => (string)reader.GetValue(ordinal);
+
+    /// <summary>A number that is never NULL, whether it is selected as text or not.</summary>
+    public long Integer(int ordinal) => Convert.ToInt64(reader.GetValue(ordinal), CultureInfo.InvariantCulture);
 
     public object? Read(Column column) => Read(column, column.Ordinal);
 

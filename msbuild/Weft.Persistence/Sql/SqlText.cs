@@ -66,22 +66,10 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
         .Each(extra is null ? table.Columns : [.. table.Columns, extra], ", ", column => Selected(column))
         .Append(" FROM ").Table(table);
 
-    /// <summary>An insert whose arguments are given when it runs. The row's version, if it has one, starts at zero.</summary>
-    public SqlText Insert(SqlTable table, IEnumerable<Column> given)
-    {
-        Column? version = (table as Table)?.Version;
-        List<Column> columns = version is null ? [.. given] : [.. given, version];
-        Append("INSERT INTO ").Table(table);
-        return columns.Count == 0
-            ? Append(" DEFAULT VALUES")
-            : Append(" (").Each(columns, ", ", column => Name(column.Name)).Append(") VALUES (")
-                .Each(columns, ", ", column => _ = column == version ? Append("0") : Parameter(column)).Append(")");
-    }
-
     public SqlText Returning(Column column) => Append(" RETURNING ").Selected(column);
 
     public override string ToString() => text.ToString();
 
     // SQLite would take a lone quoted name that is no column for a string.
-    private static string Qualified(Column column) => Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
+    private string Qualified(Column column) => Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
 }

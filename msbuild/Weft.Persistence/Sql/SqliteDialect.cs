@@ -1,4 +1,7 @@
+using System.Data;
+using System.Globalization;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Transactions;
 
 namespace Weft.Persistence.Sql;
 
@@ -12,11 +15,21 @@ internal sealed class SqliteDialect : Dialect
 
     public override string NoLimit => "-1";
 
+    public override string Lock => "";
+
     public override bool HasOneWriter => true;
 
     public override bool SelectsNumbers => true;
 
     public override StringComparer Names => StringComparer.OrdinalIgnoreCase;
+
+    // Providers find each parameter by a search for its name, so a longer statement is slower.
+    public override int RowsPerInsert(int columns) => 64 / columns;
+
+    public override IsolationLevel LevelFor(System.Transactions.IsolationLevel level) => IsolationLevel.Serializable;
+
+    public override bool AsksAbout(Column column) => column.Code == TypeCode.UInt64
+        || column.Kind is ValueKind.Char or ValueKind.TimeSpan or ValueKind.DateTime or ValueKind.Date or ValueKind.DateTimeOffset;
 
     public override ColumnForm PlainForm(Column column) => new SqliteForm(column);
 
@@ -37,47 +50,74 @@ internal sealed class SqliteDialect : Dialect
         .Append("SELECT name, type, iif(\"notnull\", 'n', 'y'), iif(upper(dflt_value) <> 'NULL', 'y', 'n')")
         .Append(" FROM pragma_table_xinfo(").Parameter(Column.AnyText, table).Append(")");
 
-    public override List<ForeignKey> ForeignKeysTo(Database database, string schema, string table)
+    public override async Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode)
     {
-        // A key stays within one file, and a name means the table of the first file that has it.
-        var files = new List<string>();
-        database.Query(
-            database.Sql().Append("SELECT name FROM pragma_database_list ORDER BY name <> 'temp', seq"), null, row => files.Add(row.Text(0)));
-        string? file = files.Count == 1 ? files[0] : files.Find(it => database.HasRow(
-            database.Sql().Append("SELECT 1 FROM ").Name(it).Append(".sqlite_master WHERE name COLLATE NOCASE = ").Parameter(Column.AnyText, table)));
-        if (file is null)
+        if (await FileOf(database, table, mode) is not string file)
         {
             return [];
         }
 
-        return Catalog.ReadForeignKeys(database, database.Sql()
+        SqlText sql = database.Sql()
             .Append("SELECT CAST(k.id AS text), '', t.name, k.on_delete, k.\"from\", coalesce(k.\"to\", ")
             .Append("(SELECT name FROM pragma_table_info(k.\"table\") WHERE pk = k.seq + 1), '') FROM ").Name(file)
             .Append(".sqlite_master t, pragma_foreign_key_list(t.name, ").Parameter(Column.AnyText, file)
-            .Append(") k WHERE t.type = 'table' AND k.\"table\" COLLATE NOCASE = ").Parameter(Column.AnyText, table));
+            .Append(") k WHERE t.type = 'table' AND k.\"table\" COLLATE NOCASE = ").Parameter(Column.AnyText, table);
+        return await Catalog.ReadForeignKeys(database, sql, mode);
     }
 
-    public override void WithForeignKeys(Database database, Action work)
+    public override async Task<SaveMark?> WithForeignKeys(Database database, Func<Task> work, Mode mode)
     {
-        if (database.ExecuteOnce("PRAGMA foreign_keys") is not 0L)
+        if (await database.ExecuteOnce("PRAGMA foreign_keys", mode) is not 0L)
         {
-            database.InTransaction(work);
-            return;
+            return await database.Unit.Write(work, mode);
         }
 
-        database.ExecuteOnce("PRAGMA foreign_keys = ON");
+        if (database.Unit.IsCallers)
+        {
+            throw new PersistenceException(
+                "A foreign key that is no relation leads to a deleted object, and SQLite cannot start to obey it within your " +
+                "transaction, so nothing was saved. Run PRAGMA foreign_keys = ON before the transaction begins.");
+        }
+
+        await database.ExecuteOnce("PRAGMA foreign_keys = ON", mode.Uncancelled);
         try
         {
-            database.InTransaction(() =>
-            {
-                // On such a connection, the order of a save's statements does not matter.
-                database.ExecuteOnce("PRAGMA defer_foreign_keys = ON");
-                work();
-            });
+            return await database.Unit.Write(
+                async () =>
+                {
+                    // On such a connection, the order of a save's statements does not matter.
+                    await database.ExecuteOnce("PRAGMA defer_foreign_keys = ON", mode);
+                    await work();
+                },
+                mode);
         }
         finally
         {
-            database.ExecuteOnce("PRAGMA foreign_keys = OFF");
+            await database.ExecuteOnce("PRAGMA foreign_keys = OFF", mode.Uncancelled);
         }
+    }
+
+    public override Task WriteMark(Database database, int number, Mode mode) =>
+        database.ExecuteOnce(FormattableString.Invariant($"PRAGMA temp.user_version = {number}"), mode);
+
+    public override async Task<int> ReadMark(Database database, Mode mode) =>
+        Convert.ToInt32(await database.ExecuteOnce("PRAGMA temp.user_version", mode), CultureInfo.InvariantCulture);
+
+    /// <summary>A foreign key stays within one file, and a name means the table of the first file that has it.</summary>
+    private static async Task<string?> FileOf(Database database, string table, Mode mode)
+    {
+        var files = new List<string>();
+        await database.Query(
+            database.Sql().Append("SELECT name FROM pragma_database_list ORDER BY name <> 'temp', seq"), null, row => files.Add(row.Text(0)), mode);
+        foreach (string file in files)
+        {
+            SqlText sql = database.Sql().Append("SELECT 1 FROM ").Name(file).Append(".sqlite_master WHERE name COLLATE NOCASE = ");
+            if (files.Count == 1 || await database.HasRow(sql.Parameter(Column.AnyText, table), mode))
+            {
+                return file;
+            }
+        }
+
+        return null;
     }
 }

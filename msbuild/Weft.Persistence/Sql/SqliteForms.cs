@@ -45,9 +45,17 @@ internal abstract class SqliteDeclaredForm(Column column, Catalog catalog) : Sql
 {
     private Affinity? affinity;
 
-    protected Affinity Affinity => affinity ??= AffinityOf(catalog.Find(Column)?.Type.ToUpperInvariant() ?? "");
+    protected Affinity Affinity
+    {
+        get
+        {
+            Affinity found = affinity ?? AffinityOf(catalog.Find(Column)?.Type.ToUpperInvariant() ?? "");
+            affinity = catalog.IsGuessing ? affinity : found;
+            return found;
+        }
+    }
 
-    protected Database Database => catalog.Database;
+    protected Catalog Catalog => catalog;
 
     /// <summary>By SQLite's rules, except that an INTERVAL was not meant to be an integer.</summary>
     private static Affinity AffinityOf(string type)

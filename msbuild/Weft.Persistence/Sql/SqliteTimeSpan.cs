@@ -68,10 +68,12 @@ internal sealed class SqliteTimeSpan(Column column, Catalog catalog) : SqliteDec
     /// <summary>Whether an index has the column's values in order. Text comes after all numbers, so the index finds any at once.</summary>
     private bool HasIndexOfTicks()
     {
-        isIndexed ??= Affinity == Affinity.Integer && Database.HasRow(Database.Sql()
+        Database database = Catalog.Database;
+        bool hasIndex = isIndexed ?? (Affinity == Affinity.Integer && Catalog.HasRow(database.Sql()
             .Append("SELECT 1 FROM pragma_index_list(").Parameter(Column.AnyText, Column.Table.Name).Append(") i, pragma_index_info(i.name) c")
-            .Append(" WHERE NOT i.partial AND c.seqno = 0 AND c.name COLLATE NOCASE = ").Parameter(Column.AnyText, Column.Name));
-        return isIndexed.Value && !Database.HasRow(
-            Database.Sql().Append("SELECT 1 FROM ").Table(Column.Table).Append(" WHERE ").Column(Column).Append(" >= '' LIMIT 1"));
+            .Append(" WHERE NOT i.partial AND c.seqno = 0 AND c.name COLLATE NOCASE = ").Parameter(Column.AnyText, Column.Name)));
+        isIndexed = Catalog.IsGuessing ? isIndexed : hasIndex;
+        return hasIndex && !Catalog.HasRow(
+            database.Sql().Append("SELECT 1 FROM ").Table(Column.Table).Append(" WHERE ").Column(Column).Append(" >= '' LIMIT 1"));
     }
 }

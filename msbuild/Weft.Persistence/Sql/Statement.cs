@@ -10,11 +10,11 @@ internal sealed class Statement : IDisposable
     private readonly DbParameter[] parameters;
     private List<ColumnForm> forms = [];
 
-    public Statement(DbCommand command, SqlText sql)
+    public Statement(DbCommand command, string text, int parameterCount)
     {
         Command = command;
-        command.CommandText = sql.ToString();
-        parameters = new DbParameter[sql.Parameters.Count];
+        command.CommandText = text;
+        parameters = new DbParameter[parameterCount];
         for (int index = 0; index < parameters.Length; index++)
         {
             parameters[index] = command.CreateParameter();
@@ -25,27 +25,41 @@ internal sealed class Statement : IDisposable
 
     public DbCommand Command { get; }
 
-    public void Bind(SqlText sql)
+    public long Runs { get; set; }
+
+    public Statement Bind(SqlText sql)
     {
         forms = sql.Parameters;
-        for (int index = 0; index < forms.Count; index++)
+        Bind(sql.Arguments);
+        return this;
+    }
+
+    public void Bind(List<object?> arguments)
+    {
+        for (int index = 0; index < arguments.Count; index++)
         {
-            Bind(index, sql.Arguments[index]);
+            Bind(index, arguments[index]);
         }
     }
 
-    public void Bind(int index, object? value)
+    public void Dispose() => Command.Dispose();
+
+    private void Bind(int index, object? value)
     {
         object encoded = value is null ? DBNull.Value : forms[index].Encode(value);
-        parameters[index].DbType = encoded switch
+        DbParameter parameter = parameters[index];
+        DbType type = encoded switch
         {
+            string => DbType.String,
             long => DbType.Int64,
             double => DbType.Double,
             byte[] => DbType.Binary,
+
+            // Another type would undo the preparing.
+            _ when Runs > 0 => parameter.DbType,
             _ => forms[index].Column.Kind == ValueKind.Bytes ? DbType.Binary : DbType.String,
         };
-        parameters[index].Value = encoded;
+        parameter.DbType = type;
+        parameter.Value = encoded;
     }
-
-    public void Dispose() => Command.Dispose();
 }

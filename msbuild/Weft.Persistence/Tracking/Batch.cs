@@ -32,12 +32,13 @@ internal sealed class Batch : ObjectState
 
     public void Add(ClassMap map, IPersistent target, ObjectId key, long version, RowReader reader)
     {
-        int row = Count++;
+        int row = Count;
         for (int index = 0; index < map.References.Length; index++)
         {
             referenceKeys[(row * keysPerRow) + index] = reader.Read(map.References[index].Column);
         }
 
+        Count++;
         rows[row] = (target, (int)key.Integer, (int)version);
         if (key == rows[row].Key && version == rows[row].Version)
         {

@@ -8,6 +8,8 @@ internal sealed class ListEdits
 {
     private readonly Dictionary<(ObjectState Owner, ListMember List), Edit> edits = [];
 
+    public IEnumerable<ObjectState> Owners => edits.Keys.Select(key => key.Owner);
+
     public void Add(ObjectState? owner, ListMember? list, ObjectState item) => For(owner, list)?.Added.Add(item);
 
     public void Remove(ObjectState? owner, ListMember? list, ObjectState item) => For(owner, list)?.Removed.Add(item);

@@ -7,50 +7,51 @@ namespace Weft.Persistence.Tracking;
 /// <summary>Turns rows into objects. An object that is already loaded stays as it is.</summary>
 internal sealed class Loader(Tracker tracker, Database database)
 {
-    public ObjectState? Find(ClassMap map, ObjectId key)
+    public async Task<ObjectState?> Find(ClassMap map, ObjectId key, Mode mode)
     {
-        ObjectState? state = tracker.Known(map.Table, key);
-        if (state is null)
-        {
-            state = LoadDistinct(map.Table, ByKey(map.Table, key)).FirstOrDefault();
-        }
-
+        ObjectState? state = tracker.Known(map.Table, key)
+            ?? (await LoadStates(map.Table, await ByKey(map.Table, key, mode), mode)).FirstOrDefault();
         return map.Type.IsInstanceOfType(state?.Target) ? state : null;
     }
 
-    public List<ObjectState> LoadReferrers(Reference reference, ObjectState target)
+    public async Task<List<ObjectState>> LoadReferrers(Reference reference, ObjectState target, Mode mode)
     {
         Table table = reference.Owner.Table;
-        return LoadDistinct(table, database.Sql().Select(table)
-            .Append(" WHERE ").Equal(reference.Column, target.Key.Value).Append(" ORDER BY ").Column(table.Key));
+        SqlText sql = await database.Catalog.Compose(
+            () => database.Sql().Select(table).Append(" WHERE ").Equal(reference.Column, target.Key.Value).Append(" ORDER BY ").Column(table.Key), mode);
+        return await LoadStates(table, sql, mode);
     }
 
-    public List<ListEntry> LoadList(ObjectState owner, ListMember list)
+    public async Task<List<ListEntry>> LoadList(ObjectState owner, ListMember list, Mode mode)
     {
         if (list.Link is not LinkSide link)
         {
-            return LoadReferrers(list.Back!, owner).ConvertAll(item => new ListEntry(item, 0));
+            return (await LoadReferrers(list.Back!, owner, mode)).ConvertAll(item => new ListEntry(item, 0));
         }
 
         Table table = list.Item.Table;
         Column? position = link.Position;
-        SqlText sql = database.Sql().Select(table, position);
-        sql.Append(" JOIN ").Table(link.Table).Append(" ON ").Column(link.Far).Append(" = ").Column(table.Key);
-        sql.Append(" WHERE ").Equal(link.Near, owner.Key.Value);
-        sql.Append(" ORDER BY ").Column(position ?? table.Key);
-
+        SqlText sql = await database.Catalog.Compose(
+            () => database.Sql().Select(table, position)
+                .Append(" JOIN ").Table(link.Table).Append(" ON ").Column(link.Far).Append(" = ").Column(table.Key)
+                .Append(" WHERE ").Equal(link.Near, owner.Key.Value).Append(" ORDER BY ").Column(position ?? table.Key),
+            mode);
         var entries = new List<ListEntry>();
-        Load(table, sql, (item, reader) => entries.Add(
-            new(item, position is null ? 0 : (long?)reader.Read(position, table.Columns.Count) ?? 0)));
+        await Load(table, sql, (item, reader) => entries.Add(new(item, position is null ? 0 : (long?)reader.Read(position, table.Columns.Count) ?? 0)), mode);
         return entries;
     }
 
-    /// <summary>Runs a statement that starts with <see cref="SqlText.Select"/>.</summary>
-    private void Load(Table table, SqlText sql, Action<ObjectState, RowReader> found)
+    /// <summary>
+    /// Runs a statement that starts with <see cref="SqlText.Select"/>. A query that hands out the objects must first await
+    /// <see cref="Transactions.Rollbacks.Review"/>, and have each checked there.
+    /// </summary>
+    public Task Load(Table table, SqlText sql, Action<ObjectState, RowReader> found, Mode mode)
     {
         Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
         var row = new object?[table.Columns.Count];
-        database.Query(sql, table, reader =>
+        return database.Query(sql, table, Read, mode);
+
+        void Read(RowReader reader)
         {
             ObjectId key = ReadKey(table, reader);
             if (!identities.TryGetValue(key, out ObjectState? state))
@@ -59,33 +60,34 @@ internal sealed class Loader(Tracker tracker, Database database)
             }
 
             found(state, reader);
-        });
+        }
     }
 
     /// <summary>Runs a statement that selects each row at most once.</summary>
-    public List<T> LoadDistinct<T>(Table table, SqlText sql)
+    public async Task<List<T>> LoadDistinct<T>(Table table, SqlText sql, Mode mode)
         where T : class
     {
+        await tracker.Rollbacks.Review(mode);
         var objects = new List<T>();
         if (tracker.Identities(table).IsEmpty)
         {
-            List<Batch> batches = LoadFirst(table, sql);
+            List<Batch> batches = await LoadFirst(table, sql, mode);
             objects.Capacity = batches.Sum(batch => batch.Count);
             batches.ForEach(batch => batch.CopyTo(objects));
         }
         else
         {
-            objects.AddRange(LoadDistinct(table, sql).Select(state => (T)state.Target));
+            objects.AddRange((await LoadStates(table, sql, mode)).Select(state => (T)tracker.Rollbacks.Checked(state).Target));
         }
 
         return objects;
     }
 
-    private List<ObjectState> LoadDistinct(Table table, SqlText sql)
+    private async Task<List<ObjectState>> LoadStates(Table table, SqlText sql, Mode mode)
     {
         Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
         (int known, var states) = (identities.Count, new List<ObjectState>());
-        Load(table, sql, (state, _) => states.Add(state));
+        await Load(table, sql, (state, _) => states.Add(state), mode);
         if (states.Count < 2 || identities.Count - known == states.Count || new HashSet<ObjectState>(states).Count == states.Count)
         {
             return states;
@@ -95,13 +97,16 @@ internal sealed class Loader(Tracker tracker, Database database)
     }
 
     /// <summary>While no object of the table is known, no row needs looking up.</summary>
-    private List<Batch> LoadFirst(Table table, SqlText sql)
+    private async Task<List<Batch>> LoadFirst(Table table, SqlText sql, Mode mode)
     {
         var batches = new List<Batch>();
         Batch? batch = null;
         var row = new object?[table.Columns.Count];
         (long last, bool areAscending) = (long.MinValue, table.Key.Kind == ValueKind.Integer);
-        database.Query(sql, table, reader =>
+        await database.Query(sql, table, Read, mode);
+        return tracker.Identities(table).TryStart(batches, areAscending) ? batches : throw PersistenceException.SharedKey(table);
+
+        void Read(RowReader reader)
         {
             if (batch is null or { IsFull: true })
             {
@@ -113,8 +118,7 @@ internal sealed class Loader(Tracker tracker, Database database)
             batch.Add(map, Create(map, key, reader, row), key, ReadVersion(table, reader), reader);
             areAscending &= key.Integer > last;
             last = key.Integer;
-        });
-        return tracker.Identities(table).TryStart(batches, areAscending) ? batches : throw PersistenceException.SharedKey(table);
+        }
     }
 
     private static ObjectId ReadKey(Table table, RowReader reader) =>
@@ -147,11 +151,14 @@ internal sealed class Loader(Tracker tracker, Database database)
     }
 
     /// <summary>The row of a loaded object as it is now; null if it is gone, or of another class.</summary>
-    public (object?[] Row, long Version)? ReadRow(ObjectState state)
+    public async Task<(object?[] Row, long Version)?> ReadRow(ObjectState state, Mode mode)
     {
         Table table = state.Class.Table;
         (object?[], long)? found = null;
-        database.Query(ByKey(table, state.Key), table, reader =>
+        await database.Query(await ByKey(table, state.Key, mode), table, Read, mode);
+        return found;
+
+        void Read(RowReader reader)
         {
             if (ReadClass(table, state.Key, reader) == state.Class)
             {
@@ -159,12 +166,11 @@ internal sealed class Loader(Tracker tracker, Database database)
                 Array.ForEach(state.Class.Columns, column => row[column.Ordinal] = reader.Read(column));
                 found = (row, table.Version is Column version ? reader.ReadVersionStrictly(version) : 0);
             }
-        });
-        return found;
+        }
     }
 
-    private SqlText ByKey(Table table, ObjectId key) =>
-        database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key.Value);
+    private Task<SqlText> ByKey(Table table, ObjectId key, Mode mode) =>
+        database.Catalog.Compose(() => database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key.Value), mode);
 
     private static ClassMap ReadClass(Table table, ObjectId key, RowReader reader) =>
         table.ClassOf(table.Tag is null ? null : (string?)reader.Read(table.Tag), key);

@@ -1,5 +1,6 @@
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Tracking;
 
@@ -7,17 +8,19 @@ namespace Weft.Persistence.Tracking;
 /// Brings a loaded object up to date with its row. Deleting an owner trusts its lists, so a loaded list never keeps an
 /// item whose stored reference leads elsewhere.
 /// </summary>
-internal sealed class Refresher(Tracker tracker)
+internal sealed class Refresher(Tracker tracker, Mode mode)
 {
+    /// <summary>Only the first read can be cancelled, since nothing has changed until then.</summary>
+    private readonly Mode finishing = mode.Uncancelled;
     private readonly ListEdits edits = new();
 
     /// <summary>Gives up all changes to an object. Returns false if its row is gone.</summary>
-    public bool Refresh(ObjectState state)
+    public async Task<bool> Refresh(ObjectState state)
     {
         ClassMap map = state.Class;
-        if (tracker.Loader.ReadRow(state) is not (object?[] row, long version))
+        if (await tracker.Loader.ReadRow(state, mode) is not (object?[] row, long version))
         {
-            Forget(map.Table, [state]);
+            await Forget(map.Table, [state]);
             return false;
         }
 
@@ -38,15 +41,16 @@ internal sealed class Refresher(Tracker tracker)
         foreach (Reference reference in map.References)
         {
             edits.Relink(state, reference, row[reference.Column.Ordinal]);
-            reference.Revert(state);
+            await reference.Revert(state, finishing);
         }
 
         foreach (ListMember list in map.Lists.Where(list => state[list].IsLoaded))
         {
-            RefreshList(state, list);
+            await RefreshList(state, list);
         }
 
         edits.Apply(_ => true);
+        tracker.Rollbacks.Forget(state);
         return true;
     }
 
@@ -54,16 +58,16 @@ internal sealed class Refresher(Tracker tracker)
     /// The entries of a list that is read for the first time. An item that someone else has moved here stays away while
     /// its old list shows it: that list may be in a loop, or in the plan of a save.
     /// </summary>
-    public List<ListEntry> LoadList(ObjectState owner, ListMember list)
+    public async Task<List<ListEntry>> LoadList(ObjectState owner, ListMember list)
     {
-        List<ListEntry> entries = tracker.Loader.LoadList(owner, list);
+        List<ListEntry> entries = await tracker.Loader.LoadList(owner, list, mode);
         List<ObjectState> arrivals = Arrivals(owner, list, entries);
         if (arrivals.Count > 0)
         {
             IEnumerable<ObjectState> oldOwners = arrivals.Select(list.Back!.StoredTarget).OfType<ObjectState>().Distinct();
             var shown = new HashSet<ObjectState>(oldOwners.SelectMany(list.Stored).Select(entry => entry.Item));
             entries.RemoveAll(entry => shown.Contains(entry.Item));
-            arrivals.FindAll(item => !shown.Contains(item)).ForEach(item => Move(item, list.Back, owner.Key.Value));
+            await Move(arrivals.FindAll(item => !shown.Contains(item)), list.Back, owner.Key.Value);
         }
 
         return entries;
@@ -72,9 +76,9 @@ internal sealed class Refresher(Tracker tracker)
     private static List<ObjectState> Arrivals(ObjectState owner, ListMember list, List<ListEntry> entries) =>
         list.Back is Reference back ? [.. entries.Select(entry => entry.Item).Where(item => back.StoredKey(item) != owner.Key)] : [];
 
-    private void RefreshList(ObjectState owner, ListMember list)
+    private async Task RefreshList(ObjectState owner, ListMember list)
     {
-        List<ListEntry> entries = tracker.Loader.LoadList(owner, list);
+        List<ListEntry> entries = await tracker.Loader.LoadList(owner, list, finishing);
         List<ObjectState> departed = [.. list.Stored(owner).Select(entry => entry.Item)
             .Except(entries.Select(entry => entry.Item)).Where(item => !item.IsDetached)];
 
@@ -93,29 +97,32 @@ internal sealed class Refresher(Tracker tracker)
             return;
         }
 
-        Arrivals(owner, list, entries).ForEach(item => Move(item, back, owner.Key.Value));
+        await Move(Arrivals(owner, list, entries), back, owner.Key.Value);
         foreach (ObjectState item in departed)
         {
-            if (tracker.Loader.ReadRow(item) is (object?[] row, _))
+            if (await tracker.Loader.ReadRow(item, finishing) is (object?[] row, _))
             {
-                Move(item, back, row[back.Column.Ordinal]);
+                await Move([item], back, row[back.Column.Ordinal]);
             }
         }
     }
 
-    /// <summary>The item keeps its old version, so a change to it is still a conflict.</summary>
-    private void Move(ObjectState item, Reference back, object? key)
+    /// <summary>An item keeps its old version, so a change to it is still a conflict.</summary>
+    private async Task Move(List<ObjectState> items, Reference back, object? key)
     {
-        bool isEdited = item[back].MayDiffer && back.Differs(item);
-        edits.Relink(item, back, key);
-        if (!isEdited)
+        foreach (ObjectState item in items)
         {
-            back.Revert(item);
+            bool isEdited = item[back].MayDiffer && back.Differs(item);
+            edits.Relink(item, back, key);
+            if (!isEdited)
+            {
+                await back.Revert(item, finishing);
+            }
         }
     }
 
     /// <summary>Takes objects whose rows are gone out of all relations, so that no save inserts them again.</summary>
-    public void Forget(Table table, List<ObjectState> gone)
+    public async Task Forget(Table table, List<ObjectState> gone)
     {
         var keys = new HashSet<ObjectId>(gone.Select(state => state.Key));
         var targets = new HashSet<object?>(gone.Select(state => state.Target), Identity.Comparer);
@@ -132,7 +139,7 @@ internal sealed class Refresher(Tracker tracker)
                 {
                     // A null would orphan what the row still refers to, or the source itself.
                     source.Write(reference, null);
-                    reference.Revert(source);
+                    await reference.Revert(source, finishing);
                 }
             }
         }

@@ -2,6 +2,7 @@ using System.Runtime.CompilerServices;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
+using Weft.Persistence.Transactions;
 
 namespace Weft.Persistence.Tracking;
 
@@ -14,11 +15,13 @@ internal sealed class Tracker
     private object?[] scratch = [];
     private ClassMap? lastClass;
 
-    public Tracker(Database database) => (Database, Loader) = (database, new Loader(this, database));
+    public Tracker(Database database) => (Database, Loader, Rollbacks) = (database, new Loader(this, database), new Rollbacks(this));
 
     public Database Database { get; }
 
     public Loader Loader { get; }
+
+    public Rollbacks Rollbacks { get; }
 
     public ListHolders Lists { get; } = new();
 
@@ -119,6 +122,7 @@ internal sealed class Tracker
         }
 
         Array.ForEach(state.Class.Lists, list => Lists.Release(state, list));
+        Rollbacks.Forget(state);
         state.Target.State = null;
     }
 

@@ -25,6 +25,7 @@ pub const QUIET_BUILD: [&str; 4] =
 pub struct Dotnet {
     current: Utf8PathBuf,
     oldest: Option<Utf8PathBuf>,
+    odbc: Option<Utf8PathBuf>,
     server_id: String,
 }
 
@@ -32,7 +33,7 @@ impl Dotnet {
     /// Sets up the current SDK.
     pub fn set_up() -> Result<Self> {
         let server_id = format!("weft-{}", process::id());
-        Ok(Self { current: sdk::CURRENT.root()?, oldest: None, server_id })
+        Ok(Self { current: sdk::CURRENT.root()?, oldest: None, odbc: None, server_id })
     }
 
     /// Also sets up the oldest SDK, Mono and the databases, as far as they can be had.
@@ -41,7 +42,7 @@ impl Dotnet {
         dotnet.oldest = install::optional(sdk::OLDEST.root())?;
         install::optional(install::mono())?;
         if cfg!(target_os = "linux") {
-            install::optional(install::databases())?;
+            dotnet.odbc = install::optional(install::databases())?;
         }
         Ok(dotnet)
     }
@@ -70,6 +71,7 @@ impl Dotnet {
             .envs(QUIET)
             .env(sdk::CURRENT.variable, &self.current)
             .envs(self.oldest.iter().map(|root| (sdk::OLDEST.variable, root)))
+            .envs(self.odbc.iter().map(|folder| ("WEFT_ODBC", folder)))
             .env("NUGET_PACKAGES", package_cache())
             .env("WEFT_FEED", Feed::current().folder)
             .env("WEFT_NEXT_FEED", Feed::next().folder)

@@ -77,15 +77,22 @@ pub fn mono() -> Result<()> {
     debian_packages(&["mono-devel", "mono-utils", "mono-xbuild"])
 }
 
-/// SQLite and PostgreSQL, with Mono's providers for them.
-pub fn databases() -> Result<()> {
+/// SQLite, PostgreSQL and MariaDB, with providers for them. Returns the folder of System.Data.Odbc for .NET 10.
+pub fn databases() -> Result<Utf8PathBuf> {
     debian_packages(&[
         "libmono-sqlite4.0-cil",
         "libsqlite3-0",
         "postgresql",
         "odbc-postgresql",
+        "mariadb-server",
+        "odbc-mariadb",
         "libodbc2",
-    ])
+    ])?;
+    // The SDK lacks that library, and PowerShell ships it.
+    let prefix = once("powershell", |prefix| {
+        micromamba(prefix, &["powershell=7.6"])?.arg("--no-deps").run()
+    })?;
+    Ok(prefix.join("powershell"))
 }
 
 pub fn actionlint() -> Result<Utf8PathBuf> {

@@ -1,95 +1,52 @@
 //! Real databases, and what programs need to reach them.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 
 use camino::Utf8PathBuf;
 
-use crate::{Assembly, Compile, Framework, Run, Scratch, Tool, read};
+use crate::{Assembly, Compile, Framework, MariaDb, PostgreSql, Scratch, Tool, read};
 
-/// A PostgreSQL server of the test's own on the loopback interface, stopped when dropped.
-pub struct PostgreSql {
-    folder: Scratch,
-    port: u16,
+/// An empty database of the test's own, for a .NET 10 program that was built [`with_databases`](Compile::with_databases).
+pub enum Database {
+    Sqlite(Scratch),
+    PostgreSql(PostgreSql),
+    MariaDb(MariaDb),
 }
 
-impl PostgreSql {
-    pub fn start() -> Self {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
-        let server = Self { folder: Scratch::new(), port: free.expect("a port is free").port() };
-        if is_root() {
-            Command::new("chown").arg("nobody").arg(&*server.folder).run().success();
+impl Database {
+    /// The test needs `require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc)`.
+    pub fn all() -> [Self; 3] {
+        [
+            Self::Sqlite(Scratch::new()),
+            Self::PostgreSql(PostgreSql::start()),
+            Self::MariaDb(MariaDb::start()),
+        ]
+    }
+
+    /// As in the name of its script, and for `Connections.DialectOf`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Sqlite(_) => "sqlite",
+            Self::PostgreSql(_) => "postgresql",
+            Self::MariaDb(_) => "mariadb",
         }
-        server
-            .tool("initdb")
-            .args(["--username=weft", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"])
-            // As on a real server, neither the order of text nor the time zone is the neutral one.
-            .args(["--locale-provider=icu", "--icu-locale=en-US"])
-            .run()
-            .success();
-        let options = format!("-h 127.0.0.1 -p {} -k '' -F -c timezone=Europe/Berlin", server.port);
-        server
-            .tool("pg_ctl")
-            .args(["start", "--wait", "--log=log", "-o", &options])
-            .run()
-            .success();
-        server
     }
 
-    /// For System.Data.Odbc.
-    pub fn connection(&self) -> String {
-        format!(
-            "Driver={{PostgreSQL Unicode}};Server=127.0.0.1;Port={};Database=postgres;Uid=weft",
-            self.port
-        )
-    }
-
-    /// For libpq, which programs for .NET 10 use.
-    pub fn native_connection(&self) -> String {
-        format!("host=127.0.0.1 port={} dbname=postgres user=weft", self.port)
-    }
-
-    /// Drops all tables.
-    pub fn clear(&self) {
-        let sql = "DROP SCHEMA public CASCADE; CREATE SCHEMA public";
-        self.psql().args(["--command", sql]).run().success();
-    }
-
-    pub fn psql(&self) -> Command {
-        let mut psql = Command::new(Tool::PostgreSql.folder().join("psql"));
-        psql.args([
-            "--no-psqlrc",
-            "--host=127.0.0.1",
-            "--username=weft",
-            "--dbname=postgres",
-            "--set=ON_ERROR_STOP=1",
-        ]);
-        psql.arg(format!("--port={}", self.port));
-        psql
-    }
-
-    /// The server refuses to run as root.
-    fn tool(&self, name: &str) -> Command {
-        let mut command = Command::new(if is_root() { "runuser" } else { "env" });
-        if is_root() {
-            command.args(["-u", "nobody", "--"]);
+    /// For `Connections.To`. The servers are reached through System.Data.Odbc.
+    pub fn address(&self) -> String {
+        match self {
+            Self::Sqlite(folder) => folder.join("test.db").into_string(),
+            Self::PostgreSql(server) => server.connection(),
+            Self::MariaDb(server) => server.connection(),
         }
-        command
-            .arg(Tool::PostgreSql.folder().join(name))
-            .env("PGDATA", "data")
-            .current_dir(&*self.folder);
+    }
+
+    /// Runs the program with the name and the address as its first arguments.
+    pub fn command(&self, program: &Assembly) -> Command {
+        let mut command = program.command();
+        command.args([self.name(), &self.address()]);
         command
     }
-}
-
-impl Drop for PostgreSql {
-    fn drop(&mut self) {
-        self.tool("pg_ctl").args(["stop", "--mode=immediate"]).run();
-    }
-}
-
-fn is_root() -> bool {
-    Command::new("id").arg("-u").run().stdout.trim() == "0"
 }
 
 /// Mono's provider, which also runs on .NET 10.
@@ -118,7 +75,12 @@ impl Compile {
                 let api = Tool::Mono.folder().join(format!("{version}-api"));
                 program.flag(&format!("-r:{api}/Facades/netstandard.dll,{api}/System.Data.dll"))
             }
-            _ => program.flag("-define:NET"),
+            _ => match Tool::Odbc.find() {
+                Some(folder) => program
+                    .file("out/System.Data.Odbc.dll", read(folder.join("System.Data.Odbc.dll"))),
+                None => program,
+            }
+            .flag("-define:NET"),
         };
         program
             .file("out/Mono.Data.Sqlite.dll", read(sqlite_provider()))

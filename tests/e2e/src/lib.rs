@@ -24,11 +24,12 @@ mod hosts;
 mod judge;
 mod process;
 mod reassembly;
+mod servers;
 mod tools;
 
 pub use assembly::{Assembly, request};
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
-pub use databases::{PostgreSql, weft_persistence};
+pub use databases::{Database, weft_persistence};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};
 pub use findings::count_old_errors;
 pub use fixtures::{
@@ -39,6 +40,7 @@ pub use hosts::{Compiled, Listener, Roslyn, forge};
 pub use judge::{Case, Change, Verdict, counted_by_coverage, judge, judge_all};
 pub use process::{Ran, Run, assert_same_lines};
 pub use reassembly::round_trips;
+pub use servers::{MariaDb, PostgreSql};
 pub use tools::{
     Tool, c_compiler, dotnet, dotnet8, mono_tool, native_library, newest_version_in, sdk_folder,
     weft, weft_binary,

@@ -31,6 +31,10 @@ pub enum Tool {
     Sqlite,
     /// The programs of Debian's PostgreSQL, if its ODBC driver is there too.
     PostgreSql,
+    /// The folder of Debian's MariaDB server, if its ODBC driver is there too.
+    MariaDb,
+    /// The folder of System.Data.Odbc for .NET 10, which PowerShell ships: `WEFT_ODBC`, else in the tools folder.
+    Odbc,
 }
 
 impl Tool {
@@ -45,8 +49,8 @@ impl Tool {
             return true;
         }
         // These are set up from Debian's packages, so CI on other systems goes without.
-        let is_expected =
-            cfg!(target_os = "linux") || !matches!(self, Self::Sqlite | Self::PostgreSql);
+        let is_expected = cfg!(target_os = "linux")
+            || !matches!(self, Self::Sqlite | Self::PostgreSql | Self::MariaDb | Self::Odbc);
         assert!(
             !is_expected || !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
             "{}",
@@ -56,7 +60,7 @@ impl Tool {
         false
     }
 
-    fn find(self) -> Option<Utf8PathBuf> {
+    pub(crate) fn find(self) -> Option<Utf8PathBuf> {
         let variable = |name| env::var(name).ok().map(Utf8PathBuf::from);
         let has_sdk =
             |root: &Utf8PathBuf, major| newest_version_in(&root.join("sdk"), major).is_some();
@@ -79,6 +83,15 @@ impl Tool {
                     .filter(|it| it.join("initdb").exists());
                 servers.max().filter(|_| drivers.contains("[PostgreSQL Unicode]"))
             }
+            Self::MariaDb => {
+                let drivers = std::fs::read_to_string("/etc/odbcinst.ini").ok()?;
+                Some(Utf8PathBuf::from("/usr/sbin")).filter(|it| {
+                    it.join("mariadbd").exists() && drivers.contains("[MariaDB Unicode]")
+                })
+            }
+            Self::Odbc => variable("WEFT_ODBC")
+                .or_else(|| Some(variable("WEFT_TOOLS")?.join("powershell/powershell")))
+                .filter(|it| it.join("System.Data.Odbc.dll").exists()),
             Self::Feed => {
                 Some(variable("WEFT_FEED").unwrap_or_else(|| target_folder().join("nuget")))
                     .filter(|feed| feed.is_dir())
@@ -99,6 +112,10 @@ impl Tool {
             Self::PostgreSql => {
                 "no PostgreSQL; `apt-get install postgresql odbc-postgresql libodbc2` installs it"
             }
+            Self::MariaDb => {
+                "no MariaDB; `apt-get install mariadb-server odbc-mariadb libodbc2` installs it"
+            }
+            Self::Odbc => "no System.Data.Odbc.dll in WEFT_ODBC; `cargo xtask test` installs it",
             Self::Feed => {
                 "no packages in WEFT_FEED or target/nuget; `cargo xtask pack` writes them"
             }

@@ -126,7 +126,7 @@ fn a_load_is_one_command_and_an_index_serves_time_spans() {
 #[test]
 fn the_manual_corrects_what_the_first_release_stored() {
     require!(Dotnet, Sqlite, PostgreSql);
-    let manual = repository().join("docs/persistence.md");
+    let manual = repository().join("docs/persistence-databases.md");
     assert_eq!(printed_on_both(&["upgrades", manual.as_str()]), ["6 checks\n", "8 checks\n"]);
 }
 
@@ -199,13 +199,15 @@ fn visual_basic_compares_text_in_a_query() {
 
 #[test]
 fn postgresql() {
-    require!(Dotnet, Sqlite, PostgreSql);
+    require!(Dotnet, Sqlite, PostgreSql, Odbc);
     let (server, program) =
         (PostgreSql::start(), enhanced(checks(Framework::NetFramework("4.8")), json!({})));
     passes(&program, &program, "postgresql", &server.connection());
     server.clear();
     let program = enhanced(checks(Framework::Net10), json!({}));
     passes(&program, &program, "postgresql", &server.native_connection());
+    server.clear();
+    passes(&program, &program, "postgresql", &server.connection());
 }
 
 #[test]
@@ -247,4 +249,19 @@ fn a_traced_advised_obfuscated_and_signed_build_shares_its_database_with_a_plain
     let everything = enhanced(source, fields);
     mono_tool("sn").arg("-v").arg(everything.path()).run().success();
     passes_on_sqlite(&everything, &enhanced(checks(Framework::Net10), json!({})));
+}
+
+#[test]
+fn every_database_answers() {
+    require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
+    let program = r#"
+        using var connection = Connections.To(Connections.DialectOf(args[0]), args[1]);
+        connection.Open();
+        using var command = connection.CreateCommand();
+        command.CommandText = "SELECT 'Zoë 😀'";
+        Console.Write(command.ExecuteScalar());"#;
+    let program = Compile::source("Program.cs", program).with_databases().build();
+    for database in weft_e2e::Database::all() {
+        assert_eq!(database.command(&program).run().success().stdout, "Zoë 😀");
+    }
 }

@@ -1,0 +1,110 @@
+using System.Data.Common;
+using Weft.Persistence.Generated;
+using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
+using Weft.Persistence.Tracking;
+using Weft.Persistence.Transactions;
+
+namespace Weft.Persistence.Saving;
+
+/// <summary>The steps of one save: plan it, write it, and only then change the objects.</summary>
+internal sealed class Save(Tracker tracker, Mode mode)
+{
+    private readonly Database database = tracker.Database;
+    private readonly SavePlan plan = new(tracker, mode);
+
+    public async Task Run()
+    {
+        database.CheckOpen();
+        mode.Token.ThrowIfCancellationRequested();
+        await database.Unit.Marks.Review(database, mode);
+        tracker.Rollbacks.CheckAll();
+        tracker.DetectChanges();
+        if (tracker.Queue.Count == 0)
+        {
+            return;
+        }
+
+        var effects = new SideEffects(tracker, plan, mode);
+        RowWriter writer;
+        SaveMark? mark;
+        try
+        {
+            database.IsSaving = true;
+            await database.Unit.JoinForWriting(mode);
+            await plan.Make();
+            await LearnTables();
+            (writer, mark) = await Write(effects, await effects.Foresee());
+        }
+        catch (Exception failure)
+        {
+            List<Table> tables = Tables();
+            plan.Abandon();
+            if (failure is DbException refusal)
+            {
+                await Schema.Explain(database, tables.SelectMany(table => table.WithLinks), refusal, mode);
+            }
+
+            throw;
+        }
+        finally
+        {
+            database.IsSaving = false;
+        }
+
+        var settlement = new Settlement(tracker, plan, writer);
+        List<ObjectState> changed = [];
+        if (mark is not null)
+        {
+            changed.AddRange(writer.Updater.Updated.Concat(plan.Lists.Select(change => change.Owner)));
+            changed.AddRange(writer.Deleter.Cleared.Select(it => it.Source).Concat(effects.Changed));
+            tracker.Rollbacks.Note(
+                mark, tracker.Queue.FindAll(state => state.IsNew && plan.Survives(state)), changed, [.. plan.Doomed.Where(state => !state.IsNew), .. effects.Gone]);
+        }
+
+        settlement.Run();
+        changed.AddRange(mark is null ? [] : settlement.EditedOwners);
+        await effects.Apply();
+    }
+
+    private List<Table> Tables()
+    {
+        var tables = new HashSet<Table>(plan.Doomed.Select(state => state.Class.Table));
+        ClassMap? last = null;
+        foreach (ObjectState state in tracker.Queue)
+        {
+            if (state.Class != last)
+            {
+                tables.Add((last = state.Class).Table);
+            }
+        }
+
+        return [.. tables];
+    }
+
+    private async Task LearnTables()
+    {
+        foreach (SqlTable table in Tables().SelectMany(table => table.WithLinks))
+        {
+            await database.Catalog.ReadyToWrite(table, mode);
+        }
+    }
+
+    private async Task<(RowWriter Writer, SaveMark? Mark)> Write(SideEffects effects, bool needsForeignKeys)
+    {
+        for (var batching = new Batching(isAllowed: true); ; batching = new Batching(isAllowed: false))
+        {
+            var writer = new RowWriter(tracker, plan, effects, batching, mode);
+            try
+            {
+                return (writer, await (needsForeignKeys
+                    ? database.Dialect.WithForeignKeys(database, writer.Write, mode)
+                    : database.Unit.Write(writer.Write, mode)));
+            }
+            catch (DbException) when (batching.HasReordered && !writer.HasWritten && database.Unit.CanTryAgain)
+            {
+                plan.TakeBackKeys();
+            }
+        }
+    }
+}
