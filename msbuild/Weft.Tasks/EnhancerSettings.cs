@@ -14,6 +14,8 @@ internal static class EnhancerSettings
         ["Persistence.Mapping"] = "the property WeftMapping",
         ["Persistence.Framework"] = "the property TargetFrameworks",
         ["Obfuscation.Enabled"] = "the property WeftObfuscate",
+        ["Obfuscation.All"] = "the property WeftObfuscate",
+        ["Obfuscation.Documentation"] = "the property DocumentationFile",
         ["Obfuscation.Map"] = "the property WeftObfuscationMap",
     };
 

@@ -57,6 +57,9 @@ public sealed class Prepare : WeftTask
     /// <summary>Where an obfuscated build writes its rename map.</summary>
     public ITaskItem? ObfuscationMap { get; set; }
 
+    /// <summary>The XML documentation that the compiler writes, if the build is obfuscated.</summary>
+    public ITaskItem? Documentation { get; set; }
+
     /// <summary>The target framework, if the project has several and names the map's file itself.</summary>
     public string? FrameworkOfMap { get; set; }
 
@@ -68,6 +71,8 @@ public sealed class Prepare : WeftTask
 
     /// <summary>The <c>WeftVerifyInput</c> property.</summary>
     public string? VerifyInput { get; set; }
+
+    private bool RenamesAll => string.Equals(Obfuscate?.Trim(), "all", StringComparison.OrdinalIgnoreCase);
 
     private protected override void Run()
     {
@@ -108,7 +113,9 @@ public sealed class Prepare : WeftTask
             Json.Member("exclude", Patterns(TraceExclude)),
             Json.Member("values", FlagOrNull("WeftTraceValues", TraceValues)))),
         Json.Member("obfuscation", Json.Object(
-            Json.Member("enabled", Flag("WeftObfuscate", Obfuscate)),
+            Json.Member("enabled", RenamesAll ? Json.Flag(true) : Flag("WeftObfuscate", Obfuscate, "true, all and false")),
+            Json.Member("all", Json.Flag(RenamesAll)),
+            Json.Member("documentation", Json.Text(FullPath(Documentation))),
             Json.Member("ignoreFriends", FlagOrNull("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
         Json.Member("verify", Json.Text(Verify)),
@@ -128,13 +135,13 @@ public sealed class Prepare : WeftTask
         string.IsNullOrWhiteSpace(value) ? "null" : Flag(property, value);
 
     // MSBuild's own conversion would also take "on" and "!no", and its error would not name the property.
-    private static string Flag(string property, string? value) => value?.Trim().ToLowerInvariant() switch
+    private static string Flag(string property, string? value, string valid = "true and false") => value?.Trim().ToLowerInvariant() switch
     {
         "true" => Json.Flag(true),
         "false" or "" or null => Json.Flag(false),
         _ => throw new WeftException(
             Codes.NeitherTrueNorFalse,
-            $"{property} is '{value.Trim()}'. The valid values are true and false."),
+            $"{property} is '{value.Trim()}'. The valid values are {valid}."),
     };
 
     private static string Patterns(string? property) =>

@@ -100,7 +100,10 @@ pub struct TraceRequest {
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ObfuscationRequest {
     pub enabled: Option<bool>,
+    pub all: Option<bool>,
     pub ignore_friends: Option<bool>,
+    #[serde(deserialize_with = "blank_as_none")]
+    pub documentation: Option<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub map: Option<Utf8PathBuf>,
 }

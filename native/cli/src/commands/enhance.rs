@@ -84,9 +84,11 @@ struct Options {
     #[arg(long, help_heading = "Tracing")]
     values: bool,
 
-    /// Rename what other assemblies cannot see
-    #[arg(long, help_heading = "Obfuscation")]
-    obfuscate: bool,
+    /// Rename what other assemblies cannot see (true, the default), or an application's public names too (all)
+    #[arg(long, value_name = "WHAT", value_parser = ["true", "all"], ignore_case = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(help_heading = "Obfuscation")]
+    obfuscate: Option<String>,
     /// Rename internals too, although InternalsVisibleTo names other assemblies
     #[arg(long, requires = "obfuscate", help_heading = "Obfuscation")]
     ignore_friends: bool,
@@ -179,7 +181,9 @@ impl From<Options> for Request {
             mapping: options.mapping,
             trace: TraceRequest { sink, include, exclude, values: options.values.then_some(true) },
             obfuscation: ObfuscationRequest {
-                enabled: options.obfuscate.then_some(true),
+                enabled: options.obfuscate.is_some().then_some(true),
+                all: options.obfuscate.filter(|it| it.eq_ignore_ascii_case("all")).map(|_| true),
+                documentation: None,
                 ignore_friends: options.ignore_friends.then_some(true),
                 map: options.map,
             },

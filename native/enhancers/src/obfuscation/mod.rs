@@ -31,6 +31,8 @@ const LISTED_NAMES: usize = 20;
 struct Obfuscation {
     /// Declares that the assemblies named by `InternalsVisibleTo` will not run against the output.
     ignore_friends: bool,
+    /// Declares that no other assembly uses the output.
+    all: bool,
     map: Utf8PathBuf,
 }
 
@@ -38,10 +40,12 @@ pub(crate) fn configure(
     settings: &mut Settings<'_>,
 ) -> Result<Option<Box<dyn Enhancer>>, Diagnostic> {
     let (is_enabled, ignore_friends) = (settings.flag("Enabled")?, settings.flag("IgnoreFriends")?);
+    let all = settings.flag("All")?;
+    settings.path("Documentation")?;
     let map = settings
         .path("Map")?
         .unwrap_or_else(|| settings.files.output().with_extension("weft-map.json"));
-    Ok(is_enabled.then(|| Box::new(Obfuscation { ignore_friends, map }) as _))
+    Ok(is_enabled.then(|| Box::new(Obfuscation { ignore_friends, all, map }) as _))
 }
 
 impl Enhancer for Obfuscation {
@@ -53,11 +57,13 @@ impl Enhancer for Obfuscation {
         let index = Index::new(context.references);
         let types = index.types(context.module);
         let (resolver, module) = (types.resolver, types.resolver.own);
-        let has_friends = !self.ignore_friends && module.friends().next().is_some();
+        let has_friends = !self.ignore_friends && !self.all && module.friends().next().is_some();
         let literals = Literals::collect(resolver)?;
 
         let mut kept = Kept::new(module);
-        visibility::keep_visible(&mut kept, has_friends);
+        if !self.all {
+            visibility::keep_visible(&mut kept, has_friends);
+        }
         let stripped = declared::keep_excluded(resolver, &mut kept)?;
         declared::keep_known_to_the_runtime(types, &mut kept)?;
         serialization::keep_serialized(types, &mut kept)?;
