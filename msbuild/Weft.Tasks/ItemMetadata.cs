@@ -17,8 +17,9 @@ internal static class ItemMetadata
     private static readonly string[] SignsOfDerivation = ["MSBuildSourceProjectFile", "OriginalItemSpec", "NuGetPackageId"];
 
     public static void CheckAspects(ITaskItem[]? items, DiagnosticLog log) => Check(
-        "WeftAspect", items, ["Methods"], log,
-        "It takes only Methods. To set the aspect's properties, apply it in the source, as in [assembly: Timed(Order = 1)].");
+        "WeftAspect", items, ["Methods", "Members", "WithAttribute", "DerivedFrom", "Returning"], log,
+        "It takes only Methods, Members, WithAttribute, DerivedFrom and Returning. To set the aspect's other properties, "
+        + "apply it in the source, as in [assembly: Timed(Order = 1)].");
 
     public static void CheckFiles(string kind, ITaskItem[]? items, DiagnosticLog log) =>
         Check(kind, items, [], log, "It takes none: remove it.");

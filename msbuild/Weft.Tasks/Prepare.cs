@@ -123,7 +123,11 @@ public sealed class Prepare : WeftTask
 
     private static string Aspect(ITaskItem item) => Json.Object(
         Json.Member("type", Json.Text(item.ItemSpec)),
-        Json.Member("methods", Json.Text(item.GetMetadata("Methods"))));
+        Json.Member("methods", Json.Text(item.GetMetadata("Methods"))),
+        Json.Member("members", Json.Text(item.GetMetadata("Members"))),
+        Json.Member("withAttribute", Json.Text(item.GetMetadata("WithAttribute"))),
+        Json.Member("derivedFrom", Json.Text(item.GetMetadata("DerivedFrom"))),
+        Json.Member("returning", Json.Text(item.GetMetadata("Returning"))));
 
     private string WeaversSource(ITaskItem item) => Json.Object(
         Json.Member("file", Json.Text(FullPath(item))),

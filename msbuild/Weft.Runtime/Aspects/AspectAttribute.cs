@@ -6,10 +6,14 @@ namespace Weft;
 /// </summary>
 /// <remarks>
 /// Weft reads these properties during the build, so set them where the attribute is applied, not in a constructor.
+/// <see cref="AspectDefaultsAttribute"/> gives them defaults.
 /// </remarks>
-[AttributeUsage(TraceAttribute.Targets, AllowMultiple = true, Inherited = false)]
+[AttributeUsage(Targets, AllowMultiple = true, Inherited = false)]
 public abstract class AspectAttribute : Attribute
 {
+    internal const AttributeTargets Targets =
+        TraceAttribute.Targets | AttributeTargets.Parameter | AttributeTargets.ReturnValue | AttributeTargets.Field;
+
     /// <summary>
     /// Advises only the methods whose names match, such as <c>Shop.Orders.*</c>. <c>*</c> stands for any run of
     /// characters, and <c>;</c> or <c>|</c> separates patterns.
@@ -21,6 +25,15 @@ public abstract class AspectAttribute : Attribute
 
     /// <summary>Advises only members of these kinds and visibilities.</summary>
     public Members Members { get; set; }
+
+    /// <summary>Advises only what has this attribute, or one derived from it, on itself or on its type.</summary>
+    public Type? WithAttribute { get; set; }
+
+    /// <summary>Advises only the members of types that are, derive from or implement this one, which can be an open generic.</summary>
+    public Type? DerivedFrom { get; set; }
+
+    /// <summary>Advises only the members whose result, or awaited result, is of this type, which can be an open generic.</summary>
+    public Type? Returning { get; set; }
 
     /// <summary>
     /// Where several aspects meet, the one with the lower number is further out. Ties go by source order, assembly

@@ -31,7 +31,16 @@ public enum Members
     /// <summary>Operators and conversions.</summary>
     Operators = 0x20,
 
-    /// <summary>Members declared <c>public</c>.</summary>
+    /// <summary>For advice on values: parameters.</summary>
+    Parameters = 0x40,
+
+    /// <summary>For advice on values: the results of methods.</summary>
+    Results = 0x80,
+
+    /// <summary>For advice on values: fields.</summary>
+    Fields = 0x100_0000,
+
+    /// <summary>Members declared <c>public</c>, and explicit implementations of public interfaces.</summary>
     Public = 0x100,
 
     /// <summary>Members declared <c>protected</c>, <c>protected internal</c> or <c>private protected</c>.</summary>
@@ -43,7 +52,7 @@ public enum Members
     /// <summary>Members declared <c>private</c>, and explicit implementations of interfaces.</summary>
     Private = 0x800,
 
-    /// <summary>Members that are not <see cref="Public"/>.</summary>
+    /// <summary>Members that are not declared <c>public</c>.</summary>
     NonPublic = Protected | Internal | Private,
 
     /// <summary>Static members.</summary>

@@ -84,6 +84,26 @@ pub struct WeaversRequest {
 pub struct AspectRequest {
     pub r#type: String,
     pub methods: String,
+    pub members: String,
+    pub with_attribute: String,
+    pub derived_from: String,
+    pub returning: String,
+}
+
+impl AspectRequest {
+    /// As the setting `Aspects.Apply` spells it.
+    pub(crate) fn to_setting(&self) -> String {
+        let filters = [
+            ("Members", &self.members.replace(';', ",")),
+            ("WithAttribute", &self.with_attribute),
+            ("DerivedFrom", &self.derived_from),
+            ("Returning", &self.returning),
+        ];
+        let given = filters.iter().filter(|(_, value)| !value.trim().is_empty());
+        given.fold(format!("{}={}", self.r#type, self.methods), |text, (name, value)| {
+            format!("{text};{name}={value}")
+        })
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -2,8 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_e2e::{
-    Assembly, Case, Change, Compile, Listener, Roslyn, Run, Scratch, Tool, Verdict, judge_all,
-    newest_version_in, read, require, sdk_folder, weft, write,
+    Assembly, Case, Change, Compile, Framework, Listener, Roslyn, Run, Scratch, Tool, Verdict,
+    judge_all, newest_version_in, read, require, sdk_folder, weft, weft_runtime, write,
 };
 use weft_model::il::{Instruction, Item, Op};
 use weft_model::{MethodId, Module, TypeRefId, rows, split_arity};
@@ -54,6 +54,31 @@ fn the_sdks_traced_csc_compiles_a_project_to_the_same_bytes() {
     println!("{} calls", Listener::calls(&ran));
     assert!(Listener::calls(&ran) > 10_000_000, "{ran}");
     assert!(with_symbols(folder.join("out/Forge.dll")) == with_symbols(project.cached()));
+}
+
+#[test]
+fn roslyn_with_advice_on_every_value_verifies_and_compiles_the_same_bytes() {
+    require!(Dotnet);
+    let probes = Compile::fixture("aspects/Probes").library().release();
+    let roslyn = Roslyn::beside(&probes.reference(&weft_runtime(Framework::Net10)).build());
+    for library in roslyn.libraries() {
+        let mut enhance = weft();
+        enhance.arg("enhance").arg(library).args([
+            "--aspect",
+            "EveryValue",
+            "--verify",
+            "all",
+            "--public-sign",
+        ]);
+        println!("{}", enhance.run().success().says(" fields").stdout);
+    }
+
+    let compiled = roslyn.compile();
+
+    assert!(compiled.bytes == Roslyn::copy_from_sdk().compile().bytes);
+    let calls =
+        compiled.stderr.split_once("advised calls: ").and_then(|(_, rest)| rest.split_once(','));
+    assert!(calls.unwrap().0.parse::<u64>().unwrap() > 10_000_000, "{}", compiled.stderr);
 }
 
 /// Roslyn configures each await itself. This takes that back for `Task` and `Task<T>`, and returns how often.

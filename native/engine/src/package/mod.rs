@@ -4,8 +4,8 @@ mod dependencies;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
-use weft_model::attribute::Value;
-use weft_model::{Home, Module, Resolver, Token, rows};
+use weft_model::{Home, Module, ParamId, Resolver, Token, rows};
+use weft_toolkit::source::AspectDefaults;
 
 use crate::diagnostics::{Entry, warning};
 use crate::files::Base;
@@ -104,12 +104,17 @@ fn idle_aspects(module: &Module, request: &PackageRequest) -> Option<Entry> {
         })
     };
     let handed_down = module.rows::<rows::CustomAttribute>().find_map(|(id, row)| {
-        let owner = module.declared_member(row.parent).map(|it| it.0).or(row.parent.id())?;
-        let is_candidate = module.is_exposed(owner, false)
-            && module.may_set(id, "Inherit")
-            && is_aspect(module.attribute_type(id));
-        let arguments = is_candidate.then(|| resolver.attribute_arguments(Home::Own, id))?.ok()?;
-        (arguments.named("Inherit").and_then(Value::as_integer) == Some(1)).then_some(owner)
+        let member = row
+            .parent
+            .id()
+            .map_or(row.parent, |it: ParamId| module.owner::<_, rows::MethodDef>(it).token());
+        let owner = module.declared_member(member).map(|it| it.0).or(member.id())?;
+        let class = module.attribute_type(id);
+        let is_candidate =
+            module.is_exposed(owner, false) && !module.is_framework_type(class) && is_aspect(class);
+        let class = is_candidate.then(|| resolver.resolve_type(Home::Own, class))?.ok()?;
+        let defaults = AspectDefaults::of(resolver, class).ok()?;
+        defaults.hand_down(resolver, Home::Own, id).ok()?.then_some(owner)
     });
     if let Some(owner) = handed_down {
         let cure = match request.is_build {

@@ -80,7 +80,7 @@ fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>);
         ("Patch", "Files", all(&request.patches)),
         ("Persistence", "Mapping", all(&request.mapping)),
         ("Persistence", "Framework", all(&request.mapping_framework)),
-        ("Aspects", "Apply", all(aspects.iter().map(|it| format!("{}={}", it.r#type, it.methods)))),
+        ("Aspects", "Apply", all(aspects.iter().map(|it| it.to_setting()))),
         ("Trace", "Sink", all(&trace.sink)),
         ("Trace", "Include", all(&trace.include)),
         ("Trace", "Exclude", all(&trace.exclude)),

@@ -11,7 +11,7 @@ use weft_toolkit::wrap::Point;
 
 use super::literal::Literal;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     OnEntry,
     OnArgument,
@@ -20,10 +20,13 @@ pub(super) enum Kind {
     OnYield,
     OnExit,
     Around,
+    OnValue,
+    OnGet,
+    OnRaise,
 }
 
 impl Kind {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 10] = [
         Self::OnEntry,
         Self::OnArgument,
         Self::OnSuccess,
@@ -31,6 +34,9 @@ impl Kind {
         Self::OnYield,
         Self::OnExit,
         Self::Around,
+        Self::OnValue,
+        Self::OnGet,
+        Self::OnRaise,
     ];
 
     /// The kinds that a method's attributes name.
@@ -44,19 +50,29 @@ impl Kind {
         Self::ALL.into_iter().find(|kind| format!("{kind:?}") == name)
     }
 
+    pub fn is_about_values(self) -> bool {
+        matches!(self, Self::OnValue | Self::OnGet)
+    }
+
+    /// `None` also where that depends on the value.
     pub fn point(self) -> Option<Point> {
         match self {
-            Self::OnEntry | Self::OnArgument => Some(Point::Entry),
+            Self::OnEntry | Self::OnArgument | Self::OnRaise => Some(Point::Entry),
             Self::OnSuccess => Some(Point::Success),
             Self::OnException => Some(Point::Exception),
             Self::OnYield => Some(Point::Yield),
             Self::OnExit => Some(Point::Exit),
-            Self::Around => None,
+            Self::Around | Self::OnValue | Self::OnGet => None,
         }
     }
 }
 
-pub(super) const BINDINGS: [&str; 10] = [
+pub(super) const BINDINGS: [&str; 15] = [
+    "AdvisedValue",
+    "AdvisedName",
+    "AdvisedAttribute",
+    "AdvisedNullable",
+    "AspectService",
     "MethodName",
     "Method",
     "This",
@@ -84,6 +100,11 @@ pub(super) enum Binding {
     Result,
     Thrown,
     State,
+    Value,
+    Name,
+    Attribute,
+    Nullable,
+    Service,
     /// No attribute, which is right only for the call that around advice takes.
     Unmarked,
 }
@@ -113,6 +134,8 @@ pub(super) struct CallParameter<'r> {
     pub input: usize,
     pub number: u32,
     pub is_async: bool,
+    /// The second argument of `IAsyncCall<T, TValueTask>`, if that is the interface.
+    pub value_task: Option<Type<'r>>,
     /// The `T` of `ICall<T>`.
     pub result: Type<'r>,
 }
@@ -156,12 +179,15 @@ impl<'r> Advice<'r> {
                 return None;
             };
             type_parameters.get(number as usize)?.constraints.iter().find_map(|constraint| {
-                let is_async = types.is(constraint, "Weft", "IAsyncCall`1");
+                let is_async = ["IAsyncCall`1", "IAsyncCall`2"]
+                    .iter()
+                    .any(|it| types.is(constraint, "Weft", it));
                 let result = constraint.arguments().first()?.clone();
                 (is_async || types.is(constraint, "Weft", "ICall`1")).then_some(CallParameter {
                     input: index,
                     number,
                     is_async,
+                    value_task: constraint.arguments().get(1).cloned(),
                     result,
                 })
             })
@@ -182,13 +208,25 @@ impl<'r> Advice<'r> {
     }
 
     pub fn is_uniform(&self) -> bool {
-        use Binding::{Method, MethodName, State, Thrown};
-        !matches!(self.kind, Kind::Around | Kind::OnArgument)
+        use Binding::{Method, MethodName, Service, State, Thrown};
+        self.kind.point().is_some()
+            && !matches!(self.kind, Kind::OnArgument | Kind::OnRaise)
             && self.type_parameters.is_empty()
             && self
                 .inputs
                 .iter()
-                .all(|it| matches!(it.binding, MethodName | Method | Thrown | State))
+                .all(|it| matches!(it.binding, MethodName | Method | Thrown | State | Service))
+    }
+
+    /// Only around advice returns a struct that is not the call's result.
+    pub fn returns_value_task(&self) -> bool {
+        self.call.as_ref().is_some_and(|it| it.is_async)
+            && self.signature.result.unmodified().is_value_type()
+    }
+
+    /// The parameter that takes the current argument or value.
+    pub fn subject(&self) -> Option<&Input<'r>> {
+        self.input(if self.kind == Kind::OnArgument { &Binding::Argument } else { &Binding::Value })
     }
 
     pub fn input(&self, binding: &Binding) -> Option<&Input<'r>> {
@@ -226,6 +264,11 @@ impl<'r> Input<'r> {
                 "Result" => Binding::Result,
                 "Thrown" => Binding::Thrown,
                 "State" => Binding::State,
+                "AdvisedValue" => Binding::Value,
+                "AdvisedName" => Binding::Name,
+                "AdvisedAttribute" => Binding::Attribute,
+                "AdvisedNullable" => Binding::Nullable,
+                "AspectService" => Binding::Service,
                 _ => continue,
             };
         }

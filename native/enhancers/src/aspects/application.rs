@@ -3,32 +3,18 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use weft_model::attribute::{Arguments, Value};
-use weft_model::flags::{access, method, semantics};
-use weft_model::{Definition, FieldId, Home, MethodId, Module, Token, TypeDefId, Unresolved};
-
-use super::aspect::Aspect;
-use super::literal::Literal;
+use rustc_hash::FxHashMap;
+use weft_model::attribute::{Arguments, NamedArgument, TypeName, Value};
+use weft_model::{Definition, FieldId, Home, MethodId, ParamId, Token, TypeDefId, Unresolved};
 use weft_toolkit::pattern::Patterns;
 use weft_toolkit::source::MethodName;
-use weft_toolkit::types::{MethodDefinition, Type, Types};
+use weft_toolkit::types::{MethodDefinition, Types};
 
-/// The flags of `Weft.Members`.
-mod members {
-    pub const METHODS: u32 = 0x1;
-    pub const CONSTRUCTORS: u32 = 0x2;
-    pub const GETTERS: u32 = 0x4;
-    pub const SETTERS: u32 = 0x8;
-    pub const EVENTS: u32 = 0x10;
-    pub const OPERATORS: u32 = 0x20;
-    pub const PUBLIC: u32 = 0x100;
-    pub const PROTECTED: u32 = 0x200;
-    pub const INTERNAL: u32 = 0x400;
-    pub const PRIVATE: u32 = 0x800;
-    pub const STATIC: u32 = 0x1_0000;
-    pub const INSTANCE: u32 = 0x2_0000;
-    pub const GROUPS: [u32; 3] = [0xFF, 0xFF00, 0xFF_0000];
-}
+use super::aspect::{Aspect, BASE};
+use super::creation::{Creation, assignee};
+use super::filters::{self, Filters};
+use super::place::member_of;
+use super::traits;
 
 pub(super) struct Application<'r> {
     pub aspect: Rc<Aspect<'r>>,
@@ -40,6 +26,11 @@ pub(super) struct Application<'r> {
     pub arguments: Arguments,
     pub include: Patterns,
     pub exclude: Patterns,
+    /// Of those two. A default is meant for many uses, and need not match in each.
+    pub has_own_patterns: [bool; 2],
+    /// Its [`traits`].
+    pub members: u32,
+    pub filters: Filters<'r>,
     pub outcome: Outcome,
 }
 
@@ -49,10 +40,12 @@ pub(super) struct Outcome {
     pub progress: Cell<Progress>,
     /// Whether a method of the edited module inherits it.
     pub has_heirs: Cell<bool>,
-    /// The methods to which it could not apply, each with the reason.
-    pub skipped: RefCell<Vec<(MethodId, String)>>,
+    /// The members to which it could not apply, each with the reason.
+    pub skipped: RefCell<Vec<(Token, String)>>,
     /// The field with the instance that generic methods share, or `None` if each needs its own.
     pub shared_instance: OnceCell<Option<FieldId>>,
+    /// For advice on values, the field with the instance that all code of one member shares.
+    pub instances: RefCell<FxHashMap<Token, FieldId>>,
 }
 
 /// The furthest that an application has come with any method.
@@ -80,31 +73,71 @@ impl<'r> Application<'r> {
     ) -> Result<Self, Unresolved> {
         let row = types.module(home).get(id);
         let arguments = types.resolver.attribute_arguments(home, id)?;
+        let constructor = types.resolver.resolve_method(home, row.constructor)?;
+        Self::new(types, aspect, (home, row.parent), Some(constructor), arguments)
+    }
+
+    /// Fills in the aspect's defaults.
+    pub fn new(
+        types: Types<'_, 'r>,
+        aspect: Rc<Aspect<'r>>,
+        (home, parent): (Home<'r>, Token),
+        constructor: Option<MethodDefinition<'r>>,
+        mut arguments: Arguments,
+    ) -> Result<Self, Unresolved> {
+        let mut filters = Filters::default();
+        for (name, filter) in filters::NAMES.into_iter().zip(filters.all_mut()) {
+            // An aspect that is older than these properties may have its own of the same name.
+            let is_written =
+                |it: &NamedArgument| it.name == name && !declares(types, &aspect, name);
+            let written =
+                arguments.named.iter().position(is_written).map(|at| arguments.named.remove(at));
+            let setting = written.as_ref().map(|it| (home, it)).or(aspect.defaults.get(name));
+            if let Some((home, text)) =
+                setting.and_then(|(home, it)| Some((home, it.value.as_str()?)))
+            {
+                *filter = Some(types.named(home, &TypeName::parse(text)?)?);
+            }
+        }
+        let has_own_patterns = ["Include", "Exclude"].map(|it| arguments.named(it).is_some());
+        for name in PLACEMENT {
+            if let Some((_, default)) =
+                aspect.defaults.get(name).filter(|_| arguments.named(name).is_none())
+            {
+                arguments.named.push(default.clone());
+            }
+        }
         let patterns = |name| Patterns::new(arguments.named(name).and_then(Value::as_str));
         Ok(Self {
             aspect,
             home,
-            parent: row.parent,
-            constructor: Some(types.resolver.resolve_method(home, row.constructor)?),
+            parent,
+            constructor,
             include: patterns("Include"),
             exclude: patterns("Exclude"),
+            has_own_patterns,
+            members: arguments.named("Members").and_then(Value::as_integer).unwrap_or(0) as u32,
+            filters,
             arguments,
             outcome: Outcome::default(),
         })
     }
 
-    /// The types that the arguments name, such as an enum that is passed as an object.
-    pub fn argument_types(&self, types: Types<'_, 'r>) -> Result<Vec<Type<'r>>, Unresolved> {
-        let values =
-            self.arguments.fixed.iter().chain(self.arguments.named.iter().map(|it| &it.value));
-        let literals =
-            values.map(|it| Literal::of_argument(types, self.home, it, &Type::OBJECT.vector()));
-        Ok(literals
-            .collect::<Result<Vec<_>, _>>()?
-            .iter()
-            .flat_map(Literal::types)
-            .cloned()
-            .collect())
+    /// `None` for an item whose aspect needs arguments.
+    pub fn creation(&self) -> Option<Creation<'_, 'r>> {
+        let Self { aspect, home, constructor, arguments, .. } = self;
+        Some(Creation {
+            class: &aspect.class,
+            home: *home,
+            constructor: (*constructor)?,
+            arguments,
+        })
+    }
+
+    /// The patterns that the use gives itself, and that no name has matched.
+    pub fn unmatched_patterns(&self) -> impl Iterator<Item = &str> {
+        let all = [&self.include, &self.exclude].into_iter().zip(self.has_own_patterns);
+        all.filter(|(_, is_own)| *is_own).flat_map(|(it, _)| it.unmatched())
     }
 
     fn number(&self, property: &str) -> i64 {
@@ -125,7 +158,13 @@ impl<'r> Application<'r> {
 
     /// The type that it stands on, or on a member of.
     pub fn owner(&self, types: Types<'_, 'r>) -> Option<TypeDefId> {
-        self.parent.id().or_else(|| Some(types.module(self.home).declared_member(self.parent)?.0))
+        let module = types.module(self.home);
+        self.parent.id().or_else(|| Some(module.declared_member(member_of(module, self.parent))?.0))
+    }
+
+    /// If it stands on a parameter, the place of that, counted from one. Zero is the result.
+    pub fn sequence(&self, types: Types<'_, 'r>) -> Option<u16> {
+        self.parent.id().map(|it: ParamId| types.module(self.home).get(it).sequence)
     }
 
     pub fn is_of_interface(&self, types: Types<'_, 'r>) -> bool {
@@ -133,7 +172,7 @@ impl<'r> Application<'r> {
     }
 
     pub fn names_constructors(&self) -> bool {
-        self.number("Members") as u32 & members::CONSTRUCTORS != 0
+        self.members & traits::CONSTRUCTORS != 0
     }
 
     pub fn has_patterns(&self) -> bool {
@@ -155,51 +194,24 @@ impl<'r> Application<'r> {
         self.outcome.progress.set(self.outcome.progress.get().max(progress));
     }
 
-    pub fn skip(&self, method: MethodId, reason: String) {
+    pub fn skip(&self, member: impl Into<Token>, reason: String) {
         self.note(Progress::Settled);
-        self.outcome.skipped.borrow_mut().push((method, reason));
+        self.outcome.skipped.borrow_mut().push((member.into(), reason));
     }
 
-    /// `traits` is what [`traits`] says of the method.
+    /// `traits` describe the member.
     pub fn selects(&self, name: &MethodName<'_>, traits: u32) -> bool {
-        let wanted = self.number("Members") as u32;
         let (is_included, is_excluded) =
             (self.include.is_empty() || self.include.matches(name), self.exclude.matches(name));
-        is_included
-            && !is_excluded
-            && members::GROUPS
-                .iter()
-                .all(|group| wanted & group == 0 || wanted & group & traits != 0)
+        is_included && !is_excluded && traits::admit(self.members, traits)
     }
 }
 
-/// The traits that a method would have if it were public.
-pub(super) fn as_public(traits: u32) -> u32 {
-    traits & !members::GROUPS[1] | members::PUBLIC
-}
-
-/// The flags of `Weft.Members` that describe a method. `role` is its [`semantics`] if it is an accessor.
-pub(super) fn traits(module: &Module, id: MethodId, role: u16) -> u32 {
-    let row = module.get(id);
-    let is_named = |name| module.string_is(row.name, name);
-    let kind = match role {
-        semantics::GETTER => members::GETTERS,
-        semantics::SETTER => members::SETTERS,
-        semantics::ADD_ON | semantics::REMOVE_ON | semantics::FIRE => members::EVENTS,
-        _ if is_named(".ctor") || is_named(".cctor") => members::CONSTRUCTORS,
-        _ if row.flags & method::SPECIAL_NAME != 0
-            && module.string(row.name).starts_with("op_") =>
-        {
-            members::OPERATORS
-        }
-        _ => members::METHODS,
-    };
-    let visibility = match row.flags & access::MASK {
-        access::PUBLIC => members::PUBLIC,
-        access::FAMILY | access::FAMILY_AND_ASSEMBLY => members::PROTECTED,
-        access::FAMILY_OR_ASSEMBLY => members::PROTECTED | members::INTERNAL,
-        access::ASSEMBLY => members::INTERNAL,
-        _ => members::PRIVATE,
-    };
-    kind | visibility | if module.is_static(id) { members::STATIC } else { members::INSTANCE }
+/// Whether the aspect's own classes have a field or a property of that name.
+fn declares<'r>(types: Types<'_, 'r>, aspect: &Aspect<'r>, name: &str) -> bool {
+    let classes =
+        aspect.lineage.iter().map(|it| (types.module(it.definition.home), it.definition.id));
+    classes
+        .take_while(|(module, id)| !module.is_type(*id, BASE.0, BASE.1))
+        .any(|(module, id)| assignee(module, id, name).is_some())
 }

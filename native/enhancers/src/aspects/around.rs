@@ -23,6 +23,10 @@ pub(super) struct Enclosing<'r> {
     pub is_ref_struct: bool,
     /// Otherwise a task is a result like any other.
     pub awaits_task: bool,
+    /// The definition of `ValueTask<T>`, if the advice returns one.
+    pub returned_value_task: Option<TypeSig>,
+    /// The same if it proceeds with one.
+    pub proceeding_value_task: Option<TypeSig>,
 }
 
 /// What the method's new body has to hand to advice.
@@ -36,7 +40,7 @@ pub(super) struct Proceeding {
 }
 
 impl Enclosing<'_> {
-    /// `advise` must push the call's result, or a `Task` of it.
+    /// `advise` must push the call's result, or a task of it.
     pub fn apply(
         &self,
         module: &mut Module,
@@ -77,6 +81,29 @@ impl Enclosing<'_> {
             (&result, has_result),
         )?;
 
+        if let Some((own, wanted)) = task.as_ref().zip(self.proceeding_value_task.as_ref()) {
+            let wanted = value_task(wanted, &result).map(|of| holder.map(of));
+            let call = match own.is_value_task && has_result {
+                true => call_moved(module, (&holder, &fields, moved)),
+                false => {
+                    let mut body = Body::default();
+                    body.load_argument(0)
+                        .emit(Op::Call, holder.member_from_inside(module, proceed));
+                    wanted.wrap_task(module, self.references, &mut body)?;
+                    body
+                }
+            };
+            let arguments = vec![holder.map(&result), wanted.declared.clone()];
+            self.implement(
+                module,
+                &holder,
+                ("IAsyncCall`2", arguments),
+                ("ProceedValueAsync", wanted.declared),
+                call,
+            )?;
+        }
+        let returned = self.returned_value_task.as_ref().map(|it| value_task(it, &result));
+
         let mut body = Body::default();
         let of = holder.type_from_outside(module);
         let (local, mut arguments) = (body.add_local(of.clone()), Vec::new());
@@ -91,7 +118,11 @@ impl Enclosing<'_> {
             Proceeding { call: Place::local(local, &of), arguments, result, proceed },
         )?;
         match task {
-            Some(task) => task.wrap_task(module, self.references, &mut body)?,
+            Some(task) if task.is_value_task && has_result && returned.is_some() => {}
+            Some(task) => {
+                returned.map_or(Ok(()), |it| it.unwrap_task(module, self.references, &mut body))?;
+                task.wrap_task(module, self.references, &mut body)?;
+            }
             None if !has_result => _ = body.emit(Op::Pop, ()),
             None => {}
         }
@@ -115,11 +146,7 @@ impl Enclosing<'_> {
         (result, has_result): (&TypeSig, bool),
     ) -> Result<MethodId, Failure> {
         let (references, result) = (self.references, holder.map(result));
-        let mut body = Body::default();
-        for &field in fields {
-            body.load_argument(0).emit(Op::Ldfld, holder.member_from_inside(module, field));
-        }
-        body.emit(Op::Call, holder.method_from_inside(module, moved));
+        let mut body = call_moved(module, (holder, fields, moved));
         let (interface, name, returned) = match task {
             Some(task) => {
                 task.map(|of| holder.map(of)).unwrap_task(module, references, &mut body)?;
@@ -147,9 +174,21 @@ impl Enclosing<'_> {
                 ("ICall`1", "Proceed", result.clone())
             }
         };
-        let interface = Importer::new(module, references)
+        self.implement(module, holder, (interface, vec![result]), (name, returned), body)
+    }
+
+    /// Gives the call one of the interfaces of Weft.Runtime. `body` lacks its `ret`.
+    fn implement(
+        &self,
+        module: &mut Module,
+        holder: &Companion,
+        (interface, arguments): (&str, Vec<TypeSig>),
+        (name, returned): (&str, TypeSig),
+        mut body: Body,
+    ) -> Result<MethodId, Failure> {
+        let interface = Importer::new(module, self.references)
             .library_type(advice_types(self.runtime), interface)?
-            .with_arguments(vec![result]);
+            .with_arguments(arguments);
         let proceed =
             holder.implement(module, &interface, name, &MethodSig::new_instance(returned, []));
         // This also keeps it out of stack traces.
@@ -157,4 +196,21 @@ impl Enclosing<'_> {
         module.set_body(proceed, body.emit(Op::Ret, ()))?;
         Ok(proceed)
     }
+}
+
+fn call_moved(
+    module: &mut Module,
+    (holder, fields, moved): (&Companion, &[FieldId], MethodId),
+) -> Body {
+    let mut body = Body::default();
+    for &field in fields {
+        body.load_argument(0).emit(Op::Ldfld, holder.member_from_inside(module, field));
+    }
+    body.emit(Op::Call, holder.method_from_inside(module, moved));
+    body
+}
+
+fn value_task(definition: &TypeSig, result: &TypeSig) -> TaskType {
+    let declared = definition.clone().with_arguments(vec![result.clone()]);
+    TaskType { declared, result: Some(result.clone()), is_value_task: true }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use weft_model::flags::type_def;
 use weft_model::{Definition, Diagnostic, Home, Location, MethodId, Token, Unresolved};
-use weft_toolkit::types::{Instance, Names, Reach, Type, Types};
+use weft_toolkit::source::AspectDefaults;
+use weft_toolkit::types::{Instance, Names, Reach, Type, TypeDefinition, Types};
 
 use super::advice::{Advice, Binding, Kind};
 use super::{codes, mistakes};
@@ -25,9 +26,23 @@ pub(super) struct Aspect<'r> {
     pub runtime: Home<'r>,
     /// Its advice takes nothing whose type depends on the advised method, so one plan fits all plain methods.
     pub is_uniform: bool,
+    /// Whether it has advice that is about calls, and advice that is about values.
+    pub advises_calls: bool,
+    pub advises_values: bool,
+    pub defaults: AspectDefaults<'r>,
+    pub is_nearest_only: bool,
 }
 
 impl<'r> Aspect<'r> {
+    pub fn has(&self, kind: Kind) -> bool {
+        self.advice.iter().any(|it| it.kind == kind)
+    }
+
+    /// Whether it is that class, or derives from it.
+    pub fn is(&self, class: TypeDefinition<'r>) -> bool {
+        self.lineage.iter().any(|it| it.definition == class)
+    }
+
     pub fn state(&self) -> Option<&Type<'r>> {
         self.advice.iter().find_map(|advice| advice.input(&Binding::State)).map(|input| &input.of)
     }
@@ -144,5 +159,19 @@ fn read<'r>(
     let name = full_name.rsplit('.').next().unwrap_or_default();
     let name = name.strip_suffix("Attribute").unwrap_or(name).to_owned();
     let is_uniform = advice.iter().all(Advice::is_uniform);
-    Ok(Aspect { class: class.clone(), name, lineage, advice, runtime, is_uniform })
+    let defaults = AspectDefaults::of(types.resolver, class.definition)?;
+    Ok(Aspect {
+        class: class.clone(),
+        name,
+        lineage,
+        runtime,
+        is_uniform,
+        advises_calls: advice
+            .iter()
+            .any(|it| !it.kind.is_about_values() && it.kind != Kind::OnRaise),
+        advises_values: advice.iter().any(|it| it.kind.is_about_values()),
+        advice,
+        is_nearest_only: defaults.is_on("NearestOnly"),
+        defaults,
+    })
 }

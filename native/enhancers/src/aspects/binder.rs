@@ -2,11 +2,17 @@
 
 use std::ops::Range;
 
+use weft_model::attribute::Arguments;
+use weft_model::signature::Primitive;
 use weft_model::{Definition, Home, Unresolved};
-use weft_toolkit::types::{Names, Storage, Type};
+use weft_toolkit::types::{Access, Instance, MethodDefinition, Names, Storage, Type};
+use weft_toolkit::wrap::Point;
 
 use super::advice::{Advice, Binding, Input, Kind, Passing};
-use super::host::{Host, Offer};
+use super::aspect::Aspect;
+use super::creation::Creation;
+use super::filters::find_attribute;
+use super::host::{Host, Offer, Seat, Subject};
 use super::literal::Literal;
 use super::member::{Member, Reach, Readable, Wanted};
 use super::mistakes::mentions;
@@ -43,6 +49,9 @@ pub(super) enum Origin<'r> {
     Thrown,
     State,
     Call,
+    Service,
+    /// An attribute of the edited module, with its constructor.
+    Attribute(Instance<'r>, MethodDefinition<'r>, Arguments),
 }
 
 #[derive(Clone)]
@@ -58,6 +67,8 @@ pub(super) struct Invocation<'a, 'r> {
     /// That of the call is `object`, since its struct is not there yet.
     pub type_arguments: Vec<Type<'r>>,
     pub feeds: Vec<Feed<'r>>,
+    /// `None` for around advice.
+    pub point: Option<Point>,
 }
 
 impl Invocation<'_, '_> {
@@ -79,6 +90,11 @@ impl Invocation<'_, '_> {
         arguments
     }
 
+    /// Whether it can change the value that it is about.
+    pub fn changes_value(&self) -> bool {
+        self.advice.subject().is_some_and(|it| it.passing == Passing::Ref)
+    }
+
     pub fn needs_this(&self) -> bool {
         self.feeds.iter().any(|feed| match &feed.origin {
             Origin::This => true,
@@ -97,16 +113,30 @@ pub(super) struct Binder<'a, 'm, 'r> {
 /// The advice's type arguments, as far as they are known.
 type Inferred<'r> = Vec<Option<Type<'r>>>;
 
-impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
-    /// `current` is the argument that `[OnArgument]` advice is to get. `None` if it passes over that one.
+impl<'h, 'm, 'r: 'm> Binder<'h, 'm, 'r> {
+    pub fn new(host: &'h Host<'m, 'r>, aspect: &Aspect<'r>) -> Result<Self, Unfit> {
+        let types = host.scope.types;
+        if !(Access { types, host: host.scope.host }).to_instance(&aspect.class) {
+            return Err(Unfit::Because(
+                "its type cannot see the aspect's class; make that public".to_owned(),
+            ));
+        }
+        let definition = types.resolver.find_type(aspect.runtime, "Weft", "NoResult")?;
+        Ok(Self {
+            host,
+            no_result: types.signature(&Instance { definition, arguments: Vec::new() }),
+        })
+    }
+
+    /// `current` is the argument or the value that the advice is to get. `None` if it passes over that one.
     pub fn bind<'a>(
         &self,
         advice: &'a Advice<'r>,
-        current: Option<usize>,
+        current: Option<&Subject>,
     ) -> Result<Option<Invocation<'a, 'r>>, Unfit> {
         let mut inferred = vec![None; advice.type_parameters.len()];
-        if let Some((current, input)) = current.zip(advice.input(&Binding::Argument))
-            && self.offer(advice, input, &self.host.arguments[current], &mut inferred).is_err()
+        if let Some(current) = current
+            && !self.takes(advice, current, &mut inferred)?
         {
             return Ok(None);
         }
@@ -141,7 +171,7 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
                 continue;
             }
             if current.is_some()
-                && advice.input(&Binding::Argument).is_some_and(|it| mentions(&it.of, Some(number)))
+                && advice.subject().is_some_and(|it| mentions(&it.of, Some(number)))
             {
                 return Ok(None);
             }
@@ -157,14 +187,75 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
                 ),
             }));
         }
-        Ok(Some(Invocation { advice, type_arguments, feeds }))
+        let point = current.map(|it| it.point).or(advice.kind.point());
+        Ok(Some(Invocation { advice, type_arguments, feeds, point }))
+    }
+
+    /// Whether the advice is meant for this argument or value.
+    fn takes(
+        &self,
+        advice: &Advice<'r>,
+        current: &Subject,
+        inferred: &mut Inferred<'r>,
+    ) -> Result<bool, Unfit> {
+        let Some(mut offer) = self.host.offer_at(current.seat) else { return Ok(false) };
+        // That advice on a value cannot change it is worth a message, which `feed` gives.
+        if advice.kind.is_about_values() {
+            offer.passing = Passing::Value;
+        }
+        if advice
+            .subject()
+            .is_some_and(|input| self.offer(advice, input, &offer, inferred).is_err())
+        {
+            return Ok(false);
+        }
+        for input in
+            advice.inputs.iter().filter(|it| it.binding == Binding::Attribute && !it.is_optional)
+        {
+            if self.attribute(input, Some(current))?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn attribute(
+        &self,
+        input: &Input<'r>,
+        current: Option<&Subject>,
+    ) -> Result<Option<Origin<'r>>, Unfit> {
+        let (host, types) = (self.host, self.host.scope.types);
+        let (own, member) = (host.method.token(), host.member);
+        let rows = current.map_or([own, member], |it| [it.row; 2]);
+        for row in rows {
+            let Some((id, class)) = find_attribute(types, (Home::Own, row), &input.of)? else {
+                continue;
+            };
+            let constructor =
+                types.resolver.resolve_method(Home::Own, types.resolver.own.get(id).constructor)?;
+            let arguments = types.resolver.attribute_arguments(Home::Own, id)?;
+            let access = Access { types, host: host.scope.host };
+            let creation =
+                Creation { class: &class, home: Home::Own, constructor, arguments: &arguments };
+            if !access.to_instance(&class)
+                || !access.to_member(constructor)
+                || !creation.has_visible_arguments(access)?
+            {
+                let name = self.name(&types.signature(&class));
+                return Err(Unfit::Because(format!(
+                    "its type cannot create its {name}; make that public"
+                )));
+            }
+            return Ok(Some(Origin::Attribute(class, constructor, arguments)));
+        }
+        Ok(None)
     }
 
     fn feed(
         &self,
         advice: &Advice<'r>,
         input: &Input<'r>,
-        current: Option<usize>,
+        current: Option<&Subject>,
         inferred: &mut Inferred<'r>,
     ) -> Result<Feed<'r>, Unfit> {
         let host = self.host;
@@ -188,8 +279,27 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         };
         let (origin, offer) = match &input.binding {
             Binding::MethodName => return plain(Origin::MethodName),
-            Binding::ArgumentName => {
-                return text(current.map_or("", |it| &host.arguments[it].name));
+            Binding::Name if advice.kind == Kind::OnArgument => return text(host.name),
+            Binding::ArgumentName | Binding::Name => {
+                return text(current.map_or(host.name, |it| &it.name));
+            }
+            Binding::Service => return plain(Origin::Service),
+            Binding::Nullable => {
+                let is_nullable = current
+                    .map_or(Ok(true), |it| host.is_nullable(it))
+                    .map_err(Unresolved::from)?;
+                return plain(Origin::Literal(Literal::Scalar(
+                    Primitive::Boolean,
+                    is_nullable.into(),
+                )));
+            }
+            Binding::Attribute => {
+                let absent = input.is_optional.then_some(Origin::Literal(Literal::Null));
+                let found = self.attribute(input, current)?.or(absent);
+                return plain(found.ok_or_else(|| lacks(format!("no {}", self.name(&input.of))))?);
+            }
+            Binding::Method if host.method.token().is_null() => {
+                return Err(lacks("no method".to_owned()));
             }
             Binding::Method => return plain(Origin::Method),
             Binding::Thrown => return plain(Origin::Thrown),
@@ -205,8 +315,16 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
             &Binding::ArgumentAt(index) => {
                 argument(usize::try_from(index).ok(), format!("no argument {index}"))?
             }
-            Binding::Argument if current.is_some() => argument(current, String::new())?,
-            Binding::Argument => {
+            Binding::Value | Binding::Argument
+                if advice.subject().is_some_and(|it| it.binding == input.binding) =>
+            {
+                match current.and_then(|it| Some((it.seat, host.offer_at(it.seat)?))) {
+                    Some((Seat::Argument(index), offer)) => (Origin::Argument(index), offer),
+                    Some((Seat::Result, offer)) => (Origin::Result, offer),
+                    None => return Err(lacks("no value".to_owned())),
+                }
+            }
+            Binding::Value | Binding::Argument => {
                 let index = self
                     .only(
                         advice,
@@ -247,7 +365,9 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
             }
         };
         let is_late = host.outlives_frame
-            && !matches!(advice.kind, Kind::OnEntry | Kind::OnArgument | Kind::Around);
+            && current.map_or(advice.kind.point().is_some_and(|it| it != Point::Entry), |it| {
+                it.seat == Seat::Result
+            });
         let is_on_stack =
             |of| matches!(host.scope.storage(of), Storage::Stack | Storage::Restricted);
         let needs_this = matches!(&origin, Origin::Member(it) if !it.is_static);

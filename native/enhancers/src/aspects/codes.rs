@@ -19,3 +19,4 @@ pub const ARGUMENT_MISSED: Code = Code(4015);
 pub const BASE_NOT_ENHANCED: Code = Code(4016);
 pub const MAY_BE_ASPECT: Code = Code(4017);
 pub const OLD_RUNTIME: Code = Code(4018);
+pub const VALUE_ESCAPES: Code = Code(4019);

@@ -108,20 +108,24 @@ impl Constructor {
     /// `is_direct` if the aspect stands on the constructor itself, and so may not be on a sibling.
     pub fn needs_early(&self, invocation: &Invocation<'_, '_>, is_direct: bool) -> bool {
         let sibling_is_advised = self.calls_sibling && !is_direct && !self.copies_arguments;
-        self.is_primary && self.read_first(invocation).next().is_some()
+        (self.is_primary || invocation.advice.kind.is_about_values())
+            && self.read_first(invocation).next().is_some()
             || !sibling_is_advised && self.changed_too_late(invocation).is_some()
     }
 
-    /// An argument that the advice can change, and that is used before the base constructor has returned.
+    /// An argument that the advice can change or is about, and that is used before the base constructor has returned.
     pub fn changed_too_late(&self, invocation: &Invocation<'_, '_>) -> Option<usize> {
-        self.read_first(invocation).find(|it| it.1 == Passing::Ref).map(|it| it.0)
+        let is_about_values = invocation.advice.kind.is_about_values();
+        self.read_first(invocation)
+            .find(|it| it.1 == Passing::Ref || is_about_values)
+            .map(|it| it.0)
     }
 
     fn read_first(
         &self,
         invocation: &Invocation<'_, '_>,
     ) -> impl Iterator<Item = (usize, Passing)> {
-        let is_at_entry = invocation.advice.kind.point() == Some(Point::Entry);
+        let is_at_entry = invocation.point == Some(Point::Entry);
         let arguments = invocation.arguments().into_iter();
         arguments
             .filter(move |(index, _)| is_at_entry && self.read_before_base_call.contains(index))

@@ -12,6 +12,7 @@ use weft_toolkit::types::Names;
 use super::advice::{Binding, Input, Kind};
 use super::application::{Application, Progress};
 use super::choose::Chooser;
+use super::place::member_of;
 use super::targets::{Target, Written};
 use super::{codes, constructor, describe, location};
 
@@ -33,11 +34,11 @@ impl<'r> Idle<'r> {
         application: &Rc<Application<'r>>,
         said: &mut Vec<Diagnostic>,
     ) -> Self {
-        let Application { parent, include, exclude, .. } = &**application;
+        let Application { parent, include, has_own_patterns, .. } = &**application;
         let can_have_heirs = application.is_inherited() && is_open(module, *parent);
         let mut methods = methods_of(module, *parent).into_iter();
         // An inherited aspect's patterns may be meant for other assemblies.
-        for pattern in include.unmatched().chain(exclude.unmatched()).filter(|_| !can_have_heirs) {
+        for pattern in application.unmatched_patterns().filter(|_| !can_have_heirs) {
             let warning = codes::UNUSED_PATTERN.warning(format!(
                 "The pattern '{pattern}' of [{}] matches no method that has code. A pattern is a whole name, such \
                  as 'Shop.Cart.Add', with * for any run of characters, such as 'Shop.*'.",
@@ -48,7 +49,9 @@ impl<'r> Idle<'r> {
         Self {
             application: application.clone(),
             can_have_heirs,
-            has_unused_include: !can_have_heirs && include.unmatched().next().is_some(),
+            has_unused_include: !can_have_heirs
+                && has_own_patterns[0]
+                && include.unmatched().next().is_some(),
             abstract_method: methods.find(|&it| {
                 module.get(it).flags & method::ABSTRACT != 0
                     && chooser.would_select(application, it)
@@ -110,7 +113,13 @@ impl<'r> Idle<'r> {
         let reason = match progress {
             Progress::Nowhere if is_blanket => return None,
             Progress::Selected if is_blanket && application.include.is_empty() => return None,
+            Progress::Nowhere if !application.aspect.advises_calls => {
+                no_value_to_advise(application)
+            }
             Progress::Nowhere => nothing_to_advise(module, parent),
+            Progress::Reached if !application.filters.is_empty() => {
+                "WithAttribute, DerivedFrom and Returning, with its other filters, leave out every member. Widen them"
+            }
             Progress::Reached => {
                 "Members, Include and Exclude leave out every method. Widen them. The methods that a class inherits \
                  get only the aspects of its base"
@@ -125,10 +134,12 @@ fn nothing_to_advise(module: &Module, parent: Token) -> &'static str {
     let has_code = methods_of(module, parent).into_iter().any(|it| module.has_body(it));
     match parent.table() {
         Some(Table::Param) => {
-            "aspects apply to methods, not to parameters or results. Put it on the method, or on a primary \
-             constructor with [method: ...]"
+            "only [OnValue] advice applies to a parameter or a result. Give the aspect that, or put it on the method, \
+             or on a primary constructor with [method: ...]"
         }
-        Some(Table::Field) => "aspects apply to methods, not to fields. Make the field a property",
+        Some(Table::Field) => {
+            "only [OnValue] and [OnGet] advice applies to a field. Make the field a property, or give the aspect that"
+        }
         Some(Table::TypeDef)
             if parent.id().is_some_and(|it| module.is_interface(it)) && !has_code =>
         {
@@ -149,10 +160,24 @@ fn nothing_to_advise(module: &Module, parent: Token) -> &'static str {
     }
 }
 
+fn no_value_to_advise(application: &Application<'_>) -> &'static str {
+    if application.aspect.has(Kind::OnValue) {
+        "[OnValue] advice needs a field, a property that can be set, or a parameter or the result of a method with \
+         code, and it finds none there that [NoAspects] leaves to it. Move it, or use [OnGet] to see what is read"
+    } else if application.aspect.has(Kind::OnGet) {
+        "[OnGet] advice needs a field or a property that can be read. Move it, or use [OnValue]"
+    } else {
+        "[OnRaise] advice needs an event. Put it on one, or on a type that has one"
+    }
+}
+
 fn no_advice_fits(application: &Application<'_>) -> &'static str {
-    let has = |kind| application.aspect.advice.iter().any(|it| it.kind == kind);
+    let has = |kind| application.aspect.has(kind);
     let takes_member = |input: &Input| matches!(input.binding, Binding::Member(_));
-    if has(Kind::OnArgument) {
+    if application.aspect.advises_values {
+        "no value there fits its advice. Widen the type or the constraints of the [AdvisedValue] parameter, or remove \
+         the aspect"
+    } else if has(Kind::OnArgument) {
         "no incoming argument fits its [OnArgument] advice. Widen the type or the constraints of the [Argument] \
          parameter, or remove the aspect"
     } else if has(Kind::OnYield) {
@@ -178,7 +203,7 @@ fn methods_of(module: &Module, parent: Token) -> Vec<MethodId> {
         Some(Table::Property | Table::Event) => {
             module.accessors(parent).map(|(_, it)| it).collect()
         }
-        _ => parent.id().into_iter().collect(),
+        _ => member_of(module, parent).id().into_iter().collect(),
     }
 }
 
@@ -196,7 +221,7 @@ fn is_open(module: &Module, parent: Token) -> bool {
 
 /// Whether another assembly may see the type, or the member's type.
 fn is_exported(module: &Module, parent: Token) -> bool {
-    let owner = parent.id().or_else(|| Some(module.declared_member(parent)?.0));
+    let owner = parent.id().or_else(|| Some(module.declared_member(member_of(module, parent))?.0));
     owner.is_none_or(|it| module.is_exposed(it, module.friends().next().is_some()))
 }
 

@@ -11,7 +11,7 @@ use weft_toolkit::types::Types;
 
 use super::application::{Application, PLACEMENT};
 use super::aspect::{BASE, has_aspect};
-use super::statics::assignee;
+use super::creation::assignee;
 
 /// How far constructors are followed into their siblings and bases.
 const DEEPEST_CALL: usize = 4;

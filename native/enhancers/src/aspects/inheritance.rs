@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use weft_model::{Definition, Home, MethodId, Token, TypeDefId, Unresolved, rows};
 use weft_toolkit::types::{Instance, Method, Reach};
 
+use super::opt_out::OptOut;
 use super::targets::{Uses, Written};
 
 pub(super) struct Inheritance<'r> {
@@ -18,7 +19,7 @@ pub(super) struct Inheritance<'r> {
 pub(super) struct Heir<'r> {
     pub class: Instance<'r>,
     /// What stands on its base classes, the nearest first.
-    for_every_member: Uses<'r>,
+    pub for_every_member: Uses<'r>,
 }
 
 /// What stands on a virtual method for those that override or implement it.
@@ -92,16 +93,16 @@ impl<'r> Inheritance<'r> {
             rows.map(|(_, row)| (row.method, (row.association, row.semantics))).collect()
         });
         let (association, role) = accessors.get(&slot.id).copied().unwrap_or_default();
-        let opts_out = |on: Token| {
-            !on.is_null() && module.find_attribute(on, "Weft", "NoAspectsAttribute").is_some()
-        };
-        let takes_outer =
-            module.is_interface(owner) && !opts_out(slot.id.token()) && !opts_out(association);
-        let parents = [owner.token(), association, slot.id.token()];
-        Ok(HandedDown {
-            uses: inherited_uses(written, home, &parents[usize::from(!takes_outer)..])?,
-            role,
-        })
+        let (member, mut uses) = ([association, slot.id.token()], Uses::new());
+        if module.is_interface(owner) {
+            let opt_out = OptOut::read(written.types, home, &member)?;
+            uses = inherited_uses(written, home, &[owner.token()])?;
+            uses.retain(|it| !opt_out.bars(&it.aspect));
+        }
+        let parents: Vec<_> =
+            member.into_iter().chain(module.params(slot.id).map(Token::from)).collect();
+        uses.append(&mut inherited_uses(written, home, &parents)?);
+        Ok(HandedDown { uses, role })
     }
 
     pub fn hands_down(

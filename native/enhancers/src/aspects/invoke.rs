@@ -1,15 +1,17 @@
 //! The code that calls advice.
 
-use weft_model::FrameworkType;
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
+use weft_model::{FrameworkType, Home};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Index, Type};
-use weft_toolkit::wrap::{Place, Site};
+use weft_toolkit::wrap::{Place, Site, services};
 
 use super::advice::{Binding, Input, Passing};
 use super::around::Proceeding;
+use super::aspect::Aspect;
 use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
+use super::creation::Creation;
 use super::literal::Literal;
 use super::member::{Member, Reach};
 use super::specialise::Specialisation;
@@ -19,10 +21,13 @@ use super::targets::Target;
 pub(super) struct Invoker<'a, 'r> {
     pub index: &'a Index<'r>,
     pub target: &'a Target<'r>,
+    pub aspect: &'a Aspect<'r>,
     pub statics: Statics,
     pub state: Option<Place>,
     /// For around advice.
     pub call: Option<&'a Proceeding>,
+    /// For a field or an event, whose advice runs in a static method: where that has the arguments, and the instance.
+    pub passed: Option<(&'a [Place], Option<&'a Place>)>,
 }
 
 impl<'r> Invoker<'_, 'r> {
@@ -104,6 +109,15 @@ impl<'r> Invoker<'_, 'r> {
                 Statics::load(site, self.target.method, self.statics.method);
                 return Ok(());
             }
+            Origin::Service => return self.push_service(site, input, type_arguments),
+            Origin::Attribute(class, constructor, arguments) => {
+                let creation =
+                    Creation { class, home: Home::Own, constructor: *constructor, arguments };
+                let field =
+                    Statics::add_attribute(self.index, site.module, self.target.method, creation)?;
+                Statics::load(site, self.target.method, field);
+                return Ok(());
+            }
             Origin::Array(boxes) => return self.push_array(site, boxes),
             Origin::Thrown => {
                 site.value().inspect(|thrown| site.load(thrown));
@@ -120,7 +134,7 @@ impl<'r> Invoker<'_, 'r> {
                 self.push_tuple(site, &of, indexes);
                 Some(keep(site, &of))
             }
-            Origin::This => site.this(),
+            Origin::This => self.this(site),
             &Origin::Argument(index) => self.argument(site, index),
             Origin::Result => site.value(),
             Origin::State => self.state.clone(),
@@ -144,16 +158,42 @@ impl<'r> Invoker<'_, 'r> {
     }
 
     fn argument(&self, site: &mut Site<'_>, index: usize) -> Option<Place> {
-        match self.call {
-            Some(proceeding) => proceeding.arguments.get(index).cloned(),
+        match self.call.map(|it| &it.arguments[..]).or(self.passed.map(|it| it.0)) {
+            Some(arguments) => arguments.get(index).cloned(),
             None => site.argument(index),
         }
+    }
+
+    fn this(&self, site: &mut Site<'_>) -> Option<Place> {
+        self.passed.map_or_else(|| site.this(), |(_, instance)| instance.cloned())
+    }
+
+    fn push_service(
+        &self,
+        site: &mut Site<'_>,
+        input: &Input<'r>,
+        type_arguments: &[Type<'r>],
+    ) -> Result<(), Failure> {
+        let of = self.in_terms_of(site, &input.of.instantiate(&[], type_arguments)?)?;
+        if !input.is_optional {
+            for name in [&self.aspect.name, &self.target.name] {
+                site.body.emit(Op::Ldstr, site.module.literal(name)?);
+            }
+        }
+        let getter = ("AdvisedServices", if input.is_optional { "Find" } else { "Require" });
+        let getter = self.index.importer(site.module).library_method(
+            services(self.aspect.runtime),
+            getter,
+            &[of],
+        )?;
+        site.body.emit(Op::Call, getter);
+        Ok(())
     }
 
     fn push_member(&self, site: &mut Site<'_>, member: &Member<'r>) -> Result<(), Failure> {
         let is_of_struct =
             site.module.is_value_type(site.module.declaring_type(self.target.method));
-        match if member.is_static { None } else { site.this() } {
+        match if member.is_static { None } else { self.this(site) } {
             Some(this) if is_of_struct => site.address(&this),
             Some(this) => site.load(&this),
             None => {}

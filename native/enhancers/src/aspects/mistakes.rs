@@ -3,12 +3,13 @@
 use weft_model::{Diagnostic, MethodId, Module};
 use weft_toolkit::types::{Instance, Type, Types};
 
-use super::advice::{Advice, Binding, Input, Kind, Passing};
+use super::advice::{Advice, Binding, CallParameter, Input, Kind, Passing};
 use super::codes;
 
 const AROUND: &str = "public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>";
 const AROUND_ASYNC: &str =
     "public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>";
+const AROUND_VALUE_TASK: &str = "public async ValueTask<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T, ValueTask<T>>";
 
 /// `earlier` is the aspect's advice so far.
 pub(super) fn find<'r>(
@@ -53,7 +54,7 @@ pub(super) fn setting_in_constructor(module: &Module, method: MethodId) -> Optio
     })?;
     let error = codes::SET_IN_CONSTRUCTOR.error(format!(
         "The aspect's constructor sets {property}, which Weft reads during the build and so would not see. Set it \
-         where the aspect is applied, as in [Timed({property} = ...)]."
+         where the aspect is applied, as in [Timed({property} = ...)], or on its class with [AspectDefaults]."
     ));
     Some(error.at(module.method_location(method)))
 }
@@ -69,6 +70,10 @@ fn example(kind: Kind) -> &'static str {
         Kind::OnYield => "public static void Yield<T>([Result] T item)",
         Kind::OnExit => "public static void Exit([MethodName] string name)",
         Kind::Around => AROUND,
+        Kind::OnValue | Kind::OnGet => {
+            "public static void Check<T>([AdvisedValue] ref T value, [AdvisedName] string name)"
+        }
+        Kind::OnRaise => "public static void Raise([AdvisedName] string name)",
     }
 }
 
@@ -78,6 +83,9 @@ fn wrong_form<'r>(
     is_async: bool,
 ) -> Option<(String, &'static str)> {
     let result = advice.signature.result.unmodified();
+    let is_task = |of: &Type<'r>, name: &str, call: &CallParameter<'r>| {
+        types.is(of, "System.Threading.Tasks", name) && of.arguments() == [call.result.clone()]
+    };
     let (problem, example) = match (&advice.call, advice.kind) {
         (None, Kind::Around) => ("takes no call", AROUND),
         (Some(call), _) if !call.is_async && *result != call.result => {
@@ -85,10 +93,14 @@ fn wrong_form<'r>(
         }
         (Some(call), _)
             if call.is_async
-                && !(types.is(result, "System.Threading.Tasks", "Task`1")
-                    && result.arguments() == [call.result.clone()]) =>
+                && !["Task`1", "ValueTask`1"].iter().any(|it| is_task(result, it, call)) =>
         {
-            ("does not return a Task of the call's result", AROUND_ASYNC)
+            ("does not return a Task of the call's result, or a ValueTask of it", AROUND_ASYNC)
+        }
+        (Some(call), _)
+            if call.value_task.as_ref().is_some_and(|it| !is_task(it, "ValueTask`1", call)) =>
+        {
+            ("takes a call that does not proceed with a ValueTask of its result", AROUND_VALUE_TASK)
         }
         (Some(_), _) => return None,
         (None, _) if is_async => ("is async, which only around advice can be", AROUND_ASYNC),
@@ -120,6 +132,27 @@ fn wrong_input<'r>(
         }
         Binding::MethodName if !by_value || *of != Type::STRING => {
             ("is not a string", "[MethodName] string name")
+        }
+        Binding::Name if !by_value || *of != Type::STRING => {
+            ("is not a string", "[AdvisedName] string name")
+        }
+        Binding::Value if !kind.is_about_values() => {
+            ("only [OnValue] and [OnGet] advice can have", example(Kind::OnValue))
+        }
+        Binding::Nullable if !kind.is_about_values() && kind != Kind::OnArgument => {
+            ("only [OnArgument], [OnValue] and [OnGet] advice can have", example(Kind::OnArgument))
+        }
+        Binding::Nullable if !by_value || *of != Type::BOOLEAN => {
+            ("is not a bool", "[AdvisedNullable] bool isNullable")
+        }
+        Binding::Attribute if !by_value || !is_class(of) || mentions(of, None) => {
+            ("is not an attribute", "[AdvisedAttribute] RangeAttribute range")
+        }
+        Binding::Service if !by_value || !is_class(of) => {
+            ("is no class or interface, or is passed by reference", "[AspectService] IUser user")
+        }
+        Binding::State if kind.is_about_values() || kind == Kind::OnRaise => {
+            ("only advice on calls can have", example(kind))
         }
         Binding::ArgumentName if kind != Kind::OnArgument => {
             ("only [OnArgument] advice can have", example(Kind::OnArgument))
@@ -163,6 +196,11 @@ fn wrong_input<'r>(
     })
 }
 
+fn is_class(of: &Type<'_>) -> bool {
+    !of.is_value_type()
+        && !matches!(of, Type::MethodParam(_) | Type::Pointer(_) | Type::FunctionPointer(_))
+}
+
 fn is_exception<'r>(types: Types<'_, 'r>, of: &Type<'r>) -> bool {
     let lineage = Instance::of(of).and_then(|it| types.lineage(&it).ok()).unwrap_or_default();
     !mentions(of, None)
@@ -170,8 +208,14 @@ fn is_exception<'r>(types: Types<'_, 'r>, of: &Type<'r>) -> bool {
 }
 
 fn unbound_type(advice: &Advice<'_>) -> Option<(String, &'static str)> {
-    let bound =
-        || advice.inputs.iter().map(|it| &it.of).chain(advice.call.iter().map(|it| &it.result));
+    let bound = || {
+        advice
+            .inputs
+            .iter()
+            .filter(|it| it.binding != Binding::Service)
+            .map(|it| &it.of)
+            .chain(advice.call.iter().map(|it| &it.result))
+    };
     let (_, unbound) = (0..)
         .zip(&advice.type_parameters)
         .find(|(number, _)| !bound().any(|of| mentions(of, Some(*number))))?;

@@ -1,6 +1,7 @@
 //! Calls the advice of aspects from the methods that they are applied to.
 //!
 //! [`targets`] chooses each method's aspects, [`plan`] fits their advice to it, and [`weave`] writes the calls.
+//! [`values`] does the last two for fields and events, in whatever method accesses them.
 
 mod accessors;
 mod advice;
@@ -12,6 +13,8 @@ mod choose;
 mod codes;
 mod constructor;
 mod context;
+mod creation;
+mod filters;
 mod host;
 mod idle;
 mod immutable;
@@ -21,6 +24,7 @@ mod items;
 mod literal;
 mod member;
 mod mistakes;
+mod opt_out;
 mod place;
 mod plan;
 mod specialise;
@@ -28,6 +32,8 @@ mod statics;
 mod stray;
 mod supplied;
 mod targets;
+mod traits;
+mod values;
 mod weave;
 
 use application::Application;
@@ -64,7 +70,7 @@ impl Enhancer for Aspects {
 
     fn settings(&self) -> String {
         let items =
-            self.items.iter().map(|it| format!("{} {}", it.type_name.trim(), it.methods.trim()));
+            self.items.iter().map(|it| format!("{} {}", it.type_name.trim(), it.targets.trim()));
         items.collect::<Vec<_>>().join(", ")
     }
 
@@ -80,28 +86,29 @@ impl Enhancer for Aspects {
         let Written { all: applications, mut said, .. } = written;
         // The marker tells other projects that the classes here have the aspects that they inherit.
         let has_heirs = applications.iter().any(|it| it.outcome.has_heirs.get());
-        let Selection { mut targets, relays, idle } = selection?;
+        let Selection { mut targets, relays, fields, aspect_classes, idle } = selection?;
         context.diagnostics.append(&mut said);
 
         context.diagnostics.extend(warn_of_inlining(context.module, &targets));
-        for (relay, name) in relays {
-            let method = relay.add(index, context.module)?;
-            targets.push(Target {
-                method,
-                name,
-                machine: None,
-                is_in_closure: false,
-                applications: relay.uses,
-                members: Default::default(),
-            });
+        // Advice reads a [Member] as it is stored, so fields come before the calls of advice are written.
+        let stored = values::advise_fields(
+            index,
+            context.module,
+            &fields,
+            &aspect_classes,
+            context.diagnostics,
+        )?;
+        for (relay, target) in relays {
+            targets.push(Target { method: relay.add(index, context.module)?, ..target });
         }
         let advised = weave::all(index, context.module, &targets, context.diagnostics)?;
         context
             .diagnostics
             .extend(applications.iter().flat_map(|it| report_skipped(context.module, it)));
         context.diagnostics.extend(idle.iter().filter_map(|it| it.report(context.module)));
-        let summary = format!("advised {}", counted(advised, "method"));
-        Ok((advised > 0 || has_heirs)
+        let mut summary = format!("advised {}", counted(advised, "method"));
+        summary.extend((stored > 0).then(|| format!(" and {}", counted(stored, "field"))));
+        Ok((advised + stored > 0 || has_heirs)
             .then_some(Applied { changes_surface: has_heirs, ..Applied::new(summary) }))
     }
 }
@@ -130,9 +137,9 @@ fn report_skipped(module: &Module, application: &Application<'_>) -> Vec<Diagnos
     let more = if rest.is_empty() { "" } else { " A detailed log names the others." };
     let warning = codes::SKIPPED.warning(format!(
         "[{name}] skipped {}.{list}{more} To leave them out on purpose, use Exclude, Members or [NoAspects].",
-        counted(skipped.len(), "method")
+        counted(skipped.len(), if application.aspect.advises_calls { "method" } else { "place" })
     ));
     let details =
         rest.iter().map(|(_, reason)| codes::SKIPPED.detail(format!("[{name}] skipped {reason}.")));
-    [warning.at(location(module, first.token()))].into_iter().chain(details).collect()
+    [warning.at(location(module, first))].into_iter().chain(details).collect()
 }

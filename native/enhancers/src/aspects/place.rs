@@ -2,10 +2,14 @@
 
 use weft_model::{GenericParamId, Location, MethodId, Module, ParamId, Table, Token, rows};
 
+/// The method of a parameter, and anything else itself.
+pub(super) fn member_of(module: &Module, parent: Token) -> Token {
+    parent.id().map_or(parent, |it: ParamId| module.owner::<_, rows::MethodDef>(it).token())
+}
+
 /// Its line or, where a PDB has none because there is no code, that of its type.
 pub(super) fn location(module: &Module, parent: Token) -> Option<Location> {
-    let parent =
-        parent.id().map_or(parent, |it: ParamId| module.owner::<_, rows::MethodDef>(it).token());
+    let parent = member_of(module, parent);
     let parent = parent.id().map_or(parent, |it: GenericParamId| module.get(it).owner);
     let method: Option<MethodId> =
         parent.id().or_else(|| module.accessors(parent).next().map(|(_, it)| it));

@@ -3,13 +3,13 @@
 use weft_model::flags::generic_param;
 use weft_model::{Home, MethodId, Module};
 use weft_toolkit::Failure;
-use weft_toolkit::types::{Access, Instance};
+use weft_toolkit::types::Access;
 use weft_toolkit::wrap::{self, Point};
 
 use super::advice::Kind;
 use super::application::Application;
 use super::binder::{Binder, Invocation, Origin, Unfit};
-use super::host::{Host, TAIL_CALL};
+use super::host::{Host, Seat, TAIL_CALL};
 
 #[derive(Clone, Default)]
 pub(super) struct Plan<'a, 'r> {
@@ -19,6 +19,8 @@ pub(super) struct Plan<'a, 'r> {
     pub call_is_ref_struct: bool,
     /// Entry advice of a constructor that runs before the initialisers, apart from the rest.
     pub early: Vec<Invocation<'a, 'r>>,
+    /// Advice on values that runs in the call itself, though the method's work ends later.
+    pub immediate: Vec<Invocation<'a, 'r>>,
 }
 
 impl<'a, 'r> Plan<'a, 'r> {
@@ -33,9 +35,7 @@ impl<'a, 'r> Plan<'a, 'r> {
     {
         let module = host.scope.types.resolver.own;
         let obstacle = match module.string(module.get(host.method).name) {
-            _ if !application.aspect.advice.iter().any(|it| it.kind == Kind::Around) => {
-                Around::Omit
-            }
+            _ if !application.aspect.has(Kind::Around) => Around::Omit,
             ".ctor" | ".cctor" if is_direct => Around::Refuse(
                 "around advice cannot enclose a constructor; use [OnEntry] and [OnExit]",
             ),
@@ -66,12 +66,7 @@ impl<'a, 'r> Plan<'a, 'r> {
         let (aspect, types) = (&*application.aspect, host.scope.types);
         let because = |reason: &str| Err(Unfit::Because(reason.to_owned()));
         let access = Access { types, host: host.scope.host };
-        if !access.to_instance(&aspect.class) {
-            return because("its type cannot see the aspect's class; make that public");
-        }
-        let definition = types.resolver.find_type(aspect.runtime, "Weft", "NoResult")?;
-        let no_result = types.signature(&Instance { definition, arguments: Vec::new() });
-        let binder = Binder { host, no_result };
+        let binder = Binder::new(host, aspect)?;
         let of_kind = |kind| aspect.advice.iter().filter(move |it| it.kind == kind);
 
         let mut plan = Self { call_is_ref_struct: host.call_is_ref_struct(), ..Self::default() };
@@ -79,11 +74,17 @@ impl<'a, 'r> Plan<'a, 'r> {
             Around::Omit => {}
             Around::Refuse(reason) => return because(reason),
             Around::Apply => {
-                let forms = of_kind(Kind::Around).filter(|it| {
-                    it.call.as_ref().is_some_and(|it| it.is_async == host.returns_task)
-                });
-                let attempts: Vec<_> =
-                    forms.map(|advice| plan.check_call(binder.bind(advice, None)?)).collect();
+                let mut forms: Vec<_> = of_kind(Kind::Around)
+                    .filter(|it| {
+                        it.call.as_ref().is_some_and(|it| it.is_async == host.returns_task)
+                    })
+                    .collect();
+                // A task of the method's own kind needs no conversion.
+                forms.sort_by_key(|it| it.returns_value_task() != host.returns_value_task);
+                let attempts: Vec<_> = forms
+                    .into_iter()
+                    .map(|advice| plan.check_call(binder.bind(advice, None)?))
+                    .collect();
                 // The first form that fits, or else what is wrong with the first.
                 let Some(chosen) = attempts.into_iter().min_by_key(Result::is_err) else {
                     return because(match host.returns_task {
@@ -98,16 +99,19 @@ impl<'a, 'r> Plan<'a, 'r> {
                 plan.around = chosen?;
             }
         }
-        let is_due = |kind| {
-            !matches!(kind, Kind::Around | Kind::OnArgument)
-                && (kind != Kind::OnYield || host.item.is_some())
+        let is_due = |kind| match kind {
+            Kind::Around | Kind::OnArgument | Kind::OnValue | Kind::OnGet => false,
+            Kind::OnYield => host.item.is_some(),
+            Kind::OnRaise => host.is_raiser,
+            _ => true,
         };
         for advice in aspect.advice.iter().filter(|it| is_due(it.kind)) {
             plan.boundary.extend(binder.bind(advice, None)?);
         }
         for index in (0..host.arguments.len()).filter(|&it| host.arguments[it].is_incoming) {
             for advice in of_kind(Kind::OnArgument) {
-                plan.boundary.extend(binder.bind(advice, Some(index))?);
+                plan.boundary
+                    .extend(binder.bind(advice, Some(&host.subject(Seat::Argument(index))))?);
             }
         }
         plan.check_instance(access, application)?;
@@ -124,13 +128,14 @@ impl<'a, 'r> Plan<'a, 'r> {
         'r: 'm,
     {
         let because = |reason: &str| Err(Unfit::Because(reason.to_owned()));
-        if self.needs_instance() && application.home != Home::Own {
-            let named = application.argument_types(access.types)?;
-            if !named.iter().filter_map(Instance::of).all(|it| access.to_instance(&it)) {
-                return because(
-                    "its type cannot see a type among the aspect's arguments; make that public",
-                );
-            }
+        if self.needs_instance()
+            && application.home != Home::Own
+            && let Some(creation) = application.creation()
+            && !creation.has_visible_arguments(access)?
+        {
+            return because(
+                "its type cannot see a type among the aspect's arguments; make that public",
+            );
         }
         if self.needs_instance() && application.constructor.is_none() {
             return because(
@@ -169,8 +174,8 @@ impl<'a, 'r> Plan<'a, 'r> {
         Ok(invocation)
     }
 
-    fn invocations(&self) -> impl Iterator<Item = &Invocation<'a, 'r>> {
-        self.boundary.iter().chain(&self.around).chain(&self.early)
+    pub fn invocations(&self) -> impl Iterator<Item = &Invocation<'a, 'r>> {
+        self.boundary.iter().chain(&self.around).chain(&self.early).chain(&self.immediate)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -178,7 +183,7 @@ impl<'a, 'r> Plan<'a, 'r> {
     }
 
     pub fn points(&self) -> impl Iterator<Item = Point> {
-        self.boundary.iter().filter_map(|it| it.advice.kind.point())
+        self.boundary.iter().filter_map(|it| it.point)
     }
 
     pub fn needs_instance(&self) -> bool {

@@ -2,11 +2,11 @@
 //!
 //! Its static constructor runs once for each generic instantiation, on the first call, and apart from the user's.
 
-use weft_model::flags::{access, field, semantics, type_def};
+use weft_model::flags::{access, field, type_def};
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
-    Definition, FieldId, FrameworkType, INJECTED_PREFIX, MethodId, Module, Table, Token, Unresolved,
+    FieldId, FrameworkType, INJECTED_PREFIX, MethodId, Module, Table, Token, Unresolved,
 };
 use weft_toolkit::Failure;
 use weft_toolkit::build::TypeBuilder;
@@ -14,8 +14,8 @@ use weft_toolkit::types::Index;
 use weft_toolkit::wrap::{Companion, Site};
 
 use super::application::Application;
+use super::creation::Creation;
 use super::immutable::is_immutable;
-use super::literal::{Literal, argument_type};
 use super::plan::Plan;
 
 const READ_ONLY: u16 = access::ASSEMBLY | field::STATIC | field::INIT_ONLY;
@@ -27,15 +27,22 @@ pub(super) struct Statics {
 }
 
 impl Statics {
+    /// `member` is the method itself, or the property, the field or the event that it serves.
     pub fn add<'r>(
         index: &Index<'r>,
         module: &mut Module,
-        advised: MethodId,
+        (advised, member): (MethodId, Token),
         application: &Application<'r>,
         plan: &Plan<'_, 'r>,
     ) -> Result<Self, Failure> {
         let mut statics = Self::default();
         let mut needs_instance = plan.needs_instance();
+        let instances = &application.outcome.instances;
+        let is_kept = application.aspect.advises_values
+            && (member == advised.token() || !is_generic(module, advised));
+        if is_kept && let Some(&known) = instances.borrow().get(&member) {
+            (statics.aspect, needs_instance) = (known, false);
+        }
         if needs_instance
             && let Some(shared) = shared_instance(index, module, advised, application)?
         {
@@ -58,9 +65,26 @@ impl Statics {
         if needs_instance {
             let of = construct(index, module, &mut body, application)?;
             statics.aspect = keep(module, &mut body, "Instance", of);
+            instances.borrow_mut().extend(is_kept.then_some((member, statics.aspect)));
         }
         TypeBuilder::new(module, holder.id).initializer(body.emit(Op::Ret, ()))?;
         Ok(statics)
+    }
+
+    /// Returns a field that holds an attribute's instance.
+    pub fn add_attribute<'r>(
+        index: &Index<'r>,
+        module: &mut Module,
+        advised: MethodId,
+        creation: Creation<'_, 'r>,
+    ) -> Result<FieldId, Failure> {
+        let holder = Companion::add_static_class(module, index.references, advised, "Attribute")?;
+        let mut body = Body::default();
+        let of = creation.emit(index, module, &mut body)?;
+        let field = module.add_field(holder.id, "Instance", READ_ONLY, &of);
+        body.emit(Op::Stsfld, holder.member_from_inside(module, field)).emit(Op::Ret, ());
+        TypeBuilder::new(module, holder.id).initializer(&body)?;
+        Ok(field)
     }
 
     pub fn load(site: &mut Site<'_>, advised: MethodId, field: FieldId) {
@@ -144,48 +168,7 @@ fn construct<'r>(
     body: &mut Body,
     application: &Application<'r>,
 ) -> Result<TypeSig, Failure> {
-    let Application { aspect, home, arguments, .. } = application;
     let missing =
-        |name: &str| Unresolved::Member { owner: aspect.name.clone(), name: name.to_owned() };
-    let constructor = application.constructor.ok_or_else(|| missing(".ctor"))?;
-    let signature = index.types(module).member_in(&aspect.class, constructor.id.token())?;
-    for (value, of) in arguments.fixed.iter().zip(&signature.params) {
-        Literal::of_argument(index.types(module), *home, value, of)?.emit(index, module, body)?;
-    }
-    body.emit(Op::Newobj, index.importer(module).method(constructor, &aspect.class)?);
-
-    for named in &arguments.named {
-        let types = index.types(module);
-        let of = argument_type(types, *home, &named.argument_type)?;
-        let literal = Literal::of_argument(types, *home, &named.value, &of)?;
-        let found = aspect.lineage.iter().find_map(|owner| {
-            Some((
-                owner,
-                assignee(types.module(owner.definition.home), owner.definition.id, &named.name)?,
-            ))
-        });
-        let (owner, member) = found.ok_or_else(|| missing(&named.name))?;
-        literal.emit(index, module, body.emit(Op::Dup, ()))?;
-        let home = owner.definition.home;
-        match (member.id(), member.id()) {
-            (Some(id), _) => {
-                body.emit(Op::Stfld, index.importer(module).field(Definition { home, id }, owner)?)
-            }
-            (_, id) => body.emit(
-                Op::Callvirt,
-                index
-                    .importer(module)
-                    .method(Definition { home, id: id.unwrap_or_default() }, owner)?,
-            ),
-        };
-    }
-    let class = index.types(module).signature(&aspect.class);
-    Ok(index.importer(module).signature(&class)?)
-}
-
-/// The field of that name, or the setter of the property.
-pub(super) fn assignee(module: &Module, class: weft_model::TypeDefId, name: &str) -> Option<Token> {
-    let setter =
-        module.find_property(class, name).and_then(|it| module.accessor(it, semantics::SETTER));
-    setter.map(Token::from).or_else(|| module.find_field(class, name).map(Token::from))
+        || Unresolved::Member { owner: application.aspect.name.clone(), name: ".ctor".to_owned() };
+    application.creation().ok_or_else(missing)?.emit(index, module, body)
 }

@@ -139,7 +139,12 @@ fn fits_wherever(earlier: &Advice<'_>, later: &Advice<'_>) -> Option<bool> {
         input.default.is_some()
             || matches!(
                 input.binding,
-                Binding::Unmarked | Binding::MethodName | Binding::Method | Binding::State
+                Binding::Unmarked
+                    | Binding::MethodName
+                    | Binding::Method
+                    | Binding::State
+                    | Binding::Name
+                    | Binding::Service
             )
             || later.inputs.iter().any(|it| {
                 (&it.binding, &it.of, it.passing) == (&input.binding, &input.of, input.passing)
@@ -147,6 +152,7 @@ fn fits_wherever(earlier: &Advice<'_>, later: &Advice<'_>) -> Option<bool> {
     });
     Some(
         call.is_async == other.is_async
+            && earlier.returns_value_task() == later.returns_value_task()
             && takes_result
             && needs_no_more
             && (allows_ref_struct(earlier, call.number) || !allows_ref_struct(later, other.number)),

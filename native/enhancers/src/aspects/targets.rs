@@ -1,13 +1,14 @@
 //! Finds the aspects that are written, and the methods that get any.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::{
     AssemblyName, CustomAttributeId, Definition, Diagnostic, Home, MethodId, Module, ModuleId,
-    Token, Unresolved, rows,
+    Token, TypeDefId, Unresolved, rows,
 };
-use weft_toolkit::source::StateMachine;
+use weft_toolkit::source::{AspectDefaults, StateMachine};
 use weft_toolkit::types::{Instance, Types};
 
 use super::application::Application;
@@ -17,6 +18,7 @@ use super::idle::{self, Idle};
 use super::inheritance::Inheritance;
 use super::member::Members;
 use super::supplied::{Relay, Supplied};
+use super::values::{AdvisedField, ValueUse};
 use super::{Item, codes, describe, location, stray};
 
 const RUNTIME: &str = "Weft.Runtime";
@@ -31,14 +33,51 @@ pub(super) struct Target<'r> {
     pub is_in_closure: bool,
     /// The outermost first.
     pub applications: Uses<'r>,
+    pub values: Vec<ValueUse<'r>>,
     pub members: Rc<Members<'r>>,
+    /// The property or the event of an accessor, and its semantics there.
+    pub association: Token,
+    pub role: u16,
+}
+
+impl Target<'_> {
+    /// A method that Weft adds, so far without aspects.
+    pub fn added(method: MethodId, name: String) -> Self {
+        Self {
+            method,
+            name,
+            machine: None,
+            is_in_closure: false,
+            applications: Vec::new(),
+            values: Vec::new(),
+            members: Rc::default(),
+            association: Token::NULL,
+            role: 0,
+        }
+    }
+
+    /// The property or the event of an accessor, and any other method itself.
+    pub fn member(&self) -> Token {
+        if self.association.is_null() { self.method.token() } else { self.association }
+    }
+
+    /// That of the [member](Self::member), without its type or an interface.
+    pub fn plain_name(&self) -> &str {
+        let constructor = [".ctor", ".cctor"]
+            .into_iter()
+            .find(|it| self.name.strip_suffix(it).is_some_and(|it| it.ends_with('.')));
+        let name = constructor.or(self.name.rsplit('.').next()).unwrap_or_default();
+        name.split_once('_').filter(|_| self.role != 0).map_or(name, |(_, name)| name)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Selection<'r> {
     pub targets: Vec<Target<'r>>,
-    /// Each with its name.
-    pub relays: Vec<(Relay<'r>, String)>,
+    /// Each with its aspects, but as yet without a method.
+    pub relays: Vec<(Relay<'r>, Target<'r>)>,
+    pub fields: Vec<AdvisedField<'r>>,
+    pub aspect_classes: FxHashSet<TypeDefId>,
     pub idle: Vec<Idle<'r>>,
 }
 
@@ -78,16 +117,33 @@ impl<'m, 'r: 'm> Written<'m, 'r> {
         let (mut found, mut verdicts) =
             (FxHashMap::<Token, Uses<'r>>::default(), FxHashMap::default());
         for (id, row) in module.rows::<rows::CustomAttribute>() {
-            if home != Home::Own && !module.may_set(id, "Inherit") {
-                continue;
-            }
-            if *verdicts.entry(row.constructor).or_insert_with(|| self.is_aspect(home, id))
+            let defaults = match verdicts.entry(row.constructor) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.defaults_if_aspect(home, id)?),
+            };
+            if let Some(defaults) = defaults
+                && (home == Home::Own || defaults.hand_down(self.types.resolver, home, id)?)
                 && let Some(application) = self.read(home, id)?
             {
                 found.entry(row.parent).or_default().push(application);
             }
         }
         Ok(self.by_module.entry(home).or_insert(Rc::new(found)).clone())
+    }
+
+    fn defaults_if_aspect(
+        &mut self,
+        home: Home<'r>,
+        id: CustomAttributeId,
+    ) -> Result<Option<AspectDefaults<'r>>, Unresolved> {
+        let types = self.types;
+        let read = || {
+            AspectDefaults::of(
+                types.resolver,
+                types.definition(home, types.module(home).attribute_type(id))?,
+            )
+        };
+        self.is_aspect(home, id).then(read).transpose()
     }
 
     fn is_aspect(&mut self, home: Home<'r>, id: CustomAttributeId) -> bool {
@@ -177,27 +233,34 @@ pub(super) fn select<'r>(
         if written.all.is_empty() {
             break;
         }
-        let chooser = chooser.get_or_insert_with(|| Chooser::new(types, &on, &blanket));
+        let chooser = match &mut chooser {
+            Some(chooser) => chooser,
+            none => none.insert(Chooser::new(types, &on, &blanket)?),
+        };
         let host_aspect =
             module.nesting(owner).filter_map(|it| it.id()).find(|id| aspect_classes.contains(id));
         let members = Rc::default();
+        chooser.enter(owner, host_aspect);
+        let mut of_accessors = FxHashMap::default();
         for method in module.methods(owner) {
             if module.has_body(method) {
                 let inherited = heir.as_ref().map(|it| inheritance.of_method(written, it, method));
                 let inherited = inherited.transpose()?.unwrap_or_default();
-                selection.targets.extend(chooser.choose(method, inherited, host_aspect, &members));
+                selection.targets.extend(chooser.choose(method, &inherited, &members)?);
+                of_accessors.extend((!inherited.is_empty()).then_some((method, inherited)));
             } else {
                 chooser.skip_extern(method);
             }
         }
+        let of_bases = heir.as_ref().map_or(&[][..], |it| &it.for_every_member);
+        chooser.choose_fields(of_bases, &of_accessors, &members, &mut selection.fields)?;
         if let Some(heir) = &heir {
             supplied.examine(written, &mut inheritance, &heir.class)?;
         }
     }
     let Some(mut chooser) = chooser else { return Ok(selection) };
-    for mut relay in supplied.relays {
-        let name = chooser.choose_for_relay(&mut relay);
-        selection.relays.extend((!relay.uses.is_empty()).then_some((relay, name)));
+    for relay in supplied.relays {
+        selection.relays.extend(chooser.choose_for_relay(&relay)?.map(|target| (relay, target)));
     }
     written.said.append(&mut chooser.said);
     written.said.append(&mut supplied.said);
@@ -207,5 +270,5 @@ pub(super) fn select<'r>(
         written.said.extend(missed);
         selection.idle.push(Idle::new(module, &chooser, application, &mut written.said));
     }
-    Ok(selection)
+    Ok(Selection { aspect_classes, ..selection })
 }

@@ -5,13 +5,16 @@ use weft_toolkit::source::is_time_logger;
 
 use super::member::{Member, Value};
 
-const ADVICE: [&str; 7] = [
+const ADVICE: [&str; 10] = [
     "AroundAttribute",
     "OnArgumentAttribute",
     "OnEntryAttribute",
     "OnExceptionAttribute",
     "OnExitAttribute",
+    "OnGetAttribute",
+    "OnRaiseAttribute",
     "OnSuccessAttribute",
+    "OnValueAttribute",
     "OnYieldAttribute",
 ];
 

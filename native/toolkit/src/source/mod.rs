@@ -1,5 +1,6 @@
 //! What the user wrote, seen through what the compiler made of it.
 
+mod aspect_defaults;
 mod awaits;
 mod fields;
 mod fsharp;
@@ -13,6 +14,7 @@ mod state_machine;
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
+pub use aspect_defaults::AspectDefaults;
 pub use awaits::{AwaitBinding, AwaitSite, await_sites};
 pub use fields::{FieldRole, backing_field, has_plain_getter};
 pub use fsharp::{fsharp_may_inline, is_fsharp};

@@ -29,9 +29,14 @@ pub struct Scope<'m, 'r> {
 impl<'m, 'r: 'm> Scope<'m, 'r> {
     pub fn new(types: Types<'m, 'r>, method: MethodId) -> Result<Self, Unresolved> {
         let host = types.resolver.own.declaring_type(method);
-        let owner = types.own(host);
-        let of_type = types.parameters_in(&owner, host.token())?;
-        Ok(Self { types, host, of_type, of_method: types.parameters_in(&owner, method.token())? })
+        let of_method = types.parameters_in(&types.own(host), method.token())?;
+        Ok(Self { of_method, ..Self::of_type(types, host)? })
+    }
+
+    /// The inside of a type, where there is no `!!n`.
+    pub fn of_type(types: Types<'m, 'r>, host: TypeDefId) -> Result<Self, Unresolved> {
+        let of_type = types.parameters_in(&types.own(host), host.token())?;
+        Ok(Self { types, host, of_type, of_method: Vec::new() })
     }
 
     fn parameter(&self, of: &Type<'r>) -> Option<&Parameter<'r>> {

@@ -33,7 +33,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             self.starts_first = true;
             return;
         }
-        for Layer { application, plan } in layers {
+        for Layer { application, plan, .. } in layers {
             let plan = Rc::make_mut(plan);
             let can_move = |it: &Invocation<'a, 'r>| {
                 !it.needs_this() && it.advice.input(&Binding::State).is_none()
@@ -45,8 +45,8 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             let mut late = plan.boundary.iter().filter(|it| needs_early(application, it));
             if let Some(late) = late.find(|it| constructor.changed_too_late(it).is_some()) {
                 let warning = codes::ARGUMENT_MISSED.warning(format!(
-                    "[{}] changes an argument of {} too late: an initialiser or the base constructor has used it by \
-                     the time that {} can run. Change arguments in advice that takes no [This], [Member] or [State].",
+                    "[{}] gets an argument of {} too late: an initialiser or the base constructor has used it by \
+                     the time that {} can run. Check or change arguments in advice that takes no [This], [Member] or [State].",
                     application.aspect.name, self.target.name, late.advice.name
                 ));
                 self.say(module, warning);
@@ -61,8 +61,8 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         layer: &Layer<'a, 'r>,
     ) {
         let unassigned =
-            layer.plan.boundary.iter().find_map(|Invocation { advice, feeds, .. }| {
-                let point = advice.kind.point()?;
+            layer.plan.boundary.iter().find_map(|Invocation { advice, feeds, point, .. }| {
+                let point = (*point)?;
                 advice.inputs.iter().zip(feeds).find_map(|(input, feed)| match &feed.origin {
                     Origin::Member(member)
                         if !input.is_optional && constructor.may_lack(module, member, point) =>

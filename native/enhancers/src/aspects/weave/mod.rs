@@ -2,6 +2,7 @@
 
 mod constructors;
 mod uniform;
+mod values;
 
 use std::rc::Rc;
 
@@ -12,7 +13,7 @@ use weft_model::{Diagnostic, Home, Module, Resolver};
 use weft_toolkit::Failure;
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::MachineKind;
-use weft_toolkit::types::Index;
+use weft_toolkit::types::{Index, Type};
 use weft_toolkit::wrap::{
     self, Batch, Call, Frame, Place, PlainCall, Point, Shape, Site, Variable, services,
 };
@@ -83,6 +84,7 @@ struct Weaver<'s, 'a, 'r> {
 struct Layer<'a, 'r> {
     application: &'a Application<'r>,
     plan: Rc<Plan<'a, 'r>>,
+    is_about_values: bool,
 }
 
 impl<'r> Layer<'_, 'r> {
@@ -95,7 +97,7 @@ impl<'r> Layer<'_, 'r> {
         point: Point,
     ) -> Result<(), Failure> {
         let invoker = Invoker { state: state.map(|it| site.variable(it)), ..*invoker };
-        let mut due = self.plan.boundary.iter().filter(|it| it.advice.kind.point() == Some(point));
+        let mut due = self.plan.boundary.iter().filter(|it| it.point == Some(point));
         due.try_for_each(|invocation| invoker.invoke(site, invocation))
     }
 }
@@ -116,6 +118,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         for application in self.target.applications.iter().rev() {
             layers.extend(self.layer(module, application)?);
         }
+        self.add_value_layers(module, &mut layers)?;
         let Some(runtime) = layers.first().map(|it| it.application.aspect.runtime) else {
             return Ok(false);
         };
@@ -172,7 +175,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
                     let is_constructor = module.string(module.get(*method).name).starts_with('.');
                     application.note(if is_constructor { Progress::Constructors } else { Progress::Settled });
                 }
-                return Ok(Some(Layer { application, plan }));
+                return Ok(Some(Layer { application, plan, is_about_values: false }));
             }
             Ok(Ok(_)) if !is_direct && misses_items(module, self.target, application) => {
                 "it returns a sequence but is no iterator, so [OnYield] advice cannot see the items; return them \
@@ -212,7 +215,8 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         let Some(first) = layers.first() else { return Ok(None) };
         let call = self.open(module, first.application)?;
         let has_around = layers.iter().any(|it| it.plan.around.is_some());
-        let has_entry = layers.iter().any(|it| it.plan.points().any(|it| it == Point::Entry));
+        let mut of_calls = layers.iter().filter(|it| !it.is_about_values);
+        let has_entry = of_calls.any(|it| it.plan.points().any(|it| it == Point::Entry));
         let enters_in_caller = has_entry && call.shape() == Shape::Task;
         if !has_around && !enters_in_caller {
             return Ok(None);
@@ -275,11 +279,29 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         Ok(plan)
     }
 
-    fn invoker<'c>(&self, statics: Statics) -> Invoker<'c, 'r>
+    fn invoker<'c>(&self, application: &'c Application<'r>, statics: Statics) -> Invoker<'c, 'r>
     where
         'a: 'c,
     {
-        Invoker { index: self.index, target: self.target, statics, state: None, call: None }
+        Invoker {
+            index: self.index,
+            target: self.target,
+            aspect: &application.aspect,
+            statics,
+            state: None,
+            call: None,
+            passed: None,
+        }
+    }
+
+    fn statics(&self, module: &mut Module, layer: &Layer<'_, 'r>) -> Result<Statics, Failure> {
+        Statics::add(
+            self.index,
+            module,
+            (self.target.method, self.target.member()),
+            layer.application,
+            &layer.plan,
+        )
     }
 
     fn state_type(
@@ -294,11 +316,11 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
     fn add_to_batch(
         &self,
         module: &mut Module,
-        layer @ Layer { application, plan }: &Layer<'_, 'r>,
+        layer @ Layer { application, plan, .. }: &Layer<'_, 'r>,
         batch: &mut Batch<'r>,
     ) -> Result<(), Failure> {
         let method = self.target.method;
-        let invoker = self.invoker(Statics::add(self.index, module, method, application, plan)?);
+        let invoker = self.invoker(application, self.statics(module, layer)?);
         let needs_frame =
             !application.aspect.is_uniform || plan.needs_instance() || plan.needs_reflection();
         let mut frame = if needs_frame { Frame::new(module, method)? } else { Frame::default() };
@@ -311,22 +333,36 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
     fn add_layer(
         &mut self,
         module: &mut Module,
-        layer @ Layer { application, plan }: &Layer<'_, 'r>,
+        layer @ Layer { application, plan, .. }: &Layer<'_, 'r>,
     ) -> Result<Statics, Failure> {
         let runtime = application.aspect.runtime;
-        let statics = Statics::add(self.index, module, self.target.method, application, plan)?;
-        let (invoker, state) = (self.invoker(statics), self.state_type(module, application)?);
+        let statics = self.statics(module, layer)?;
+        let (invoker, state) =
+            (self.invoker(application, statics), self.state_type(module, application)?);
         let mut state_local = None;
         if let Some(around) = &plan.around {
-            self.enclosing(runtime, plan.call_is_ref_struct).apply(
-                module,
-                |site, proceeding| {
-                    state_local = state.clone().map(|of| (site.body.add_local(of.clone()), of));
-                    let state = state_local.as_ref().map(|(local, of)| Place::local(*local, of));
-                    Invoker { state, call: Some(&proceeding), ..invoker }.invoke(site, around)
-                },
-            )?;
+            let (advice, mut importer) = (around.advice, self.index.importer(module));
+            let mut definition = |of: Option<&Type<'r>>| {
+                of.and_then(Type::token)
+                    .map(|it| importer.signature(&Type::ValueType(it)))
+                    .transpose()
+            };
+            let enclosing = Enclosing {
+                returned_value_task: definition(
+                    advice.returns_value_task().then_some(advice.signature.result.unmodified()),
+                )?,
+                proceeding_value_task: definition(
+                    advice.call.as_ref().and_then(|it| it.value_task.as_ref()),
+                )?,
+                ..self.enclosing(runtime, plan.call_is_ref_struct)
+            };
+            enclosing.apply(module, |site, proceeding| {
+                state_local = state.clone().map(|of| (site.body.add_local(of.clone()), of));
+                let state = state_local.as_ref().map(|(local, of)| Place::local(*local, of));
+                Invoker { state, call: Some(&proceeding), ..invoker }.invoke(site, around)
+            })?;
         }
+        self.add_immediate(module, &invoker, plan)?;
         if plan.boundary.is_empty() {
             return Ok(statics);
         }
@@ -353,7 +389,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         if layer.plan.early.is_empty() {
             return Ok(());
         }
-        let invoker = self.invoker(statics);
+        let invoker = self.invoker(layer.application, statics);
         let mut call = self.open(module, layer.application)?;
         call.start_before_base_call();
         call.wrap(module, &[Point::Entry], &mut |site, _| {
@@ -370,6 +406,8 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             depth: self.arounds - 1,
             is_ref_struct,
             awaits_task: true,
+            returned_value_task: None,
+            proceeding_value_task: None,
         }
     }
 
@@ -419,6 +457,6 @@ fn misses_items(module: &Module, target: &Target<'_>, application: &Application<
     let is_sequence =
         |name| returned.is_some_and(|it| module.is_type(it, "System.Collections.Generic", name));
     target.machine.is_none()
-        && application.aspect.advice.iter().any(|it| it.kind == Kind::OnYield)
+        && application.aspect.has(Kind::OnYield)
         && ["IEnumerable`1", "IAsyncEnumerable`1"].into_iter().any(is_sequence)
 }

@@ -1,5 +1,7 @@
 //! Programs whose methods are advised.
 
+mod values;
+
 use serde_json::{Value, json};
 use weft_e2e::{
     Assembly, Change, Compile, Configuration, Framework, Language, Roslyn, Run, assert_same_lines,
@@ -7,7 +9,7 @@ use weft_e2e::{
 };
 
 fn probes() -> Assembly {
-    let probes = Compile::fixture("aspects/Probes.cs").library().release();
+    let probes = Compile::fixture("aspects/Probes").library().release();
     probes.reference(&weft_runtime(Framework::Net10)).build().enhanced(&[])
 }
 
@@ -312,6 +314,10 @@ fn an_item_must_name_an_aspect_that_it_can_make() {
 #[test]
 fn the_language_tours_give_the_same_results_when_all_is_advised() {
     require!(Dotnet);
+    tours_give_the_same_results(&["Everywhere", "PassThrough", "Everywhere"]);
+}
+
+fn tours_give_the_same_results(aspects: &[&str]) {
     let results = |program: &Assembly| {
         let printed = program.run().success().says("done: 0").stdout;
         printed.split_inclusive('\n').filter(|line| !line.starts_with("  at ")).collect::<String>()
@@ -320,7 +326,7 @@ fn the_language_tours_give_the_same_results_when_all_is_advised() {
         for configuration in Configuration::BOTH {
             let before = language.tour(configuration).beside(&probes()).build();
             let after = before.copy();
-            after.request(applying(&["Everywhere", "PassThrough", "Everywhere"], "")).success();
+            after.request(applying(aspects, "")).success().says("advised");
             assert_same_lines(&results(&before), &results(&after));
         }
     }

@@ -1,0 +1,400 @@
+//! Makes each access to an advised field call its gate.
+//!
+//! The access itself stays where it is, so it keeps its prefixes and its right to a private or read-only field.
+
+mod addresses;
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::il::{Body, Instruction, Item, Local, Op, Operand};
+use weft_model::signature::TypeSig;
+use weft_model::{
+    Diagnostic, FieldId, INJECTED_PREFIX, Location, MethodId, Module, Table, Token, TypeDefId, rows,
+};
+use weft_toolkit::Failure;
+use weft_toolkit::build::{Follower, Trail};
+use weft_toolkit::types::Index;
+use weft_toolkit::wrap::end_of_base_call;
+
+use super::AdvisedField;
+use super::edits::{Code, Edits};
+use super::gate::{Form, Gates};
+use super::raise;
+use crate::aspects::advice::Kind;
+
+/// What a compiler writes for a record. These copy or compare the values that are stored.
+const OF_RECORDS: [&str; 4] = [".ctor", "Equals", "GetHashCode", "CompareTo"];
+
+/// Returns how many fields have got advice.
+pub fn advise_fields<'r>(
+    index: &Index<'r>,
+    module: &mut Module,
+    fields: &[AdvisedField<'r>],
+    aspect_classes: &FxHashSet<TypeDefId>,
+    said: &mut Vec<Diagnostic>,
+) -> Result<usize, Failure> {
+    let mut gates = Vec::new();
+    for advised in fields {
+        gates.extend(
+            Some(Gates::plan(index.types(module), advised, said)?).filter(|it| !it.is_idle()),
+        );
+    }
+    if gates.is_empty() {
+        return Ok(0);
+    }
+    let places = places_by_token(module, &gates);
+    for method in module.ids().collect::<Vec<MethodId>>() {
+        let Some(raw) = module.raw_body(method)? else { continue };
+        if !raw.instructions().flatten().any(|it| places.contains_key(&it.instruction.token())) {
+            continue;
+        }
+        let (body, mut types) =
+            (module.body(method)?, module.nesting(module.declaring_type(method)));
+        let is_in_aspect = types.any(|it| it.id().is_some_and(|it| aspect_classes.contains(&it)));
+        drop(types);
+        let base_call =
+            module.is_instance_constructor(method).then(|| end_of_base_call(module, method, &body));
+        let rewriter = Rewriter {
+            index,
+            module,
+            said,
+            method,
+            body,
+            is_in_aspect,
+            end_of_base_call: base_call.flatten().unwrap_or(0),
+            follower: OnceCell::new(),
+            edits: Edits::default(),
+        };
+        rewriter.rewrite(&places, &mut gates)?;
+    }
+    Ok(gates.iter().filter(|it| it.is_used()).count())
+}
+
+/// A field of a generic type has a token for each instantiation.
+fn places_by_token(module: &Module, gates: &[Gates<'_, '_>]) -> FxHashMap<Token, usize> {
+    let mut places: FxHashMap<_, _> =
+        gates.iter().zip(0..).map(|(it, place)| (it.advised.field.token(), place)).collect();
+    for (id, row) in module.rows::<rows::MemberRef>() {
+        let owner = module.generic_definition(row.parent).id();
+        let field: Option<FieldId> =
+            owner.and_then(|it| module.find_field(it, module.string(row.name)));
+        if let Some(&place) = field.and_then(|it| places.get(&it.token())) {
+            places.insert(id.token(), place);
+        }
+    }
+    places
+}
+
+struct Rewriter<'a, 'r> {
+    index: &'a Index<'r>,
+    module: &'a mut Module,
+    said: &'a mut Vec<Diagnostic>,
+    method: MethodId,
+    /// It gets locals at once, and code at the end.
+    body: Body,
+    /// Advice reads fields as they are stored, or it would call itself.
+    is_in_aspect: bool,
+    /// Zero unless the method is a class's constructor.
+    end_of_base_call: usize,
+    follower: OnceCell<Follower>,
+    edits: Edits,
+}
+
+/// One instruction that names an advised field.
+struct Access<'g, 'a, 'r> {
+    gates: &'g mut Gates<'a, 'r>,
+    position: usize,
+    instruction: Instruction,
+    /// The field's type and its owner, as this method spells them.
+    of: TypeSig,
+    owner: TypeSig,
+    /// Keeps the object, once advice has asked for it.
+    instance: Option<Local>,
+}
+
+/// The call of a gate, whose other arguments are on the stack.
+#[derive(Clone, Copy)]
+struct GateCall {
+    gate: Token,
+    instance: Option<Local>,
+}
+
+impl GateCall {
+    fn emit(self, code: &mut Code) -> &mut Code {
+        self.instance.inspect(|&it| _ = code.emit(Op::Ldloc, it));
+        code.emit(Op::Call, self.gate)
+    }
+}
+
+impl<'r> Rewriter<'_, 'r> {
+    fn rewrite(
+        mut self,
+        places: &FxHashMap<Token, usize>,
+        gates: &mut [Gates<'_, 'r>],
+    ) -> Result<(), Failure> {
+        for position in 0..self.body.items.len() {
+            let Item::Instruction(instruction) = self.body.items[position] else { continue };
+            let Some(gates) = places.get(&instruction.token()).map(|&it| &mut gates[it]) else {
+                continue;
+            };
+            if self.is_exempt(gates.advised) {
+                continue;
+            }
+            let parent = self.module.member_parts(instruction.token()).unwrap_or_default().0;
+            let owner = self.module.type_of(parent)?;
+            let of = self
+                .module
+                .field_type(gates.advised.field.token())?
+                .unmodified()
+                .substitute(owner.arguments(), &[]);
+            let access = &mut Access { gates, position, instruction, of, owner, instance: None };
+            let is_event = access.gates.advised.member.table() == Some(Table::Event);
+            match instruction.op {
+                Op::Stfld | Op::Stsfld => self.store(access)?,
+                Op::Ldfld | Op::Ldsfld if is_event => self.raise(access)?,
+                Op::Ldflda | Op::Ldsflda if is_event => self.lose_handlers(access),
+                Op::Ldfld | Op::Ldsfld => self.load(access)?,
+                Op::Ldflda | Op::Ldsflda => self.address(access)?,
+                Op::Ldtoken => self.reflect(access),
+                _ => {}
+            }
+        }
+        if !self.edits.is_empty() {
+            self.edits.apply(&mut self.body);
+            self.module.set_body(self.method, &self.body)?;
+        }
+        Ok(())
+    }
+
+    /// Accessors have the advice themselves, and other code only moves values that have had it.
+    fn is_exempt(&self, advised: &AdvisedField<'r>) -> bool {
+        let (module, owner) = (&*self.module, self.module.declaring_type(self.method));
+        let name = module.string(module.get(self.method).name);
+        // Of what Weft has added, only a body that it has moved is the user's.
+        let is_moved_from = |it: &MethodId| {
+            module.signature_blob(it.token()) == module.signature_blob(self.method.token())
+        };
+        let method = match name.strip_prefix(INJECTED_PREFIX) {
+            Some(name) => module
+                .members_named(owner, Table::MethodDef, name)
+                .into_iter()
+                .filter_map(Token::id)
+                .find(is_moved_from),
+            None => Some(self.method),
+        };
+        let Some(method) = method else { return true };
+        module.accessors(advised.member).any(|(_, it)| it == method)
+            || owner == module.declaring_type(advised.field)
+                && OF_RECORDS.contains(&name)
+                && module.has_compiler_attribute(method, "CompilerGeneratedAttribute")
+    }
+
+    fn is_before_base_call(&self, access: &Access<'_, '_, 'r>) -> bool {
+        access.position < self.end_of_base_call
+            && access.owner.token() == Some(self.module.declaring_type(self.method).token())
+    }
+
+    /// `None` if there is no such advice. If it needs the object, this keeps that just before the access.
+    fn gate(
+        &mut self,
+        access: &mut Access<'_, '_, 'r>,
+        kind: Kind,
+        takes_address: bool,
+    ) -> Result<Option<GateCall>, Failure> {
+        if kind == Kind::OnGet && self.is_in_aspect {
+            return Ok(None);
+        }
+        for (_, application, reason) in access.gates.unfit.iter().filter(|it| it.0 == kind) {
+            let reason = format!("this code uses the property's field, and {reason}");
+            access.gates.warn_of(
+                self.module,
+                application,
+                &reason,
+                self.line(access.position),
+                self.said,
+            );
+        }
+        let mut takes_instance = access.gates.advice(kind).any(|it| it.needs_this());
+        if takes_instance && self.is_before_base_call(access) {
+            let reason = "an initialiser runs before the object is there for [This] or [Member]; assign it in a \
+                          constructor's body";
+            access.gates.warn(
+                self.module,
+                |it, advice| it == kind && advice.needs_this(),
+                reason,
+                self.line(access.position),
+                self.said,
+            );
+            takes_instance = false;
+        }
+        if !access.gates.advice(kind).any(|it| takes_instance || !it.needs_this()) {
+            return Ok(None);
+        }
+        if takes_instance && access.instance.is_none() {
+            let instance = *access.instance.insert(self.body.add_local(access.owner.clone()));
+            let value = (access.instruction.op == Op::Stfld)
+                .then(|| self.body.add_local(access.of.clone()));
+            let code = &mut self.edits.at(access.position).before;
+            value.inspect(|&it| _ = code.emit(Op::Stloc, it));
+            code.emit(Op::Dup, ()).emit(Op::Stloc, instance);
+            value.inspect(|&it| _ = code.emit(Op::Ldloc, it));
+        }
+        let gate = access.gates.get(
+            self.index,
+            self.module,
+            Form { kind, takes_address, takes_instance },
+        )?;
+        let gate = self.module.member_on(gate, access.owner.arguments());
+        Ok(Some(GateCall { gate, instance: access.instance.filter(|_| takes_instance) }))
+    }
+
+    fn load(&mut self, access: &mut Access<'_, '_, 'r>) -> Result<(), Failure> {
+        if let Some(call) = self.gate(access, Kind::OnGet, false)? {
+            call.emit(&mut self.edits.at(access.position).after);
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, access: &mut Access<'_, '_, 'r>) -> Result<(), Failure> {
+        let value = self.instructions_before(access.position).find(|it| it.op != Op::ConvI8);
+        let is_default = value.is_some_and(|it| {
+            it.op == Op::Ldnull
+                || matches!(it.op, Op::LdcI4 | Op::LdcR4 | Op::LdcR8) && is_zero(it.operand)
+        });
+        if is_default && self.is_initialiser(access) && !self.is_branched_to(access.position) {
+            return Ok(());
+        }
+        let Some(call) = self.gate(access, Kind::OnValue, false)? else { return Ok(()) };
+        let parameter = value.and_then(|it| self.declaring_parameter(access, it));
+        let code = call.emit(&mut self.edits.at(access.position).before);
+        parameter.inspect(|&it| _ = code.emit(Op::Dup, ()).emit(Op::Starg, it));
+        Ok(())
+    }
+
+    /// Whether the store may be one that C# adds, or leaves out in some builds, if its value is the type's default.
+    fn is_initialiser(&self, access: &Access<'_, '_, 'r>) -> bool {
+        let (module, owner) = (&*self.module, self.module.declaring_type(self.method));
+        let is_in_struct =
+            module.is_instance_constructor(self.method) && module.is_value_type(owner);
+        self.is_before_base_call(access)
+            || access.owner.token() == Some(owner.token())
+                && (module.string_is(module.get(self.method).name, ".cctor")
+                    || is_in_struct && !self.starts_statement(access.position))
+    }
+
+    /// Whether the store is a statement with a line of its own. It takes `this` and a constant, or only `this`.
+    fn starts_statement(&self, position: usize) -> bool {
+        let mut before = self.body.items[..position].iter().rev();
+        before.find(|it| matches!(it, Item::Instruction(it) if it.op == Op::Ldarg));
+        matches!(before.find(|it| !matches!(it, Item::Label(_))), Some(Item::Source(span)) if !span.is_hidden())
+    }
+
+    fn is_branched_to(&self, position: usize) -> bool {
+        let mut before = self.body.items[..position]
+            .iter()
+            .rev()
+            .take_while(|it| !matches!(it, Item::Instruction(_)));
+        before.any(|it| matches!(it, Item::Label(_)))
+    }
+
+    /// The parameter of a positional record that this store takes its property from. The base's arguments and the other
+    /// initialisers use that parameter, and should see the same value.
+    fn declaring_parameter(
+        &self,
+        access: &Access<'_, '_, 'r>,
+        value: Instruction,
+    ) -> Option<Operand> {
+        let (Op::Ldarg, Operand::Variable(number)) = (value.op, value.operand) else { return None };
+        let module = &*self.module;
+        let (_, name) = module.declared_member(access.gates.advised.member)?;
+        let mut rows = module.params(self.method).map(|it| module.get(it));
+        let is_namesake =
+            rows.any(|it| it.sequence == number && module.string_is(it.name, module.string(name)));
+        let declared = module
+            .method_sig(self.method.token())
+            .ok()?
+            .params
+            .into_iter()
+            .nth(usize::from(number).checked_sub(1)?)?;
+        (is_namesake
+            && declared == access.of
+            && self.is_before_base_call(access)
+            && !self.is_branched_to(access.position))
+        .then_some(value.operand)
+    }
+
+    fn instructions_before(&self, position: usize) -> impl Iterator<Item = Instruction> {
+        self.body.items[..position].iter().rev().filter_map(|item| match item {
+            Item::Instruction(it) if it.op != Op::Volatile => Some(*it),
+            _ => None,
+        })
+    }
+
+    /// That of the nearest statement before the item. `None` without symbols.
+    fn line(&self, position: usize) -> Option<Location> {
+        let span = self.body.items[..position].iter().rev().find_map(|item| match item {
+            Item::Source(span) if !span.is_hidden() => Some(*span),
+            _ => None,
+        });
+        self.module.location_of_span(span?)
+    }
+
+    fn warn(&mut self, access: &Access<'_, '_, 'r>, kinds: &[Kind], reason: &str) {
+        let is_in_aspect = self.is_in_aspect;
+        let misses = |kind| kinds.contains(&kind) && !(kind == Kind::OnGet && is_in_aspect);
+        if kinds.iter().any(|&it| access.gates.has(it)) {
+            access.gates.warn(
+                self.module,
+                |kind, _| misses(kind),
+                reason,
+                self.line(access.position),
+                self.said,
+            );
+        }
+    }
+
+    /// An expression tree names a field by its handle.
+    fn reflect(&mut self, access: &Access<'_, '_, 'r>) {
+        let binds = |it: Instruction| {
+            self.module.member_parts(it.token()).is_some_and(|(owner, name)| {
+                self.module.string_is(name, "Bind")
+                    && self.module.is_type(owner, "System.Linq.Expressions", "Expression")
+            })
+        };
+        let kinds = [Kind::OnGet, Kind::OnValue];
+        let kinds = &kinds[..if self.body.instructions().any(binds) { 2 } else { 1 }];
+        self.warn(access, kinds, "an expression tree uses the field by reflection, where no advice runs; make it a property");
+    }
+
+    fn follow(&self, access: &Access<'_, '_, 'r>) -> weft_model::Result<Option<Trail>> {
+        self.follower.get_or_init(|| Follower::new(&self.body)).follow(
+            self.module,
+            &self.body,
+            access.position,
+        )
+    }
+
+    fn raise(&mut self, access: &mut Access<'_, '_, 'r>) -> Result<(), Failure> {
+        let (calls, escapes) = raise::calls(self.module, self.follow(access)?);
+        for position in calls {
+            if let Some(call) = self.gate(access, Kind::OnRaise, false)? {
+                let edit = self.edits.at(position);
+                edit.is_removed = true;
+                call.emit(&mut edit.after);
+            }
+        }
+        if escapes {
+            self.lose_handlers(access);
+        }
+        Ok(())
+    }
+
+    fn lose_handlers(&mut self, access: &Access<'_, '_, 'r>) {
+        self.warn(access, &[Kind::OnRaise], "its handlers are passed on, and no advice runs where they are called; raise it with ?.Invoke(...)");
+    }
+}
+
+fn is_zero(constant: Operand) -> bool {
+    [Operand::from(0), Operand::Single(0), Operand::Double(0)].contains(&constant)
+}
