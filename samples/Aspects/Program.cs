@@ -3,7 +3,7 @@ using Shop;
 using Weft;
 
 var store = new Store();
-Console.WriteLine(await store.Download("catalogue"));
+Console.WriteLine(await store.Download(" catalogue "));
 Console.WriteLine(Store.Price("tea", 2) + Store.Price("tea", 2));
 await store.Checkout();
 
@@ -28,7 +28,7 @@ internal sealed class Store
     private int attempts;
 
     [Timed, Retry(3)]
-    public async Task<string> Download(string file)
+    public async Task<string> Download([Trimmed] string file)
     {
         await Task.Yield();
         return ++attempts < 3 ? throw new IOException() : $"{file} after {attempts} attempts";

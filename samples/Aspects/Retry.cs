@@ -3,6 +3,7 @@ using Weft;
 namespace Shop;
 
 /// <summary>Tries again after an <see cref="IOException"/>.</summary>
+[AspectDefaults(NearestOnly = true)]
 public sealed class RetryAttribute(int times) : AspectAttribute
 {
     [Around]

@@ -7,6 +7,9 @@ var work = new Work();
 Console.WriteLine("| Advice | Method | By hand | Woven | Ratio |\n|---|---|--:|--:|--:|");
 Compare<BoundaryByHand, BoundaryWoven>("Static boundary | not generic");
 Compare<AroundByHand, AroundWoven>("Pass-through around | not generic");
+Compare<ParameterByHand, ParameterWoven>("Value check | on a parameter");
+Compare<PropertyByHand, PropertyWoven>("Value check | on a property");
+Compare<FieldByHand, FieldWoven>("Value check | on a field");
 Compare<GenericBoundaryByHand<int>, GenericBoundaryWoven<int>>("Static boundary | generic over `int`");
 Compare<GenericAroundByHand<int>, GenericAroundWoven<int>>("Pass-through around | generic over `int`");
 Compare<GenericBoundaryByHand<string>, GenericBoundaryWoven<string>>("Static boundary | generic over `string`");
@@ -24,6 +27,13 @@ void Compare<THand, TWoven>(string name)
     {
         hand = Math.Min(hand, Measure<THand>(work));
         woven = Math.Min(woven, Measure<TWoven>(work));
+    }
+
+    long allocated = GC.GetAllocatedBytesForCurrentThread();
+    Measure<TWoven>(work);
+    if (GC.GetAllocatedBytesForCurrentThread() != allocated)
+    {
+        throw new InvalidOperationException($"{name} allocates.");
     }
 
     Console.WriteLine(FormattableString.Invariant($"| {name} | {hand:F2} ns | {woven:F2} ns | {woven / hand:F2} |"));
@@ -51,6 +61,12 @@ internal struct BoundaryByHand : ICase { public readonly void Call(Work work, in
 internal struct BoundaryWoven : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven(n, 1); }
 internal struct AroundByHand : ICase { public readonly void Call(Work work, int n) => work.AroundByHand(n, 1); }
 internal struct AroundWoven : ICase { public readonly void Call(Work work, int n) => work.AroundWoven(n, 1); }
+internal struct ParameterByHand : ICase { public readonly void Call(Work work, int n) => work.ParameterByHand(n); }
+internal struct ParameterWoven : ICase { public readonly void Call(Work work, int n) => work.ParameterWoven(n); }
+internal struct PropertyByHand : ICase { public readonly void Call(Work work, int n) => work.PropertyByHand = n; }
+internal struct PropertyWoven : ICase { public readonly void Call(Work work, int n) => work.PropertyWoven = n; }
+internal struct FieldByHand : ICase { public readonly void Call(Work work, int n) => work.FieldByHand(n); }
+internal struct FieldWoven : ICase { public readonly void Call(Work work, int n) => work.FieldWoven(n); }
 internal struct GenericBoundaryByHand<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryByHand<T>(default); }
 internal struct GenericBoundaryWoven<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven<T>(default); }
 internal struct GenericAroundByHand<T> : ICase { public readonly void Call(Work work, int n) => work.AroundByHand<T>(default); }
@@ -58,7 +74,7 @@ internal struct GenericAroundWoven<T> : ICase { public readonly void Call(Work w
 internal struct GenericAroundStateful<T> : ICase { public readonly void Call(Work work, int n) => work.AroundStateful<T>(default); }
 internal struct GenericAroundUncopied<T> : ICase { public readonly void Call(Work work, int n) => work.AroundUncopied<T>(default); }
 
-internal sealed class Work
+internal sealed partial class Work
 {
     private const MethodImplOptions Called = MethodImplOptions.NoInlining;
     private readonly int offset = Environment.ProcessorCount;

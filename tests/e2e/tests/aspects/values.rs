@@ -2,11 +2,11 @@
 
 use serde_json::json;
 use weft_e2e::{
-    Assembly, Change, Compile, Configuration, Run, assert_same_lines, assert_says_the_comments,
-    judge, require,
+    Assembly, Change, Compile, Configuration, assert_same_lines, assert_says_the_comments, judge,
+    require,
 };
 
-use super::{applying, on_net_framework, passes, tours_give_the_same_results, with_probes};
+use super::{on_net_framework, passes, tours_give_the_same_results, with_probes};
 
 #[test]
 fn every_kind_of_value_gets_its_advice() {
