@@ -6,6 +6,7 @@ use weft_syntax::text;
 use weft_toolkit::{Context, OutputFile, Settings};
 
 use super::limits::MAPPING_SIZE;
+use super::script::Dialect;
 use super::{GENERATED_MARK, codes};
 
 pub(super) struct MappingFile {
@@ -16,6 +17,8 @@ pub(super) struct MappingFile {
     pub framework: Option<String>,
     /// `None` if there is no such file yet.
     pub contents: Option<Bytes>,
+    /// With a `framework`, the SQLite script of its last build, which is empty if there is none.
+    pub last_script: Option<String>,
 }
 
 impl MappingFile {
@@ -31,7 +34,20 @@ impl MappingFile {
             .then(|| settings.files.read(&path, "the mapping", MAPPING_SIZE));
         let stem = path.file_stem().unwrap_or_default();
         let stem = stem.strip_suffix(".mapping").unwrap_or(stem).to_owned();
-        Ok(Some(Self { contents: contents.transpose()?, path, stem, framework }))
+        let mut file =
+            Self { contents: contents.transpose()?, path, stem, framework, last_script: None };
+        if file.framework.is_some() {
+            let path = file.path.with_file_name(file.script_name(Dialect::Sqlite));
+            let read = || settings.files.read(&path, "the generated file", limits::FILE_SIZE);
+            let bytes = settings.files.exists(&path).then(read).transpose()?;
+            file.last_script = Some(text::decode(bytes.as_deref().unwrap_or_default()).text.into());
+        }
+        Ok(Some(file))
+    }
+
+    pub fn script_name(&self, dialect: Dialect) -> String {
+        let framework = self.framework.as_ref().map_or_else(String::new, |it| format!(".{it}"));
+        format!("{}{framework}.{}.sql", self.stem, dialect.name())
     }
 
     /// Its XML declaration names the encoding that it has, so it keeps that.

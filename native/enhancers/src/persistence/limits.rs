@@ -9,3 +9,6 @@ pub(super) const COLUMNS: usize = 1600;
 pub(super) const NAME_BYTES: usize = 63;
 
 pub(super) const EMBEDDING_DEPTH: usize = 32;
+
+/// The limit of PostgreSQL and MariaDB. It also bounds a chain of keys that are made of references.
+pub(super) const KEY_COLUMNS: usize = 32;

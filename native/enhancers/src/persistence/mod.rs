@@ -11,7 +11,7 @@ mod limits;
 mod mapping;
 mod script;
 
-use weft_model::Diagnostic;
+use weft_model::{Diagnostic, Resolver};
 use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted};
 
 use files::MappingFile;
@@ -43,26 +43,33 @@ impl Enhancer for Persistence {
         if context.module.find_assembly_ref(LIBRARY).is_none() {
             return Ok(None);
         }
-        let model = classes::read(context)?;
-        if model.classes.is_empty() || context.has_errors() {
+        let classes = classes::find(context)?;
+        if classes.is_empty() {
             return Ok(None);
         }
-        let (schema, mapping) = mapping::update(self.file.as_ref(), &model, context.diagnostics)?;
+        let document = mapping::Document::read(self.file.as_ref(), context.module, &classes)?;
+        let entries = document.entries(&classes);
+        let mut model = classes::read(context, classes, &entries)?;
+        if context.has_errors() {
+            return Ok(None);
+        }
+        let resolver = Resolver::new(context.module, context.references);
+        let (schema, mapping) = document.update(resolver, &model, context.diagnostics)?;
+        model.mark_foreign_keys(&schema.foreign_key_members);
         let scripts = Dialect::ALL.map(|dialect| script::statements(&schema, dialect));
 
         emit::enhance(context, &model, &schema, &scripts)?;
 
         let mut files = Vec::new();
-        if let Some(file @ MappingFile { stem, framework, .. }) = &self.file {
+        if let Some(file) = &self.file {
             files.extend(mapping.map(|xml| file.edited(&xml)));
             files.extend(file.companion(
-                &mapping::schema_name(stem),
+                &mapping::schema_name(&file.stem),
                 mapping::XSD.to_owned(),
                 context,
             )?);
-            let stem = framework.as_ref().map_or_else(|| stem.clone(), |it| format!("{stem}.{it}"));
-            for (dialect, statements) in Dialect::ALL.iter().zip(&scripts) {
-                let name = format!("{stem}.{}.sql", dialect.name());
+            for (&dialect, statements) in Dialect::ALL.iter().zip(&scripts) {
+                let name = file.script_name(dialect);
                 files.extend(file.companion(&name, script::text(statements), context)?);
             }
         }

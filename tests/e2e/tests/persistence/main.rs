@@ -1,5 +1,6 @@
 //! Persistent classes on real databases, and the files that a build keeps for them.
 
+mod changes;
 mod databases;
 mod mapping;
 mod released;
@@ -13,6 +14,10 @@ fn enhance(program: &Assembly, mut fields: Value) -> Ran {
     fields["mapping"] = json!(program.folder().join(MAPPING));
     fields["verify"] = json!("all");
     program.request(fields)
+}
+
+fn text(program: &Assembly, file: &str) -> String {
+    String::from_utf8(read(program.folder().join(file))).unwrap()
 }
 
 fn with_mapping(program: Assembly) -> Assembly {

@@ -6,7 +6,7 @@ use weft_e2e::{
     weft_persistence, write,
 };
 
-use crate::{MAPPING, enhance, with_mapping};
+use crate::{MAPPING, enhance, text, with_mapping};
 
 fn library(source: &str) -> Assembly {
     Compile::source("Shop.cs", source).library().reference(&weft_persistence()).build()
@@ -14,10 +14,6 @@ fn library(source: &str) -> Assembly {
 
 fn shop() -> Assembly {
     library(&fixture_text("persistence/Model.cs"))
-}
-
-fn text(program: &Assembly, file: &str) -> String {
-    String::from_utf8(read(program.folder().join(file))).unwrap()
 }
 
 /// The mapping after a build that finds this one.
@@ -34,7 +30,7 @@ fn a_first_build_writes_the_mapping_and_the_scripts() {
     require!(Dotnet);
     let program = shop();
     enhance(&program, json!({})).success();
-    for file in [MAPPING, "Shop.sqlite.sql", "Shop.postgresql.sql"] {
+    for file in [MAPPING, "Shop.sqlite.sql", "Shop.postgresql.sql", "Shop.mariadb.sql"] {
         insta::assert_snapshot!(file, text(&program, file));
     }
 }
@@ -93,7 +89,7 @@ fn the_mapping_follows_the_code_but_keeps_what_was_edited() {
     };
     let first = class("int a, b;");
     enhance(&first, json!({})).success();
-    let second = class("int c;");
+    let second = class("string c;");
     write(
         second.folder().join(MAPPING),
         text(&first, MAPPING).replace(r#"column="b""#, r#"column="legacy""#),
@@ -106,21 +102,6 @@ fn the_mapping_follows_the_code_but_keeps_what_was_edited() {
             && mapping.contains(r#"name="c""#),
         "{mapping}"
     );
-}
-
-#[test]
-fn a_renamed_class_is_a_warning_and_keeps_its_entry() {
-    require!(Dotnet);
-    let class =
-        |name: &str| library(&format!("[Weft.Persistence.Persistent] class {name} {{ int a; }}"));
-    let (first, second) = (class("Client"), class("Buyer"));
-    enhance(&first, json!({})).success();
-    write(second.folder().join(MAPPING), text(&first, MAPPING));
-    enhance(&second, json!({}))
-        .success()
-        .says("warning WEFT6103")
-        .says("no persistent class Client");
-    assert!(text(&second, MAPPING).contains(r#"table="Client""#));
 }
 
 #[test]
@@ -138,7 +119,9 @@ fn a_broken_mapping_is_an_error_at_its_line_and_stays_as_it_is() {
     ] {
         let broken = good.replace(old, new);
         write(program.folder().join(MAPPING), &broken);
-        enhance(&program, json!({})).exits_with(1).says(&format!("{MAPPING}{expected}"));
+        let report =
+            enhance(&program, json!({})).exits_with(1).says(&format!("{MAPPING}{expected}"));
+        assert!(!report.stderr.contains("delete"), "{report}");
         assert!(text(&program, MAPPING) == broken && program.bytes() == compiled);
     }
 }

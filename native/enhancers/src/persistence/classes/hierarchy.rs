@@ -6,20 +6,20 @@ use weft_model::{Definition, Diagnostic, Home, Module, NoReferences, Resolver, T
 use weft_toolkit::types::{Index, Reach, Types};
 use weft_toolkit::{Context, Failure};
 
-use super::declarations::{constructed_transients, location, type_location};
+use super::declarations::{constructed_transients, is_mappable_name, location, type_location};
 use super::members::Reader;
-use super::{Class, Model, inverses};
+use super::{Class, ClassAnnotations, Entry, Model, converters, idle, inverses, settled};
 use crate::persistence::{LIBRARY, codes};
 
 const MARK: &str = "PersistentAttribute";
 
-/// Reports what cannot be stored. The model is whole only if there was no error.
-pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, Failure> {
+/// The classes, as yet without their members. There are none if one cannot be persistent.
+pub(in crate::persistence) fn find(context: &mut Context<'_>) -> Result<Vec<Class>, Failure> {
     let index = Index::new(context.references);
     let types = index.types(context.module);
     let (resolver, module) = (types.resolver, types.resolver.own);
     if module.is_reference_assembly() {
-        return Ok(Model::default());
+        return Ok(Vec::new());
     }
 
     let mut ids = persistent_classes(types)?;
@@ -31,16 +31,42 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
                 format!("{} cannot be persistent, because {reason}.", module.dotted_name(id));
             codes::UNSUPPORTED_CLASS.error(message).at(type_location(module, id))
         }));
-        return Ok(Model::default());
+        return Ok(Vec::new());
     }
     // By name, so that moving a class to another file changes neither mapping nor scripts.
     ids.sort_by_cached_key(|&id| (own_bases(module, id).count(), module.dotted_name(id)));
     let numbers: FxHashMap<_, _> = ids.iter().enumerate().map(|(index, &id)| (id, index)).collect();
 
-    let mut reader = Reader::new(resolver, &numbers, module.friends().next().is_some());
     let mut classes: Vec<Class> = Vec::new();
     for (index, &id) in ids.iter().enumerate() {
         let parent = own_bases(module, id).nth(1).and_then(|base| numbers.get(&base).copied());
+        let root = parent.map_or(index, |parent| classes[parent].root);
+        let parts: Vec<_> = own_bases(module, id).take(parent.map_or(usize::MAX, |_| 1)).collect();
+        let annotations = ClassAnnotations::read(resolver, &parts)?;
+        let name = module.dotted_name(id);
+        classes.push(Class { id, name, parent, root, annotations, members: Vec::new() });
+        context.diagnostics.extend(idle::on_class(module, &classes[index], &classes[root]));
+    }
+    Ok(classes)
+}
+
+/// Reads the members, and reports what cannot be stored. The model is whole only if there was no error.
+pub(in crate::persistence) fn read(
+    context: &mut Context<'_>,
+    mut classes: Vec<Class>,
+    entries: &[Entry<'_>],
+) -> Result<Model, Failure> {
+    let converters = converters::import(context, entries.iter().filter_map(|it| it.converter))?;
+    let resolver = Resolver::new(context.module, context.references);
+    let module = resolver.own;
+    let numbers: FxHashMap<_, _> =
+        classes.iter().zip(0..).map(|(it, index)| (it.id, index)).collect();
+    let mut reader = Reader::new(resolver, &numbers, settled::by_field(module, entries));
+    for root in classes.iter().filter(|it| it.parent.is_none()) {
+        own_bases(module, root.id).try_for_each(|part| reader.note_key_types(part))?;
+    }
+    for class in &mut classes {
+        let (id, parent) = (class.id, class.parent);
         let lineage: Vec<_> = own_bases(module, id).collect();
         let (mut base, mut members) = (None, Vec::new());
         for &part in lineage.iter().rev() {
@@ -61,8 +87,8 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
             }));
         }
         reader.diagnostics.extend(skipped_constructor(module, id));
-        let root = parent.map_or(index, |parent| classes[parent].root);
-        classes.push(Class { id, name: module.dotted_name(id), parent, root, members });
+        class.members = members;
+        reader.diagnostics.extend(idle::on_derived_members(module, class));
     }
 
     let Reader { holders, mut diagnostics, relations, .. } = reader;
@@ -80,7 +106,7 @@ pub(in crate::persistence) fn read(context: &mut Context<'_>) -> Result<Model, F
     }));
     inverses::pair(module, &mut classes, &mut diagnostics);
     context.diagnostics.extend(diagnostics);
-    Ok(Model { classes, holders })
+    Ok(Model { classes, holders, converters })
 }
 
 fn persistent_classes(types: Types<'_, '_>) -> Result<Vec<TypeDefId>, Failure> {
@@ -99,7 +125,7 @@ fn persistent_classes(types: Types<'_, '_>) -> Result<Vec<TypeDefId>, Failure> {
 }
 
 /// A class and then its base classes, as far as they are in this module and not generic.
-fn own_bases(module: &Module, id: TypeDefId) -> impl Iterator<Item = TypeDefId> {
+pub(super) fn own_bases(module: &Module, id: TypeDefId) -> impl Iterator<Item = TypeDefId> {
     let ancestry =
         Resolver::new(module, &NoReferences).ancestry(Definition { home: Home::Own, id });
     let is_plain = |&base: &TypeDefId| module.generic_params(base).next().is_none();
@@ -116,6 +142,8 @@ fn refusal(resolver: Resolver<'_, '_>, id: TypeDefId) -> Option<&'static str> {
     };
     Some(if module.assembly_id().is_none() {
         "it is in a netmodule. Build it into an assembly"
+    } else if !is_mappable_name(&module.dotted_name(id)) {
+        "its name starts or ends with a space or has a control character, which a mapping cannot hold. Rename it"
     } else if module.generic_params(id).next().is_some() {
         "it is generic, or nested in a generic type. Use a class without type parameters"
     } else if has(id, type_def::ABSTRACT | type_def::SEALED) {

@@ -2,8 +2,8 @@
 
 use weft_model::{Diagnostic, Module};
 
+use super::Class;
 use super::declarations::location;
-use super::{Class, Kind};
 use crate::persistence::codes;
 
 /// A class and one of its members, by number.
@@ -19,13 +19,22 @@ pub(super) fn pair(module: &Module, classes: &mut [Class], diagnostics: &mut Vec
                     point(classes, other, (class, index));
                 }
                 Err(reason) => {
+                    let is_error = classes[class].members[index]
+                        .relation()
+                        .is_some_and(|it| it.is_inverse_binding);
+                    if let Some(relation) = classes[class].members[index].relation_mut() {
+                        relation.inverse = None;
+                    }
                     let (class, member) = (&classes[class], &classes[class].members[index]);
                     let message = format!(
                         "The Inverse of {}.{} is wrong: {reason}.",
                         class.name, member.name
                     );
                     let at = location(module, member.field.token());
-                    diagnostics.push(codes::INVALID_RELATION.error(message).at(at));
+                    diagnostics.push(match is_error {
+                        true => codes::INVALID_RELATION.error(message).at(at),
+                        false => codes::IDLE_ANNOTATION.warning(message).at(at),
+                    });
                 }
             }
         }
@@ -62,9 +71,9 @@ fn opposite(classes: &[Class], (class, index): Side) -> Result<Option<Side>, Str
 
 fn point(classes: &mut [Class], from: Side, to: Side) {
     let name = classes[to.0].members[to.1].name.clone();
-    if let Kind::Reference(relation) | Kind::List { relation, .. } =
-        &mut classes[from.0].members[from.1].kind
-    {
+    let is_binding = classes[to.0].members[to.1].relation().is_some_and(|it| it.is_inverse_binding);
+    if let Some(relation) = classes[from.0].members[from.1].relation_mut() {
         relation.inverse = Some(name);
+        relation.is_inverse_binding |= is_binding;
     }
 }

@@ -1,28 +1,36 @@
 //! Decides how each field of a persistent class or a value object is stored.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::attribute::Value;
 use weft_model::flags::{field, type_def};
 use weft_model::signature::TypeSig;
-use weft_model::{Code, CustomAttributeId, Diagnostic, Home, Resolver, Severity, TypeDefId};
+use weft_model::{Code, CustomAttributeId, Diagnostic, FieldId, Resolver, Severity, TypeDefId};
 use weft_toolkit::Failure;
 
-use super::declarations::{self, Declaration, location};
-use super::required::is_required;
-use super::{Embedded, Holder, Kind, Member, Relation, Role, Scalar};
+use super::annotations::SCHEMA;
+use super::declarations::{
+    self, Declaration, is_mappable_name, location, plain_name, without_nullable,
+};
+use super::required::nullability;
+use super::settled::Settled;
+use super::{
+    Annotations, Conversion, Embedded, Holder, Kind, Member, Role, Scalar, converters, idle,
+};
 use crate::persistence::{LIBRARY, codes, limits};
 
 /// Why a member cannot be stored, and the cure.
-type Refusal = (Code, String);
+pub(super) type Refusal = (Code, String);
 
 pub(super) struct Reader<'a, 'r> {
-    resolver: Resolver<'a, 'r>,
-    classes: &'a FxHashMap<TypeDefId, usize>,
+    pub resolver: Resolver<'a, 'r>,
+    pub classes: &'a FxHashMap<TypeDefId, usize>,
+    settled: FxHashMap<FieldId, Settled>,
+    /// The types of the members that are keys. A struct among them is a strongly typed id.
+    key_types: FxHashSet<TypeDefId>,
     has_friends: bool,
     class_holders: FxHashMap<TypeDefId, usize>,
     value_objects: FxHashMap<TypeDefId, Embedded>,
     /// The value objects that are being read, from the outside in.
-    open: Vec<TypeDefId>,
+    pub open: Vec<TypeDefId>,
     pub holders: Vec<Holder>,
     pub diagnostics: Vec<Diagnostic>,
     /// The `[Relation]` attributes that have been seen on a field.
@@ -33,12 +41,14 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
     pub fn new(
         resolver: Resolver<'a, 'r>,
         classes: &'a FxHashMap<TypeDefId, usize>,
-        has_friends: bool,
+        settled: FxHashMap<FieldId, Settled>,
     ) -> Self {
         Self {
             resolver,
             classes,
-            has_friends,
+            settled,
+            key_types: FxHashSet::default(),
+            has_friends: resolver.own.friends().next().is_some(),
             class_holders: FxHashMap::default(),
             value_objects: FxHashMap::default(),
             open: Vec::new(),
@@ -46,6 +56,23 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
             diagnostics: Vec::new(),
             relations: FxHashSet::default(),
         }
+    }
+
+    pub fn note_key_types(&mut self, class: TypeDefId) -> Result<(), Failure> {
+        let module = self.resolver.own;
+        for declaration in declarations::of_type(module, class) {
+            let of = module.field_type(declaration.field.token())?;
+            let Some(id) = of.unmodified().token().and_then(|it| it.id()) else { continue };
+            let is_key = match self.settled.get(&declaration.field) {
+                Some(settled) => settled.is_key,
+                None => {
+                    plain_name(declaration.name) == "id"
+                        || Annotations::read(self.resolver, declaration.carriers())?.is_key
+                }
+            };
+            self.key_types.extend(is_key.then_some(id));
+        }
+        Ok(())
     }
 
     pub fn class_holder(&mut self, id: TypeDefId, base: Option<usize>) -> Result<usize, Failure> {
@@ -82,15 +109,24 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         let inherited = bases.flat_map(|base| &self.holders[base].members);
         let mut names: FxHashSet<String> = inherited.map(|member| member.name.clone()).collect();
         let mut members = Vec::new();
-        for declaration in declarations::of_type(module, id) {
+        let declarations = declarations::of_type(module, id);
+        self.diagnostics.extend(idle::on_properties(self.resolver, id, &declarations)?);
+        for declaration in declarations {
             let relation = declaration.attribute(module, "RelationAttribute");
             self.relations.extend(relation);
-            if declaration.is_transient(module) {
+            let is_not_mapped = declaration.is_not_mapped(module);
+            if declaration.is_transient(module)
+                || is_not_mapped && !self.settled.contains_key(&declaration.field)
+            {
                 continue;
             }
-            if let Some(alias) = declaration.transient_alias(module) {
+            let mut annotations = Annotations::read(self.resolver, declaration.carriers())?;
+            annotations.is_not_mapped = is_not_mapped;
+            if let Some((alias, attribute)) =
+                declaration.idle_alias(module).filter(|_| !is_not_mapped)
+            {
                 let message = format!(
-                    "[Transient] on {} has no effect, and the field {} that it returns is stored. Move the \
+                    "[{attribute}] on {} has no effect, and the field {} that it returns is stored. Move the \
                      attribute to the field, or remove it.",
                     module.string(module.get(alias).name),
                     declaration.name
@@ -104,15 +140,32 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
                 _ if !names.insert(name.clone()) => {
                     Err(unsupported("another stored member has its name. Rename one of them"))
                 }
-                Some(attribute) => self.relation(&declaration, attribute, &field_type)?,
-                None => self.data(&declaration, &field_type)?,
+                _ if !is_mappable_name(&name) => Err(unsupported(
+                    "its name starts or ends with a space or has a control character. Rename it",
+                )),
+                Some(attribute) => {
+                    self.relation((&declaration, &annotations), attribute, &field_type)?
+                }
+                None => self.data((&declaration, &mut annotations), &field_type)?,
             };
             match kind {
                 Ok(kind) => {
                     let aliases = declaration.aliases.iter();
                     let aliases =
                         aliases.map(|&it| module.string(module.get(it).name).to_owned()).collect();
-                    members.push(Member { field, name, aliases, field_type, kind });
+                    let nullability = nullability(module, &declaration)?;
+                    let member = Member {
+                        field,
+                        name,
+                        aliases,
+                        field_type,
+                        kind,
+                        nullability,
+                        annotations,
+                        is_foreign_key: false,
+                    };
+                    self.diagnostics.extend(idle::on_member(module, &declaration, &member));
+                    members.push(member);
                 }
                 Err((code, reason)) => {
                     let owner = module.dotted_name(id);
@@ -124,76 +177,42 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         Ok(members)
     }
 
-    fn class_of(&self, of: &TypeSig) -> Option<usize> {
-        self.classes.get(&of.token()?.id()?).copied()
-    }
-
-    /// The item type of a list, and whether the list is a `List<T>`.
-    fn list_of<'s>(&self, of: &'s TypeSig) -> Option<(&'s TypeSig, bool)> {
-        let (token, item) = (of.token()?, of.arguments().first()?);
-        let is = |name| self.resolver.own.is_type(token, "System.Collections.Generic", name);
-        (is("List`1") || is("IList`1") || is("ICollection`1")).then(|| (item, is("List`1")))
-    }
-
-    fn relation(
-        &self,
-        declaration: &Declaration<'_>,
-        attribute: CustomAttributeId,
-        of: &TypeSig,
-    ) -> Result<Result<Kind, Refusal>, Failure> {
-        let refuse = |reason| Ok(Err((codes::INVALID_RELATION, reason)));
-        if !self.open.is_empty() {
-            return refuse(
-                "a value object has no relations. Move it to the persistent class".into(),
-            );
-        }
-        let list = self.list_of(of);
-        let Some(target) = self.class_of(list.map_or(of, |(item, _)| item)) else {
-            return refuse(format!(
-                "a relation cannot be a {}. Use a [Persistent] class of this project, or a List<T>, IList<T> \
-                 or ICollection<T> of one",
-                self.resolver.own.describe(of)
-            ));
-        };
-        let arguments = self.resolver.attribute_arguments(Home::Own, attribute)?;
-        let relation = Relation {
-            target,
-            is_owned: arguments.named("Owned").and_then(Value::as_integer) == Some(1),
-            is_required: list.is_none() && is_required(self.resolver.own, declaration)?,
-            inverse: arguments.named("Inverse").and_then(Value::as_str).map(str::to_owned),
-        };
-        Ok(Ok(match list {
-            Some((_, is_concrete)) => Kind::List { relation, is_concrete },
-            None => Kind::Reference(relation),
-        }))
-    }
-
     fn data(
         &mut self,
-        declaration: &Declaration<'_>,
+        (declaration, annotations): (&Declaration<'_>, &mut Annotations),
         of: &TypeSig,
     ) -> Result<Result<Kind, Refusal>, Failure> {
         let module = self.resolver.own;
-        let is_wrapped = of.token().is_some_and(|it| module.is_type(it, "System", "Nullable`1"));
-        let inner = of.arguments().first().filter(|_| is_wrapped).unwrap_or(of);
+        let inner = without_nullable(module, of);
+        let is_wrapped = inner != of;
+        let own = inner.token().filter(|_| inner.arguments().is_empty()).and_then(|it| it.id());
+        if let Some(id) = own.filter(|_| annotations.converter.is_none()) {
+            let id: TypeDefId = id;
+            annotations.converter = Annotations::read(self.resolver, [id.token()])?.converter;
+        }
         if let Some(scalar) = Scalar::of(self.resolver, inner)? {
-            let is_nullable = is_wrapped || *of == TypeSig::STRING || scalar == Scalar::Bytes;
-            return Ok(Ok(Kind::Scalar { scalar, is_nullable }));
+            return Ok(Ok(Kind::Scalar { scalar }));
         }
         if self.class_of(self.list_of(of).map_or(of, |(item, _)| item)).is_some() {
             return Ok(Err(unsupported("it leads to persistent objects. Mark it [Relation]")));
         }
+        let settled = self.settled.get(&declaration.field).cloned().unwrap_or_default();
+        let converter = settled.converter.as_ref().or(annotations.converter.as_ref());
+        let converter = converter.filter(|_| !settled.has_parts);
+        if let Some(class) = converter.filter(|it| converters::is_class(it)) {
+            return Ok(Ok(Kind::Converted(Conversion::Class(class.clone()))));
+        }
         let name = module.describe(inner);
-        let own = inner.token().filter(|_| inner.arguments().is_empty()).and_then(|it| it.id());
         let is_marked = |&id: &TypeDefId| {
             module.is_value_type(id)
                 || module.find_attribute(id, LIBRARY, "EmbeddedAttribute").is_some()
+                || module.find_attribute(id, SCHEMA, "ComplexTypeAttribute").is_some()
                 || declaration.attribute(module, "EmbeddedAttribute").is_some()
         };
         let Some(id) = own.filter(is_marked) else {
             return Ok(Err(unsupported(&format!(
                 "a {name} fits no column. Use a number, text, a date, a Guid, an enum, bytes, or a struct or \
-                 an [Embedded] class of this project that is not generic"
+                 an [Embedded] class of this project that is not generic, give it a [Converter]"
             ))));
         };
         let row = module.get(id);
@@ -216,10 +235,26 @@ impl<'a, 'r: 'a> Reader<'a, 'r> {
         } else {
             let is_class = !module.is_value_type(id);
             let embedded = self.value_object(id)?;
+            let is_single = matches!(
+                &self.holders[embedded.holder].members[..],
+                [only] if !is_class && !only.is_exposed_by_reading()
+                    && matches!(only.kind, Kind::Scalar { .. })
+                    && *without_nullable(module, &only.field_type) == only.field_type
+            );
+            let wants_column =
+                converter.is_some() || settled.has_column || self.key_types.contains(&id);
+            if is_single && wants_column && !settled.has_parts {
+                return Ok(Ok(Kind::Converted(Conversion::Wrapper(embedded.holder))));
+            }
             let is_nullable = is_wrapped || is_class;
             let columns = embedded.columns + usize::from(is_nullable);
             let has_errors = self.diagnostics.iter().any(|it| it.severity == Severity::Error);
-            if embedded.columns == 0 && !has_errors {
+            if let Some(word) = converter {
+                format!(
+                    "the converter '{word}' does not fit a {name}. Use a ValueConverter, or 'value' for a struct with \
+                     one number, text, date or Guid"
+                )
+            } else if embedded.columns == 0 && !has_errors {
                 format!("the value object {name} has no stored member. Give it one")
             } else if columns > limits::COLUMNS {
                 format!("it needs more than {} columns. Use a relation", limits::COLUMNS)

@@ -70,11 +70,44 @@ impl Scalar {
         })
     }
 
+    /// For the attribute `type`.
+    pub const WORDS: [(&str, Self); 15] = [
+        ("int16", Self::Int16),
+        ("int32", Self::Int32),
+        ("int64", Self::Int64),
+        ("boolean", Self::Boolean),
+        ("single", Self::Single),
+        ("double", Self::Double),
+        ("decimal", Self::Decimal),
+        ("text", Self::Text),
+        ("guid", Self::Guid),
+        ("dateTime", Self::DateTime),
+        ("dateTimeOffset", Self::DateTimeOffset),
+        ("timeSpan", Self::TimeSpan),
+        ("date", Self::Date),
+        ("time", Self::Time),
+        ("bytes", Self::Bytes),
+    ];
+
+    pub fn word(self) -> &'static str {
+        Self::WORDS[self as usize].0
+    }
+
+    /// Whether values of the two can be compared, as a foreign key is with its key.
+    pub fn is_like(self, other: Self) -> bool {
+        self == other || self.is_integer() && other.is_integer()
+    }
+
+    pub fn has_length(self) -> bool {
+        matches!(self, Self::Text | Self::Bytes)
+    }
+
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Int16 | Self::Int32 | Self::Int64)
     }
 
-    pub(super) fn is_key(self, field_type: &TypeSig) -> bool {
+    /// Whether a member of this type is the key just by being named `Id`.
+    pub fn is_usual_key(self, field_type: &TypeSig) -> bool {
         match field_type {
             TypeSig::Primitive(primitive) => self.is_integer() || *primitive == Primitive::String,
             TypeSig::ValueType(_) => self == Self::Guid,

@@ -9,33 +9,39 @@ use weft_model::{INJECTED_PREFIX, MethodId, Module, Token, TypeDefId};
 use weft_toolkit::Failure;
 
 use super::Contract;
-use crate::persistence::classes::{Class, Kind, Member, Model, Relation, Role};
-use crate::persistence::mapping::{Schema, Storage};
-use crate::persistence::script::{self, Statement};
+use crate::persistence::classes::{Model, Role};
+use crate::persistence::codes;
+use crate::persistence::mapping::Schema;
+use crate::persistence::script::Statement;
 
-/// The call that version 2 of `Weft.Persistence.Generated` adds. Code without it follows version 1.
-const REQUIRED: (&str, &str) = ("MappingBuilder", "Required");
+/// For each version of `Weft.Persistence.Generated` after the first, a call that it adds.
+const LATER_VERSIONS: [(i32, &str); 2] = [(2, "Required"), (3, "KeyPart")];
 
-enum Argument<'a> {
+pub(super) enum Argument<'a> {
     Text(Option<&'a str>),
     Number(i32),
     Flag(bool),
     Type(&'a TypeSig),
     /// A new factory for this type.
     Factory(TypeDefId),
+    /// A new object, by its constructor.
+    New(Token),
 }
 
-use Argument::{Factory, Flag, Number, Text, Type};
+use Argument::{Factory, Flag, New, Number, Text, Type};
 
 /// Writes one `Describe` method at a time.
-struct Writer<'a, 'r> {
-    module: &'a mut Module,
-    contract: &'a Contract<'r>,
-    model: &'a Model,
-    schema: &'a Schema,
+pub(super) struct Writer<'a, 'r> {
+    pub module: &'a mut Module,
+    pub contract: &'a Contract<'r>,
+    pub model: &'a Model,
+    pub schema: &'a Schema,
     /// By the type that it makes, each factory and its constructor.
     factories: FxHashMap<TypeDefId, (TypeDefId, MethodId)>,
+    /// The one that the code so far follows.
     contract_version: i32,
+    /// The one that the project's library has.
+    library_version: i32,
     body: Body,
 }
 
@@ -47,8 +53,19 @@ pub(super) fn add(
 ) -> Result<(), Failure> {
     let factories = FxHashMap::default();
     let body = Body::default();
-    let mut writer =
-        Writer { module, contract, model, schema, factories, contract_version: 1, body };
+    let known =
+        LATER_VERSIONS.into_iter().rfind(|it| contract.has(module, ("MappingBuilder", it.1)));
+    let library_version = known.map_or(1, |it| it.0);
+    let mut writer = Writer {
+        module,
+        contract,
+        model,
+        schema,
+        factories,
+        contract_version: 1,
+        library_version,
+        body,
+    };
     let value_objects = model.holders.iter().filter(|it| it.role != Role::Class).map(|it| it.id);
     for id in value_objects.chain(model.classes.iter().map(|class| class.id)) {
         writer.add_factory(id)?;
@@ -104,7 +121,7 @@ impl Writer<'_, '_> {
         }
         for (dialect, statements) in (0..).zip(scripts) {
             for Statement { table, sql } in statements {
-                let table = &self.schema.tables[*table].name;
+                let table = &self.schema.tables[*table].id();
                 self.call("Statement", &[Number(dialect), Text(Some(table)), Text(Some(sql))])?;
             }
         }
@@ -138,111 +155,35 @@ impl Writer<'_, '_> {
         Ok(self.module.set_body(id, std::mem::take(&mut self.body).emit(Op::Ret, ()))?)
     }
 
-    fn class(&mut self, number: usize, class: &Class) -> Result<(), Failure> {
-        let mapping = &self.schema.classes[number];
-        let table = &self.schema.tables[mapping.table];
-        let class_value = Text(Some(&mapping.class_value));
-        if let Some(parent) = class.parent {
-            let parent = TypeSig::Class(self.model.classes[parent].id.token());
-            self.call("Derived", &[class_value, Type(&parent)])?;
-        } else {
-            let (version, class_column) =
-                (table.version_column.as_deref(), table.class_column.as_deref());
-            self.call(
-                "Root",
-                &[class_value, Text(Some(&table.name)), Text(version), Text(class_column)],
-            )?;
-            let (key, member) = (&table.columns[0], table.key_member.as_deref());
-            let hidden = TypeSig::Primitive(weft_model::signature::Primitive::Int64);
-            let of =
-                member.and_then(|name| class.member(name)).map_or(&hidden, |it| &it.field_type);
-            let (cast, is_generated) = (script::parameter_cast(key), Flag(table.is_key_generated));
-            self.call(
-                "Key",
-                &[Type(of), Text(Some(&key.name)), Text(cast.as_deref()), is_generated],
-            )?;
+    /// Returns whether the library has a version of the contract, which the code then follows.
+    pub fn may_use(&mut self, version: i32) -> bool {
+        if version <= self.library_version {
+            self.contract_version = self.contract_version.max(version);
         }
-        self.members(&class.members, "", &mapping.members)
+        version <= self.library_version
     }
 
-    fn members(
-        &mut self,
-        members: &[Member],
-        prefix: &str,
-        storages: &FxHashMap<String, Storage>,
-    ) -> Result<(), Failure> {
-        for member in members {
-            let path = format!("{prefix}{}", member.name);
-            let names = [std::slice::from_ref(&member.name), &member.aliases].concat().join("\t");
-            let (names, storage) = (Text(Some(&names)), storages.get(&path));
-            let column = match storage {
-                Some(Storage::Column(column)) => Some(column),
-                _ => None,
-            };
-            let cast = column.and_then(script::parameter_cast);
-            let (column, cast) = (Text(column.map(|it| it.name.as_str())), Text(cast.as_deref()));
-            match &member.kind {
-                Kind::Scalar { .. } => {
-                    self.call("Scalar", &[names, Type(&member.field_type), column, cast])?
-                }
-                Kind::Embedded(embedded) => {
-                    let holder = &self.model.holders[embedded.holder];
-                    let (is_nullable, is_mutable) =
-                        (Flag(embedded.is_nullable), Flag(embedded.is_mutable));
-                    self.call(
-                        "Embedded",
-                        &[names, Factory(holder.id), is_nullable, is_mutable, column, cast],
-                    )?;
-                    self.members(&holder.members, &format!("{path}."), storages)?;
-                    self.call("EndEmbedded", &[])?;
-                }
-                Kind::Reference(relation) => {
-                    self.call(
-                        "Reference",
-                        &[names, Type(&member.field_type), Flag(relation.is_owned), column],
-                    )?;
-                    if relation.is_required && self.contract.has(self.module, REQUIRED) {
-                        self.contract_version = 2;
-                        self.call(REQUIRED.1, &[])?;
-                    }
-                }
-                Kind::List { relation, is_concrete } => {
-                    self.list([names, Flag(*is_concrete), column], relation, storage)?;
-                }
-            }
+    /// For what an older library would store in another way.
+    pub fn need(&mut self, version: i32, feature: &str) -> Result<(), Failure> {
+        if self.may_use(version) {
+            return Ok(());
         }
-        Ok(())
+        let message = format!(
+            "The mapping has {feature}, which the project's Weft.Persistence does not know yet. Update that package."
+        );
+        Err(codes::MAPPING_VERSION.error(message).into())
     }
 
-    fn list(
-        &mut self,
-        [names, is_concrete, column]: [Argument<'_>; 3],
-        relation: &Relation,
-        storage: Option<&Storage>,
-    ) -> Result<(), Failure> {
-        let inverse = match storage {
-            Some(Storage::Inverse(name)) => Some(name.as_str()),
-            _ => None,
-        };
-        let generic = self.contract.method(self.module, ("MappingBuilder", "List"))?;
-        let item = TypeSig::Class(self.model.classes[relation.target].id.token());
-        let method = self.module.method_spec(generic, &[item]).token();
-        self.call_method(
-            method,
-            &[names, is_concrete, Flag(relation.is_owned), Text(inverse), column],
-        )?;
-        let Some(&Storage::Link(table)) = storage else { return Ok(()) };
-        let table = &self.schema.tables[table];
-        let column = |ordinal: usize| Text(table.columns.get(ordinal).map(|it| it.name.as_str()));
-        self.call("Link", &[Text(Some(&table.name)), column(0), column(1), column(2)])
-    }
-
-    fn call(&mut self, name: &'static str, arguments: &[Argument<'_>]) -> Result<(), Failure> {
+    pub fn call(&mut self, name: &'static str, arguments: &[Argument<'_>]) -> Result<(), Failure> {
         let method = self.contract.method(self.module, ("MappingBuilder", name))?;
         self.call_method(method, arguments)
     }
 
-    fn call_method(&mut self, method: Token, arguments: &[Argument<'_>]) -> Result<(), Failure> {
+    pub fn call_method(
+        &mut self,
+        method: Token,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Failure> {
         self.body.load_argument(1);
         arguments.iter().try_for_each(|argument| self.push(argument))?;
         self.body.emit(Op::Callvirt, method);
@@ -260,6 +201,7 @@ impl Writer<'_, '_> {
                 self.body.emit(Op::Call, self.contract.type_from_handle)
             }
             Factory(made) => self.body.emit(Op::Newobj, self.factories[&made].1),
+            New(constructor) => self.body.emit(Op::Newobj, constructor),
         };
         Ok(())
     }

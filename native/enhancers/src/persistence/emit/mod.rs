@@ -1,5 +1,6 @@
 //! Writes the code that `Weft.Persistence.Generated` expects.
 
+mod classes;
 mod contract;
 mod describe;
 mod fields;
@@ -32,6 +33,9 @@ pub(super) fn enhance(
             let types = member.field_type.arguments().iter().chain([&member.field_type]);
             types.filter_map(TypeSig::token).for_each(|token| open_to_assembly(module, token));
         }
+    }
+    for converter in model.converters.values().flatten() {
+        converter.class.tokens().into_iter().for_each(|token| open_to_assembly(module, token));
     }
     // The user's code comes first, so that the manager's own reads and writes stay unseen.
     intercept::add(module, &contract, model)?;

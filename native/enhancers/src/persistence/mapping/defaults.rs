@@ -1,9 +1,11 @@
 //! The names that Weft chooses. An attribute that a mapping leaves out means these, so they never change.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_toolkit::source::Nullability;
 
 use super::element::{Element, Tag};
-use crate::persistence::classes::{Class, Kind, Member};
+use super::keys::Part;
+use crate::persistence::classes::{Kind, Leaf, Member};
 use crate::persistence::limits::NAME_BYTES;
 
 pub(super) type Attributes = Vec<(&'static str, String)>;
@@ -24,6 +26,19 @@ impl Names {
     /// Returns whether the name was free.
     pub fn claim(&mut self, name: &str) -> bool {
         self.taken.insert(name.to_ascii_lowercase())
+    }
+
+    pub(super) fn claim_all<'a>(
+        &mut self,
+        elements: impl IntoIterator<Item = &'a Element>,
+        attributes: &[&str],
+    ) {
+        for element in elements {
+            attributes
+                .iter()
+                .filter_map(|it| element.get(it))
+                .for_each(|name| _ = self.claim(name));
+        }
     }
 
     /// Claims the wanted name, or else the first free one with a number after it.
@@ -48,7 +63,7 @@ pub(super) fn simple_name(class: &str) -> &str {
 }
 
 /// `address_City` for `_address.City`.
-fn column(path: &str) -> String {
+pub(super) fn column(path: &str) -> String {
     let parts: Vec<_> =
         path.split('.').map(|part| part.strip_prefix('_').unwrap_or(part)).collect();
     Some(parts.join("_")).filter(|name| !name.is_empty()).unwrap_or_else(|| path.to_owned())
@@ -56,16 +71,72 @@ fn column(path: &str) -> String {
 
 pub(super) fn tag_of(member: &Member) -> Tag {
     match member.kind {
-        Kind::Scalar { .. } | Kind::Embedded(_) => Tag::Field,
+        Kind::Scalar { .. } | Kind::Converted(_) | Kind::Embedded(_) => Tag::Field,
         Kind::Reference(_) => Tag::Reference,
         Kind::List { .. } => Tag::List,
     }
 }
 
-/// The member that is the key unless the mapping says otherwise.
-pub(super) fn key_member(class: &Class) -> Option<&Member> {
-    let is_id = |member: &&Member| column(&member.name).eq_ignore_ascii_case(KEY_COLUMN);
-    class.members.iter().find(is_id).filter(|member| member.key_type().is_some())
+pub(super) fn is_id(member: &str) -> bool {
+    column(member).eq_ignore_ascii_case(KEY_COLUMN)
+}
+
+/// By its type, whatever nullable annotations say.
+pub(super) fn can_be_null(member: &Member) -> bool {
+    !member.field_type.is_value_type() || member.nullability == Nullability::Nullable
+}
+
+/// Whether `required` would change anything.
+pub(super) fn can_be_required(leaf: &Leaf<'_>) -> bool {
+    can_be_null(leaf.member) && !leaf.is_in_optional && !leaf.member.is_list()
+}
+
+pub(super) fn value_column(path: &str) -> String {
+    shortened(&column(path), "")
+}
+
+/// `BlogId` for the reference `Blog`, or a name for each part of a longer key.
+pub(super) fn foreign_columns(reference: &str, key: &[Part]) -> Vec<String> {
+    match key {
+        [_] => vec![shortened(&column(reference), KEY_COLUMN)],
+        _ => key.iter().map(|part| shortened(&(column(reference) + &part.name), "")).collect(),
+    }
+}
+
+/// Where a relation's key has several parts, replaces the one default column that the file does not name.
+pub(super) fn fill_columns(entry: &mut Element, owner: &[Part], target: &[Part]) {
+    let name = entry.name().to_owned();
+    let wanted = match entry.tag {
+        Tag::Reference => vec![("column", name.as_str(), target)],
+        _ if entry.has_link() => {
+            vec![("ownerColumn", "Owner", owner), ("itemColumn", "Item", target)]
+        }
+        _ => Vec::new(),
+    };
+    for (attribute, prefix, key) in wanted {
+        let is_named =
+            entry.written.iter().any(|it| it.0 == attribute) || entry.changed.contains(&attribute);
+        if key.len() > 1 && !is_named {
+            entry.attributes.retain(|it| it.0 != attribute);
+            entry.fill([(attribute, join(foreign_columns(prefix, key)))]);
+        }
+    }
+}
+
+/// The names in an attribute that is to have `count`. Among several, a name's own comma is doubled.
+pub(super) fn split(names: &str, count: usize) -> Vec<String> {
+    if count == 1 {
+        return vec![names.to_owned()];
+    }
+    names.replace(",,", "\0").split(',').map(|it| it.trim().replace('\0', ",")).collect()
+}
+
+pub(super) fn join(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    match &names[..] {
+        [only] => only.as_ref().to_owned(),
+        _ => names.iter().map(|it| it.as_ref().replace(',', ",,")).collect::<Vec<_>>().join(", "),
+    }
 }
 
 pub(super) fn of_root(class: &str) -> Attributes {
@@ -82,7 +153,7 @@ pub(super) fn of_member(tag: Tag, class: &str, path: &str) -> Attributes {
             ("ownerColumn", "OwnerId".to_owned()),
             ("itemColumn", "ItemId".to_owned()),
         ],
-        _ => vec![("column", shortened(&column(path), ""))],
+        _ => vec![("column", value_column(path))],
     }
 }
 
@@ -95,8 +166,8 @@ pub(super) fn is_unedited(element: &Element, class: &str) -> bool {
     }
     defaults.push(("positionColumn", POSITION_COLUMN.to_owned()));
     let is_default = |attribute: &(&str, String)| match attribute.0 {
-        "name" | "inverse" => true,
-        "member" => column(&attribute.1).eq_ignore_ascii_case(KEY_COLUMN),
+        "name" | "inverse" | "type" | "target" | "base" | "required" => true,
+        "member" => is_id(&attribute.1),
         _ => defaults.iter().any(|default| default == attribute),
     };
     !element.has_comment

@@ -30,10 +30,10 @@ pub(super) fn parse(text: &str) -> Result<Element, Remark> {
         };
         let closed = match event {
             Event::Start(tag) => {
-                open.push(element(&tag, allowed, place)?);
+                open.push(element(&tag, allowed, place, text)?);
                 None
             }
-            Event::Empty(tag) => Some(element(&tag, allowed, place)?),
+            Event::Empty(tag) => Some(element(&tag, allowed, place, text)?),
             Event::End(_) => open.pop().map(|element| Element {
                 place: element.place.map(|own| Place { end_tag: Some(start), end, ..own }),
                 ..element
@@ -65,11 +65,16 @@ pub(super) fn parse(text: &str) -> Result<Element, Remark> {
 }
 
 fn broken(offset: usize, cause: impl Display) -> Remark {
-    let cure = "Correct it, or delete the file to start again from the default mapping";
+    let cure = "Correct it, or take it back from version control";
     Remark::at(offset, format!("The mapping is broken: {cause}. {cure}."))
 }
 
-fn element(start: &BytesStart<'_>, allowed: &[Tag], place: Place) -> Result<Element, Remark> {
+fn element(
+    start: &BytesStart<'_>,
+    allowed: &[Tag],
+    place: Place,
+    text: &str,
+) -> Result<Element, Remark> {
     let refuse = |cause: &dyn Display| broken(place.start, cause);
     let name = start.name();
     let name: &str = name.as_ref();
@@ -87,7 +92,13 @@ fn element(start: &BytesStart<'_>, allowed: &[Tag], place: Place) -> Result<Elem
         let value = value.map_err(|cause| refuse(&cause))?;
         let key: &str = attribute.key.as_ref();
         match tag.attributes().iter().find(|&&known| known == key) {
-            Some(known) => element.attributes.push((known, value.trim().to_owned())),
+            Some(known) => {
+                // Both are slices of the text.
+                let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+                let end = offset(&attribute.value) + attribute.value.len() + 1;
+                element.written.push((known, offset(key)..end));
+                element.attributes.push((known, value.trim().to_owned()));
+            }
             None if key.starts_with("xmlns") || key.starts_with("xsi:") => {}
             None => unknown = Some(key.to_owned()),
         }
@@ -112,10 +123,11 @@ fn element(start: &BytesStart<'_>, allowed: &[Tag], place: Place) -> Result<Elem
 
 fn check_children(parent: &Element) -> Result<(), Remark> {
     let mut seen = FxHashSet::default();
-    match parent.children.iter().find(|child| !seen.insert((child.tag, child.name()))) {
+    let mut others = parent.children.iter().filter(|child| child.tag != Tag::Index);
+    match others.find(|child| !seen.insert((child.tag, child.member().unwrap_or(child.name())))) {
         None => Ok(()),
         Some(twin) => {
-            let what = format!("{} {}", twin.tag.name(), twin.name());
+            let what = format!("{} {}", twin.tag.name(), twin.member().unwrap_or(twin.name()));
             Err(Remark::about(
                 twin,
                 format!("The {} is mapped twice. Remove one entry.", what.trim()),

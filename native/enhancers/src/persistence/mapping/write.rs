@@ -1,4 +1,4 @@
-//! Adds and removes elements in the text, so that all else stays as the user wrote it.
+//! Adds, changes and removes elements in the text, so that all else stays as the user wrote it.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ pub(super) fn empty_file(schema: &str) -> String {
     )
 }
 
-/// `None` if nothing is added or removed.
+/// `None` if nothing changes.
 pub(super) fn edited(text: &str, root: &Element) -> Option<String> {
     let mut edits = Vec::new();
     collect_edits(text, root, 0, &mut edits);
@@ -47,6 +47,7 @@ fn collect_edits(
         edits.push((before_space(place.start)..place.end, String::new()));
         return;
     }
+    edit_attributes(text, element, edits);
     let mut added = String::new();
     for child in &element.children {
         match child.place {
@@ -66,11 +67,39 @@ fn collect_edits(
     });
 }
 
-fn print(element: &Element, depth: usize, out: &mut String) {
-    *out += &format!("\n{}<{}", INDENT.repeat(depth), element.tag.name());
-    for (name, value) in &element.attributes {
-        *out += &format!(" {name}=\"{}\"", escape(value));
+fn edit_attributes(text: &str, element: &Element, edits: &mut Vec<(Range<usize>, String)>) {
+    let Some(place) = element.place.filter(|_| !element.changed.is_empty()) else { return };
+    let mut end = place.start + "<".len() + element.tag.name().len();
+    for (name, range) in &element.written {
+        end = range.end;
+        match element.get(name) {
+            _ if !element.changed.contains(name) => {}
+            Some(value) => edits.push((range.clone(), attribute(name, value))),
+            None => edits.push((text[..range.start].trim_end().len()..end, String::new())),
+        }
     }
+    let is_new = |name: &str| {
+        element.changed.contains(&name) && element.written.iter().all(|it| it.0 != name)
+    };
+    let added = attributes(element, is_new);
+    edits.extend((!added.is_empty()).then_some((end..end, added)));
+}
+
+fn attribute(name: &str, value: &str) -> String {
+    format!("{name}=\"{}\"", escape(value))
+}
+
+fn attributes(element: &Element, is_wanted: impl Fn(&str) -> bool) -> String {
+    let names = element.tag.attributes().iter().filter(|name| is_wanted(name));
+    names.filter_map(|name| Some(format!(" {}", attribute(name, element.get(name)?)))).collect()
+}
+
+fn print(element: &Element, depth: usize, out: &mut String) {
+    if element.usage == Use::Removed {
+        return;
+    }
+    *out += &format!("\n{}<{}", INDENT.repeat(depth), element.tag.name());
+    *out += &attributes(element, |_| true);
     if element.children.is_empty() {
         *out += " />";
         return;
