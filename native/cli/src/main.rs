@@ -9,7 +9,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, completions, dasm, deobfuscate, diff, enhance, inspect, sign, verify};
+use commands::{
+    asm, completions, dasm, deobfuscate, diff, enhance, inspect, sign, timeline, verify,
+};
 use output::Output;
 
 /// Enhances, verifies and signs .NET assemblies.
@@ -37,6 +39,7 @@ enum Command {
     Asm(asm::Asm),
     Diff(diff::Diff),
     Deobfuscate(deobfuscate::Deobfuscate),
+    Timeline(timeline::Timeline),
     Completions(completions::Completions),
 }
 
@@ -52,6 +55,7 @@ fn main() -> ExitCode {
         Command::Asm(command) => output.report(&command.run()),
         Command::Diff(command) => command.run(&output),
         Command::Deobfuscate(command) => command.run(&output),
+        Command::Timeline(command) => command.run(&output),
         Command::Completions(command) => command.run(),
     }
 }

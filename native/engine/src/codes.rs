@@ -1,4 +1,4 @@
-//! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `msbuild.md` and `from-fody.md`.
+//! The diagnostics of `docs/diagnostics/files.md` and `signing.md`, and some of `trace.md`, `msbuild.md` and `from-fody.md`.
 
 use weft_model::Code;
 pub use weft_toolkit::codes::{CANNOT_READ, UNKNOWN_SETTING, UNKNOWN_VALUE};
@@ -33,6 +33,12 @@ pub const WINDOWS_PDB: Code = Code(1102);
 pub const DAMAGED_PDB: Code = Code(1103);
 pub const INVALID_RES: Code = Code(1201);
 pub const NO_WIN32_RESOURCES: Code = Code(1202);
+
+pub const NO_TIMELINE: Code = Code(3020);
+pub const DAMAGED_TIMELINE: Code = Code(3021);
+pub const UNFINISHED_CALLS: Code = Code(3022);
+pub const NO_CALLS: Code = Code(3023);
+pub const EVENTS_MISSING: Code = Code(3024);
 
 pub const PACKAGE_LACKS_RUNTIME: Code = Code(8011);
 pub const PACKAGE_LACKS_ENHANCER: Code = Code(8012);

@@ -9,6 +9,7 @@ pub enum Content {
     Text(String),
     Rows(Vec<Row>),
     Differences(Vec<Difference>),
+    Timeline(crate::Timeline),
 }
 
 /// The `assembly` field of a report.

@@ -58,11 +58,31 @@ pub(crate) fn read(path: &Utf8Path, what: &str, limit: u64) -> Result<Bytes> {
 }
 
 fn load(path: &Utf8Path, what: &str, limit: u64) -> std::result::Result<Bytes, Diagnostic> {
-    let refuse = |cause: &str| codes::CANNOT_READ.error(format!("Cannot read {what}: {cause}."));
-    let failed = |failure: io::Error| match failure.kind() {
-        io::ErrorKind::NotFound => refuse("the file does not exist. Check the path"),
-        _ => refuse(&failure.to_string()),
-    };
+    let (file, size) = open(path, what, limit)?;
+    let failed = |failure| cannot_read(what, &failure);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;
+    file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
+    Ok(bytes.into())
+}
+
+pub(crate) fn cannot_read(what: &str, failure: &io::Error) -> Diagnostic {
+    codes::CANNOT_READ.error(match failure.kind() {
+        io::ErrorKind::NotFound => {
+            format!("Cannot read {what}: the file does not exist. Check the path.")
+        }
+        _ => format!("Cannot read {what}: {failure}."),
+    })
+}
+
+/// Opens a regular file of at most `limit` bytes, and returns its size too.
+pub(crate) fn open(
+    path: &Utf8Path,
+    what: &str,
+    limit: u64,
+) -> std::result::Result<(File, u64), Diagnostic> {
+    let failed = |failure| cannot_read(what, &failure);
+    let refuse = |cause: &str| failed(io::Error::other(cause));
     let metadata = fs::metadata(path).map_err(failed)?;
     if metadata.is_dir() {
         return Err(refuse("this is a folder. Name a file in it"));
@@ -76,11 +96,7 @@ fn load(path: &Utf8Path, what: &str, limit: u64) -> std::result::Result<Bytes, D
         let message = format!("Cannot read {what}: it has {size} bytes, and the limit is {limit}.");
         return Err(codes::PAST_LIMIT.error(message));
     }
-    let file = File::open(path).map_err(failed)?;
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size as usize).map_err(|failure| failed(failure.into()))?;
-    file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
-    Ok(bytes.into())
+    Ok((File::open(path).map_err(failed)?, size))
 }
 
 /// Like [`read`], for a text in which no character may be guessed.

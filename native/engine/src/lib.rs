@@ -11,12 +11,14 @@ mod il;
 mod input;
 mod inspect;
 mod package;
+mod page;
 mod references;
 mod rename_map;
 mod report;
 mod request;
 mod session;
 mod signing;
+mod timeline;
 mod verify;
 mod worker;
 
@@ -33,4 +35,5 @@ pub use request::{
 };
 pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;
+pub use timeline::{MethodOrder, MethodTimes, Nanoseconds, Timeline, TimelineRequest, timeline};
 pub use verify::verify;

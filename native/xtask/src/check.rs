@@ -36,6 +36,7 @@ pub fn lint(dotnet: &Dotnet) -> Result<()> {
     let results = [
         step("rustfmt", rustfmt),
         step("actionlint", actionlint),
+        step("the web pages", web_pages),
         step("dotnet format", || dotnet_format(dotnet)),
         step("C# analyzers and style", || csharp_analyzers(dotnet)),
         step("clippy", || cargo().args(clippy).run()),
@@ -68,6 +69,18 @@ fn check_fuzz_targets() -> Result<()> {
 
 fn actionlint() -> Result<()> {
     install::optional(install::actionlint())?.map_or(Ok(()), |program| command(program).run())
+}
+
+/// Types, lints and layout of all scripts and styles, which are in one folder.
+fn web_pages() -> Result<()> {
+    let Some(linters) = install::optional(install::web_linters())? else { return Ok(()) };
+    let checks: [&[&str]; 2] = [&["tsc"], &["biome", "ci", "--error-on-warnings"]];
+    let results = checks.map(|check| {
+        let mut run = command("micromamba");
+        run.current_dir(paths::root().join("native/engine/pages"));
+        run.args(["run", "--prefix", linters.as_str()]).args(check).run()
+    });
+    results.into_iter().collect()
 }
 
 fn dotnet_format(dotnet: &Dotnet) -> Result<()> {

@@ -43,6 +43,7 @@ impl Dotnet {
         install::optional(install::mono())?;
         if cfg!(target_os = "linux") {
             dotnet.odbc = install::optional(install::databases())?;
+            install::optional(install::chromium())?;
         }
         Ok(dotnet)
     }

@@ -95,6 +95,19 @@ pub fn databases() -> Result<Utf8PathBuf> {
     Ok(prefix.join("powershell"))
 }
 
+/// The browser in which tests open Weft's pages.
+pub fn chromium() -> Result<()> {
+    find_on_path("chromium").map_or_else(|| debian_packages(&["chromium"]), |_| Ok(()))
+}
+
+/// The environment with `tsc` and `biome`. Never those on `PATH`, since other versions have other rules.
+pub fn web_linters() -> Result<Utf8PathBuf> {
+    const PACKAGES: [&str; 2] = ["typescript=5.9.3", "biome=2.4.10"];
+    let name = PACKAGES.join("-").replace('=', "-");
+    once(&name, |prefix| micromamba(prefix, &PACKAGES)?.run())
+        .context("get micromamba, which installs TypeScript and Biome")
+}
+
 pub fn actionlint() -> Result<Utf8PathBuf> {
     if let Some(program) = find_on_path("actionlint") {
         return Ok(program);

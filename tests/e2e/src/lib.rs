@@ -12,6 +12,7 @@
 //! This is test code: whatever goes wrong panics, with the output that explains it.
 
 mod assembly;
+mod browser;
 pub mod cloning;
 mod compile;
 mod compilers;
@@ -28,6 +29,7 @@ mod servers;
 mod tools;
 
 pub use assembly::{Assembly, request};
+pub use browser::page_in_browser;
 pub use compile::{Compile, Configuration, Framework, Kind, weft_runtime};
 pub use databases::{Database, weft_persistence};
 pub use files::{Scratch, copy_folder, files_under, read, repository, target_folder, write};

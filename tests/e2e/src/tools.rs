@@ -35,6 +35,8 @@ pub enum Tool {
     MariaDb,
     /// The folder of System.Data.Odbc for .NET 10, which PowerShell ships: `WEFT_ODBC`, else in the tools folder.
     Odbc,
+    /// The folder of `chromium` on `PATH`.
+    Chromium,
 }
 
 impl Tool {
@@ -50,7 +52,10 @@ impl Tool {
         }
         // These are set up from Debian's packages, so CI on other systems goes without.
         let is_expected = cfg!(target_os = "linux")
-            || !matches!(self, Self::Sqlite | Self::PostgreSql | Self::MariaDb | Self::Odbc);
+            || !matches!(
+                self,
+                Self::Sqlite | Self::PostgreSql | Self::MariaDb | Self::Odbc | Self::Chromium
+            );
         assert!(
             !is_expected || !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
             "{}",
@@ -92,6 +97,9 @@ impl Tool {
             Self::Odbc => variable("WEFT_ODBC")
                 .or_else(|| Some(variable("WEFT_TOOLS")?.join("powershell/powershell")))
                 .filter(|it| it.join("System.Data.Odbc.dll").exists()),
+            Self::Chromium => env::split_paths(&env::var_os("PATH")?)
+                .filter_map(|folder| Utf8PathBuf::from_path_buf(folder).ok())
+                .find(|folder| folder.join(executable("chromium")).exists()),
             Self::Feed => {
                 Some(variable("WEFT_FEED").unwrap_or_else(|| target_folder().join("nuget")))
                     .filter(|feed| feed.is_dir())
@@ -116,6 +124,7 @@ impl Tool {
                 "no MariaDB; `apt-get install mariadb-server odbc-mariadb libodbc2` installs it"
             }
             Self::Odbc => "no System.Data.Odbc.dll in WEFT_ODBC; `cargo xtask test` installs it",
+            Self::Chromium => "no chromium on PATH; `apt-get install chromium` installs it",
             Self::Feed => {
                 "no packages in WEFT_FEED or target/nuget; `cargo xtask pack` writes them"
             }

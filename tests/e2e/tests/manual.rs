@@ -90,6 +90,7 @@ fn the_flags_are_pinned_and_documented() {
         "asm",
         "diff",
         "deobfuscate",
+        "timeline",
         "completions",
     ] {
         let help = weft().args([command, "--help"]).run().success().stdout;

@@ -8,4 +8,5 @@ pub mod diff;
 pub mod enhance;
 pub mod inspect;
 pub mod sign;
+pub mod timeline;
 pub mod verify;
