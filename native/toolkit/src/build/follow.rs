@@ -1,11 +1,14 @@
 //! Follows a value over the evaluation stack and through locals, along all branches, to the instructions that take it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::il::{Body, Instruction, Item, Label, Op, Operand};
+use weft_model::il::{Body, HandlerKind, Instruction, Item, Label, Op, Operand};
 use weft_model::{Module, Result};
 
 /// In items. A longer way is given up, so that no body takes quadratic time.
 const LONGEST_WAY: usize = 512;
+
+/// The position of the branch to a handler.
+const ANYWHERE: usize = usize::MAX;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Consumer {
@@ -56,6 +59,13 @@ impl Follower {
                 locals.entry(instruction.operand).or_default().push((position, instruction.op));
             }
         }
+        for handler in &body.handlers {
+            let filter =
+                if let HandlerKind::Filter(start) = handler.kind { Some(start) } else { None };
+            for start in filter.into_iter().chain([handler.handler.start]) {
+                branches.entry(start).or_default().push(ANYWHERE);
+            }
+        }
         let mut follower =
             Self { labels: body.label_positions(), branches, loads: FxHashMap::default() };
         for uses in locals.values().filter(|uses| uses.iter().all(|it| it.1 != Op::Ldloca)) {
@@ -78,7 +88,6 @@ impl Follower {
         let is_entered = |label: &Label| {
             let mut sources = self.branches.get(label).into_iter().flatten();
             sources.any(|it| !(first..last).contains(it))
-                || body.handlers.iter().any(|it| it.handler.start == *label)
         };
         last - first <= LONGEST_WAY
             && !body.items[first..last]

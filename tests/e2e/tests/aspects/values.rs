@@ -23,7 +23,7 @@ fn advice_on_values_works_under_the_trace_and_obfuscation() {
     let program = program.enhanced(&[
         "--trace=activity",
         "--exclude",
-        "Calls.*Quiet;Calls.*Stored",
+        "Calls.Quiet*;Calls.*Stored",
         "--obfuscate",
         "--verify",
         "all",
@@ -140,6 +140,22 @@ fn an_item_chooses_its_targets_by_type() {
 fn the_language_tours_give_the_same_results_when_every_value_is_advised() {
     require!(Dotnet);
     tours_give_the_same_results(&["EveryValue"]);
+}
+
+#[test]
+fn advice_on_values_encloses_the_work_of_other_enhancers() {
+    require!(Dotnet);
+    let source = r#"
+        var it = new Model();
+        it.PropertyChanged += (_, change) => Console.Write($"{change.PropertyName}={it.Name} ");
+        it.Name = " a"; it.Name = "a "; it.Name = "b";
+        class Model : System.ComponentModel.INotifyPropertyChanged {
+            public event System.ComponentModel.PropertyChangedEventHandler PropertyChanged;
+            [Trimmed] public string Name { get; set; }
+        }"#;
+    let program = with_probes(Compile::source("Model.cs", source)).flag("-nowarn:67").build();
+    let program = program.enhanced(&["--enable", "PropertyChanged", "--verify", "all"]);
+    assert_eq!(program.run().success().stdout, "Name=a Name=b ");
 }
 
 #[test]

@@ -160,7 +160,7 @@ fn patches_and_aspect_items_follow_the_project() {
         "App",
         "",
         &format!(
-            r#"{WEFT}<WeftPatch Include="fix.il" /><WeftAspect Include="Loud" Methods="*.Greet" />"#
+            r#"{WEFT}<WeftPatch Include="fix.il" /><WeftAspect Include="Loud" Methods="*.Greet;*.Main" Members="Methods" Returning="System.String" DerivedFrom="App.Program" />"#
         ),
     );
     workspace.write(

@@ -60,8 +60,12 @@ fn what_consumers_would_lack_is_a_warning() {
     assert!(!workspace.path("refused/NoEnhancer.1.0.0.nupkg").exists());
 
     // No consumer of this project could find out for itself.
-    workspace.write("NoRuntime/Source.cs", &handed_down);
-    for _ in 0..2 {
+    let by_default = format!(
+        "[Weft.AspectDefaults(Inherit = true)] {internal} public interface IAdmin {{ void Wipe([Hidden] int id); }}"
+    );
+    // The second build finds the assembly up to date.
+    for source in [Some(&handed_down), None, Some(&by_default)] {
+        source.inspect(|it| _ = workspace.write("NoRuntime/Source.cs", it));
         let built = workspace.dotnet(&["build", "NoRuntime", "-p:TreatWarningsAsErrors=true"]);
         built.exits_with(1).says("error WEFT8012: IAdmin hands down an aspect");
     }

@@ -64,6 +64,7 @@ pub fn advise_fields<'r>(
             is_in_aspect,
             end_of_base_call: base_call.flatten().unwrap_or(0),
             follower: OnceCell::new(),
+            binds_members: OnceCell::new(),
             edits: Edits::default(),
         };
         rewriter.rewrite(&places, &mut gates)?;
@@ -98,6 +99,8 @@ struct Rewriter<'a, 'r> {
     /// Zero unless the method is a class's constructor.
     end_of_base_call: usize,
     follower: OnceCell<Follower>,
+    /// Whether an expression tree here assigns to members.
+    binds_members: OnceCell<bool>,
     edits: Edits,
 }
 
@@ -333,6 +336,7 @@ impl<'r> Rewriter<'_, 'r> {
 
     /// That of the nearest statement before the item. `None` without symbols.
     fn line(&self, position: usize) -> Option<Location> {
+        self.module.symbols()?;
         let span = self.body.items[..position].iter().rev().find_map(|item| match item {
             Item::Source(span) if !span.is_hidden() => Some(*span),
             _ => None,
@@ -363,7 +367,12 @@ impl<'r> Rewriter<'_, 'r> {
             })
         };
         let kinds = [Kind::OnGet, Kind::OnValue];
-        let kinds = &kinds[..if self.body.instructions().any(binds) { 2 } else { 1 }];
+        let kinds =
+            &kinds[..if *self.binds_members.get_or_init(|| self.body.instructions().any(binds)) {
+                2
+            } else {
+                1
+            }];
         self.warn(access, kinds, "an expression tree uses the field by reflection, where no advice runs; make it a property");
     }
 
