@@ -1,17 +1,23 @@
-// Prints a table of milliseconds: the persistence manager beside hand-written ADO.NET, on a SQLite file.
+// Prints a table of milliseconds: the persistence manager beside hand-written ADO.NET, on a SQLite file and on the PostgreSQL
+// server that the PG variables name.
 using System.Data.Common;
+using System.Data.Odbc;
 using System.Diagnostics;
 using System.Runtime.InteropServices;
 using Mono.Data.Sqlite;
 using Weft.Persistence;
 
 const int Many = 100_000;
+const int Remote = 5000;
+const int Queries = 20_000;
 const int Rounds = 7;
 NativeLibrary.SetDllImportResolver(typeof(SqliteConnection).Assembly, (_, _, _) => NativeLibrary.Load("libsqlite3.so.0"));
 
 Console.WriteLine("| Work | Compared with | That | This | Ratio |\n|---|---|--:|--:|--:|");
 Compare("Insert 100,000 objects | hand-written", () => Measure(0, InsertByHand), () => Measure(0, it => Insert(it, Many)));
 Compare("Load 100,000 objects | hand-written", () => Measure(Many, LoadByHand), () => Measure(Many, it => Open(it).Query<Item>().ToList()));
+Compare("Insert 5,000 objects, PostgreSQL | hand-batched", () => OnPostgreSql(InsertInBatches), () => OnPostgreSql(it => Insert(it, Remote)));
+Compare("Query one object, 20,000 times | hand-written", () => Measure(Queries, QueryByHand), () => Measure(Queries, QueryEach));
 Compare("Save one change among 100,000 | among 100", () => SaveOne(100, _ => 0), () => SaveOne(Many, _ => 0));
 Compare("The same, each embedded class and IList read | among 100", () => SaveOne(100, Reporting), () => SaveOne(Many, Reporting));
 Compare("The same, each List read | among 100", () => SaveOne(100, it => it.Spares.Count), () => SaveOne(Many, it => it.Spares.Count));
@@ -66,7 +72,19 @@ static double OnDatabase(int rows, Func<DbConnection, double> measure)
     return result;
 }
 
-static PersistenceManager Open(DbConnection connection) => new(connection, SqlDialect.Sqlite);
+static double OnPostgreSql(Action<DbConnection> work)
+{
+    static string? Setting(string name) => Environment.GetEnvironmentVariable("PG" + name);
+    using var connection = new OdbcConnection(
+        $"Driver={{PostgreSQL Unicode}};Server={Setting("HOST")};Port={Setting("PORT")};Database={Setting("DATABASE")};Uid={Setting("USER")}");
+    connection.Open();
+    Open(connection).CreateSchema(typeof(Item).Assembly);
+    using var clear = new OdbcCommand("TRUNCATE \"Item\" CASCADE", connection);
+    clear.ExecuteNonQuery();
+    return Time(() => work(connection));
+}
+
+static PersistenceManager Open(DbConnection connection) => new(connection, connection is OdbcConnection ? SqlDialect.PostgreSql : SqlDialect.Sqlite);
 
 static IEnumerable<Item> Items(int count) =>
     Enumerable.Range(0, count).Select(index => new Item { Name = $"item {index}", Count = index, Weight = index / 8.0 });
@@ -109,8 +127,64 @@ static void LoadByHand(DbConnection connection)
     var items = new List<(Item Item, long Version)>();
     while (reader.Read())
     {
-        var item = new Item { Id = reader.GetInt64(0), Name = reader.GetString(1), Count = reader.GetInt32(2), Weight = reader.GetDouble(3) };
-        items.Add((item, reader.GetInt64(4)));
+        items.Add(ReadItem(reader));
+    }
+}
+
+static (Item Item, long Version) ReadItem(DbDataReader reader) =>
+    (new Item { Id = reader.GetInt64(0), Name = reader.GetString(1), Count = reader.GetInt32(2), Weight = reader.GetDouble(3) }, reader.GetInt64(4));
+
+static void InsertInBatches(DbConnection connection)
+{
+    const int Rows = 250;
+    using DbTransaction transaction = connection.BeginTransaction();
+    using DbCommand command = connection.CreateCommand();
+    command.Transaction = transaction;
+    command.CommandText = "INSERT INTO \"Item\" (\"RowVersion\", \"Name\", \"Count\", \"Weight\") VALUES " +
+        string.Join(", ", Enumerable.Repeat("(0, ?, ?, ?)", Rows)) + " RETURNING \"Id\"";
+    OdbcParameter[] values = [.. Enumerable.Range(0, 3 * Rows).Select(_ => new OdbcParameter())];
+    command.Parameters.AddRange(values);
+    foreach (Item[] items in Items(Remote).Chunk(Rows))
+    {
+        foreach ((int row, Item item) in items.Index())
+        {
+            (values[3 * row].Value, values[(3 * row) + 1].Value, values[(3 * row) + 2].Value) = (item.Name, item.Count, item.Weight);
+        }
+
+        using DbDataReader reader = command.ExecuteReader();
+        for (int row = 0; reader.Read(); row++)
+        {
+            items[row].Id = reader.GetInt64(0);
+        }
+    }
+
+    transaction.Commit();
+}
+
+static void QueryEach(DbConnection connection)
+{
+    using PersistenceManager manager = Open(connection);
+    for (long id = 1; id <= Queries; id++)
+    {
+        _ = manager.Query<Item>(item => item.Id == id).ToList()[0];
+    }
+}
+
+static void QueryByHand(DbConnection connection)
+{
+    using DbCommand command = connection.CreateCommand();
+    command.CommandText = "SELECT Id, Name, Count, Weight, RowVersion FROM Item WHERE Id = @id";
+    SqliteParameter key = new("@id");
+    command.Parameters.Add(key);
+    for (long id = 1; id <= Queries; id++)
+    {
+        key.Value = id;
+        using DbDataReader reader = command.ExecuteReader();
+        var items = new List<(Item Item, long Version)>();
+        while (reader.Read())
+        {
+            items.Add(ReadItem(reader));
+        }
     }
 }
 

@@ -50,7 +50,7 @@ pub enum Part {
 /// No parts stand for all.
 pub fn run(parts: &[Part]) -> Result<()> {
     install::mono()?;
-    install::debian_packages(&["time", "libmono-sqlite4.0-cil", "libsqlite3-0"])?;
+    install::debian_packages(&["time"])?;
     let folder = paths::generated("bench");
     paths::empty_folder(&folder)?;
     let bench = Bench { dotnet: Dotnet::set_up()?, native: native::release()?, folder };
@@ -69,9 +69,8 @@ pub fn run(parts: &[Part]) -> Result<()> {
             Part::FirstBuild => first_build::compare(&bench),
             Part::Scaling => scaling::compare(&bench),
             Part::ViewModels => view_models::compare(&bench),
-            Part::Aspects | Part::Persistence | Part::Setters => {
-                bench.run_program(&format!("{part:?}"))
-            }
+            Part::Persistence => bench.run_with_databases("Persistence"),
+            Part::Aspects | Part::Setters => bench.run_program(&format!("{part:?}")),
         })?;
         println!("{table}");
     }
@@ -108,14 +107,27 @@ impl Bench {
         self.dotnet.dotnet()?.arg(self.build_program(name)?).read()
     }
 
+    /// Debian's `pg_virtualenv` gives the program a PostgreSQL server of its own, and prints that it does.
+    fn run_with_databases(&self, name: &str) -> Result<String> {
+        let odbc = format!("-property:WEFT_ODBC={}", install::databases()?);
+        let program = self.build_program_with(name, &[&odbc])?;
+        let mut run = self.dotnet.command("pg_virtualenv")?;
+        let printed = run.args(["-t", "dotnet", program.as_str()]).read()?;
+        Ok(printed.lines().filter(|line| line.starts_with('|')).collect::<Vec<_>>().join("\n"))
+    }
+
     /// Builds a program of tests/benchmarks from the packages.
     fn build_program(&self, name: &str) -> Result<Utf8PathBuf> {
+        self.build_program_with(name, &[])
+    }
+
+    fn build_program_with(&self, name: &str, options: &[&str]) -> Result<Utf8PathBuf> {
         let mut build = self.dotnet.dotnet()?;
         build
             .args(["build", &format!("tests/benchmarks/{name}"), "--configuration", "Release"])
             .args(QUIET_BUILD);
         build.args(["--disable-build-servers", "--artifacts-path", self.folder.as_str()]);
-        build.arg("--source").arg(Feed::current().folder).read()?;
+        build.args(options).arg("--source").arg(Feed::current().folder).read()?;
         Ok(self.folder.join(format!("bin/{name}/release/{name}.dll")))
     }
 

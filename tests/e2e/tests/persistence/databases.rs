@@ -1,9 +1,9 @@
-//! The same checks on SQLite and on PostgreSQL.
+//! The same checks on SQLite, PostgreSQL and MariaDB.
 
 use serde_json::{Value, json};
 use weft_e2e::{
-    Assembly, Change, Compile, Configuration, Framework, PostgreSql, Run, Scratch, fixture_text,
-    judge, mono_tool, repository, require, weft_runtime, write,
+    Assembly, Change, Compile, Configuration, Database, Framework, MariaDb, PostgreSql, Run,
+    Scratch, fixture_text, judge, mono_tool, repository, require, weft_runtime, write,
 };
 
 use crate::{MAPPING, enhance};
@@ -11,7 +11,12 @@ use crate::{MAPPING, enhance};
 const ALL_CHECKS: &str = "122 checks\n";
 
 fn checks(framework: Framework) -> Compile {
-    let checks = Compile::fixture("persistence/Checks.cs").framework(framework);
+    edited_checks(framework, |source| source)
+}
+
+fn edited_checks(framework: Framework, edit: fn(String) -> String) -> Compile {
+    let source = |name| edit(fixture_text(&format!("persistence/{name}")));
+    let checks = Compile::source("Checks.cs", source("Checks.cs")).framework(framework);
     let sources = [
         "Model.cs",
         "CornerModel.cs",
@@ -23,11 +28,13 @@ fn checks(framework: Framework) -> Compile {
         "Costs.cs",
         "Upgrades.cs",
         "Polyfills.cs",
+        "Transactions.cs",
+        "Awaiting.cs",
+        "Batches.cs",
+        "MariaDb.cs",
     ];
-    let add = |checks: Compile, name| {
-        checks.and_source(name, fixture_text(&format!("persistence/{name}")))
-    };
-    sources.into_iter().fold(checks, add).with_databases()
+    let checks = sources.into_iter().fold(checks, |it, name| it.and_source(name, source(name)));
+    checks.and_source("Spy.cs", fixture_text("persistence/Spy.cs")).with_databases()
 }
 
 fn enhanced(program: Compile, fields: Value) -> Assembly {
@@ -251,17 +258,70 @@ fn a_traced_advised_obfuscated_and_signed_build_shares_its_database_with_a_plain
     passes_on_sqlite(&everything, &enhanced(checks(Framework::Net10), json!({})));
 }
 
+/// What each part of the checks prints in an empty database of each kind.
+fn printed_on_all(program: &Assembly, part: &str) -> [String; 3] {
+    Database::all().map(|it| printed(program, &[it.name(), &it.address(), part], "mono"))
+}
+
+/// The same with the stand-ins for Microsoft.Data.Sqlite and Npgsql.
+fn printed_on_stand_ins(program: &Assembly, part: &str) -> [String; 2] {
+    let (folder, server) = (Scratch::new(), PostgreSql::start());
+    [["sqlite", folder.join("shop.db").as_str()], ["postgresql", &server.native_connection()]]
+        .map(|[name, address]| printed(program, &[name, address, part], "native"))
+}
+
+fn counts<const N: usize>(checks: [u32; N]) -> [String; N] {
+    checks.map(|count| format!("{count} checks\n"))
+}
+
 #[test]
-fn every_database_answers() {
+fn mariadb() {
+    require!(Dotnet, Sqlite, MariaDb, Odbc);
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    passes(&program, &program, "mariadb", &MariaDb::start().connection());
+    let run = |part| printed(&program, &["mariadb", &MariaDb::start().connection(), part], "");
+    assert_eq!(["values", "deletes"].map(run), counts([0, 0]));
+}
+
+#[test]
+fn saves_join_the_callers_transaction_and_notice_its_rollback() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
-    let program = r#"
-        using var connection = Connections.To(Connections.DialectOf(args[0]), args[1]);
-        connection.Open();
-        using var command = connection.CreateCommand();
-        command.CommandText = "SELECT 'Zoë 😀'";
-        Console.Write(command.ExecuteScalar());"#;
-    let program = Compile::source("Program.cs", program).with_databases().build();
-    for database in weft_e2e::Database::all() {
-        assert_eq!(database.command(&program).run().success().stdout, "Zoë 😀");
-    }
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    assert_eq!(printed_on_all(&program, "transactions"), counts([44, 42, 42]));
+    assert_eq!(printed_on_stand_ins(&program, "transactions"), counts([45, 42]));
+}
+
+#[test]
+fn many_rows_are_written_by_few_commands() {
+    require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    assert_eq!(printed_on_all(&program, "batches"), counts([24; 3]));
+    assert_eq!(printed_on_stand_ins(&program, "batches"), counts([24; 2]));
+}
+
+#[test]
+fn cancelling_at_any_call_leaves_objects_and_rows_as_they_were() {
+    require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
+    let program = enhanced(checks(Framework::Net10), json!({}));
+    assert_eq!(printed_on_all(&program, "awaiting"), counts([18, 20, 18]));
+}
+
+#[test]
+fn the_asynchronous_methods_pass_the_same_checks_and_never_block() {
+    require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
+    let awaited = |source: String| {
+        let calls = [
+            (".Save(", ".SaveAwaited("),
+            (".Save)", ".SaveAwaited)"),
+            (".Refresh(", ".RefreshAwaited("),
+            (".Find<", ".FindAwaited<"),
+            (".CreateSchema(", ".CreateSchemaAwaited("),
+            ("Connections.To(", "Spy.To("),
+        ];
+        calls.iter().fold(source, |source, (call, other)| source.replace(call, other))
+    };
+    let program = enhanced(edited_checks(Framework::Net10, awaited), json!({}));
+    assert_eq!(printed_on_all(&program, "write"), [ALL_CHECKS; 3]);
+    assert_eq!(printed_on_all(&program, "deletes"), counts([148, 62, 0]));
+    assert_eq!(printed(&program, &["sqlite", ":memory:", "values"], "mono"), "161 checks\n");
 }
