@@ -24,6 +24,8 @@ public readonly struct ObjectId : IEquatable<ObjectId>
 
     internal bool IsEmpty => other is null;
 
+    internal bool IsSmallInteger => other == IsInteger && integer == (int)integer;
+
     /// <summary>Zero for any other kind of key.</summary>
     internal long Integer => integer;
 

@@ -24,6 +24,12 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
     public async Task Run(IEnumerable<ObjectState> states)
     {
         List<ObjectState> ordered = Dependencies.TargetsFirst(states, NewTarget);
+        if (plan.Targets.Keys.Any(change => change.Reference.IsRequired))
+        {
+            // A cycle must be opened where a reference can be null for the time being.
+            ordered = Dependencies.TargetsFirst(ordered, (source, reference) => reference.IsRequired ? NewTarget(source, reference) : null);
+        }
+
         if (batching.IsAllowed)
         {
             ordered = Dependencies.ByTable(ordered, NewTarget, batching);
@@ -31,7 +37,13 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
 
         for (int next = 0; next < ordered.Count;)
         {
+            int known = cyclic.Count;
             next = Gather(ordered, next);
+            for (; known < cyclic.Count; known++)
+            {
+                await CheckCanWait(cyclic[known].Reference);
+            }
+
             await Flush();
         }
 
@@ -43,6 +55,16 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
 
     private ObjectState? NewTarget(ObjectState source, Reference reference) =>
         plan.TargetOf(source, reference) is { IsNew: true } target ? target : null;
+
+    private async Task CheckCanWait(Reference reference)
+    {
+        if (reference.IsRequired && !await plan.Rules.IsNullable(reference.Column, mode))
+        {
+            throw new PersistenceException(
+                $"New objects refer to each other in a cycle through {reference.Path}, whose column is NOT NULL, so none can be " +
+                "inserted first. Nothing was saved. Make a reference in the cycle nullable.");
+        }
+    }
 
     /// <summary>Fills a batch, and returns the place of the first object that must wait for the next.</summary>
     private int Gather(List<ObjectState> states, int start)
@@ -85,6 +107,17 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
     {
         (ClassMap map, Table table) = (state.Class, state.Class.Table);
         object?[] row = state.Tracker.ScratchRow(table.Columns.Count);
+        if (batchKind.HasKey)
+        {
+            counter = own.IsEmpty ? (table, counter.Key + 1) : default;
+            SetKey(state, own.IsEmpty ? counter.Key : own);
+            row[table.Key.Ordinal] = state.Key.Value;
+        }
+        else
+        {
+            waiting.Add(state);
+        }
+
         foreach (DataMember member in map.Data)
         {
             member.Flatten(state.Read(member), row);
@@ -103,17 +136,6 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
         if (table.Tag is Column tag)
         {
             row[tag.Ordinal] = map.Tag;
-        }
-
-        if (batchKind.HasKey)
-        {
-            counter = own.IsEmpty ? (table, counter.Key + 1) : default;
-            SetKey(state, own.IsEmpty ? counter.Key : own);
-            row[table.Key.Ordinal] = state.Key.Value;
-        }
-        else
-        {
-            waiting.Add(state);
         }
 
         batch!.Add(row);

@@ -84,7 +84,9 @@ internal sealed class Save(Tracker tracker, Mode mode)
 
     private async Task LearnTables()
     {
-        foreach (SqlTable table in Tables().SelectMany(table => table.WithLinks))
+        IEnumerable<LinkSide?> links = plan.Lists.Select(change => change.List.Link)
+            .Concat(plan.Doomed.Select(state => state.Class.Table).Distinct().SelectMany(table => table.Links));
+        foreach (SqlTable table in links.OfType<LinkSide>().Select(link => link.Table).Distinct().Concat(Tables()))
         {
             await database.Catalog.ReadyToWrite(table, mode);
         }

@@ -167,21 +167,19 @@ internal sealed class Catalog(Database database)
         return hasRow;
     }
 
-    /// <summary>Asks ahead all that writing the table's values would, so that a save need not be composed.</summary>
+    /// <summary>Checks the table, and for a save that must not block, asks ahead all that writing its values would.</summary>
     public async Task ReadyToWrite(SqlTable table, Mode mode)
     {
-        if (writable.Contains(table))
+        if (!writable.Contains(table))
         {
-            return;
+            await database.Dialect.CheckCanSave(database, table, mode);
+            writable.Add(table);
         }
 
-        await database.Dialect.CheckCanSave(database, table, mode);
-        if (table.Columns.Exists(database.Dialect.AsksAbout))
+        if (mode.IsAsync && table.Columns.Exists(database.Dialect.AsksAbout))
         {
             await Columns(table, mode);
         }
-
-        writable.Add(table);
     }
 
     /// <summary>Empty if there is no such table.</summary>

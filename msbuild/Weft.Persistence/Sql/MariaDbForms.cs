@@ -3,7 +3,7 @@ using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence.Sql;
 
-// All but bytes is selected as text. Providers would make a Guid of any char(36) and a bool of any tinyint(1), as their options say.
+// All but bytes and floating-point numbers is selected as text. Providers would make a Guid of any char(36) and a bool of any tinyint(1), as their options say.
 
 internal class MariaDbForm(Column column) : ColumnForm(column)
 {
@@ -14,9 +14,9 @@ internal class MariaDbForm(Column column) : ColumnForm(column)
     {
         ValueKind.Bytes => name,
 
-        // The sums turn a bit into its number, and give a float all of its digits.
+        // The sums turn a bit into its number, and give a float all of its digits. MySQL would cut the text of a long double short.
         ValueKind.Boolean => $"CAST({name} + 0 AS char)",
-        ValueKind.Single or ValueKind.Double => $"CAST({name} + 0e0 AS char)",
+        ValueKind.Single or ValueKind.Double => $"({name} + 0e0)",
         _ => $"CAST({name} AS char)",
     };
 

@@ -7,6 +7,8 @@ namespace Weft.Persistence.Sql;
 /// <summary>The current row of a query, as values of the mapped types.</summary>
 internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog catalog)
 {
+    private readonly bool hasNumbers = dialect.SelectsNumbers;
+
     /// <summary>A value that is selected as text, and is never NULL.</summary>
     public string Text(int ordinal) => (string)reader.GetValue(ordinal);
 
@@ -34,7 +36,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
         try
         {
             // Some providers would turn any text or fraction into an integer.
-            bool isInteger = column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
+            bool isInteger = hasNumbers && column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
             value = isInteger ? reader.GetInt64(column.Ordinal) : 0;
             return isInteger && (column.Code == TypeCode.Int64 || value == (int)value);
         }
@@ -54,7 +56,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
     {
         try
         {
-            return dialect.SelectsNumbers ? reader.GetInt64(column.Ordinal) : ReadVersionStrictly(column);
+            return hasNumbers ? reader.GetInt64(column.Ordinal) : ReadVersionStrictly(column);
         }
         catch (InvalidCastException)
         {
@@ -69,7 +71,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
     {
         try
         {
-            bool isDouble = reader.GetFieldType(column.Ordinal) == typeof(double);
+            bool isDouble = hasNumbers && reader.GetFieldType(column.Ordinal) == typeof(double);
             value = isDouble ? reader.GetDouble(column.Ordinal) : 0;
             return isDouble;
         }

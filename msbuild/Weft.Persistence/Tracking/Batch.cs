@@ -40,7 +40,7 @@ internal sealed class Batch : ObjectState
 
         Count++;
         rows[row] = (target, (int)key.Integer, (int)version);
-        if (key == rows[row].Key && version == rows[row].Version)
+        if (key.IsSmallInteger && version == (int)version)
         {
             target.State = this;
         }

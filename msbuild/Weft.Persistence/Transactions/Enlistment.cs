@@ -27,6 +27,8 @@ internal sealed class Enlistment : IPromotableSinglePhaseNotification
 
     public bool HasEnded => hasEnded;
 
+    public bool IsCommitted { get; private set; }
+
     /// <summary>A scope that times out ends on another thread, which must leave the connection alone during a save.</summary>
     public bool IsWriting
     {
@@ -54,7 +56,11 @@ internal sealed class Enlistment : IPromotableSinglePhaseNotification
             enlistment.Local = await database.Provider.Begin(connection, database.Dialect.LevelFor(scope.IsolationLevel), mode.Uncancelled);
         }
 
-        scope.TransactionCompleted += (_, _) => enlistment.hasEnded = true;
+        scope.TransactionCompleted += (_, outcome) =>
+        {
+            enlistment.IsCommitted = outcome.Transaction.TransactionInformation.Status == TransactionStatus.Committed;
+            enlistment.hasEnded = true;
+        };
         return enlistment;
     }
 

@@ -12,6 +12,16 @@ internal sealed class SaveMark(int number, Func<bool> hasEnded)
 
     /// <summary>What to do if it turns out to be rolled back. Null once its outcome is known.</summary>
     public Action? Undo { get; set; }
+
+    public void Settle(bool isCommitted)
+    {
+        if (!isCommitted)
+        {
+            Undo?.Invoke();
+        }
+
+        Undo = null;
+    }
 }
 
 /// <summary>
@@ -23,6 +33,7 @@ internal sealed class SaveMarks
     private static int lastNumber = Guid.NewGuid().GetHashCode();
 
     private readonly List<SaveMark> open = [];
+    private readonly Stack<(SaveMark Mark, Enlistment Enlistment)> unwritten = new();
 
     public async Task<SaveMark> Add(Database database, Func<bool> hasEnded, Mode mode)
     {
@@ -33,9 +44,22 @@ internal sealed class SaveMarks
         return mark;
     }
 
+    /// <summary>MySQL allows no temporary table in a distributed transaction, so there the scope's outcome must do.</summary>
+    public SaveMark AddUnwritten(Enlistment enlistment)
+    {
+        unwritten.Push((new SaveMark(0, () => enlistment.HasEnded), enlistment));
+        return unwritten.Peek().Mark;
+    }
+
     /// <summary>Undoes the saves that the database no longer has. It must come before each <see cref="Add"/>.</summary>
     public async Task Review(Database database, Mode mode)
     {
+        while (unwritten.Count > 0 && unwritten.Peek().Mark.HasEnded)
+        {
+            (SaveMark mark, Enlistment enlistment) = unwritten.Pop();
+            mark.Settle(enlistment.IsCommitted);
+        }
+
         if (open.Count == 0)
         {
             return;
@@ -44,13 +68,12 @@ internal sealed class SaveMarks
         int standing = await database.Dialect.ReadMark(database, mode);
         for (int last = open.Count - 1; last >= 0 && open[last].Number != standing; last--)
         {
-            open[last].Undo?.Invoke();
-            open[last].Undo = null;
+            open[last].Settle(isCommitted: false);
             open.RemoveAt(last);
         }
 
         List<SaveMark> committed = [.. open.TakeWhile(mark => mark.HasEnded)];
-        committed.ForEach(mark => mark.Undo = null);
+        committed.ForEach(mark => mark.Settle(isCommitted: true));
         open.RemoveRange(0, committed.Count);
     }
 }

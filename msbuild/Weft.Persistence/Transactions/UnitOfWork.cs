@@ -96,6 +96,12 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
     {
         database.CheckOpen();
         (DbTransaction? callers, Enlistment? enlisted) = (Given, Enlisted);
+        if (callers is null && enlisted is null && Transaction.Current is not null)
+        {
+            // It has timed out since it was joined.
+            throw new TransactionAbortedException();
+        }
+
         IsWriting = true;
         enlisted?.IsWriting = true;
         try
@@ -182,12 +188,15 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
         try
         {
             await work();
-            SaveMark mark = await Marks.Add(database, hasEnded, mode);
+            SaveMark mark = given is null && Enlisted is { Local: null } distributed && database.Dialect is MariaDbDialect
+                ? Marks.AddUnwritten(distributed)
+                : await Marks.Add(database, hasEnded, mode);
             await database.ExecuteOnce("RELEASE " + Savepoint, mode.Uncancelled);
             return mark;
         }
         catch
         {
+            hasLostOneEnded = hasEnded;
             bool isUndone = Enlisted is not { HasEnded: true } && await TryToUndo(async () =>
             {
                 await database.ExecuteOnce("ROLLBACK TO " + Savepoint, mode.Uncancelled);

@@ -280,14 +280,14 @@ fn mariadb() {
     let program = enhanced(checks(Framework::Net10), json!({}));
     passes(&program, &program, "mariadb", &MariaDb::start().connection());
     let run = |part| printed(&program, &["mariadb", &MariaDb::start().connection(), part], "");
-    assert_eq!(["values", "deletes"].map(run), counts([0, 0]));
+    assert_eq!(["values", "deletes"].map(run), counts([114, 60]));
 }
 
 #[test]
 fn saves_join_the_callers_transaction_and_notice_its_rollback() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
     let program = enhanced(checks(Framework::Net10), json!({}));
-    assert_eq!(printed_on_all(&program, "transactions"), counts([44, 42, 42]));
+    assert_eq!(printed_on_all(&program, "transactions"), counts([44, 42, 44]));
     assert_eq!(printed_on_stand_ins(&program, "transactions"), counts([45, 42]));
 }
 
@@ -295,8 +295,8 @@ fn saves_join_the_callers_transaction_and_notice_its_rollback() {
 fn many_rows_are_written_by_few_commands() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
     let program = enhanced(checks(Framework::Net10), json!({}));
-    assert_eq!(printed_on_all(&program, "batches"), counts([24; 3]));
-    assert_eq!(printed_on_stand_ins(&program, "batches"), counts([24; 2]));
+    assert_eq!(printed_on_all(&program, "batches"), counts([27; 3]));
+    assert_eq!(printed_on_stand_ins(&program, "batches"), counts([27; 2]));
 }
 
 #[test]
@@ -322,6 +322,6 @@ fn the_asynchronous_methods_pass_the_same_checks_and_never_block() {
     };
     let program = enhanced(edited_checks(Framework::Net10, awaited), json!({}));
     assert_eq!(printed_on_all(&program, "write"), [ALL_CHECKS; 3]);
-    assert_eq!(printed_on_all(&program, "deletes"), counts([148, 62, 0]));
+    assert_eq!(printed_on_all(&program, "deletes"), counts([148, 62, 60]));
     assert_eq!(printed(&program, &["sqlite", ":memory:", "values"], "mono"), "161 checks\n");
 }
