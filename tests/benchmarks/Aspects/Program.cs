@@ -7,9 +7,17 @@ var work = new Work();
 Console.WriteLine("| Advice | Method | By hand | Woven | Ratio |\n|---|---|--:|--:|--:|");
 Compare<BoundaryByHand, BoundaryWoven>("Static boundary | not generic");
 Compare<AroundByHand, AroundWoven>("Pass-through around | not generic");
-Compare<ParameterByHand, ParameterWoven>("Value check | on a parameter");
-Compare<PropertyByHand, PropertyWoven>("Value check | on a property");
-Compare<FieldByHand, FieldWoven>("Value check | on a field");
+
+// Where the JIT puts a method moves its time by a cycle or two. Each struct gives the same code another place.
+Func<double>[][] copies =
+[
+    Copy<byte>(), Copy<sbyte>(), Copy<short>(), Copy<ushort>(), Copy<int>(), Copy<uint>(), Copy<long>(), Copy<ulong>(),
+];
+foreach ((int row, string place) in ((string[])["parameter", "property", "field"]).Index())
+{
+    Report($"Value check | on a {place}", [.. copies.Select(it => it[2 * row])], [.. copies.Select(it => it[(2 * row) + 1])]);
+}
+
 Compare<GenericBoundaryByHand<int>, GenericBoundaryWoven<int>>("Static boundary | generic over `int`");
 Compare<GenericAroundByHand<int>, GenericAroundWoven<int>>("Pass-through around | generic over `int`");
 Compare<GenericBoundaryByHand<string>, GenericBoundaryWoven<string>>("Static boundary | generic over `string`");
@@ -19,18 +27,27 @@ Compare<GenericAroundByHand<string>, GenericAroundUncopied<string>>("The same, w
 
 void Compare<THand, TWoven>(string name)
     where THand : struct, ICase
-    where TWoven : struct, ICase
+    where TWoven : struct, ICase => Report(name, [() => Measure<THand>(work)], [() => Measure<TWoven>(work)]);
+
+Func<double>[] Copy<T>() =>
+[
+    () => Measure<Values<T>.OfParameterByHand>(work), () => Measure<Values<T>.OfParameterWoven>(work),
+    () => Measure<Values<T>.OfPropertyByHand>(work), () => Measure<Values<T>.OfPropertyWoven>(work),
+    () => Measure<Values<T>.OfFieldByHand>(work), () => Measure<Values<T>.OfFieldWoven>(work),
+];
+
+static void Report(string name, Func<double>[] byHand, Func<double>[] byWeft)
 {
     // In turns, so that a busy moment hits both. The first rounds let the JIT reach its best code.
     (double hand, double woven) = (double.MaxValue, double.MaxValue);
     for (int round = 0; round < 400; round++)
     {
-        hand = Math.Min(hand, Measure<THand>(work));
-        woven = Math.Min(woven, Measure<TWoven>(work));
+        hand = Math.Min(hand, byHand.Min(measure => measure()));
+        woven = Math.Min(woven, byWeft.Min(measure => measure()));
     }
 
     long allocated = GC.GetAllocatedBytesForCurrentThread();
-    Measure<TWoven>(work);
+    byWeft[0]();
     if (GC.GetAllocatedBytesForCurrentThread() != allocated)
     {
         throw new InvalidOperationException($"{name} allocates.");
@@ -61,12 +78,6 @@ internal struct BoundaryByHand : ICase { public readonly void Call(Work work, in
 internal struct BoundaryWoven : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven(n, 1); }
 internal struct AroundByHand : ICase { public readonly void Call(Work work, int n) => work.AroundByHand(n, 1); }
 internal struct AroundWoven : ICase { public readonly void Call(Work work, int n) => work.AroundWoven(n, 1); }
-internal struct ParameterByHand : ICase { public readonly void Call(Work work, int n) => work.ParameterByHand(n); }
-internal struct ParameterWoven : ICase { public readonly void Call(Work work, int n) => work.ParameterWoven(n); }
-internal struct PropertyByHand : ICase { public readonly void Call(Work work, int n) => work.PropertyByHand = n; }
-internal struct PropertyWoven : ICase { public readonly void Call(Work work, int n) => work.PropertyWoven = n; }
-internal struct FieldByHand : ICase { public readonly void Call(Work work, int n) => work.FieldByHand(n); }
-internal struct FieldWoven : ICase { public readonly void Call(Work work, int n) => work.FieldWoven(n); }
 internal struct GenericBoundaryByHand<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryByHand<T>(default); }
 internal struct GenericBoundaryWoven<T> : ICase { public readonly void Call(Work work, int n) => work.BoundaryWoven<T>(default); }
 internal struct GenericAroundByHand<T> : ICase { public readonly void Call(Work work, int n) => work.AroundByHand<T>(default); }
@@ -74,7 +85,7 @@ internal struct GenericAroundWoven<T> : ICase { public readonly void Call(Work w
 internal struct GenericAroundStateful<T> : ICase { public readonly void Call(Work work, int n) => work.AroundStateful<T>(default); }
 internal struct GenericAroundUncopied<T> : ICase { public readonly void Call(Work work, int n) => work.AroundUncopied<T>(default); }
 
-internal sealed partial class Work
+internal sealed class Work
 {
     private const MethodImplOptions Called = MethodImplOptions.NoInlining;
     private readonly int offset = Environment.ProcessorCount;

@@ -2,9 +2,12 @@ using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using Weft;
 
-internal sealed partial class Work
+internal sealed class Values<TCopy>
 {
+    private const MethodImplOptions Called = MethodImplOptions.NoInlining;
     private const int Most = 1_000_000;
+    private static readonly Values<TCopy> Instance = new();
+    private readonly int offset = Environment.ProcessorCount;
 
     private int byHand;
 
@@ -58,6 +61,13 @@ internal sealed partial class Work
             Between.Refuse(name);
         }
     }
+
+    internal struct OfParameterByHand : ICase { public readonly void Call(Work work, int n) => Instance.ParameterByHand(n); }
+    internal struct OfParameterWoven : ICase { public readonly void Call(Work work, int n) => Instance.ParameterWoven(n); }
+    internal struct OfPropertyByHand : ICase { public readonly void Call(Work work, int n) => Instance.PropertyByHand = n; }
+    internal struct OfPropertyWoven : ICase { public readonly void Call(Work work, int n) => Instance.PropertyWoven = n; }
+    internal struct OfFieldByHand : ICase { public readonly void Call(Work work, int n) => Instance.FieldByHand(n); }
+    internal struct OfFieldWoven : ICase { public readonly void Call(Work work, int n) => Instance.FieldWoven(n); }
 }
 
 internal sealed class Between(int least, int most) : AspectAttribute

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use weft_model::attribute::Value;
 use weft_model::flags::{method, param};
-use weft_model::{Definition, Module, ParamId, Token, Unresolved, rows};
+use weft_model::{Definition, MethodId, Module, ParamId, Token, Unresolved, rows};
 use weft_toolkit::source::{Annotation, Nullability};
 use weft_toolkit::types::{Instance, MethodDefinition, Parameter, Signature, Type, Types};
 use weft_toolkit::wrap::Point;
@@ -152,6 +152,8 @@ pub(super) struct Advice<'r> {
     pub call: Option<CallParameter<'r>>,
     /// How the edited module calls it.
     pub token: OnceCell<Token>,
+    /// Its copy that takes the aspect's fields as [constants](super::constants), if it can have one.
+    pub taking_constants: OnceCell<Option<MethodId>>,
 }
 
 impl<'r> Advice<'r> {
@@ -204,6 +206,7 @@ impl<'r> Advice<'r> {
             inputs,
             call: call.filter(|_| kind == Kind::Around),
             token: OnceCell::new(),
+            taking_constants: OnceCell::new(),
         })
     }
 

@@ -46,6 +46,8 @@ pub(super) struct Outcome {
     pub shared_instance: OnceCell<Option<FieldId>>,
     /// For advice on values, the field with the instance that all code of one member shares.
     pub instances: RefCell<FxHashMap<Token, FieldId>>,
+    /// By advice, the method that passes it the [constants](super::constants) of this use.
+    pub entrances: RefCell<FxHashMap<MethodId, MethodId>>,
 }
 
 /// The furthest that an application has come with any method.

@@ -8,9 +8,10 @@ use weft_toolkit::types::{Index, Type};
 use weft_toolkit::wrap::{Place, Site, services};
 
 use super::advice::{Binding, Input, Passing};
+use super::application::Application;
 use super::around::Proceeding;
-use super::aspect::Aspect;
 use super::binder::{Feed, Invocation, Origin, TUPLE_ITEMS};
+use super::constants;
 use super::creation::Creation;
 use super::literal::Literal;
 use super::member::{Member, Reach};
@@ -21,7 +22,7 @@ use super::targets::Target;
 pub(super) struct Invoker<'a, 'r> {
     pub index: &'a Index<'r>,
     pub target: &'a Target<'r>,
-    pub aspect: &'a Aspect<'r>,
+    pub application: &'a Application<'r>,
     pub statics: Statics,
     pub state: Option<Place>,
     /// For around advice.
@@ -58,6 +59,8 @@ impl<'r> Invoker<'_, 'r> {
             None => index.importer(site.module).method(advice.method, &advice.owner)?,
         };
         advice.token.get_or_init(|| callee);
+        callee = constants::entrance(site.module, index.references, self.application, advice)?
+            .unwrap_or(callee);
         if !invocation.type_arguments.is_empty() {
             let arguments = invocation.type_arguments.iter().map(|it| self.in_terms_of(site, it));
             let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
@@ -176,13 +179,13 @@ impl<'r> Invoker<'_, 'r> {
     ) -> Result<(), Failure> {
         let of = self.in_terms_of(site, &input.of.instantiate(&[], type_arguments)?)?;
         if !input.is_optional {
-            for name in [&self.aspect.name, &self.target.name] {
+            for name in [&self.application.aspect.name, &self.target.name] {
                 site.body.emit(Op::Ldstr, site.module.literal(name)?);
             }
         }
         let getter = ("AdvisedServices", if input.is_optional { "Find" } else { "Require" });
         let getter = self.index.importer(site.module).library_method(
-            services(self.aspect.runtime),
+            services(self.application.aspect.runtime),
             getter,
             &[of],
         )?;

@@ -11,6 +11,7 @@ mod aspect;
 mod binder;
 mod choose;
 mod codes;
+mod constants;
 mod constructor;
 mod context;
 mod creation;

@@ -7,8 +7,8 @@ use weft_model::flags::{access, generic_param, method, method_impl, type_def};
 use weft_model::il::{Body, Instruction, Item, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
-    CloneOptions, Cloner, Definition, Home, INJECTED_PREFIX, MethodId, Module, Table, Token,
-    Unresolved,
+    CloneOptions, Cloner, Definition, Home, INJECTED_PREFIX, MethodId, Module, References, Table,
+    Token, Unresolved,
 };
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Access, Index, Type, Types};
@@ -19,7 +19,7 @@ use super::around::Proceeding;
 use super::aspect::has_aspect;
 
 /// In bytes of IL. Longer advice would hardly notice the gain, and its copies would bloat the assembly.
-const LONGEST_ADVICE: usize = 256;
+pub(super) const LONGEST_ADVICE: usize = 256;
 
 /// Around advice as one method calls it.
 pub(super) struct Specialisation<'a, 'r> {
@@ -45,7 +45,12 @@ impl<'r> Specialisation<'_, 'r> {
         let inside: Vec<_> = (0..outside.len() as u32).map(TypeSig::MethodParam).collect();
         let (of_type, of_method) = inside.split_at(module.generic_params(host).count());
         let in_copy = |of: &TypeSig| of.substitute(of_type, of_method);
-        let copy = self.copy(module, self.arguments.iter().map(in_copy).collect())?;
+        let copy = copy_advice(
+            module,
+            self.index.references,
+            self.advice,
+            Some(self.arguments.iter().map(in_copy).collect()),
+        )?;
         let signature =
             MethodSig { generic_count: inside.len() as u32, ..module.method_sig(copy.token())? };
         let (blob, kept) =
@@ -122,27 +127,31 @@ impl<'r> Specialisation<'_, 'r> {
         let access = Access { types, host: self.advice.owner.definition.id };
         Ok(named.iter().flat_map(|it| it.tokens()).all(|it| access.to_type(it)))
     }
+}
 
-    /// It has no generic parameters yet, and is no advice.
-    fn copy(
-        &self,
-        module: &mut Module,
-        method_arguments: Vec<TypeSig>,
-    ) -> Result<MethodId, Failure> {
-        let (original, owner) = (self.advice.method.id, self.advice.owner.definition.id);
-        let options = CloneOptions { method_arguments, ..CloneOptions::default() };
-        let mut cloner = Cloner::new(Home::Own, self.index.references, options);
-        let copy = cloner.declare_with(module, original, Some(owner.token()), |module, part| {
-            let name =
-                part.id().and_then(|it| weft_attribute_name(module, module.attribute_type(it)));
-            part.table() != Some(Table::GenericParam)
-                && name.is_none_or(|it| Kind::named(it).is_none() && !BINDINGS.contains(&it))
-        })?;
-        // Advice that calls itself may do so with other type arguments.
-        cloner.bind(original, original);
-        cloner.finish(module)?;
-        Ok(MethodId::new(copy.row()))
-    }
+/// A copy beside the advice, which is no advice itself. With `method_arguments`, it has no generic parameters yet.
+pub(super) fn copy_advice<'r>(
+    module: &mut Module,
+    references: &'r dyn References,
+    advice: &Advice<'r>,
+    method_arguments: Option<Vec<TypeSig>>,
+) -> Result<MethodId, Failure> {
+    let (original, owner, stays_generic) =
+        (advice.method.id, advice.owner.definition.id, method_arguments.is_none());
+    let options = CloneOptions {
+        method_arguments: method_arguments.unwrap_or_default(),
+        ..CloneOptions::default()
+    };
+    let mut cloner = Cloner::new(Home::Own, references, options);
+    let copy = cloner.declare_with(module, original, Some(owner.token()), |module, part| {
+        let name = part.id().and_then(|it| weft_attribute_name(module, module.attribute_type(it)));
+        (stays_generic || part.table() != Some(Table::GenericParam))
+            && name.is_none_or(|it| Kind::named(it).is_none() && !BINDINGS.contains(&it))
+    })?;
+    // Advice that calls itself may do so with other type arguments.
+    cloner.bind(original, original);
+    cloner.finish(module)?;
+    Ok(MethodId::new(copy.row()))
 }
 
 /// The places among the items of each `constrained.` that, with the next item, calls `Proceed` on a `call`.

@@ -14,6 +14,7 @@ use weft_toolkit::types::Index;
 use weft_toolkit::wrap::{Companion, Site};
 
 use super::application::Application;
+use super::constants;
 use super::creation::Creation;
 use super::immutable::is_immutable;
 use super::plan::Plan;
@@ -102,16 +103,16 @@ fn is_generic(module: &Module, owner: impl Into<Token>) -> bool {
 }
 
 /// Code that serves many instantiations has to call the runtime for a static field of a generic class. So where it makes
-/// no difference, they get one instance, in a class that is not generic.
+/// no difference, they get one instance, in a class that is not generic. Advice on values gets one for its [`constants`].
 fn shared_instance<'r>(
     index: &Index<'r>,
     module: &mut Module,
     advised: MethodId,
     application: &Application<'r>,
 ) -> Result<Option<FieldId>, Failure> {
-    if !module.is_optimised()
-        || !is_generic(module, advised) && !is_generic(module, module.declaring_type(advised))
-    {
+    let has_instantiations =
+        is_generic(module, advised) || is_generic(module, module.declaring_type(advised));
+    if !module.is_optimised() || !has_instantiations && !application.aspect.advises_values {
         return Ok(None);
     }
     let known = &application.outcome.shared_instance;
@@ -124,8 +125,11 @@ fn shared_instance<'r>(
         let mut body = Body::default();
         let of = construct(index, module, &mut body, application)?;
         let field = module.add_field(holder, "Instance", READ_ONLY, &of);
-        TypeBuilder::new(module, holder)
-            .initializer(body.emit(Op::Stsfld, field).emit(Op::Ret, ()))?;
+        body.emit(Op::Stsfld, field);
+        if application.aspect.advises_values {
+            constants::add_twins(module, application.aspect.class.definition.id, field, &mut body)?;
+        }
+        TypeBuilder::new(module, holder).initializer(body.emit(Op::Ret, ()))?;
         known.get_or_init(|| Some(field));
     }
     Ok(*known.get_or_init(|| None))

@@ -272,7 +272,7 @@ impl<'a, 'r> Gates<'a, 'r> {
             let invoker = Invoker {
                 index,
                 target: &target,
-                aspect: &application.aspect,
+                application,
                 statics: Statics::add(index, site.module, (gate, *member), application, &plan)?,
                 state: None,
                 call: None,

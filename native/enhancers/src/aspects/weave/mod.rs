@@ -286,7 +286,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         Invoker {
             index: self.index,
             target: self.target,
-            aspect: &application.aspect,
+            application,
             statics,
             state: None,
             call: None,
