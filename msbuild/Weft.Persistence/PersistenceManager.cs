@@ -101,7 +101,7 @@ public sealed partial class PersistenceManager : IDisposable
 
     /// <summary>The stored objects of a class and of those derived from it, or those that meet a condition.</summary>
     public Query<T> Query<T>(Expression<Func<T, bool>>? condition = null)
-        where T : class => new(tracker, condition);
+        where T : class => condition is null ? Start<T>(null, []) : Start<T>(null, []).Where(condition);
 
     /// <summary>Loads an object again, and so gives up its unsaved changes.</summary>
     /// <returns>False if its row is gone. The object then no longer has a manager.</returns>

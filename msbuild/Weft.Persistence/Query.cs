@@ -1,6 +1,5 @@
-using System.Globalization;
+using System.Collections;
 using System.Linq.Expressions;
-using Weft.Persistence.Mapping;
 using Weft.Persistence.Querying;
 using Weft.Persistence.Sql;
 using Weft.Persistence.Tracking;
@@ -8,127 +7,100 @@ using Weft.Persistence.Tracking;
 namespace Weft.Persistence;
 
 /// <summary>
-/// A question to the database, which sees only what has been saved. Each step returns a new query.
-/// Objects come in the order of their keys, unless or until the given order decides.
+/// A question to the database, which sees only what has been saved. Each step returns a new query, and LINQ's operators
+/// apply. Objects come in the order of their keys, unless or until the given order decides.
 /// </summary>
-/// <typeparam name="T">A persistent class.</typeparam>
-public sealed class Query<T>
-    where T : class
+/// <typeparam name="T">A persistent class, or what the query makes of it.</typeparam>
+[System.Diagnostics.CodeAnalysis.SuppressMessage("Naming", "CA1710", Justification = "It is a query, and not a collection.")]
+public partial class Query<T> : IOrderedQueryable<T>
 {
     private readonly Tracker tracker;
-    private readonly ClassMap map = AssemblyMap.ClassOf(typeof(T));
-    private LambdaExpression[] conditions;
-    private (Column Column, bool IsDescending)[] order = [];
-    private long skip;
-    private long? take;
+    private readonly Expression expression;
+    private readonly bool isSorted;
 
-    internal Query(Tracker tracker, LambdaExpression? condition) =>
-        (this.tracker, conditions) = (tracker, condition is null ? [] : [condition]);
+    internal Query(Tracker tracker, Expression expression, bool isSorted = false) =>
+        (this.tracker, this.expression, this.isSorted) = (tracker, expression, isSorted);
 
-    private bool IsPaged => skip > 0 || take is not null;
+    Type IQueryable.ElementType => typeof(T);
+
+    Expression IQueryable.Expression => expression;
+
+    IQueryProvider IQueryable.Provider => new QueryProvider(tracker);
 
     /// <summary>Adds a condition.</summary>
-    public Query<T> Where(Expression<Func<T, bool>> condition)
-    {
-        Query<T> query = BeforePaging();
-        query.conditions = [.. conditions, condition ?? throw new ArgumentNullException(nameof(condition))];
-        return query;
-    }
+    public Query<T> Where(Expression<Func<T, bool>> condition) =>
+        new(tracker, Then<Query<T>>(nameof(Where), condition ?? throw new ArgumentNullException(nameof(condition))), isSorted);
 
-    /// <summary>Sorts by a stored member, nulls first, in place of any earlier order.</summary>
-    public Query<T> OrderBy<TKey>(Expression<Func<T, TKey>> member) => Sorted([], member, isDescending: false);
+    /// <summary>Sorts, nulls first, in place of any earlier order.</summary>
+    public Query<T> OrderBy<TKey>(Expression<Func<T, TKey>> member) => Unsorted().Sorted(nameof(OrderBy), member);
 
-    /// <summary>Sorts by a stored member, nulls last, in place of any earlier order.</summary>
-    public Query<T> OrderByDescending<TKey>(Expression<Func<T, TKey>> member) => Sorted([], member, isDescending: true);
+    /// <summary>Sorts, nulls last, in place of any earlier order.</summary>
+    public Query<T> OrderByDescending<TKey>(Expression<Func<T, TKey>> member) => Unsorted().Sorted(nameof(OrderByDescending), member);
 
     /// <summary>Breaks the ties of the order so far.</summary>
-    public Query<T> ThenBy<TKey>(Expression<Func<T, TKey>> member) => Sorted(order, member, isDescending: false);
+    public Query<T> ThenBy<TKey>(Expression<Func<T, TKey>> member) => Sorted(nameof(ThenBy), member);
 
     /// <summary>Breaks the ties of the order so far, from the largest value down.</summary>
-    public Query<T> ThenByDescending<TKey>(Expression<Func<T, TKey>> member) => Sorted(order, member, isDescending: true);
+    public Query<T> ThenByDescending<TKey>(Expression<Func<T, TKey>> member) => Sorted(nameof(ThenByDescending), member);
 
-    /// <summary>Leaves out the first objects.</summary>
-    public Query<T> Skip(int count)
-    {
-        var query = (Query<T>)MemberwiseClone();
-        query.skip += NotNegative(count);
-        query.take = take is long limit ? Math.Max(0, limit - count) : null;
-        return query;
-    }
+    /// <summary>Leaves out the first results.</summary>
+    public Query<T> Skip(int count) => Paged(nameof(Skip), count);
 
-    /// <summary>Keeps at most this many objects.</summary>
-    public Query<T> Take(int count)
-    {
-        var query = (Query<T>)MemberwiseClone();
-        query.take = Math.Min(take ?? long.MaxValue, NotNegative(count));
-        return query;
-    }
+    /// <summary>Keeps at most this many results.</summary>
+    public Query<T> Take(int count) => Paged(nameof(Take), count);
+
+    /// <summary>Makes something else of each result.</summary>
+    public Query<TResult> Select<TResult>(Expression<Func<T, TResult>> selector) =>
+        new(tracker, Then<Query<TResult>>(nameof(Select), selector ?? throw new ArgumentNullException(nameof(selector))));
+
+    /// <summary>Keeps the first of equal results.</summary>
+    public Query<T> Distinct() => new(tracker, Then<Query<T>>(nameof(Distinct)));
+
+    /// <summary>Loads a relation of all the objects that are found, with one more command.</summary>
+    public Query<T, TRelated> Include<TRelated>(Expression<Func<T, TRelated>> relation) => Including<TRelated>(nameof(Include), relation);
 
     /// <summary>Runs the query. An object that is already loaded comes as it is, with its unsaved changes.</summary>
-    /// <exception cref="NotSupportedException">A condition cannot be run in the database.</exception>
-    public List<T> ToList()
+    /// <exception cref="NotSupportedException">A part of the query cannot be run in the database.</exception>
+    public List<T> ToList() => QueryProvider.Rows<T>(tracker, expression, Mode.Sync).Now();
+
+    /// <summary>Runs the query for its first result; null or zero if there is none.</summary>
+    public T? FirstOrDefault() => QueryProvider.Result<T>(tracker, Then<T>(nameof(FirstOrDefault)), Mode.Sync).Now();
+
+    /// <summary>Counts the results without loading them.</summary>
+    public int Count() => QueryProvider.Result<int>(tracker, Then<int>(nameof(Count)), Mode.Sync).Now();
+
+    /// <summary>Runs the query, and reads all of its rows at once.</summary>
+    public IEnumerator<T> GetEnumerator() => ToList().GetEnumerator();
+
+    IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
+
+    internal Query<T, TRelated> Including<TRelated>(string name, LambdaExpression relation) =>
+        new(tracker, Then<Query<T, TRelated>>(name, relation ?? throw new ArgumentNullException(nameof(relation))), isSorted);
+
+    private Step Then<TResult>(string name, params Expression[] arguments) => new(name, expression, typeof(TResult), arguments);
+
+    private Query<T> Unsorted() => isSorted ? new(tracker, Then<Query<T>>(Sorting.Unsort)) : this;
+
+    private Query<T> Sorted(string name, LambdaExpression member) =>
+        new(tracker, Then<Query<T>>(name, member ?? throw new ArgumentNullException(nameof(member))), isSorted: true);
+
+    private Query<T> Paged(string name, int count) =>
+        new(tracker, Then<Query<T>>(name, count >= 0 ? Expression.Constant(count) : throw new ArgumentOutOfRangeException(nameof(count))));
+}
+
+/// <summary>A query whose last step included a relation, so that <c>ThenInclude</c> can go on from there.</summary>
+/// <typeparam name="T">The class of the query's objects.</typeparam>
+/// <typeparam name="TRelated">The type of the relation.</typeparam>
+[System.Diagnostics.CodeAnalysis.SuppressMessage("Naming", "CA1710", Justification = "It is a query, and not a collection.")]
+public sealed class Query<T, TRelated> : Query<T>, IIncludingQuery<T, TRelated>
+{
+    internal Query(Tracker tracker, Expression expression, bool isSorted)
+        : base(tracker, expression, isSorted)
     {
-        SqlText sql = Filtered(tracker.Database.Sql().Select(map.Table)).Append(" ORDER BY ");
-        foreach ((Column column, bool isDescending) in order)
-        {
-            sql.Compared(column).Append(isDescending ? " DESC NULLS LAST, " : " NULLS FIRST, ");
-        }
-
-        sql.Column(map.Table.Key);
-        if (IsPaged)
-        {
-            sql.Append(" LIMIT ");
-            (take is null ? sql.Append(sql.Dialect.NoLimit) : sql.Parameter(Column.AnyInteger, take))
-                .Append(" OFFSET ").Parameter(Column.AnyInteger, skip);
-        }
-
-        return tracker.Loader.LoadDistinct<T>(map.Table, sql, Mode.Sync).Now();
-    }
-
-    /// <summary>Runs the query for its first object; null if there is none.</summary>
-    public T? FirstOrDefault() => Take(1).ToList().FirstOrDefault();
-
-    /// <summary>Counts the objects without loading them.</summary>
-    public int Count()
-    {
-        long count = 0;
-        SqlText sql = Filtered(tracker.Database.Sql().Append($"SELECT {tracker.Database.Dialect.AsText("COUNT(*)")} FROM ").Table(map.Table));
-        tracker.Database.Query(sql, map.Table, row => count = Convert.ToInt64(row.Text(0), CultureInfo.InvariantCulture), Mode.Sync).Now();
-        return checked((int)Math.Min(take ?? long.MaxValue, Math.Max(0, count - skip)));
-    }
-
-    private static int NotNegative(int count) =>
-        count >= 0 ? count : throw new ArgumentOutOfRangeException(nameof(count));
-
-    private Query<T> BeforePaging() => IsPaged
-        ? throw new NotSupportedException("Skip and Take must come after the conditions and the order.")
-        : (Query<T>)MemberwiseClone();
-
-    private Query<T> Sorted((Column, bool)[] earlier, LambdaExpression member, bool isDescending)
-    {
-        Query<T> query = BeforePaging();
-        var operands = new Operands(map, member ?? throw new ArgumentNullException(nameof(member)));
-        query.order = [.. earlier, (operands.ScalarColumn(member.Body), isDescending)];
-        return query;
-    }
-
-    private SqlText Filtered(SqlText sql)
-    {
-        string keyword = " WHERE ";
-        if (map.Parent is not null)
-        {
-            Column tag = map.Table.Tag!;
-            IEnumerable<ClassMap> classes = map.Table.Classes.Where(it => map.Type.IsAssignableFrom(it.Type));
-            sql.Append(keyword).Column(tag).Append(" IN (").Each(classes, ", ", it => sql.Parameter(tag, it.Tag)).Append(")");
-            keyword = " AND ";
-        }
-
-        foreach (LambdaExpression condition in conditions)
-        {
-            new ConditionWriter(tracker, new Operands(map, condition), sql.Append(keyword)).Write(condition.Body);
-            keyword = " AND ";
-        }
-
-        return sql;
     }
 }
+
+/// <summary>Lets <c>ThenInclude</c> find the items of any kind of list.</summary>
+/// <typeparam name="T">The class of the query's objects.</typeparam>
+/// <typeparam name="TRelated">The type of the relation.</typeparam>
+public interface IIncludingQuery<out T, out TRelated> : IQueryable<T>;

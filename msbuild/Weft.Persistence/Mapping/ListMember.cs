@@ -49,12 +49,15 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
         }
     }
 
-    public override async Task LoadRelation(ObjectState state, Mode mode)
+    public override Task LoadRelation(ObjectState state, Mode mode) => Load(state, null, mode);
+
+    /// <summary>Asks the database for the entries, unless a query has found them.</summary>
+    public async Task Load(ObjectState state, List<ListEntry>? found, Mode mode)
     {
         if (!state[this].IsLoaded)
         {
             await state.Tracker.Rollbacks.Review(mode);
-            List<ListEntry> entries = await new Refresher(state.Tracker, mode).LoadList(state, this);
+            List<ListEntry> entries = await new Refresher(state.Tracker, mode).LoadList(state, this, found);
             if (!access.IsSpecial(state.Read(this)))
             {
                 Empty(state);

@@ -9,13 +9,19 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
 {
     private readonly bool hasNumbers = dialect.SelectsNumbers;
 
+    /// <summary>Where the columns of the table start that is being read.</summary>
+    public int Offset { get; set; }
+
+    /// <summary>As the provider gives it; null for NULL.</summary>
+    public object? Value(int ordinal) => reader.GetValue(ordinal) is object value and not DBNull ? value : null;
+
     /// <summary>A value that is selected as text, and is never NULL.</summary>
     public string Text(int ordinal) => (string)reader.GetValue(ordinal);
 
     /// <summary>A number that is never NULL, whether it is selected as text or not.</summary>
     public long Integer(int ordinal) => Convert.ToInt64(reader.GetValue(ordinal), CultureInfo.InvariantCulture);
 
-    public object? Read(Column column) => Read(column, column.Ordinal);
+    public object? Read(Column column) => Read(column, Offset + column.Ordinal);
 
     public object? Read(Column column, int ordinal)
     {
@@ -36,11 +42,11 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
         try
         {
             // Some providers would turn any text or fraction into an integer.
-            bool isInteger = hasNumbers && column.IsPlainInteger && reader.GetFieldType(column.Ordinal) == typeof(long);
-            value = isInteger ? reader.GetInt64(column.Ordinal) : 0;
+            bool isInteger = hasNumbers && column.IsPlainInteger && reader.GetFieldType(Offset + column.Ordinal) == typeof(long);
+            value = isInteger ? reader.GetInt64(Offset + column.Ordinal) : 0;
             return isInteger && (column.Code == TypeCode.Int64 || value == (int)value);
         }
-        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        catch (InvalidOperationException) when (reader.IsDBNull(Offset + column.Ordinal))
         {
             // Microsoft.Data.Sqlite gives a NULL the type of the value before it.
             value = 0;
@@ -56,7 +62,7 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
     {
         try
         {
-            return hasNumbers ? reader.GetInt64(column.Ordinal) : ReadVersionStrictly(column);
+            return hasNumbers ? reader.GetInt64(Offset + column.Ordinal) : ReadVersionStrictly(column);
         }
         catch (InvalidCastException)
         {
@@ -71,11 +77,11 @@ internal sealed class RowReader(DbDataReader reader, Dialect dialect, Catalog ca
     {
         try
         {
-            bool isDouble = hasNumbers && reader.GetFieldType(column.Ordinal) == typeof(double);
-            value = isDouble ? reader.GetDouble(column.Ordinal) : 0;
+            bool isDouble = hasNumbers && reader.GetFieldType(Offset + column.Ordinal) == typeof(double);
+            value = isDouble ? reader.GetDouble(Offset + column.Ordinal) : 0;
             return isDouble;
         }
-        catch (InvalidOperationException) when (reader.IsDBNull(column.Ordinal))
+        catch (InvalidOperationException) when (reader.IsDBNull(Offset + column.Ordinal))
         {
             value = 0;
             return false;

@@ -7,6 +7,7 @@ namespace Weft.Persistence.Sql;
 internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositional)
 {
     private readonly StringBuilder text = new();
+    private string? alias;
 
     public Dialect Dialect => dialect;
 
@@ -34,7 +35,14 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
 
     public SqlText Normalized(Column column) => Append(catalog.FormOf(column).Normalized(Qualified(column)));
 
-    public void Compare(Column column, string sign, object value) => catalog.FormOf(column).Compare(this, sign, value);
+    /// <summary>Compares a column that a query knows by another name.</summary>
+    public SqlText Compare(Column column, string name, string sign, object value)
+    {
+        alias = name;
+        catalog.FormOf(column).Compare(this, sign, value);
+        alias = null;
+        return this;
+    }
 
     public SqlText Parameter(Column column, object? value = null) => Append(Bind(catalog.FormOf(column), value));
 
@@ -71,5 +79,5 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
     public override string ToString() => text.ToString();
 
     // SQLite would take a lone quoted name that is no column for a string.
-    private string Qualified(Column column) => Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
+    private string Qualified(Column column) => alias ?? Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);
 }

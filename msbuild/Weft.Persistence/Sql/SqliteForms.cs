@@ -25,9 +25,6 @@ internal class SqliteForm(Column column) : ColumnForm(column)
     // Decimals are stored as text, to keep every digit.
     public override string Compared(string name) => Column.Kind == ValueKind.Decimal ? $"CAST({name} AS NUMERIC)" : name;
 
-    public override string Normalized(string name) =>
-        Column.Kind is ValueKind.DateTime or ValueKind.Date ? $"coalesce({TicksOfText(name)}, {name})" : Compared(name);
-
     /// <summary>Of an ISO date, in UTC. SQLite's date functions would round the fraction to milliseconds, so they do not get it.</summary>
     protected static string TicksOfText(string name)
     {
@@ -175,11 +172,12 @@ internal sealed class SqliteMoment(Column column, Catalog catalog) : SqliteDecla
 
     private bool IsJulian => Affinity == Affinity.Real;
 
-    private bool SortsAsText => Column.Kind != ValueKind.DateTimeOffset && !IsJulian;
+    /// <summary>So that an index serves the order of Weft's own columns. One of another type is some other program's, in any form.</summary>
+    private bool SortsAsText => Column.Kind != ValueKind.DateTimeOffset && Affinity == Affinity.Text;
 
     public override string Compared(string name) => SortsAsText ? name : Normalized(name);
 
-    public override string Normalized(string name) => SortsAsText ? base.Normalized(name) : IsJulian
+    public override string Normalized(string name) => IsJulian
         ? $"iif(typeof({name}) = 'real', CAST(round(({name} - 1721425.5) * 86400000) AS INTEGER) * 10000, {TicksOfText(name)})"
         : TicksOfText(name);
 
@@ -190,12 +188,6 @@ internal sealed class SqliteMoment(Column column, Catalog catalog) : SqliteDecla
 
     public override void Compare(SqlText sql, string sign, object value)
     {
-        if (SortsAsText)
-        {
-            base.Compare(sql, sign, value);
-            return;
-        }
-
         // No offset is as much as a day, so an index can find the rows that are worth a closer look.
         DateTime moment = Values.Moment(value);
         if (!IsJulian && !sign.Contains("<") && moment > DateTime.MinValue.AddDays(1))
@@ -208,7 +200,17 @@ internal sealed class SqliteMoment(Column column, Catalog catalog) : SqliteDecla
             sql.Column(Column).Append(" < ").Parameter(Column.AnyText, Day(moment.AddDays(2))).Append(" AND ");
         }
 
-        sql.Compared(Column).Append(sign).Parameter(Column.AnyInteger, moment.Ticks);
+        // Nor do those that are days away need that look.
+        sql.Append("(");
+        if (!IsJulian && sign != " = " && moment > DateTime.MinValue.AddDays(1) && moment < DateTime.MaxValue.AddDays(-2))
+        {
+            bool isAfter = sign.Contains(">");
+            sql.Column(Column).Append(isAfter ? " >= " : " < ").Parameter(Column.AnyText, Day(moment.AddDays(isAfter ? 2 : -1))).Append(" OR ");
+        }
+
+        // A DateOnly loads without the time that its text may have.
+        sql.Normalized(Column).Append(Column.Kind == ValueKind.Date ? $" / {TimeSpan.TicksPerDay} * {TimeSpan.TicksPerDay}" : "")
+            .Append(sign).Parameter(Column.AnyInteger, moment.Ticks).Append(")");
 
         static string Day(DateTime moment) => moment.ToString("yyyy-MM-dd", CultureInfo.InvariantCulture);
     }

@@ -63,9 +63,17 @@ internal sealed class Loader(Tracker tracker, Database database)
         }
     }
 
+    /// <summary>The object whose columns stand among others in a row, from <paramref name="first"/> on.</summary>
+    public ObjectState LoadAt(Table table, RowReader reader, int first)
+    {
+        reader.Offset = first;
+        Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
+        ObjectId key = ReadKey(table, reader);
+        return identities.TryGetValue(key, out ObjectState? state) ? state : identities[key] = CreateState(table, key, reader, new object?[table.Columns.Count]);
+    }
+
     /// <summary>Runs a statement that selects each row at most once.</summary>
     public async Task<List<T>> LoadDistinct<T>(Table table, SqlText sql, Mode mode)
-        where T : class
     {
         await tracker.Rollbacks.Review(mode);
         var objects = new List<T>();

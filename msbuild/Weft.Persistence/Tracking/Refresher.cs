@@ -58,9 +58,9 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
     /// The entries of a list that is read for the first time. An item that someone else has moved here stays away while
     /// its old list shows it: that list may be in a loop, or in the plan of a save.
     /// </summary>
-    public async Task<List<ListEntry>> LoadList(ObjectState owner, ListMember list)
+    public async Task<List<ListEntry>> LoadList(ObjectState owner, ListMember list, List<ListEntry>? found)
     {
-        List<ListEntry> entries = await tracker.Loader.LoadList(owner, list, mode);
+        List<ListEntry> entries = found ?? await tracker.Loader.LoadList(owner, list, mode);
         List<ObjectState> arrivals = Arrivals(owner, list, entries);
         if (arrivals.Count > 0)
         {

@@ -3,6 +3,7 @@
 mod changes;
 mod databases;
 mod mapping;
+mod queries;
 mod released;
 
 use serde_json::{Value, json};
