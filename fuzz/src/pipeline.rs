@@ -2,6 +2,7 @@
 
 use weft_enhancers::{CHAIN, Step};
 use weft_image::strong_name::{self, PublicKey};
+use weft_merge::{Input, Pool, Role};
 use weft_model::{Blob, Bytes, Module, References, Result, rows};
 use weft_toolkit::{Context, Enhancer, Factory, Leeway, NoFiles, Setting};
 use weft_verify::{Extent, Finding, Options};
@@ -25,7 +26,7 @@ pub fn enhancers() -> Vec<Box<dyn Enhancer>> {
     };
     let built_in = CHAIN.iter().filter_map(|step| match step {
         Step::BuiltIn(factory) => create(factory).expect("the settings are valid"),
-        Step::Custom => None,
+        Step::Custom | Step::Merge => None,
     });
     built_in.collect()
 }
@@ -77,7 +78,23 @@ pub fn enhance(
         }
         write(context.module, references, extent)?;
     }
+    merge(&original, is_sound, references)?;
     Ok(Some(applied))
+}
+
+/// Merges the module, as a library, into an empty assembly.
+fn merge(library: &Module, is_sound: bool, references: &dyn References) -> Result<()> {
+    let mut host = Module::new("Host.dll");
+    let name = host.add_string("Host");
+    host.add(rows::Assembly { name, ..Default::default() });
+    host.image.symbols = Some(Default::default());
+    let inputs = [Input { path: String::new(), module: library.clone(), role: Role::Candidate }];
+    let pool = Pool::new(&host, &inputs, references);
+    let outcome = weft_merge::merge(&pool, &Default::default(), &mut Vec::new());
+    match outcome.ok().and_then(|it| it.merged) {
+        Some(merged) if is_sound => write(&merged.module, references, Extent::Changed),
+        _ => Ok(()),
+    }
 }
 
 /// ECMA-335 II.24.2 wants names in UTF-8, and the first blob empty. Runtimes do not check that, so nor does the verifier.

@@ -21,6 +21,7 @@ internal sealed class NativeApi
     public readonly Free SessionFree;
     public readonly Open CheckPackage;
     public readonly Open CheckUnenhanced;
+    public readonly Open PruneDependencies;
     public readonly GetNumber ReportWritten;
     public readonly GetWord ReportSummary;
     public readonly GetWord ReportDiagnosticCount;
@@ -51,6 +52,7 @@ internal sealed class NativeApi
         SessionFree = library.Export<Free>("weft_session_free");
         CheckPackage = library.Export<Open>("weft_check_package");
         CheckUnenhanced = library.Export<Open>("weft_check_unenhanced");
+        PruneDependencies = library.Export<Open>("weft_prune_dependencies");
         ReportWritten = library.Export<GetNumber>("weft_report_written");
         ReportSummary = library.Export<GetWord>("weft_report_summary");
         ReportDiagnosticCount = library.Export<GetWord>("weft_report_diagnostic_count");

@@ -48,6 +48,9 @@ public sealed class Prepare : WeftTask
     /// <summary>The <c>WeftTraceValues</c> property.</summary>
     public string? TraceValues { get; set; }
 
+    /// <summary>What <see cref="DescribeMerge"/> gave, if the project merges.</summary>
+    public string? Merge { get; set; }
+
     /// <summary>The <c>WeftObfuscate</c> property.</summary>
     public string? Obfuscate { get; set; }
 
@@ -112,6 +115,7 @@ public sealed class Prepare : WeftTask
             Json.Member("include", Patterns(TraceInclude)),
             Json.Member("exclude", Patterns(TraceExclude)),
             Json.Member("values", FlagOrNull("WeftTraceValues", TraceValues)))),
+        Json.Member("merge", string.IsNullOrEmpty(Merge) ? Json.Object() : Merge!),
         Json.Member("obfuscation", Json.Object(
             Json.Member("enabled", RenamesAll ? Json.Flag(true) : Flag("WeftObfuscate", Obfuscate, "true, all and false")),
             Json.Member("all", Json.Flag(RenamesAll)),
@@ -139,7 +143,7 @@ public sealed class Prepare : WeftTask
         string.IsNullOrWhiteSpace(value) ? "null" : Flag(property, value);
 
     // MSBuild's own conversion would also take "on" and "!no", and its error would not name the property.
-    private static string Flag(string property, string? value, string valid = "true and false") => value?.Trim().ToLowerInvariant() switch
+    internal static string Flag(string property, string? value, string valid = "true and false") => value?.Trim().ToLowerInvariant() switch
     {
         "true" => Json.Flag(true),
         "false" or "" or null => Json.Flag(false),

@@ -68,7 +68,7 @@ internal sealed class JitJudge : IDisposable
         return !named.IsNil ? (MethodDefinitionHandle)named : sameTokens ? method : default;
     }
 
-    private (List<string> Answers, bool Loads) Compile(
+    public (List<string> Answers, bool Loads) Compile(
         Subject subject, List<MethodDefinitionHandle> methods, string[] probe)
     {
         var answers = new List<string>();

@@ -21,12 +21,16 @@ internal enum Change
     /// <summary>References that nothing uses, and the order of the tables.</summary>
     Copy,
 
+    /// <summary>The libraries are now inside.</summary>
+    Merge,
+
     /// <summary>Anything. Only the symbols' identity and the JIT are checked.</summary>
     Any,
 }
 
 /// <param name="Probe">The folders in which the JIT looks for referenced assemblies; null skips the JIT.</param>
-internal sealed record Case(string Before, string After, Change Change, string[]? Probe);
+/// <param name="Libraries">Those that were merged.</param>
+internal sealed record Case(string Before, string After, Change Change, string[]? Probe, string[] Libraries);
 
 internal sealed class Verdict
 {
@@ -96,6 +100,12 @@ internal static class Program
             else if (item.Change == Change.Reassembly)
             {
                 Reassembly.Compare(before, after, verdict);
+                return verdict;
+            }
+            else if (item.Change == Change.Merge)
+            {
+                BuildIds.Check(before, after, item.Change, verdict);
+                Merges.Compare(item, after, jit, verdict);
                 return verdict;
             }
             else if (item.Change == Change.Copy)

@@ -37,3 +37,17 @@ pub unsafe extern "C" fn weft_check_unenhanced(
     // SAFETY: the caller's promises are those that `call` asks for.
     unsafe { boundary::call(request_json, report, check) }
 }
+
+/// Takes merged assemblies out of a `deps.json`, or out of what a package will depend on.
+///
+/// # Safety
+/// As for `weft_enhance`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn weft_prune_dependencies(
+    request_json: *const c_char,
+    report: *mut *mut WeftReport,
+) -> WeftStatus {
+    let prune = |json: &[u8]| WeftReport::new(weft_engine::prune_dependencies(json));
+    // SAFETY: the caller's promises are those that `call` asks for.
+    unsafe { boundary::call(request_json, report, prune) }
+}

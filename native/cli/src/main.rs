@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use commands::{
-    asm, completions, dasm, deobfuscate, diff, enhance, inspect, sign, timeline, verify,
+    asm, completions, dasm, deobfuscate, diff, enhance, inspect, merge, sign, timeline, verify,
 };
 use output::Output;
 
@@ -32,6 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Enhance(Box<enhance::Enhance>),
+    Merge(merge::Merge),
     Verify(verify::Verify),
     Sign(sign::Sign),
     Inspect(inspect::Inspect),
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
         Cli::try_parse().unwrap_or_else(|error| enhance::with_tip(error).exit());
     match command {
         Command::Enhance(command) => output.report(&command.run()),
+        Command::Merge(command) => output.report(&command.run()),
         Command::Verify(command) => output.report(&command.run()),
         Command::Sign(command) => output.report(&command.run()),
         Command::Inspect(command) => command.run(&output),

@@ -26,12 +26,12 @@ pub use content::{Content, Description, Difference, Row};
 pub use diagnostics::{Entry, FindingParts, Level};
 pub use il::{AssembleRequest, DisassembleRequest, assemble, diff, disassemble};
 pub use inspect::{extract_win32_resources, inspect, inspect_table, inspect_token};
-pub use package::check_package;
+pub use package::{check_package, prune_dependencies};
 pub use rename_map::deobfuscate;
 pub use report::{Report, Status};
 pub use request::{
-    AspectRequest, FORMAT_VERSION, ObfuscationRequest, Request, SettingValue, SigningRequest,
-    TraceRequest, VerifyRequest, WeaversRequest,
+    AspectRequest, FORMAT_VERSION, MergeRequest, ObfuscationRequest, Request, SettingValue,
+    SigningRequest, TraceRequest, VerifyRequest, WeaversRequest,
 };
 pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;

@@ -47,6 +47,7 @@ pub struct Request {
     pub weavers: Vec<WeaversRequest>,
     pub aspects: Vec<AspectRequest>,
     pub trace: TraceRequest,
+    pub merge: MergeRequest,
     pub obfuscation: ObfuscationRequest,
     pub signing: SigningRequest,
     #[serde(deserialize_with = "blank_as_none")]
@@ -114,6 +115,26 @@ pub struct TraceRequest {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub values: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct MergeRequest {
+    /// It is an error if one of these cannot be merged.
+    pub assemblies: Vec<Utf8PathBuf>,
+    /// Each is merged if it can be.
+    pub candidates: Vec<Utf8PathBuf>,
+    /// Satellites, and other assemblies that stay with the program.
+    pub beside: Vec<Utf8PathBuf>,
+    pub configuration: Vec<Utf8PathBuf>,
+    pub exclude: Vec<String>,
+    pub anyway: Vec<String>,
+    pub keep_public: bool,
+    /// The assembly takes the name of the output file.
+    pub rename: bool,
+    /// Where to tell a build what was merged. That build makes the satellites.
+    #[serde(deserialize_with = "blank_as_none")]
+    pub list: Option<Utf8PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -20,6 +20,8 @@ pub enum Step {
     BuiltIn(Factory),
     /// Here the host runs the user's own enhancers.
     Custom,
+    /// Here the libraries join the assembly.
+    Merge,
 }
 
 /// Those that replace an add-in of Fody. Each is turned on by its package, `Weft.NAME`, which also has its attributes.
@@ -38,5 +40,6 @@ pub const CHAIN: &[Step] = &[
     Step::BuiltIn(Factory { name: "Mixins", configure: mixins::configure }),
     Step::BuiltIn(Factory { name: "Aspects", configure: aspects::configure }),
     Step::BuiltIn(Factory { name: "Trace", configure: trace::configure }),
+    Step::Merge,
     Step::BuiltIn(Factory { name: "Obfuscation", configure: obfuscation::configure }),
 ];

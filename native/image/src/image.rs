@@ -53,6 +53,22 @@ impl Image {
         }
     }
 
+    /// This image without a row, a managed resource or an entry point.
+    pub fn emptied(&self) -> Self {
+        let symbols =
+            |old: &Symbols| Symbols { is_embedded: old.is_embedded, ..Symbols::default() };
+        Self {
+            symbols: self.symbols.as_ref().map(symbols),
+            headers: Headers { entry_point: crate::Token::NULL, ..self.headers.clone() },
+            file: self.file.clone(),
+            layout: self.layout.clone(),
+            debug: self.debug.clone(),
+            replaced_win32: self.replaced_win32.clone(),
+            keeps_original_resources: false,
+            ..Self::new(Metadata::new(&self.metadata.runtime_version))
+        }
+    }
+
     pub fn read(file: Bytes) -> Result<Self> {
         Self::read_pieces(file.into())
     }

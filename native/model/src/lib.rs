@@ -35,7 +35,7 @@ mod visibility;
 mod write;
 
 pub use assembly_name::{AssemblyName, Version};
-pub use clone::{CloneOptions, Cloner};
+pub use clone::{CloneOptions, Cloner, Counterparts, Respelling};
 pub use describe::{Notation, Speller};
 pub use diagnostic::{Code, Diagnostic, Location, Severity};
 pub use framework::{CORE_LIBRARIES, ECMA_KEY_TOKEN, FrameworkType};

@@ -58,7 +58,7 @@ impl Module {
         }
     }
 
-    fn marker_type(&self) -> Option<TypeDefId> {
+    pub fn marker_type(&self) -> Option<TypeDefId> {
         self.find_type("", &self.injected_type_name(MARKER_TYPE))
     }
 }

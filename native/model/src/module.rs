@@ -49,7 +49,16 @@ impl Module {
 
     /// A netmodule with nothing but the type `<Module>`.
     pub fn new(file_name: &str) -> Self {
-        let mut module = Self::around(Image::new(Metadata::new(USUAL_METADATA_VERSION)));
+        Self::with_global_type(Image::new(Metadata::new(USUAL_METADATA_VERSION)), file_name)
+    }
+
+    /// The same, in this module's file: with its headers, Win32 resources and kind of symbols.
+    pub fn emptied(&self, file_name: &str) -> Self {
+        Self::with_global_type(self.image.emptied(), file_name)
+    }
+
+    fn with_global_type(image: Image, file_name: &str) -> Self {
+        let mut module = Self::around(image);
         let (name, mvid) = (module.add_string(file_name), module.add_guid([0; 16]));
         module.add(rows::Module { name, mvid, ..Default::default() });
         module.add_type("", "<Module>", 0, Token::NULL);

@@ -5,6 +5,7 @@
 
 mod body;
 mod codes;
+mod copies;
 mod edit;
 mod finding;
 mod limits;
@@ -17,6 +18,7 @@ mod written;
 use weft_model::{MethodId, Module, References, Resolver};
 
 pub use codes::{MISSING_REFERENCE, UNSAFE_CODE};
+pub use copies::{Source, verify_copies};
 use edit::Plan;
 pub use finding::Finding;
 use run::{Job, run, run_with_repeats};

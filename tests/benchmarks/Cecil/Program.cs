@@ -1,6 +1,7 @@
 // Does with Mono.Cecil what `weft enhance --trace` does, and prints the milliseconds of each run.
 // With a last argument it does what Authoring/Program.cs does instead.
-// Usage: Cecil INPUT OUTPUT RUNS [read|manual]
+// With `copy` it only reads and writes two assemblies.
+// Usage: Cecil INPUT OUTPUT RUNS [read|manual|LIBRARY copy]
 
 using System.Diagnostics;
 using System.Globalization;
@@ -14,6 +15,11 @@ for (int run = int.Parse(args[2], CultureInfo.InvariantCulture); run > 0; run--)
     {
         Reader.Read(args[0]);
     }
+    else if (args is [.., var library, "copy"])
+    {
+        Copier.Copy(args[0], args[1]);
+        Copier.Copy(library, args[1]);
+    }
     else
     {
         Tracer.Trace(args[0], args[1], isOfManual: args is [.., "manual"]);
@@ -21,6 +27,24 @@ for (int run = int.Parse(args[2], CultureInfo.InvariantCulture); run > 0; run--)
 
     Console.WriteLine(Stopwatch.GetElapsedTime(start).TotalMilliseconds.ToString(CultureInfo.InvariantCulture));
     GC.Collect();
+}
+
+internal static class Copier
+{
+    public static void Copy(string input, string output)
+    {
+        using var resolver = ResolverFor(input);
+        using var module = ModuleDefinition.ReadModule(input, new ReaderParameters { AssemblyResolver = resolver });
+        module.Write(output);
+    }
+
+    public static DefaultAssemblyResolver ResolverFor(string input)
+    {
+        var resolver = new DefaultAssemblyResolver();
+        resolver.AddSearchDirectory(Path.GetDirectoryName(input));
+        resolver.AddSearchDirectory(Path.GetDirectoryName(typeof(object).Assembly.Location));
+        return resolver;
+    }
 }
 
 internal static class Reader
@@ -45,9 +69,7 @@ internal static class Tracer
 {
     public static void Trace(string input, string output, bool isOfManual)
     {
-        using var resolver = new DefaultAssemblyResolver();
-        resolver.AddSearchDirectory(Path.GetDirectoryName(input));
-        resolver.AddSearchDirectory(Path.GetDirectoryName(typeof(object).Assembly.Location));
+        using var resolver = Copier.ResolverFor(input);
         bool hasSymbols = File.Exists(Path.ChangeExtension(input, "pdb"));
         using var module = ModuleDefinition.ReadModule(
             input, new ReaderParameters { AssemblyResolver = resolver, ReadSymbols = hasSymbols });

@@ -48,13 +48,13 @@ pub fn sample() -> Vec<Utf8PathBuf> {
         .collect()
 }
 
-fn versioned(folder: &str) -> Utf8PathBuf {
+pub(crate) fn versioned(folder: &str) -> Utf8PathBuf {
     newest_version_in(&Tool::Dotnet.folder().join(folder), 10)
         .unwrap_or_else(|| panic!("the SDK has no {folder}"))
 }
 
 /// Whether the CLI header claims a signature, which an enhancement without the key has to give up.
-fn claims_a_signature(file: &[u8]) -> bool {
+pub(crate) fn claims_a_signature(file: &[u8]) -> bool {
     const STRONG_NAME_SIGNED: usize = 8;
     let word = |at: usize| word_at(file, at);
     let flags = || {

@@ -23,10 +23,14 @@ struct Entry {
 pub fn count_old_errors(case: &Case) -> Result<[usize; 2], String> {
     let home = case.before.parent().expect("a file has a folder");
     let (mut before, after) = (errors(&case.before, home)?, errors(&case.after, home)?);
+    for library in case.libraries.iter().filter(|_| !after.is_empty()) {
+        before.extend(errors(library, home)?);
+    }
     let counts = [before.len(), after.len()];
     for new in after {
         let is_same = |old: &Entry| {
-            old.code == new.code && (old.member == new.member || case.change == Change::Rename)
+            let may_be_renamed = matches!(case.change, Change::Rename | Change::Merge);
+            old.code == new.code && (old.member == new.member || may_be_renamed)
         };
         let old = before.iter().position(is_same);
         before.swap_remove(old.ok_or_else(|| format!("{} is new: {}", new.code, new.message))?);

@@ -71,6 +71,10 @@ impl Roslyn {
         Self(host.build())
     }
 
+    pub fn host(&self) -> &Assembly {
+        &self.0
+    }
+
     /// This copy's libraries, to be enhanced in place. They are strong-named, so that needs `--public-sign`.
     pub fn libraries(&self) -> [Utf8PathBuf; 2] {
         Self::LIBRARIES.map(|name| self.0.folder().join(name))

@@ -22,6 +22,8 @@ pub enum Change {
     Reassembly,
     /// References that nothing uses, and the order of the tables.
     Copy,
+    /// The libraries are now inside. The JIT takes each method that it took in its own assembly, and no source line is lost.
+    Merge,
     /// Anything. Only the PDB's id and checksum are checked, and that the JIT takes every new method and every method
     /// that it took before.
     Any,
@@ -34,12 +36,20 @@ pub struct Case {
     pub change: Change,
     /// Where the JIT looks for assemblies that are not part of .NET. `None` skips the JIT.
     pub probe: Option<Vec<Utf8PathBuf>>,
+    /// For [`Change::Merge`].
+    pub libraries: Vec<Utf8PathBuf>,
 }
 
 impl Case {
     pub fn new(before: &Utf8Path, after: &Utf8Path, change: Change) -> Self {
         let probe = before.parent().map(|folder| vec![folder.to_owned()]);
-        Self { before: before.to_owned(), after: after.to_owned(), change, probe }
+        Self {
+            before: before.to_owned(),
+            after: after.to_owned(),
+            change,
+            probe,
+            libraries: Vec::new(),
+        }
     }
 }
 

@@ -23,6 +23,7 @@ mod findings;
 mod fixtures;
 mod hosts;
 mod judge;
+pub mod merging;
 mod process;
 mod reassembly;
 mod servers;

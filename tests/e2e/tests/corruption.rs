@@ -97,7 +97,7 @@ fn the_pipeline_has_every_built_in_enhancer() {
     let with_files = ["Patch"];
     let names = CHAIN.iter().filter_map(|step| match step {
         Step::BuiltIn(factory) => Some(factory.name).filter(|name| !with_files.contains(name)),
-        Step::Custom => None,
+        Step::Custom | Step::Merge => None,
     });
     let running = pipeline::enhancers().into_iter().map(|it| it.name().to_lowercase());
     assert_eq!(Vec::from_iter(running), Vec::from_iter(names.map(str::to_lowercase)));

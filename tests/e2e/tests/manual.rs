@@ -83,6 +83,7 @@ fn the_flags_are_pinned_and_documented() {
     let (manual, mut all) = (text(&repository().join("docs/command-line.md")), String::new());
     for command in [
         "enhance",
+        "merge",
         "verify",
         "sign",
         "inspect",
@@ -136,7 +137,7 @@ fn the_fields_of_the_request_are_pinned_and_documented() {
     let (manual, mut all) = (text(&repository().join("docs/c-api.md")), String::new());
     let defined = defined_in_tables(section(&manual, "weft_enhance"));
     let unknown = serde_json::json!({ "?": 0 });
-    for part in ["", "weavers", "aspects", "trace", "obfuscation", "signing"] {
+    for part in ["", "weavers", "aspects", "trace", "merge", "obfuscation", "signing"] {
         let fields = match part {
             "" => unknown.clone(),
             "weavers" | "aspects" => serde_json::json!({ part: [unknown] }),

@@ -16,8 +16,10 @@ use weft_engine::{
 pub struct Enhance {
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    signing: Signing,
     /// Run a stored request, such as the one that a build leaves in obj/
-    #[arg(long, value_name = "FILE.json", conflicts_with = "Options", help_heading = None)]
+    #[arg(long, value_name = "FILE.json", conflicts_with_all = ["Options", "Signing"], help_heading = None)]
     request: Option<Utf8PathBuf>,
 }
 
@@ -95,7 +97,10 @@ struct Options {
     /// Write the rename map here instead of beside the output
     #[arg(long, value_name = "FILE.json", requires = "obfuscate", help_heading = "Obfuscation")]
     map: Option<Utf8PathBuf>,
+}
 
+#[derive(Args)]
+pub struct Signing {
     /// Sign with this key
     #[arg(long, value_name = "FILE.snk", help_heading = "Signing")]
     key: Option<Utf8PathBuf>,
@@ -105,6 +110,12 @@ struct Options {
     /// Keep the identity, with no signature
     #[arg(long, help_heading = "Signing")]
     public_sign: bool,
+}
+
+impl From<Signing> for SigningRequest {
+    fn from(Signing { key, delay_sign, public_sign }: Signing) -> Self {
+        Self { key_file: key, key_container: None, delay_sign, public_sign }
+    }
 }
 
 #[derive(Clone)]
@@ -125,7 +136,7 @@ impl Enhance {
     pub fn run(self) -> Report {
         let request = match self.request {
             Some(path) => Request::from_file(&path),
-            None => Ok(self.options.into()),
+            None => Ok(Request { signing: self.signing.into(), ..self.options.into() }),
         };
         request.map_or_else(|report| report, |request| weft_engine::enhance(&request))
     }
@@ -162,7 +173,7 @@ fn group(
 
 impl From<Options> for Request {
     fn from(options: Options) -> Self {
-        let Options { trace: sink, include, exclude, delay_sign, public_sign, .. } = options;
+        let Options { trace: sink, include, exclude, .. } = options;
         let aspects = options.aspects.into_iter().map(|value| Assignment {
             enhancer: "Aspects".to_owned(),
             name: "Apply".to_owned(),
@@ -186,12 +197,6 @@ impl From<Options> for Request {
                 documentation: None,
                 ignore_friends: options.ignore_friends.then_some(true),
                 map: options.map,
-            },
-            signing: SigningRequest {
-                key_file: options.key,
-                key_container: None,
-                delay_sign,
-                public_sign,
             },
             win32_resources: options.win32_res,
             verify: options.verify,

@@ -7,6 +7,7 @@ pub mod deobfuscate;
 pub mod diff;
 pub mod enhance;
 pub mod inspect;
+pub mod merge;
 pub mod sign;
 pub mod timeline;
 pub mod verify;

@@ -45,21 +45,10 @@ impl Dependencies {
         for (name, package) in members(&section(project, framework)["dependencies"]) {
             dependencies.add(name.to_lowercase(), &package["include"], &package["suppressParent"]);
         }
-        // One part of the file has a project's full path, and another its relative path and its name.
-        let folder = files::folder_of(text(&project["restore"]["projectPath"]).into());
         let references = &section(&project["restore"], framework)["projectReferences"];
-        for (path, reference) in members(references) {
-            let library = members(&assets["libraries"]).find(|(_, library)| {
-                let project = library["msbuildProject"].as_str();
-                project.is_some_and(|it| files::is_same_file(&folder.join(it), path.as_ref()))
-            });
-            if let Some((key, _)) = library {
-                dependencies.add(
-                    name_in(key),
-                    &reference["includeAssets"],
-                    &reference["privateAssets"],
-                );
-            }
+        for (path, name) in project_references(&assets, framework) {
+            let reference = &references[path];
+            dependencies.add(name, &reference["includeAssets"], &reference["privateAssets"]);
         }
         Ok(dependencies)
     }
@@ -88,22 +77,41 @@ impl Dependencies {
     }
 }
 
+/// The path and the name of each. One part of the file has a project's full path, and another its relative path and its name.
+pub(super) fn project_references(assets: &Value, framework: &str) -> Vec<(String, String)> {
+    let restore = &assets["project"]["restore"];
+    let folder = files::folder_of(text(&restore["projectPath"]).into());
+    let named =
+        members(&section(restore, framework)["projectReferences"]).filter_map(|(path, _)| {
+            let (key, _) = members(&assets["libraries"]).find(|(_, library)| {
+                let project = library["msbuildProject"].as_str();
+                project.is_some_and(|it| files::is_same_file(&folder.join(it), path.as_ref()))
+            })?;
+            Some((path.clone(), name_in(key)))
+        });
+    named.collect()
+}
+
 fn section<'a>(parent: &'a Value, framework: &str) -> &'a Value {
+    section_key(parent, framework).map_or(&Value::Null, |key| &parent["frameworks"][key])
+}
+
+pub(super) fn section_key<'a>(parent: &'a Value, framework: &str) -> Option<&'a String> {
     let found = members(&parent["frameworks"]).find(|(key, section)| {
         section["targetAlias"].as_str().unwrap_or(key).eq_ignore_ascii_case(framework)
     });
-    found.map_or(&Value::Null, |(_, section)| section)
+    found.map(|(key, _)| key)
 }
 
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub(super) fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     object.as_object().into_iter().flatten()
 }
 
-fn text(value: &Value) -> &str {
+pub(super) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
 /// From a key such as "Weft.Runtime/0.1.0".
-fn name_in(key: &str) -> String {
+pub(super) fn name_in(key: &str) -> String {
     key.split_once('/').map_or(key, |(name, _)| name).to_lowercase()
 }

@@ -1,6 +1,8 @@
 //! Whether the package that is made from a library will serve its consumers.
 
 mod dependencies;
+mod merged;
+mod ordered;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
@@ -12,6 +14,7 @@ use crate::files::Base;
 use crate::references::Search;
 use crate::{Report, Request, codes, input, request};
 use dependencies::Dependencies;
+pub use merged::prune_dependencies;
 
 /// The packages that enhanced code can call. Each has the name of its assembly.
 const RUNTIME_PACKAGES: [&str; 2] = ["Weft.Runtime", "Weft.Persistence"];

@@ -98,6 +98,9 @@ impl AddIns {
 fn without_add_in(element: &str) -> Diagnostic {
     let cure = match ADD_INS.iter().find(|it| it.eq_ignore_ascii_case(element)) {
         Some(name) => format!("Add the package Weft.{name}"),
+        None if element.eq_ignore_ascii_case("Costura") => {
+            "Set the property WeftMerge to true in its place".to_owned()
+        }
         None => format!(
             "Weft replaces {}. Correct the name, or add the add-in's package for Fody to run",
             ADD_INS.join(", ")

@@ -17,6 +17,7 @@ use crate::{Request, codes};
 pub(super) struct Chain {
     pub before_custom: Vec<Box<dyn Enhancer>>,
     pub after_custom: Vec<Box<dyn Enhancer>>,
+    pub after_merge: Vec<Box<dyn Enhancer>>,
     /// The settings that name no built-in enhancer.
     pub custom_settings: Vec<(String, Vec<Setting>)>,
     pub add_ins: AddIns,
@@ -28,7 +29,7 @@ impl Chain {
     pub fn new(request: &Request, disk: Disk) -> Result<Self> {
         let (mut given, mut before_custom, mut enhancers) =
             (Given::new(request)?, Vec::new(), Vec::new());
-        let mut add_ins = AddIns::new(request, &disk.base)?;
+        let (mut add_ins, mut after_custom) = (AddIns::new(request, &disk.base)?, Vec::new());
         for step in CHAIN {
             match step {
                 Step::BuiltIn(factory) if ADD_INS.contains(&factory.name) => {
@@ -38,12 +39,14 @@ impl Chain {
                     enhancers.extend(factory.create(&given.take(factory.name), &disk)?)
                 }
                 Step::Custom => before_custom.append(&mut enhancers),
+                Step::Merge => after_custom.append(&mut enhancers),
             }
         }
-        let is_needed = enhancers.iter().any(|it| it.guards_against_null());
+        let is_needed = after_custom.iter().any(|it| it.guards_against_null());
         Ok(Self {
             before_custom,
-            after_custom: enhancers,
+            after_custom,
+            after_merge: enhancers,
             custom_settings: given.into_rest(),
             add_ins,
             disk,
@@ -73,7 +76,7 @@ impl Chain {
 pub(super) fn built_in_names() -> impl Iterator<Item = &'static str> {
     CHAIN.iter().filter_map(|step| match step {
         Step::BuiltIn(factory) => Some(factory.name),
-        Step::Custom => None,
+        Step::Custom | Step::Merge => None,
     })
 }
 

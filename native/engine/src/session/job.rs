@@ -10,6 +10,7 @@ use super::custom::Custom;
 use super::draft::Draft;
 use super::enhancers;
 use super::enhancers::Chain;
+use super::merge::Merge;
 use super::settings::Settings;
 use crate::diagnostics::{self, Entry, Result, detail, info};
 use crate::input::{self, Symbols};
@@ -30,6 +31,7 @@ pub(super) struct Job {
     /// The enhancers that made such edits. Other projects read their markers from the reference assembly.
     surface_changers: Vec<&'static str>,
     custom: Custom,
+    merge: Option<Merge>,
     symbols: Symbols,
     signing: Plan,
 }
@@ -49,6 +51,7 @@ impl Job {
         report.extend(settings.chain.add_ins.check(&module, path));
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
+        let merge = Merge::new(&request.merge, &settings)?;
         let (original, edits) = (module.clone(), Vec::new());
         let mut job = Self {
             settings,
@@ -59,6 +62,7 @@ impl Job {
             surface: None,
             surface_changers: Vec::new(),
             custom,
+            merge,
             symbols,
             signing,
         };
@@ -102,13 +106,18 @@ impl Job {
 
     /// `None` if errors were reported.
     pub fn finish(mut self, report: &mut Report) -> Result<Option<Draft>> {
-        let size = self.module.image.file().len() as u64;
+        let size =
+            self.module.image.file().len() as u64 + self.merge.as_ref().map_or(0, Merge::size);
         let draft = worker::spread(size, || {
             if self.settings.verify_input {
                 let input = &self.settings.input;
                 report.extend(findings_of_input(input, &self.original, &self.references));
             }
-            self.edit_and_write(report)
+            let mut draft = self.edit_and_write(report)?;
+            if let Some((merge, draft)) = self.merge.as_ref().zip(draft.as_mut()) {
+                merge.add_files(draft, &self.module, &self.signing, &self.settings)?;
+            }
+            Ok(draft)
         });
         report.extend(self.references.notes());
         Ok(draft?.filter(|_| !report.has_failed()))
@@ -123,6 +132,13 @@ impl Job {
             self.note(Applied { changes_surface: true, ..Applied::new(summary) });
         }
         self.run(|chain| &chain.after_custom, report)?;
+        if let Some(merge) = self.merge.as_mut().filter(|_| !report.has_failed()) {
+            let module = (&mut self.module, &*self.settings.input);
+            self.edits.extend(merge.run(module, &self.references, report)?);
+        }
+        if !report.has_failed() {
+            self.run(|chain| &chain.after_merge, report)?;
+        }
         if report.has_failed() {
             return Ok(None);
         }
@@ -183,7 +199,10 @@ impl Job {
             draft.add_new(file.path, file.contents);
         }
         // It goes first: after an interruption, an assembly that is done would keep it from following.
-        self.update_reference_assembly(&mut draft)?;
+        let is_merged = self.merge.as_ref().is_some_and(|it| it.main().is_some());
+        if !is_merged {
+            self.update_reference_assembly(&mut draft)?;
+        }
 
         let key = self.signing.prepare(&mut self.module.image)?;
         if self.settings.debug_il {
@@ -198,9 +217,12 @@ impl Job {
         let (original, edited, references) = (&self.original, &self.module, &self.references);
         let rewrite =
             extent.map(|extent| Rewrite { path: input, original, edited, references, extent });
+        let merge = self.merge.as_ref();
         let verify = || {
             let off = || vec![detail(input, "Verification is off.")];
-            rewrite.as_ref().map_or_else(off, Rewrite::verify)
+            rewrite
+                .as_ref()
+                .map_or_else(off, |it| merge.map_or_else(|| it.verify(), |merge| merge.verify(it)))
         };
         let (written, findings) = rayon::join(|| edited.write_pieces(new_pdb_name), verify);
         report.extend(findings);
@@ -215,6 +237,11 @@ impl Job {
                 &format!(": the result does not verify ({})", self.clauses().join(", "));
         }
 
+        // The compiler's would name the merged libraries, and lack their types.
+        let stale = self.settings.reference_assembly.as_ref().filter(|it| is_merged && it.exists());
+        if let Some(path) = stale {
+            draft.add_assembly(path.clone(), path.clone(), assembly.clone(), key.clone())?;
+        }
         draft.add_assembly(
             output.as_ref().unwrap_or(input).clone(),
             input.clone(),

@@ -9,6 +9,7 @@ mod draft;
 mod enhancers;
 mod given;
 mod job;
+mod merge;
 mod settings;
 #[cfg(test)]
 mod tests;

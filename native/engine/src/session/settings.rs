@@ -5,6 +5,7 @@ use weft_toolkit::choose;
 use weft_verify::Extent;
 
 use super::enhancers::Chain;
+use super::merge::Merge;
 use crate::Request;
 use crate::diagnostics::{Result, invalid_request};
 use crate::files::{self, Base, Disk};
@@ -52,11 +53,17 @@ impl Settings {
             ));
         }
         let disk = Disk { base: base.clone(), output: output.as_ref().unwrap_or(&input).clone() };
+        let is_explicit_only = request.explicit_references_only;
+        let of_merge = Merge::places_to_search(&request.merge, &base, is_explicit_only);
         Ok(Self {
             output: output.filter(|output| !files::is_same_file(output, &input)),
             pdb: resolve(&request.pdb),
             reference_assembly: resolve(&request.reference_assembly),
-            search: Search::new(&request.references, request.explicit_references_only, &base),
+            search: Search::new(
+                &[&request.references[..], &of_merge].concat(),
+                is_explicit_only,
+                &base,
+            ),
             chain: Chain::new(request, disk)?,
             win32_resources: resolve(&request.win32_resources),
             verify: choose(

@@ -31,6 +31,7 @@ pub mod kind {
     pub const ASYNC_STEPS: [u8; 16] = guid(0x54FD_2AC5, 0xE925, 0x401A, 0x9C2A_F94F_1710_72F8);
     pub const HOISTED_SCOPES: [u8; 16] = guid(0x6DA9_A61E, 0xF8C7, 0x4874, 0xBE62_68BC_5630_DF71);
     pub const TYPE_DOCUMENTS: [u8; 16] = guid(0x932E_74BC, 0xDBA9, 0x4478, 0x8D46_0F32_A7BA_B3D3);
+    pub const SOURCE_LINK: [u8; 16] = guid(0xCC11_0556, 0xA091, 0x4D38, 0x9FEC_25AB_9A35_1A6A);
     pub const EMBEDDED_SOURCE: [u8; 16] = guid(0x0E8A_571B, 0x6926, 0x466E, 0xB4AD_8AB0_4611_F5FE);
 }
 

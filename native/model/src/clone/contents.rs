@@ -49,8 +49,7 @@ impl Cloner<'_> {
                     self.index(target, table, original, column)?
                 }
                 Column::Blob if table.blob_formats()[column] != BlobFormat::Plain => {
-                    let blob = self.blob(target, table, original, column)?;
-                    target.holder_mut(table).map_or(0, |it| it.add_blob(&blob).0)
+                    self.blob_cell(target, table, original, column)?.0
                 }
                 _ => continue,
             };
@@ -74,6 +73,29 @@ impl Cloner<'_> {
             .ok_or_else(|| self.not_copied(target, used))
     }
 
+    /// Many rows share a blob, which is mapped once.
+    fn blob_cell(
+        &mut self,
+        target: &mut Module,
+        table: Table,
+        original: Token,
+        column: usize,
+    ) -> Result<Blob> {
+        let source = self.source(target);
+        let attribute = original.id::<rows::CustomAttribute>().map(|id| source.get(id));
+        let key = (!table.is_debug()).then(|| {
+            let blob = Blob(source.cell(table, original.row(), column));
+            (table, blob, attribute.map_or(Token::NULL, |it| it.constructor))
+        });
+        if let Some(&known) = key.and_then(|it| self.blobs.get(&it)) {
+            return Ok(known);
+        }
+        let blob = self.blob(target, table, original, column)?;
+        let cell = target.holder_mut(table).map_or(Blob(0), |it| it.add_blob(&blob));
+        self.blobs.extend(key.map(|it| (it, cell)));
+        Ok(cell)
+    }
+
     /// The original's blob, in the target's terms.
     pub(super) fn blob(
         &mut self,
@@ -88,7 +110,9 @@ impl Cloner<'_> {
         match table.blob_formats()[column] {
             BlobFormat::Plain | BlobFormat::SequencePoints => Ok(blob),
             // The generic parameters in a reference's signature are those of the member that it names.
-            format @ (BlobFormat::Signature | BlobFormat::Type) if table != Table::MemberRef => {
+            format @ (BlobFormat::Signature | BlobFormat::Type)
+                if table != Table::MemberRef && self.substitutes() =>
+            {
                 map_blob_types(format, &blob, &mut |of| self.map_type(target, of))
             }
             format @ (BlobFormat::Signature | BlobFormat::Type | BlobFormat::LocalConstant) => {

@@ -5,16 +5,19 @@
 //! all that points somewhere. Between them a copy can be renamed, and those who use it follow.
 
 mod contents;
+mod counterparts;
 mod references;
 mod symbols;
 mod type_names;
 
 use std::collections::VecDeque;
 
+pub use counterparts::Counterparts;
 pub(crate) use references::too_many_type_specs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_image::metadata::{BlobFormat, Column};
 
+use crate::attribute::TypeName;
 use crate::flags::type_def;
 use crate::mentions::OwnMembers;
 use crate::signature::TypeSig;
@@ -24,6 +27,12 @@ use crate::{
 };
 
 type Result<T> = std::result::Result<T, Unresolved>;
+
+/// The most columns that a table has.
+const WIDEST_ROW: usize = 9;
+
+/// Gives the path and the assembly by which the target knows a type that the source names in text, if they are others.
+pub type Respelling<'r> = &'r (dyn Fn(&TypeName) -> Option<TypeName> + Sync);
 
 #[derive(Debug, Clone, Default)]
 pub struct CloneOptions {
@@ -47,7 +56,10 @@ pub struct Cloner<'r> {
     references: &'r dyn References,
     options: CloneOptions,
     /// What stands in the target for each row of the source that has been seen.
-    counterparts: FxHashMap<Token, Token>,
+    counterparts: Counterparts,
+    respelling: Option<Respelling<'r>>,
+    /// The copy of each blob that `finish` has mapped, by table, offset and, for an attribute, constructor.
+    blobs: FxHashMap<(Table, Blob, Token), Blob>,
     /// The originals and copies that wait for `finish`.
     unfinished: VecDeque<(Token, Token)>,
     /// Members that went into a generic type from a plain one, so that code has no type arguments to reach them with.
@@ -66,12 +78,17 @@ pub struct Cloner<'r> {
 impl<'r> Cloner<'r> {
     /// [`Home::Own`] copies within the target.
     pub fn new(source: Home<'r>, references: &'r dyn References, options: CloneOptions) -> Self {
-        let singletons = [Table::Module, Table::Assembly].map(|table| Token::new(table, 1));
+        let mut counterparts = Counterparts::default();
+        for singleton in [Table::Module, Table::Assembly].map(|table| Token::new(table, 1)) {
+            counterparts.insert(singleton, singleton);
+        }
         Self {
             source,
             references,
             options,
-            counterparts: singletons.into_iter().map(|it| (it, it)).collect(),
+            counterparts,
+            respelling: None,
+            blobs: FxHashMap::default(),
             unfinished: VecDeque::new(),
             unreachable: FxHashSet::default(),
             own_members: OwnMembers::default(),
@@ -90,7 +107,16 @@ impl<'r> Cloner<'r> {
 
     /// The row that the original was copied as, or bound to.
     pub fn counterpart(&self, original: impl Into<Token>) -> Option<Token> {
-        self.counterparts.get(&original.into()).copied()
+        self.counterparts.get(original.into())
+    }
+
+    /// Does for the types of other assemblies that attributes name in text what [`bind`](Self::bind) does for rows.
+    pub fn respell_with(&mut self, respelling: Respelling<'r>) {
+        self.respelling = Some(respelling);
+    }
+
+    pub fn into_counterparts(self) -> Counterparts {
+        self.counterparts
     }
 
     /// Adds a copy of a row and of all its [parts](Module::parts) to `owner`. A type that is not to be nested, a resource
@@ -156,6 +182,8 @@ impl<'r> Cloner<'r> {
     /// Gives the copies their signatures, base types, attribute arguments, bodies, data and symbols.
     /// After an error the target is of no use.
     pub fn finish(&mut self, target: &mut Module) -> Result<()> {
+        // Rows may have been bound or renamed since the last time.
+        self.blobs.clear();
         while let Some((original, copy)) = self.unfinished.pop_front() {
             self.fill(target, original, copy).map_err(|cause| match cause {
                 Unresolved::Malformed(error) => {
@@ -222,11 +250,11 @@ impl<'r> Cloner<'r> {
         owner: Option<Token>,
     ) -> Result<Token> {
         let table = self.table_of(target, original)?;
-        let mut cells = vec![0; table.columns().len()];
+        let cells = &mut [0; WIDEST_ROW][..table.columns().len()];
         for (column, cell) in cells.iter_mut().enumerate().filter(|&(it, _)| is_plain(table, it)) {
             *cell = self.plain_cell(target, table, original.row(), column);
         }
-        let copy = target.add_part(table, &mut cells, owner).ok_or_else(|| {
+        let copy = target.add_part(table, cells, owner).ok_or_else(|| {
             let owner = owner.map_or("no owner".to_owned(), |it| target.row_name(it));
             let name = self.source(target).row_name(original);
             Error::invalid_edit(format!(

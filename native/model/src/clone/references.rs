@@ -13,12 +13,14 @@ use crate::{
 impl Cloner<'_> {
     /// What the copies use in place of a row of the source. A reference, a forwarder or a document is added to the target
     /// if it lacks it. The answer is kept, so declare and bind first.
+    #[inline]
     pub fn map(&mut self, target: &mut Module, original: Token) -> Result<Token> {
+        self.counterpart(original).map_or_else(|| self.map_anew(target, original), Ok)
+    }
+
+    fn map_anew(&mut self, target: &mut Module, original: Token) -> Result<Token> {
         if original.table().is_none() {
             return Ok(original);
-        }
-        if let Some(counterpart) = self.counterpart(original) {
-            return Ok(counterpart);
         }
         let (table, row) = (self.table_of(target, original)?, original.row());
         let counterpart = match table {

@@ -53,6 +53,9 @@ impl Cloner<'_> {
         if self.source == Home::Own {
             return Ok(None);
         }
+        if let Some(new) = self.respelling.and_then(|respell| respell(name)) {
+            return Ok(Some(spelling_of(&new)));
+        }
         if self.options.retarget {
             let found = Resolver::new(target, self.references).resolve_type_name(self.source, name);
             // Text that names no type is no fault of the copy's.

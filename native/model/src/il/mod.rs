@@ -15,6 +15,6 @@ pub use access::ROUND as PARALLEL_BODIES;
 pub use body::{Body, DebugInfo, Handler, HandlerKind, Item, Local, Locals, Scope, Span};
 pub use instruction::{Instruction, Label, Operand, SwitchTable};
 pub use opcode::{Flow, Op, OperandKind};
-pub use raw::{Decoded, Instructions, RawBody};
-pub(crate) use raw::{as_literal, literal_token};
+pub(crate) use raw::literal_token;
+pub use raw::{Decoded, Instructions, RawBody, as_literal};
 pub use weft_image::symbols::{AsyncSteps, Await, SourceSpan};

@@ -35,7 +35,9 @@ pub(crate) fn literal_token(literal: UserString) -> Token {
     Token(USER_STRING_TAG | literal.0)
 }
 
-pub(crate) fn as_literal(token: Token) -> Option<UserString> {
+/// The text of an `ldstr`, if that is what [`RawBody::visit_tokens`] has found.
+#[inline]
+pub fn as_literal(token: Token) -> Option<UserString> {
     (token.0 & !Token::MAX_ROW == USER_STRING_TAG).then_some(UserString(token.row()))
 }
 

@@ -81,6 +81,13 @@ impl Patterns {
         any
     }
 
+    /// For a name that is no method's, such as an assembly's.
+    pub fn matches_text(&self, name: &str) -> bool {
+        let name = lowercase(name);
+        let matching = self.0.iter().filter(|pattern| wildcard_match(&pattern.pieces, &name));
+        matching.map(|pattern| pattern.has_matched.store(true, Ordering::Relaxed)).count() > 0
+    }
+
     /// Whether any member of the type with this name could match. If not, the members need not be asked about.
     pub fn may_match_in(&self, owner: &str) -> bool {
         let mut starts = self.0.iter().filter_map(|pattern| pattern.pieces.first());

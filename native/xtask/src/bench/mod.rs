@@ -4,6 +4,7 @@ mod authoring;
 mod chart;
 mod first_build;
 mod measure;
+mod merge;
 mod roslyn;
 mod scaling;
 mod shapes;
@@ -37,6 +38,7 @@ struct Bench {
 pub enum Part {
     Roslyn,
     Symbols,
+    Merge,
     Solution,
     Authoring,
     FirstBuild,
@@ -64,6 +66,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         let table = step(&format!("{part:?}"), || match part {
             Part::Roslyn => roslyn::compare(&bench),
             Part::Symbols => symbols::compare(&bench),
+            Part::Merge => merge::compare(&bench),
             Part::Solution => solution::compare(&bench),
             Part::Authoring => authoring::compare(&bench),
             Part::FirstBuild => first_build::compare(&bench),

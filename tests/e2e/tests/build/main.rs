@@ -10,6 +10,7 @@ mod hosts;
 mod incremental;
 mod layouts;
 mod libraries;
+mod merging;
 mod nodes;
 mod obfuscation;
 #[cfg(unix)]
