@@ -2,7 +2,7 @@ using System.Globalization;
 
 namespace Weft.Persistence;
 
-/// <summary>The key of a stored object: an integer, a <see cref="Guid"/> or text.</summary>
+/// <summary>The key of a stored object: an integer, a <see cref="Guid"/>, text or another value, or several of these.</summary>
 public readonly struct ObjectId : IEquatable<ObjectId>
 {
     private static readonly object IsInteger = new();
@@ -19,7 +19,12 @@ public readonly struct ObjectId : IEquatable<ObjectId>
     /// <summary>A text key, or any key as <see cref="ToString"/> wrote it.</summary>
     public ObjectId(string value) => other = value ?? throw new ArgumentNullException(nameof(value));
 
-    /// <summary>A <see cref="long"/>, a <see cref="Guid"/> or a string; null for the default id.</summary>
+    private ObjectId(object value) => other = value;
+
+    /// <summary>
+    /// A <see cref="long"/> for any integer or enum, or else the value as its column has it; null for the default id. For a key of
+    /// several parts, an <see cref="IReadOnlyList{T}"/> of such objects.
+    /// </summary>
     public object? Value => other == IsInteger ? integer : other;
 
     internal bool IsEmpty => other is null;
@@ -44,6 +49,19 @@ public readonly struct ObjectId : IEquatable<ObjectId>
     /// <summary>Whether the keys differ.</summary>
     public static bool operator !=(ObjectId left, ObjectId right) => !left.Equals(right);
 
+    /// <summary>A key of any type, or of several parts in their order. A stored object stands for its own key.</summary>
+    public static ObjectId Of(params object[] parts)
+    {
+        if (parts is not { Length: > 0 } || Array.IndexOf(parts, null) >= 0)
+        {
+            throw new ArgumentException("An id needs at least one part, and none can be null.", nameof(parts));
+        }
+
+        // An enum stays one, since a converter may store its name.
+        object[] given = Array.ConvertAll(parts, part => part is ObjectId id ? id.Value ?? part : part is Enum ? part : From(part).Value!);
+        return given.Length > 1 ? new(new KeyParts([.. given.SelectMany(part => part as KeyParts ?? new([part]))])) : given[0] is long number ? number : new ObjectId(given[0]);
+    }
+
     /// <inheritdoc/>
     public bool Equals(ObjectId other) => integer == other.integer && Equals(this.other, other.other);
 
@@ -54,14 +72,34 @@ public readonly struct ObjectId : IEquatable<ObjectId>
     public override int GetHashCode() => other == IsInteger ? integer.GetHashCode() : other?.GetHashCode() ?? 0;
 
     /// <summary>The key as text, which <see cref="PersistenceManager.Find{T}(ObjectId)"/> accepts too.</summary>
-    public override string ToString() => Convert.ToString(Value, CultureInfo.InvariantCulture) ?? "";
+    public override string ToString() => KeyParts.Text(Value);
 
     internal static ObjectId From(object? value) => value switch
     {
         null => default,
         long number => new(number),
-        Guid guid => new(guid),
-        string text => new(text),
-        _ => new(Convert.ToInt64(value, CultureInfo.InvariantCulture)),
+        int number => new(number),
+        char letter => new(letter.ToString()),
+        Enum or sbyte or byte or short or ushort or uint => new(Convert.ToInt64(value, CultureInfo.InvariantCulture)),
+        _ => new(value),
     };
+
+    /// <summary>Empty if a part is null. It keeps the array.</summary>
+    internal static ObjectId FromParts(object?[] parts)
+    {
+        if (parts.Length == 1 || Array.IndexOf(parts, null) >= 0)
+        {
+            return parts.Length == 1 ? From(parts[0]) : default;
+        }
+
+        for (int part = 0; part < parts.Length; part++)
+        {
+            parts[part] = From(parts[part]).Value;
+        }
+
+        return new(new KeyParts(parts!));
+    }
+
+    /// <summary>Null for the empty key.</summary>
+    internal object? Part(int index) => other is KeyParts parts ? parts[index] : Value;
 }

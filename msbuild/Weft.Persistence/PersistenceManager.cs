@@ -49,7 +49,7 @@ public sealed partial class PersistenceManager : IDisposable
     }
 
     /// <summary>Creates the missing tables for an assembly's classes. It changes no table that exists.</summary>
-    /// <exception cref="PersistenceException">A table that exists lacks a mapped column.</exception>
+    /// <exception cref="PersistenceException">A table that exists lacks a mapped column, or could not take a new row.</exception>
     public void CreateSchema(Assembly assembly) => CreateSchema(assembly, Mode.Sync).Now();
 
     /// <inheritdoc cref="CreateSchema(Assembly)"/>
@@ -66,6 +66,7 @@ public sealed partial class PersistenceManager : IDisposable
     public void Delete(object item)
     {
         ObjectState state = StateOf(item);
+        state.Class.CheckWritable();
         state.IsDeleted = true;
         tracker.Enqueue(state);
     }
@@ -83,11 +84,30 @@ public sealed partial class PersistenceManager : IDisposable
 
     /// <summary>The object with this id, or null if there is none, it is of another class, or it is to be deleted.</summary>
     public T? Find<T>(ObjectId id)
-        where T : class => Find<T>(id, Mode.Sync).Now();
+        where T : class => Lookup<T>(id, Mode.Sync).Now();
 
     /// <inheritdoc cref="Find{T}(ObjectId)"/>
     public Task<T?> FindAsync<T>(ObjectId id, CancellationToken cancellationToken = default)
-        where T : class => Find<T>(id, Mode.Async(cancellationToken));
+        where T : class => Lookup<T>(id, Mode.Async(cancellationToken));
+
+    /// <summary>As <see cref="Find{T}(ObjectId)"/>, with the parts that <see cref="ObjectId.Of"/> takes.</summary>
+    public T? Find<T>(object key, params object[] furtherParts)
+        where T : class => Find<T>(ObjectId.Of([key, .. furtherParts]));
+
+    /// <summary>For a key of another type, such as a strongly typed id. <see cref="ObjectId.Of"/> makes one of several parts.</summary>
+    public Task<T?> FindAsync<T>(object key, CancellationToken cancellationToken = default)
+        where T : class => FindAsync<T>(ObjectId.Of(key), cancellationToken);
+
+    /// <summary>The version of an object's row when it was last loaded or saved, as for an ETag.</summary>
+    public long VersionOf(object item) => Versioned(item).Version;
+
+    /// <summary>Has the next save throw <see cref="ConcurrencyException"/> unless the object was loaded in this version.</summary>
+    public void ExpectVersion(object item, long version)
+    {
+        ObjectState state = Versioned(item);
+        tracker.ExpectedVersions[state] = version;
+        tracker.Enqueue(state);
+    }
 
     /// <summary>Loads a relation, as in <c>LoadAsync(order, it => it.Lines)</c>, so that reading it does not block.</summary>
     public Task LoadAsync<T, TRelated>(T item, Expression<Func<T, TRelated>> relation, CancellationToken cancellationToken = default)
@@ -124,7 +144,7 @@ public sealed partial class PersistenceManager : IDisposable
     private Task CreateSchema(Assembly assembly, Mode mode) =>
         Schema.Create(database, AssemblyMap.Of(assembly ?? throw new ArgumentNullException(nameof(assembly))), dialect, mode);
 
-    private async Task<T?> Find<T>(ObjectId id, Mode mode)
+    private async Task<T?> Lookup<T>(ObjectId id, Mode mode)
         where T : class
     {
         database.CheckOpen();
@@ -146,6 +166,10 @@ public sealed partial class PersistenceManager : IDisposable
         await database.Unit.Marks.Review(database, mode);
         return await new Refresher(tracker, mode).Refresh(Stored(item));
     }
+
+    private ObjectState Versioned(object item) => tracker.Rollbacks.Checked(Stored(item)) is { Class.Table.Version: not null } state
+        ? state
+        : throw new PersistenceException($"A {item.GetType()} has no version. Give its class a versionColumn in the mapping.");
 
     private ObjectState? StateOrNull(object item)
     {

@@ -1,12 +1,15 @@
 using System.ComponentModel;
+using System.Globalization;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Sql;
 using Weft.Persistence.Tracking;
 
 namespace Weft.Persistence.Generated;
 
 /// <summary>
 /// For generated code: receives the mapping, which the enhancer has checked. A member's names are its own and those of
-/// the properties that return it, separated by tabs. A cast is the PostgreSQL type of the column's parameters.
+/// the properties that return it, separated by tabs, as are the columns of a key with several parts. A cast is
+/// the PostgreSQL type of the column's parameters.
 /// </summary>
 [EditorBrowsable(EditorBrowsableState.Never)]
 public sealed class MappingBuilder
@@ -18,6 +21,10 @@ public sealed class MappingBuilder
     private ClassMap current = null!;
     private Factory factory = null!;
     private GuidForm guids;
+    private (IConverter? Converter, bool IsMutable) next;
+    private SqlTable lastTable = null!;
+    private Column lastColumn = null!;
+    private Member lastMember = null!;
 
     internal MappingBuilder(AssemblyMap assembly) => this.assembly = assembly;
 
@@ -34,8 +41,14 @@ public sealed class MappingBuilder
     }
 
     /// <summary>A class with a table of its own.</summary>
-    public void Root(string tag, string table, string? versionColumn, string? classColumn) =>
+    public void Root(string tag, string table, string? versionColumn, string? classColumn)
+    {
         Start(new ClassMap(factory, new Table(table, versionColumn, classColumn), null, tag));
+        lastTable = CurrentTable;
+    }
+
+    /// <summary>More about the last table of a class or a list. This and the other calls that say so are from version 3 of the contract.</summary>
+    public void Table(string? schema, bool isReadOnly) => (lastTable.Schema, lastTable.IsReadOnly) = (schema, isReadOnly);
 
     /// <summary>A class in the table of its base class.</summary>
     public void Derived(string tag, Type baseClass)
@@ -44,26 +57,57 @@ public sealed class MappingBuilder
         Start(new ClassMap(factory, parent.Table, parent, tag));
     }
 
-    /// <summary>The key of the root class.</summary>
-    public void Key(Type type, string column, string? cast, bool isGenerated) =>
-        CurrentTable.SetKey(new Column(column, type, cast, "the key of " + current.Name) { Guids = guids }, isGenerated);
+    /// <summary>A part of the root class's key that is not the last. Version 3.</summary>
+    public void KeyPart(Type type, string column, string? cast) =>
+        CurrentTable.Add(new Column(column, type, cast, "the key of " + current.Name) { Guids = guids });
 
-    /// <summary>A member in one column, which is null for the key.</summary>
+    /// <summary>The key of the root class, or its last part.</summary>
+    public void Key(Type type, string column, string? cast, bool isGenerated)
+    {
+        KeyPart(type, column, cast);
+        CurrentTable.CloseKey(isGenerated);
+    }
+
+    /// <summary>A table that exists must number that key, which no member holds. Version 3.</summary>
+    public void NeedsCounter() => CurrentTable.NeedsCounter = true;
+
+    /// <summary>The next member is an enum that is stored as the words which follow. Version 3.</summary>
+    public void EnumText(bool isFlags) => next = (new EnumText(isFlags), false);
+
+    /// <summary>One of those words, and the bits of its value as a decimal number. Version 3.</summary>
+    public void EnumWord(string word, string bits) => ((EnumText)next.Converter!).Add(word, ulong.Parse(bits, CultureInfo.InvariantCulture));
+
+    /// <summary>The next member is a bool that is stored as one of two words. Version 3.</summary>
+    public void Words(string yes, string no) => next = (new Words(yes, no), false);
+
+    /// <summary>The next member is a struct that is stored as its one member. Version 3.</summary>
+    public void Wrapper(Factory factory, string names, Type inner) => next = (new Wrapper(factory, names, inner), false);
+
+    /// <summary>The next member has a converter of the user's. Version 3.</summary>
+    public void Converter(object converter, bool isMutable) => next = ((IConverter)converter, isMutable);
+
+    /// <summary>A member in one column, which is null for a whole key. It can also be a part of the key, or the version.</summary>
     public void Scalar(string names, Type type, string? column, string? cast)
     {
-        var member = new ScalarMember(names, type);
-        if (column is null)
+        (IConverter? converter, bool isMutable) = next;
+        next = default;
+        Table table = CurrentTable;
+        Column? shared = column is null ? table.Key.Single : column == table.Version?.Name ? table.Version : Array.Find(table.Key.Columns, it => it.Name == column);
+        lastColumn = shared ?? table.Add(new Column(column!, converter?.StoredType ?? type, cast, Path(names)) { Guids = guids });
+        lastColumn.Converter = lastColumn == table.Version && type != typeof(long) ? new NarrowVersion(type == typeof(byte[])) : converter;
+        if (converter is EnumText words)
         {
-            member.Column = CurrentTable.Key;
-            CurrentTable.KeyMember = member;
-        }
-        else
-        {
-            member.Column = CurrentTable.Add(new Column(column, type, cast, Path(member)) { Guids = guids });
+            words.Type = Nullable.GetUnderlyingType(type) ?? type;
         }
 
+        var member = new ScalarMember(names, type, lastColumn, isMutable);
+        table.KeyMembers.AddRange(lastColumn.IsKey ? [member] : []);
         Add(member);
     }
+
+    /// <summary>What a save checks in the last column, where a length of zero is none, and who fills it. Version 3.</summary>
+    public void Rules(bool isRequired, int maxLength, int source) =>
+        (lastColumn.IsRequired, lastColumn.MaxLength, lastColumn.Source) = (isRequired, maxLength > 0 ? maxLength : int.MaxValue, (ValueSource)source);
 
     /// <summary>A value object, whose members follow up to <see cref="EndEmbedded"/>.</summary>
     public void Embedded(
@@ -72,7 +116,7 @@ public sealed class MappingBuilder
         var member = new EmbeddedMember(names, factory, isNullable, isMutable, CurrentTable.Columns.Count);
         if (presenceColumn is not null)
         {
-            member.Presence = CurrentTable.Add(new Column(presenceColumn, typeof(bool), cast, Path(member)));
+            member.Presence = lastColumn = CurrentTable.Add(new Column(presenceColumn, typeof(bool), cast, Path(names)));
         }
 
         Add(member);
@@ -93,6 +137,21 @@ public sealed class MappingBuilder
     /// <summary>The last reference is <c>required</c> or not nullable. Since version 2 of the contract.</summary>
     public void Required() => references[references.Count - 1].Reference.IsRequired = true;
 
+    /// <summary>The mapping has the last reference as required. Version 3.</summary>
+    public void NotNull() => ((Reference)lastMember).IsNotNull = true;
+
+    /// <summary>The last relation has a <see cref="DeleteRule"/>. Version 3.</summary>
+    public void OnDelete(int rule)
+    {
+        OnDelete own = (DeleteRule)rule switch
+        {
+            DeleteRule.Cascade => Sql.OnDelete.Cascade,
+            DeleteRule.SetNull => Sql.OnDelete.SetNull,
+            _ => Sql.OnDelete.Restrict,
+        };
+        _ = lastMember is ListMember list ? list.Rule = own : ((Reference)lastMember).Rule = own;
+    }
+
     /// <summary>A list that its inverse stores, or else a column of the items' table, or else <see cref="Link"/>.</summary>
     public void List<T>(string names, bool isConcrete, bool isOwned, string? inverse, string? column)
         where T : class
@@ -104,7 +163,7 @@ public sealed class MappingBuilder
 
     /// <summary>The table that stores the last list.</summary>
     public void Link(string table, string ownerColumn, string itemColumn, string? positionColumn) =>
-        lists[lists.Count - 1].List.Link = new LinkSide(table, ownerColumn, itemColumn, positionColumn);
+        lastTable = (((ListMember)lastMember).Link = new LinkSide(table, ownerColumn, itemColumn, positionColumn)).Table;
 
     /// <summary>The next statement of a dialect's script, and the table that it helps to create.</summary>
     public void Statement(int dialect, string table, string sql) =>
@@ -136,6 +195,16 @@ public sealed class MappingBuilder
             list.StoreIn(list.Item.Fields.First(member => member.Name == inverse));
         }
 
+        foreach (Reference reference in assembly.Tables.OfType<Table>().SelectMany(table => table.Referrers))
+        {
+            reference.Finish();
+        }
+
+        foreach (IGrouping<string, SqlTable> namesakes in assembly.Tables.Distinct().GroupBy(table => table.Name, StringComparer.OrdinalIgnoreCase))
+        {
+            namesakes.ToList().ForEach(table => table.SharesName = namesakes.Any(other => other.Schema != table.Schema));
+        }
+
         foreach (ClassMap map in assembly.Classes.Values)
         {
             map.Finish();
@@ -150,6 +219,7 @@ public sealed class MappingBuilder
 
     private void Add(Member member)
     {
+        lastMember = member;
         if (open.Count > 0)
         {
             open.Peek().Members.Add((DataMember)member);
@@ -160,6 +230,6 @@ public sealed class MappingBuilder
         }
     }
 
-    private string Path(Member member) =>
-        string.Join(".", [current.Name, .. open.Reverse().Select(outer => outer.Name), member.Name]);
+    private string Path(string names) =>
+        string.Join(".", [current.Name, .. open.Reverse().Select(outer => outer.Name), names.Split('\t')[0]]);
 }

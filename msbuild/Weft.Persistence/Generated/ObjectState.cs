@@ -51,7 +51,7 @@ public class ObjectState
 
     /// <summary>Before a relation, or a value that can change in place, is read.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static void Reading(object target, ObjectState? state, int field) => state?.For(target)?.OnRead(field);
+    public static void Reading(object target, ObjectState? state, int field) => state?.ForReading(target, field)?.OnRead(field);
 
     /// <summary>Before a field is written.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -91,6 +91,10 @@ public class ObjectState
     internal string Describe() => Key.IsEmpty ? $"a new {Class.Name}" : $"{Class.Name} {Key}";
 
     private ObjectState? For(object target) => ReferenceEquals(target, Target) ? this : (this as Batch)?.Wake(target);
+
+    // An object of a batch has not been written, so its foreign-key members are right without waking it.
+    private ObjectState? ForReading(object target, int field) =>
+        ReferenceEquals(target, Target) ? this : Tracker.ClassOf(target).Fields[field] is ScalarMember { IsMutable: false } ? null : For(target);
 
     // All of a new object is saved, so nothing about it needs noting.
     private void OnRead(int field)

@@ -7,7 +7,7 @@ namespace Weft.Persistence.Mapping;
 /// <summary>The mapping that the enhancer compiled into an assembly. It never changes, and managers share it.</summary>
 internal sealed class AssemblyMap
 {
-    private const int Contract = 2;
+    private const int Contract = 3;
     private const string Cure =
         "Mark the class [Persistent], and build its project with the Weft.Persistence package and Weft turned on.";
 

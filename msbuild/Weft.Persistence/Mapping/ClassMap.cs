@@ -35,7 +35,7 @@ internal sealed class ClassMap
     /// <summary>By the numbers that generated code uses.</summary>
     public List<Member> Fields { get; }
 
-    /// <summary>All but the key.</summary>
+    /// <summary>All but the key and the version.</summary>
     public DataMember[] Data { get; private set; } = [];
 
     /// <summary>With those that have no field, and only store another class's list.</summary>
@@ -43,8 +43,17 @@ internal sealed class ClassMap
 
     public ListMember[] Lists { get; private set; } = [];
 
-    /// <summary>The columns of <see cref="Data"/> and <see cref="References"/>.</summary>
+    /// <summary>The columns of <see cref="Data"/> and <see cref="References"/>, but for those of the key.</summary>
     public Column[] Columns { get; private set; } = [];
+
+    /// <summary>The columns whose values a save checks.</summary>
+    public Column[] Checked { get; private set; } = [];
+
+    /// <summary>The members that have a column which the database fills.</summary>
+    public DataMember[] Filled { get; private set; } = [];
+
+    /// <summary>The references that share a column with the key.</summary>
+    public Reference[] KeyReferences { get; private set; } = [];
 
     private IEnumerable<Reference> Hidden => hidden.Concat(Parent?.Hidden ?? []);
 
@@ -77,10 +86,22 @@ internal sealed class ClassMap
 
     public void Finish()
     {
-        Data = [.. Fields.OfType<DataMember>().Where(member => member != Table.KeyMember)];
+        Data = [.. Fields.OfType<DataMember>().Where(member => member is not ScalarMember { Column: Column own } || !(own.IsKey || own == Table.Version))];
         References = [.. Fields.OfType<Reference>(), .. Hidden];
         Lists = [.. Fields.OfType<ListMember>()];
-        IEnumerable<Column> data = Data.SelectMany(member => Table.Columns.GetRange(member.First, member.Count));
-        Columns = [.. data.Concat(References.Select(it => it.Column)).OrderBy(column => column.Ordinal)];
+        IEnumerable<Column> all = Data.SelectMany(member => member.Columns).Concat(References.SelectMany(it => it.Columns.Columns));
+        Columns = [.. all.Distinct().Where(column => !column.IsKey).OrderBy(column => column.Ordinal)];
+        Checked = [.. Table.Key.Columns.Concat(Columns).Where(column => column.IsRequired || column.MaxLength < int.MaxValue)];
+        Filled = Array.FindAll(Data, member => member.Columns.Exists(column => column.Source != ValueSource.Member));
+        KeyReferences = Array.FindAll(References, reference => reference.IsInKey);
+        Array.ForEach(Filled, member => member.HasReadOnlyColumn = member.Columns.Exists(column => column.Source == ValueSource.Database));
+    }
+
+    public void CheckWritable()
+    {
+        if (Table.IsReadOnly)
+        {
+            throw new PersistenceException($"A {Name} cannot be added, changed or deleted, since the mapping has its class as readOnly.");
+        }
     }
 }

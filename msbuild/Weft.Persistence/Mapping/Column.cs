@@ -29,6 +29,16 @@ internal enum GuidForm
     Bytes = 2,
 }
 
+/// <summary>Where a column's values come from. Generated code passes these numbers.</summary>
+internal enum ValueSource
+{
+    Member = 0,
+
+    /// <summary>From the database in a new row, unless the member has a value.</summary>
+    Insert = 1,
+    Database = 2,
+}
+
 internal sealed class Column
 {
     public static readonly Column AnyText = ForValue(typeof(string));
@@ -46,7 +56,7 @@ internal sealed class Column
 
     public string Name { get; }
 
-    /// <summary>Never a nullable type.</summary>
+    /// <summary>Of the values that it stores, after any <see cref="Converter"/>. Never a nullable type.</summary>
     public Type Type { get; }
 
     public TypeCode Code { get; }
@@ -65,6 +75,39 @@ internal sealed class Column
     public string Purpose { get; }
 
     public GuidForm Guids { get; set; }
+
+    /// <summary>From the values of <see cref="Member"/>. Rows, keys and parameters have only stored values.</summary>
+    public IConverter? Converter { get; set; }
+
+    public ScalarMember? Member { get; set; }
+
+    /// <summary>Those that have their key here. Any but the first shares it with a member or the table's key.</summary>
+    public List<Reference> References { get; } = [];
+
+    /// <summary>The part of a key that it holds.</summary>
+    public Column? Referred { get; set; }
+
+    /// <summary>This column, the key that it holds, and so on as far as a key can be made of references.</summary>
+    public IEnumerable<Column> Origins
+    {
+        get
+        {
+            var seen = new HashSet<Column>();
+            for (Column? column = this; column is not null && seen.Add(column); column = column.Referred)
+            {
+                yield return column;
+            }
+        }
+    }
+
+    public bool IsKey { get; set; }
+
+    /// <summary>Whether a save refuses null.</summary>
+    public bool IsRequired { get; set; }
+
+    public int MaxLength { get; set; } = int.MaxValue;
+
+    public ValueSource Source { get; set; }
 
     public SqlTable Table { get; private set; } = null!;
 
@@ -98,7 +141,7 @@ internal sealed class Column
     };
 
     /// <summary>A column that holds keys of this column's table.</summary>
-    public Column Referring(string name, string purpose) => new(name, Type, Cast, purpose) { Guids = Guids };
+    public Column Referring(string name, string purpose) => new(name, Type, Cast, purpose) { Guids = Guids, Referred = this };
 
     public void Place(SqlTable table, int ordinal) => (Table, Ordinal) = (table, ordinal);
 

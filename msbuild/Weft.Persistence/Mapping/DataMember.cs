@@ -13,6 +13,10 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
     /// <summary>Whether the value can change with no write to the field.</summary>
     public bool IsMutable => isMutable;
 
+    public List<Column> Columns => Owner.Table.Columns.GetRange(First, Count);
+
+    public bool HasReadOnlyColumn { get; set; }
+
     public abstract void Flatten(object? value, object?[] row);
 
     public abstract object? Build(object?[] row);
@@ -41,6 +45,15 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
             reporting.State = state;
         }
         else
+        {
+            state.Tracker.Watch(state, this);
+        }
+    }
+
+    // Only the old value tells a change, which is refused, from a write of the same.
+    public override void PrepareWrite(ObjectState state)
+    {
+        if (HasReadOnlyColumn)
         {
             state.Tracker.Watch(state, this);
         }
@@ -85,48 +98,6 @@ internal abstract class DataMember(string names, bool isMutable) : Member(names)
         Flatten(state.Read(this), row);
         return row;
     }
-}
-
-internal sealed class ScalarMember(string names, Type type) : DataMember(names, type == typeof(byte[]))
-{
-    private readonly bool isNullable = !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
-    private readonly bool takesDouble = type == typeof(double);
-
-    public Type Type => type;
-
-    /// <summary>Whether <see cref="IStoredFields.WriteInteger"/> can set the field.</summary>
-    public bool TakesInteger { get; } = type == typeof(int) || type == typeof(long);
-
-    public Column Column { get; set; } = null!;
-
-    public override int First => Column.Ordinal;
-
-    public override int Count => 1;
-
-    public override void Flatten(object? value, object?[] row) => row[Column.Ordinal] = value;
-
-    public override void Load(IPersistent target, RowReader reader, object?[] row)
-    {
-        if (TakesInteger && reader.TryReadInteger(Column, out long integer))
-        {
-            target.WriteInteger(Field, integer);
-        }
-        else if (takesDouble && reader.TryReadDouble(Column, out double real))
-        {
-            target.WriteDouble(Field, real);
-        }
-        else
-        {
-            target.Write(Field, Checked(reader.Read(Column)));
-        }
-    }
-
-    public override object? Build(object?[] row) => Checked(row[Column.Ordinal]);
-
-    private object? Checked(object? value) => value ?? (isNullable
-        ? null
-        : throw new PersistenceException(
-            $"{Column.Purpose} cannot take the NULL in {Column.Describe()}. Make it nullable, or fill the column."));
 }
 
 internal sealed class EmbeddedMember(string names, Factory factory, bool isNullable, bool isMutable, int first)

@@ -16,12 +16,16 @@ internal sealed class ListMember(string names, bool isOwned, ListAccess access, 
 
     public LinkSide? Link { get; set; }
 
+    /// <summary>What the code says of deleting the owner.</summary>
+    public OnDelete? Rule { get; set; }
+
     public void StoreIn(Member inverse)
     {
         if (inverse is Reference reference)
         {
             Back = reference;
             reference.Inverse = this;
+            reference.Rule ??= Rule;
         }
         else
         {

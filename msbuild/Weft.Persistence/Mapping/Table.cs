@@ -1,5 +1,5 @@
-using System.Globalization;
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Mapping;
 
@@ -7,6 +7,17 @@ namespace Weft.Persistence.Mapping;
 internal class SqlTable(string name)
 {
     public string Name => name;
+
+    /// <summary>Empty if the mapping says outright that there is none.</summary>
+    public string? Schema { get; set; }
+
+    /// <summary>What the scripts know it by.</summary>
+    public string Id => string.IsNullOrEmpty(Schema) ? name : $"{Schema}\t{name}";
+
+    /// <summary>Whether a table in another schema has its name.</summary>
+    public bool SharesName { get; set; }
+
+    public bool IsReadOnly { get; set; }
 
     public List<Column> Columns { get; } = [];
 
@@ -23,11 +34,17 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
 {
     public List<ClassMap> Classes { get; } = [];
 
-    public Column Key => Columns[0];
+    public KeyColumns Key { get; private set; } = null!;
 
     public bool IsKeyGenerated { get; private set; }
 
-    public ScalarMember? KeyMember { get; set; }
+    /// <summary>Whether it is a fault at start-up if the database does not number the key.</summary>
+    public bool NeedsCounter { get; set; }
+
+    public List<ScalarMember> KeyMembers { get; } = [];
+
+    /// <summary>The length of the longest chain of references from which the key has a part.</summary>
+    public int KeyDepth => Key.Columns.Max(column => column.Origins.Count()) - 1;
 
     public Column? Version { get; private set; }
 
@@ -43,9 +60,11 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
 
     public IEnumerable<SqlTable> WithLinks => [this, .. Links.Select(link => link.Table)];
 
-    public void SetKey(Column key, bool isGenerated)
+    /// <summary>Makes the columns so far the key.</summary>
+    public void CloseKey(bool isGenerated)
     {
-        Add(key);
+        Key = new KeyColumns([.. Columns]);
+        Columns.ForEach(column => column.IsKey = true);
         IsKeyGenerated = isGenerated;
         string root = Classes[0].Name;
         Version = versionColumn is null ? null : Add(new(versionColumn, typeof(long), null, $"the version of {root}"));
@@ -54,13 +73,24 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
 
     public void WriteKey(IPersistent target, ObjectId key)
     {
-        if (KeyMember is { TakesInteger: true })
+        foreach (ScalarMember member in KeyMembers)
         {
-            target.WriteInteger(KeyMember.Field, key.Integer);
+            if (member.TakesInteger && Key.Single is not null)
+            {
+                target.WriteInteger(member.Field, key.Integer);
+            }
+            else
+            {
+                member.WriteKey(target, Key.ValueOf(key, member.Column.Ordinal)!);
+            }
         }
-        else if (KeyMember is not null)
+    }
+
+    public void WriteVersion(IPersistent target, long version)
+    {
+        if (Version?.Member is ScalarMember member)
         {
-            target.Write(KeyMember.Field, Convert.ChangeType(key.Value, KeyMember.Type, CultureInfo.InvariantCulture));
+            target.Write(member.Field, member.ToMember(version));
         }
     }
 
@@ -74,16 +104,6 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
                 $"Row {key} of the table \"{Name}\" is of the class '{tag}', which is abstract or not in the mapping. " +
                 "Correct the row, or the classValue in the mapping.");
     }
-
-    /// <summary>The id as this table's kind of key; empty if no row can have it.</summary>
-    public ObjectId Normalize(ObjectId id) => (Key.Kind, id.Value) switch
-    {
-        (ValueKind.Integer, long) or (ValueKind.Guid, Guid) or (ValueKind.Text, string) => id,
-        (ValueKind.Integer, string text) when
-            long.TryParse(text, NumberStyles.Integer, CultureInfo.InvariantCulture, out long number) => number,
-        (ValueKind.Guid, string text) when Guid.TryParse(text, out Guid guid) => guid,
-        _ => default(ObjectId),
-    };
 
     private ClassMap? Tagged(string tag) => Classes.Find(map => map.Tag == tag);
 }
@@ -107,12 +127,17 @@ internal sealed class LinkSide
 
     public LinkSide Opposite { get; private set; } = null!;
 
-    public Column Near => Table.Columns[IsReversed ? 1 : 0];
+    public KeyColumns Near { get; private set; } = null!;
 
-    public Column Far => Opposite.Near;
+    public KeyColumns Far => Opposite.Near;
 
     /// <summary>With it, the list keeps its order and may hold an object twice.</summary>
-    public Column? Position => Table.Columns.Count > 2 ? Table.Columns[2] : null;
+    public Column? Position { get; private set; }
+
+    public string Purpose => Near.Columns[0].Purpose;
+
+    /// <summary>What the code says of deleting an object of this side.</summary>
+    public OnDelete? Rule => List?.Rule;
 
     /// <summary>The list that shows the table from this side, if there is one.</summary>
     public ListMember? List { get; set; }
@@ -121,14 +146,16 @@ internal sealed class LinkSide
     {
         List = list;
         Opposite = new LinkSide(this);
-        Table.Add(list.Owner.Table.Key.Referring(names[0], list.Path));
-        Table.Add(list.Item.Table.Key.Referring(names[1], list.Path));
+        (Near, Opposite.Near) = (Add(list.Owner, names[0]), Add(list.Item, names[1]));
         if (names.Length > 2)
         {
-            Table.Add(new Column(names[2], typeof(long), null, $"the order of {list.Path}"));
+            Position = Opposite.Position = Table.Add(new Column(names[2], typeof(long), null, $"the order of {list.Path}"));
         }
 
         list.Owner.Table.Links.Add(this);
         list.Item.Table.Links.Add(Opposite);
+
+        KeyColumns Add(ClassMap side, string columns) =>
+            new([.. side.Table.Key.Columns.Zip(columns.Split('\t'), (key, name) => Table.Add(key.Referring(name, list.Path)))]);
     }
 }

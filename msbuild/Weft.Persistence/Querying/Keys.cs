@@ -5,18 +5,18 @@ namespace Weft.Persistence.Querying;
 /// <summary>The columns of keys, and of what refers to them.</summary>
 internal static class Keys
 {
-    public static IReadOnlyList<Column> Of(Table table) => [table.Key];
+    public static IReadOnlyList<Column> Of(Table table) => table.Key.Columns;
 
-    public static IReadOnlyList<Column> Of(Reference reference) => [reference.Column];
+    public static IReadOnlyList<Column> Of(Reference reference) => reference.Columns.Columns;
 
-    public static IReadOnlyList<Column> Of(LinkSide link) => [link.Near];
+    public static IReadOnlyList<Column> Of(LinkSide link) => link.Near.Columns;
 
-    public static object?[] PartsOf(ObjectId key) => [key.Value];
+    public static object?[] PartsOf(Table table, ObjectId key) => [.. table.Key.Columns.Select((_, part) => table.Key.ValueOf(key, part))];
 
-    public static ObjectId From(object?[] parts) => ObjectId.From(parts[0]);
+    public static ObjectId From(object?[] parts) => ObjectId.FromParts(parts);
 
     /// <summary>The column's place in its table's key; -1 if it has none.</summary>
-    public static int IndexOf(Column column) => column.Table is Table table && table.Key == column ? 0 : -1;
+    public static int IndexOf(Column column) => column.IsKey ? column.Ordinal : -1;
 
     public static bool IsKey(Column column) => IndexOf(column) >= 0;
 

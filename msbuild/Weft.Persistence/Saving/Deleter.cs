@@ -49,9 +49,9 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     /// <summary>For rows to which nothing refers any more, so that no rule applies.</summary>
     private async Task<bool> TryDeleteTogether(Table table, List<ObjectState> states)
     {
-        foreach (Column column in table.Referrers.Select(reference => reference.Column).Concat(table.Links.Select(link => link.Near)))
+        foreach (KeyColumns columns in table.Referrers.Select(it => it.Columns).Concat(table.Links.Select(link => link.Near)).Where(it => !it.Table.IsReadOnly))
         {
-            if (await database.HasRow(database.Sql().Append("SELECT 1 FROM ").Table(column.Table).WhereAmong(column, states).Append(" LIMIT 1").AsOfNow(), mode))
+            if (await database.HasRow(database.Sql().Append("SELECT 1 FROM ").Table(columns.Table).WhereAmong(columns, states).Append(" LIMIT 1").AsOfNow(), mode))
             {
                 return false;
             }
@@ -101,7 +101,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     private async Task Release(Reference reference, ObjectState target)
     {
         Table sources = reference.Owner.Table;
-        List<Referrer> referrers = await Referring(reference.Column, target, sources.Key, sources);
+        List<Referrer> referrers = await Referring(reference.Columns, target, sources.Key, sources);
         List<Referrer> survivors = referrers.FindAll(it => it.State is null || plan.Survives(it.State));
 
         // A child that the owner's list lacks has come from someone else, and would be left without an owner.
@@ -127,8 +127,9 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
             return;
         }
 
-        SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ").Name(reference.Column.Name);
-        if (await database.Execute(sql.Append(" = NULL WHERE ").Equal(reference.Column, target.Key.Value), mode) > referrers.Count)
+        SqlText sql = database.Sql().Append("UPDATE ").Table(sources).Append(" SET ");
+        sql.Each(reference.Clearable, ", ", column => sql.Name(column.Name).Append(" = NULL"));
+        if (await database.Execute(sql.Append(" WHERE ").Equal(reference.Columns, target.Key), mode) > referrers.Count)
         {
             throw ConcurrencyException.Over(target);
         }
@@ -145,7 +146,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
             throw ConcurrencyException.Over(target);
         }
 
-        if (rule != OnDelete.SetDefault || await database.Catalog.Find(reference.Column, mode) is not { HasDefault: true })
+        if (rule != OnDelete.SetDefault || await database.Catalog.Find(reference.Columns.Columns.Last(), mode) is not { HasDefault: true })
         {
             await rules.CheckCanLose(reference, $"{reference.Owner.Name} {source.Key}", target, mode);
         }
@@ -160,11 +161,11 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
             return;
         }
 
-        if (await rules.IsNullable(reference.Column, mode))
+        if (await rules.IsNullable(reference, mode))
         {
             await database.SetReference(source, reference, null, mode);
         }
-        else if (rules.Of(reference) == OnDelete.Cascade)
+        else if (rules.Declared(reference) == OnDelete.Cascade)
         {
             if (plan.Survives(source))
             {
@@ -192,8 +193,8 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
                 {
                     throw DeleteRules.Refusal(
                         state,
-                        $"{link.Near.Purpose} links it to {others.Classes[0].Name} {other.Key}, and the foreign key of " +
-                        $"{link.Near.Describe()} is ON DELETE RESTRICT",
+                        $"{link.Purpose} links it to {others.Classes[0].Name} {other.Key}, and " +
+                        (link.Rule is null ? $"the foreign key of {link.Near.Describe()} is ON DELETE RESTRICT" : "its OnDelete is Restrict"),
                         "Remove the link");
                 }
 
@@ -206,7 +207,7 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
 
         if (!rules.IsLeftToDatabase(link, table))
         {
-            await database.Execute(database.Sql().Append("DELETE FROM ").Table(link.Table).Append(" WHERE ").Equal(link.Near, state.Key.Value), mode);
+            await database.Execute(database.Sql().Append("DELETE FROM ").Table(link.Table).Append(" WHERE ").Equal(link.Near, state.Key), mode);
         }
     }
 
@@ -226,11 +227,11 @@ internal sealed class Deleter(Tracker tracker, SavePlan plan, SideEffects effect
     }
 
     /// <summary>A query of its own, because ODBC gives no reader for a RETURNING clause that meets no row.</summary>
-    private async Task<List<Referrer>> Referring(Column column, ObjectState target, Column key, Table table)
+    private async Task<List<Referrer>> Referring(KeyColumns columns, ObjectState target, KeyColumns key, Table table)
     {
         SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table);
         var ids = new List<ObjectId>();
-        await database.Query(sql.Append(" WHERE ").Equal(column, target.Key.Value).AsOfNow(), null, row => ids.Add(ObjectId.From(row.Read(key, 0))), mode);
+        await database.Query(sql.Append(" WHERE ").Equal(columns, target.Key).AsOfNow(), null, row => ids.Add(key.Read(row, 0)), mode);
         return ids.ConvertAll(id => new Referrer(id, tracker.Known(table, id)));
     }
 

@@ -6,14 +6,26 @@ namespace Weft.Persistence.Saving;
 internal static class Dependencies
 {
     /// <summary>
-    /// The objects in their order, except that each comes after those that it refers to, as far as cycles allow.
-    /// It does not recurse, since a chain of references can be as long as the save.
+    /// The objects in their order, except that each comes after those that it refers to. A cycle is broken at a reference that
+    /// can be null for a while, if it has one.
     /// </summary>
-    public static List<ObjectState> TargetsFirst(
-        IEnumerable<ObjectState> states, Func<ObjectState, Reference, ObjectState?> follow)
+    public static List<ObjectState> TargetsFirst(IEnumerable<ObjectState> states, Func<ObjectState, Reference, ObjectState?> follow)
+    {
+        (List<ObjectState> ordered, bool hasCycle) = Sorted(states, follow);
+        if (hasCycle)
+        {
+            (ordered, hasCycle) = Sorted(ordered, (state, reference) => reference.IsRequired ? follow(state, reference) : null);
+        }
+
+        return hasCycle ? Sorted(ordered, (state, reference) => reference.NeedsTarget ? follow(state, reference) : null).Ordered : ordered;
+    }
+
+    /// <summary>It does not recurse, since a chain of references can be as long as the save.</summary>
+    private static (List<ObjectState> Ordered, bool HasCycle) Sorted(IEnumerable<ObjectState> states, Func<ObjectState, Reference, ObjectState?> follow)
     {
         var ordered = new List<ObjectState>();
-        var seen = new HashSet<ObjectState>();
+        var isOnPath = new Dictionary<ObjectState, bool>();
+        bool hasCycle = false;
         var path = new Stack<(ObjectState State, int Next)>();
         foreach (ObjectState start in states)
         {
@@ -24,6 +36,11 @@ internal static class Dependencies
                 if (next == state.Class.References.Length)
                 {
                     ordered.Add(state);
+                    if (state.Class.Table.Referrers.Count > 0)
+                    {
+                        isOnPath[state] = false;
+                    }
+
                     continue;
                 }
 
@@ -32,15 +49,28 @@ internal static class Dependencies
             }
         }
 
-        return ordered;
+        return (ordered, hasCycle);
 
         void Enter(ObjectState? state)
         {
-            // Only an object that can be referred to can be reached twice.
-            if (state is not null && (state.Class.Table.Referrers.Count == 0 || seen.Add(state)))
+            if (state is null)
             {
-                path.Push((state, 0));
+                return;
             }
+
+            // Only an object that can be referred to can be reached twice.
+            if (state.Class.Table.Referrers.Count > 0)
+            {
+                if (isOnPath.TryGetValue(state, out bool isOpen))
+                {
+                    hasCycle |= isOpen;
+                    return;
+                }
+
+                isOnPath.Add(state, true);
+            }
+
+            path.Push((state, 0));
         }
     }
 

@@ -8,10 +8,11 @@ namespace Weft.Persistence.Saving;
 /// <summary>Inserts the rows of one transaction, and gives each object its key. Neighbours of one class share a command.</summary>
 internal sealed class Inserter(Database database, SavePlan plan, Batching batching, Mode mode)
 {
-    private static readonly ObjectId NoGuid = Guid.Empty;
-
     private readonly Dictionary<(ClassMap Class, bool HasKey), InsertBatch> batches = [];
     private readonly List<(ObjectState Source, Reference Reference, ObjectState Target)> cyclic = [];
+
+    /// <summary>The values that members have for columns which the database has filled.</summary>
+    private readonly List<(ObjectState State, Column[] Columns, object?[] Row)> overriding = [];
 
     /// <summary>The objects in the batch, if they have no keys yet.</summary>
     private readonly List<ObjectState> waiting = [];
@@ -24,12 +25,6 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
     public async Task Run(IEnumerable<ObjectState> states)
     {
         List<ObjectState> ordered = Dependencies.TargetsFirst(states, NewTarget);
-        if (plan.Targets.Keys.Any(change => change.Reference.IsRequired))
-        {
-            // A cycle must be opened where a reference can be null for the time being.
-            ordered = Dependencies.TargetsFirst(ordered, (source, reference) => reference.IsRequired ? NewTarget(source, reference) : null);
-        }
-
         if (batching.IsAllowed)
         {
             ordered = Dependencies.ByTable(ordered, NewTarget, batching);
@@ -49,7 +44,15 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
 
         foreach ((ObjectState source, Reference reference, ObjectState target) in cyclic)
         {
-            await database.SetReference(source, reference, target, mode);
+            object?[] row = Row(source);
+            source.Class.Table.Key.Put(source.Key, row);
+            RowChecks.CheckLeadsTo(source, reference, row, target.Key);
+            await database.SetColumns(source, reference.Columns.Columns.Where(column => !column.IsKey), row, mode);
+        }
+
+        foreach ((ObjectState state, Column[] columns, object?[] row) in overriding)
+        {
+            await database.SetColumns(state, columns, row, mode);
         }
     }
 
@@ -58,11 +61,9 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
 
     private async Task CheckCanWait(Reference reference)
     {
-        if (reference.IsRequired && !await plan.Rules.IsNullable(reference.Column, mode))
+        if (reference.IsRequired && !await plan.Rules.IsNullable(reference, mode))
         {
-            throw new PersistenceException(
-                $"New objects refer to each other in a cycle through {reference.Path}, whose column is NOT NULL, so none can be " +
-                "inserted first. Nothing was saved. Make a reference in the cycle nullable.");
+            throw Cycle(reference);
         }
     }
 
@@ -73,13 +74,18 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
         do
         {
             ObjectState state = states[next];
-            ObjectId own = OwnKey(state);
+            if (waiting.Count > 0 && LacksTargetKey(state))
+            {
+                break;
+            }
+
+            ObjectId own = ChooseKey(state);
             (ClassMap, bool) kind = (state.Class, !own.IsEmpty || counter.Table == state.Class.Table);
             if (next == start)
             {
                 (batch, batchKind) = (BatchFor(kind.Item1, kind.Item2), kind);
             }
-            else if (kind != batchKind || (waiting.Count > 0 && LacksTargetKey(state)))
+            else if (kind != batchKind)
             {
                 break;
             }
@@ -106,31 +112,31 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
     private void Add(ObjectState state, ObjectId own)
     {
         (ClassMap map, Table table) = (state.Class, state.Class.Table);
-        object?[] row = state.Tracker.ScratchRow(table.Columns.Count);
         if (batchKind.HasKey)
         {
             counter = own.IsEmpty ? (table, counter.Key + 1) : default;
             SetKey(state, own.IsEmpty ? counter.Key : own);
-            row[table.Key.Ordinal] = state.Key.Value;
         }
         else
         {
             waiting.Add(state);
         }
 
-        foreach (DataMember member in map.Data)
-        {
-            member.Flatten(state.Read(member), row);
-        }
-
+        object?[] row = Row(state);
+        table.Key.Put(state.Key, row);
         foreach (Reference reference in map.References)
         {
-            ObjectState? target = plan.TargetOf(state, reference);
-            row[reference.Column.Ordinal] = target?.Key.Value;
-            if (target is { Key.IsEmpty: true })
-            {
-                cyclic.Add((state, reference, target));
-            }
+            CheckTarget(state, reference, row);
+        }
+
+        foreach (Column column in map.Checked)
+        {
+            RowChecks.Check(state, column, row[column.Ordinal]);
+        }
+
+        if (map.Filled.Length > 0)
+        {
+            NoteOverriding(state, row);
         }
 
         if (table.Tag is Column tag)
@@ -139,6 +145,65 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
         }
 
         batch!.Add(row);
+    }
+
+    /// <summary>With the keys of the targets that have one by now.</summary>
+    private object?[] Row(ObjectState state)
+    {
+        object?[] row = state.Tracker.ScratchRow(state.Class.Table.Columns.Count);
+        foreach (DataMember member in state.Class.Data)
+        {
+            member.Flatten(state.Read(member), row);
+        }
+
+        foreach (Reference reference in state.Class.References)
+        {
+            reference.Put(state, plan.TargetOf(state, reference)?.Key ?? default, row);
+        }
+
+        return row;
+    }
+
+    private void CheckTarget(ObjectState state, Reference reference, object?[] row)
+    {
+        ObjectState? target = plan.TargetOf(state, reference);
+        if (target is null)
+        {
+            if (reference.IsNotNull)
+            {
+                throw RowChecks.Missing(state, reference.Purpose);
+            }
+        }
+        else if (target.Key.IsEmpty)
+        {
+            cyclic.Add((state, reference, target));
+        }
+        else if (reference.Members is not null || reference.IsInKey)
+        {
+            RowChecks.CheckLeadsTo(state, reference, row, target.Key);
+
+            // A member that holds another key than the target's was not meant to be overwritten.
+            object?[] held = (object?[])row.Clone();
+            foreach (ScalarMember member in reference.Members?.Members.Where(it => !it.IsUnset(it.StoredValue(state))) ?? [])
+            {
+                member.Flatten(state.Read(member), held);
+            }
+
+            RowChecks.CheckLeadsTo(state, reference, held, target.Key);
+        }
+    }
+
+    private static PersistenceException Cycle(Reference reference) => new(
+        $"New objects refer to each other in a cycle through {reference.Purpose}, whose column is NOT NULL, so none can be " +
+        "inserted first. Nothing was saved. Make a reference in the cycle nullable.");
+
+    private void NoteOverriding(ObjectState state, object?[] row)
+    {
+        Column[] given = Array.FindAll(state.Class.Columns, it => it is { Source: ValueSource.Insert, Member: ScalarMember own } && !own.IsUnset(row[it.Ordinal]));
+        if (given.Length > 0)
+        {
+            overriding.Add((state, given, (object?[])row.Clone()));
+        }
     }
 
     private async Task Flush()
@@ -158,9 +223,10 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
         if (!batches.TryGetValue((map, hasKey), out InsertBatch? found))
         {
             Table table = map.Table;
-            Column[] columns = table.Tag is Column tag ? [tag, .. map.Columns] : map.Columns;
+            Column[] own = Array.FindAll(map.Columns, column => column.Source == ValueSource.Member);
+            Column[] columns = table.Tag is Column tag ? [tag, .. own] : own;
             int mostRows = batching.IsAllowed && (hasKey || !database.Dialect.HasOneWriter) ? int.MaxValue : 1;
-            found = new InsertBatch(database, table, hasKey ? [table.Key, .. columns] : columns, mostRows) { Generated = hasKey ? null : table.Key };
+            found = new InsertBatch(database, table, hasKey ? [.. table.Key.Columns, .. columns] : columns, mostRows) { Generated = hasKey ? null : table.Key.Single };
             batches.Add((map, hasKey), found);
         }
 
@@ -168,26 +234,26 @@ internal sealed class Inserter(Database database, SavePlan plan, Batching batchi
     }
 
     /// <summary>Empty if the database is to choose.</summary>
-    private static ObjectId OwnKey(ObjectState state)
+    private ObjectId ChooseKey(ObjectState state)
     {
         Table table = state.Class.Table;
-        ObjectId own = table.KeyMember is null ? default : ObjectId.From(state.Read(table.KeyMember));
-        if (!table.IsKeyGenerated || !(own.IsEmpty || own == 0 || own == NoGuid))
+        ObjectId own = plan.OwnKey(state);
+        if (own.IsEmpty && !table.IsKeyGenerated)
         {
-            return own.IsEmpty
-                ? throw new PersistenceException($"The key {table.KeyMember?.Path} of a new object is null. Give it a value.")
-                : own;
+            Reference? cycle = Array.Find(state.Class.KeyReferences, it => it.NeedsTarget && plan.TargetOf(state, it) is { Key.IsEmpty: true });
+            IEnumerable<string> parts = table.Key.Columns.Select(column => column.Member?.Path ?? column.References[0].Purpose).Distinct();
+            throw cycle is not null ? Cycle(cycle) : new PersistenceException($"The key {string.Join(" or ", parts)} of a new object is null. Give it a value.");
         }
 
-        return table.Key.Kind == ValueKind.Guid ? Guid.NewGuid() : default(ObjectId);
+        return own.IsEmpty && table.Key.Single!.Kind == ValueKind.Guid ? Guid.NewGuid() : own;
     }
 
     private static void SetKey(ObjectState state, ObjectId key)
     {
-        if (state.Class.Table.KeyMember is { Column: { Kind: ValueKind.Integer, Code: not TypeCode.Int64 } } member)
+        // Too large a key must fail while the transaction can still be rolled back.
+        if (state.Class.Table.Key.Single is { Kind: ValueKind.Integer, Member: ScalarMember member } && !(member.TakesInteger && key.Integer == (int)key.Integer))
         {
-            // Too large a key must fail while the transaction can still be rolled back.
-            _ = Convert.ChangeType(key.Value, member.Type, CultureInfo.InvariantCulture);
+            member.FromKey(key.Integer);
         }
 
         state.Key = key;

@@ -24,21 +24,21 @@ internal static class ManyRows
         }
     }
 
-    /// <summary>The column is the objects' key, or refers to it.</summary>
-    public static SqlText WhereAmong(this SqlText sql, Column column, List<ObjectState> states) =>
-        sql.Append(" WHERE ").Column(column).Append(" IN (").Each(states, ", ", state => sql.Parameter(column, state.Key.Value)).Append(")");
+    /// <summary>The columns are the objects' key, or refer to it.</summary>
+    public static SqlText WhereAmong(this SqlText sql, KeyColumns columns, List<ObjectState> states) =>
+        sql.Append(" WHERE ").Among(columns, states.Select(state => state.Key));
 
     /// <summary>Whether each object has exactly one row, of its version. If so, the rows stay so until the transaction ends.</summary>
     public static async Task<bool> TryLock(this Database database, List<ObjectState> states, Mode mode)
     {
         Table table = states[0].Class.Table;
         var expected = new HashSet<(ObjectId, long)>(states.Select(state => (state.Key, state.Version)));
-        SqlText sql = database.Sql().Append("SELECT ").Selected(table.Key).Append(", ").Selected(table.Version ?? table.Key).Append(" FROM ").Table(table);
+        SqlText sql = database.Sql().Append("SELECT ").Selected(table.Key).Append(", ").Selected(table.Version ?? table.Key.Columns[0]).Append(" FROM ").Table(table);
         bool areExpected = true;
         await database.Query(
             sql.WhereAmong(table.Key, states).Append(database.Dialect.Lock),
             null,
-            row => areExpected &= expected.Remove((ObjectId.From(row.Read(table.Key, 0)), table.Version is null ? 0 : (long?)row.Read(table.Version, 1) ?? 0)),
+            row => areExpected &= expected.Remove((table.Key.Read(row, 0), table.Version is null ? 0 : (long?)row.Read(table.Version, table.Key.Columns.Length) ?? 0)),
             mode);
         return areExpected && expected.Count == 0;
     }

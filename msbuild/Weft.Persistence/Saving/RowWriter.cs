@@ -47,14 +47,15 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
         }
 
         await effects.Read();
+        await effects.ReadFilled(Updater.Updated);
         HasWritten = true;
     }
 
     private bool LeavesDoomed((ObjectState Source, Reference Reference) change) =>
         plan.Survives(change.Source) && change.Reference.StoredTarget(change.Source) is ObjectState old && !plan.Survives(old);
 
-    private bool ReusesKey(ObjectState state) => state is { IsNew: true, Class.Table.KeyMember: ScalarMember key }
-        && tracker.Known(state.Class.Table, ObjectId.From(state.Read(key))) is ObjectState old && !plan.Survives(old);
+    private bool ReusesKey(ObjectState state) => state.IsNew
+        && tracker.Known(state.Class.Table, plan.OwnKey(state)) is ObjectState old && !plan.Survives(old);
 
     /// <summary>SQLite checks foreign keys only if it is asked to, and no database's error names the object.</summary>
     private async Task CheckTargetsExist(List<ListChange> links)
@@ -64,10 +65,10 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
             .Where(target => !target.IsNew && plan.Survives(target)).Distinct()
             .GroupBy(target => target.Class.Table).SelectMany(table => table.ToList().Portions(ManyRows.MostKeys)))
         {
-            Column key = targets[0].Class.Table.Key;
+            KeyColumns key = targets[0].Class.Table.Key;
             var found = new HashSet<ObjectId>();
             SqlText sql = database.Sql().Append("SELECT ").Selected(key).Append(" FROM ").Table(key.Table).WhereAmong(key, targets);
-            await database.Query(sql, null, row => found.Add(ObjectId.From(row.Read(key, 0))), mode);
+            await database.Query(sql, null, row => found.Add(key.Read(row, 0)), mode);
             foreach (ObjectState target in targets.Where(target => !found.Contains(target.Key)))
             {
                 // The database may take another spelling for the same key.
@@ -110,7 +111,8 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
                     continue;
                 }
 
-                (row[link.Near.Ordinal], row[link.Far.Ordinal]) = (change.Owner.Key.Value, entry.Item.Key.Value);
+                link.Near.Put(change.Owner.Key, row);
+                link.Far.Put(entry.Item.Key, row);
                 if (link.Position is Column position)
                 {
                     row[position.Ordinal] = entry.Position;
@@ -131,7 +133,7 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
         {
             (ObjectState item, long place) = same.Key;
             SqlText sql = database.Sql().Append("DELETE FROM ").Table(link.Table)
-                .Append(" WHERE ").Equal(link.Near, change.Owner.Key.Value).Append(" AND ").Equal(link.Far, item.Key.Value);
+                .Append(" WHERE ").Equal(link.Near, change.Owner.Key).Append(" AND ").Equal(link.Far, item.Key);
             if (link.Position is Column position)
             {
                 // A position that is NULL loads as zero.

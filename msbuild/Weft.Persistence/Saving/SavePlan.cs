@@ -25,6 +25,8 @@ internal sealed class ListChange(ObjectState owner, ListMember list)
 /// </summary>
 internal sealed class SavePlan(Tracker tracker, Mode mode)
 {
+    private static readonly ObjectId NoGuid = Guid.Empty;
+
     private readonly List<ObjectState> discovered = [];
     private readonly List<ObjectState> orphans = [];
     private readonly List<(ObjectState Child, ObjectState Owner)> gained = [];
@@ -48,32 +50,54 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
             await Rules.Learn(table, mode);
         }
 
-        CollectAll();
+        var keyed = new KeyedTargets(tracker, this, mode);
+        CollectAll(keyed);
+        await keyed.Resolve(Point);
+        await MoveChildren();
         await Cascade();
         await CheckLostTargets();
     }
 
-    private void CollectAll()
+    private void CollectAll(KeyedTargets keyed)
     {
         // The queue grows as relations lead to further objects.
         for (int index = 0; index < tracker.Queue.Count; index++)
         {
             ObjectState state = tracker.Queue[index];
+            CheckVersion(state);
             if (!state.IsDeleted && (state.IsNew || state.HasSlots))
             {
-                Collect(state);
+                Collect(state, keyed);
             }
             else if (state.IsDeleted && state.HasSlots)
             {
                 CollectRescued(state);
             }
         }
+    }
 
+    /// <summary>The statements compare the row with the version that was loaded, so only that is left to compare with the supplied one.</summary>
+    private void CheckVersion(ObjectState state)
+    {
+        if (!state.IsNew
+            && ((state.Class.Table.Version?.Member is ScalarMember member && !state.Version.Equals(member.StoredValue(state)))
+                || (tracker.ExpectedVersions.TryGetValue(state, out long expected) && expected != state.Version)))
+        {
+            throw ConcurrencyException.Over(state);
+        }
+    }
+
+    private async Task MoveChildren()
+    {
         foreach (KeyValuePair<(ObjectState Source, Reference Reference), ObjectState?> change in Targets)
         {
             (ObjectState source, Reference reference) = change.Key;
             if (reference.IsOwned)
             {
+                // A write to a foreign-key member has not loaded what the reference owned.
+                await (reference.Members is null || reference.StoredKey(source).IsEmpty
+                    ? Task.CompletedTask
+                    : tracker.Loader.Find(reference.Target, reference.StoredKey(source), mode));
                 Move(reference.StoredTarget(source), null);
                 Move(change.Value, source);
             }
@@ -99,6 +123,37 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
     public ObjectState? TargetOf(ObjectState source, Reference reference) =>
         Targets.TryGetValue((source, reference), out ObjectState? target) && Survives(target) ? target : null;
 
+    /// <summary>The key that a new object has from its members and its targets; empty if it is yet to get one.</summary>
+    public ObjectId OwnKey(ObjectState state)
+    {
+        Table table = state.Class.Table;
+        if (table.Key.Single is Column only && state.Class.KeyReferences.Length == 0)
+        {
+            ObjectId own = only.Member is null ? default : ObjectId.From(only.Member.StoredValue(state));
+            return table.IsKeyGenerated && (own == 0 || own == NoGuid) ? default : own;
+        }
+
+        object?[] parts = Array.ConvertAll(table.Key.Columns, column => column.Member?.StoredValue(state));
+        foreach (Reference reference in state.Class.KeyReferences)
+        {
+            if (TargetOf(state, reference) is not ObjectState target)
+            {
+                continue;
+            }
+
+            ObjectId key = target.Key.IsEmpty && target.Class.Table.KeyDepth < table.KeyDepth ? OwnKey(target) : target.Key;
+            foreach ((Column column, int part) in reference.Columns.Columns.Select((column, part) => (column, part)))
+            {
+                if (column.IsKey && (column.Member?.IsUnset(parts[column.Ordinal]) ?? true) && (!key.IsEmpty || reference.NeedsTarget))
+                {
+                    parts[column.Ordinal] = key.Part(part);
+                }
+            }
+        }
+
+        return ObjectId.FromParts(parts);
+    }
+
     public bool Survives(ObjectState? state) => state is not null && (Doomed.Count == 0 || !Doomed.Contains(state));
 
     public void Abandon()
@@ -116,13 +171,17 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
         }
     }
 
-    private void Collect(ObjectState state)
+    private void Collect(ObjectState state, KeyedTargets keyed)
     {
         foreach (Reference reference in state.Class.References)
         {
-            if (reference.HasField && (state.IsNew || state[reference].MayDiffer) && reference.Differs(state))
+            if (state.IsNew ? reference.HasField && reference.Differs(state) : reference.IsPointedElsewhere(state))
             {
                 Point(state, reference, state.Read(reference) is object target ? Reach(target) : null);
+            }
+            else if (reference.Members is not null)
+            {
+                keyed.Collect(state, reference);
             }
         }
 
@@ -255,6 +314,7 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
             ObjectState owner = pending.Pop();
             if (Doomed.Add(owner))
             {
+                owner.Class.CheckWritable();
                 await Rules.Learn(owner.Class.Table, mode);
                 newcomers ??= gained.ToLookup(entry => entry.Owner, entry => entry.Child);
                 arrivals ??= Targets.ToLookup(change => change.Value, change => change.Key);
@@ -295,10 +355,17 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
             {
                 await Rules.CheckCanLose(reference, source.Describe(), doomed, mode);
             }
-            else if (reference.IsRequired && !(source[reference].MayDiffer && source.Read(reference) is null))
+            else if (reference.IsEdited(source) && (reference.Members is not null || source.Read(reference) is null))
+            {
+                if (reference.IsNotNull)
+                {
+                    throw RowChecks.Missing(source, reference.Purpose);
+                }
+            }
+            else if (reference.IsRequired)
             {
                 throw new PersistenceException(
-                    $"{source.Describe()} was taken out of {reference.Inverse?.Path}, but {reference.Path} is required or not " +
+                    $"{source.Describe()} was taken out of {reference.Inverse?.Path}, but {(reference.HasField ? reference.Path : "its foreign key")} is required or not " +
                     "nullable, so nothing was saved. Delete it, put it into another list, or make the list Owned.");
             }
         }

@@ -20,6 +20,7 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             if (state.IsNew && plan.Survives(state))
             {
                 state.Class.Table.WriteKey(state.Target, state.Key);
+                state.Class.Table.WriteVersion(state.Target, 0);
             }
         }
 
@@ -43,7 +44,8 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
             }
         }
 
-        written.Updater.Updated.ForEach(state => state.Version++);
+        written.Updater.Updated.ForEach(state => state.Class.Table.WriteVersion(state.Target, ++state.Version));
+        tracker.ExpectedVersions.Clear();
         tracker.Queue.ForEach(Clean);
         tracker.Queue.Clear();
 
@@ -89,6 +91,7 @@ internal sealed class Settlement(Tracker tracker, SavePlan plan, RowWriter writt
 
         edits.Add(target, reference.Inverse, source);
         source[reference].Stored = target?.Key.Value;
+        reference.Members?.ShowStored(source);
         if (reference.HasField)
         {
             source.Write(reference, target?.Target);

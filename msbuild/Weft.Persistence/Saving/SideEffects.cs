@@ -7,7 +7,8 @@ namespace Weft.Persistence.Saving;
 
 /// <summary>
 /// What the database itself does to other rows in a delete, through foreign keys that Weft does not follow. These can lead
-/// through any tables, so the loaded objects that they may reach are compared with their rows afterwards.
+/// through any tables, so the loaded objects that they may reach are compared with their rows afterwards. So are the members
+/// whose columns it fills.
 /// </summary>
 internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
 {
@@ -61,7 +62,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
                 .Concat(tracker.Queue.Where(state => state.IsNew && state.Class.Table == table)).Where(plan.Survives)];
             foreach (List<ObjectState> portion in states.Portions(ManyRows.MostKeys))
             {
-                await Compare(table, portion, members);
+                gone.AddRange(await Compare(table, portion, members));
             }
         }
 
@@ -71,6 +72,25 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
             if (member is Reference reference && value is not null)
             {
                 await tracker.Loader.Find(reference.Target, ObjectId.From(value), mode);
+            }
+        }
+    }
+
+    /// <summary>Follows <see cref="Read"/>.</summary>
+    public async Task ReadFilled(List<ObjectState> updated)
+    {
+        IEnumerable<ObjectState> written = tracker.Queue.Where(state => state.IsNew && state.Class.Filled.Length > 0 && plan.Survives(state))
+            .Concat(updated.Where(state => Array.Exists(state.Class.Filled, member => member.HasReadOnlyColumn)));
+        foreach (IGrouping<Table, ObjectState> states in written.Except(gone).GroupBy(state => state.Class.Table))
+        {
+            Dictionary<ClassMap, Member[]> members = states.Key.Classes.ToDictionary(map => map, map => map.Filled.ToArray<Member>());
+            foreach (List<ObjectState> portion in states.ToList().Portions(ManyRows.MostKeys))
+            {
+                if ((await Compare(states.Key, portion, members)).FirstOrDefault() is ObjectState lost)
+                {
+                    throw new PersistenceException(
+                        $"The row of {lost.Describe()} cannot be read back by that key, so nothing was saved. Give it a key that its column holds exactly.");
+                }
             }
         }
     }
@@ -102,16 +122,17 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
         }
     }
 
-    private async Task Compare(Table table, List<ObjectState> states, Dictionary<ClassMap, Member[]> members)
+    /// <summary>Returns the objects that have no row.</summary>
+    private async Task<IEnumerable<ObjectState>> Compare(Table table, List<ObjectState> states, Dictionary<ClassMap, Member[]> members)
     {
         var unseen = new Dictionary<ObjectId, ObjectState>();
         states.ForEach(state => unseen[state.Key] = state);
         await database.Query(await database.Catalog.Compose(() => database.Sql().Select(table).WhereAmong(table.Key, states), mode), null, Read, mode);
-        gone.AddRange(unseen.Values);
+        return unseen.Values;
 
         void Read(RowReader reader)
         {
-            if (unseen.TryGetValue(ObjectId.From(reader.Read(table.Key)), out ObjectState? state))
+            if (unseen.TryGetValue(table.Key.Read(reader), out ObjectState? state))
             {
                 Array.ForEach(members[state.Class], member => Compare(state, member, reader));
                 unseen.Remove(state.Key);
@@ -123,7 +144,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
     {
         if (member is Reference reference)
         {
-            object? key = reader.Read(reference.Column);
+            object? key = reference.Read(reader);
             if (plan.Targets.ContainsKey((state, reference)) || ObjectId.From(key) != reference.StoredKey(state))
             {
                 changed.Add((state, reference, key));
@@ -147,7 +168,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
     }
 
     private static List<Column> ColumnsOf(Member member) =>
-        member is DataMember data ? data.Owner.Table.Columns.GetRange(data.First, data.Count) : [((Reference)member).Column];
+        member is DataMember data ? data.Columns : [.. ((Reference)member).Columns.Columns];
 
     private IEnumerable<ForeignKey> KeysOf(Table table) => reached.Where(key => key.IsIn(table, database.Dialect));
 

@@ -7,7 +7,7 @@ namespace Weft.Persistence.Saving;
 /// <summary>The statements that are meant for one object's row, and must touch no other.</summary>
 internal static class SingleRow
 {
-    public static SqlText IsRowOf(this SqlText sql, ObjectState state) => sql.Equal(state.Class.Table.Key, state.Key.Value);
+    public static SqlText IsRowOf(this SqlText sql, ObjectState state) => sql.Equal(state.Class.Table.Key, state.Key);
 
     public static SqlText WhereKey(this SqlText sql, ObjectState state) => sql.Append(" WHERE ").IsRowOf(state);
 
@@ -48,8 +48,16 @@ internal static class SingleRow
     /// <summary>For a step on the way, which neither checks nor changes the version.</summary>
     public static Task SetReference(this Database database, ObjectState source, Reference reference, ObjectState? target, Mode mode)
     {
-        SqlText sql = database.Sql().Append("UPDATE ").Table(source.Class.Table).Append(" SET ").Name(reference.Column.Name);
-        return database.Update(sql.Append(" = ").Parameter(reference.Column, target?.Key.Value).WhereKey(source), source, isSureToChange: false, mode);
+        var row = new object?[source.Class.Table.Columns.Count];
+        reference.Columns.Put(target?.Key ?? default, row);
+        return database.SetColumns(source, reference.Clearable, row, mode);
+    }
+
+    /// <inheritdoc cref="SetReference"/>
+    public static Task SetColumns(this Database database, ObjectState state, IEnumerable<Column> columns, object?[] row, Mode mode)
+    {
+        SqlText sql = database.Sql().Update(state.Class.Table, columns, row);
+        return database.Update(sql.WhereKey(state), state, isSureToChange: false, mode);
     }
 
     /// <summary>As its connection is set, MariaDB counts the rows that an update finds, or only those that it changes.</summary>

@@ -32,7 +32,7 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
         foreach (IGrouping<(Table, string), Change> alike in changes.Where(change => !change.IsLarge)
             .GroupBy(change => (change.State.Class.Table, string.Join(",", change.Columns.Select(column => column.Ordinal)))))
         {
-            foreach (List<Change> portion in alike.ToList().Portions(Math.Max(1, Math.Min(MostRows, MostValues / alike.First().Columns.Count))))
+            foreach (List<Change> portion in alike.ToList().Portions(Math.Max(1, Math.Min(MostRows, MostValues / (alike.First().Columns.Count * alike.Key.Item1.Key.Columns.Length)))))
             {
                 bool isLocked = portion.Count >= ManyRows.Fewest && await database.TryLock(portion.ConvertAll(change => change.State), mode);
                 await (isLocked ? WriteTogether(portion) : WriteEach(portion));
@@ -45,8 +45,7 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
         foreach (Change change in changes)
         {
             Table table = change.State.Class.Table;
-            SqlText sql = database.Sql().Append("UPDATE ").Table(table).Append(" SET ");
-            sql.Each(change.Columns, ", ", column => sql.Name(column.Name).Append(" = ").Parameter(column, change.Row[column.Ordinal]));
+            SqlText sql = database.Sql().Update(table, change.Columns, change.Row);
             await database.Update(sql.WhereCurrent(change.State), change.State, isSureToChange: table.Version is not null, mode);
         }
     }
@@ -67,18 +66,25 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
     private Change? ChangeOf(ObjectState state, bool isReordered)
     {
         Table table = state.Class.Table;
-        if (table.KeyMember is ScalarMember key && ObjectId.From(state.Read(key)) != state.Key)
+        var row = new object?[table.Columns.Count];
+        table.Key.Put(state.Key, row);
+        foreach (ScalarMember key in table.KeyMembers)
         {
-            throw new PersistenceException($"The key {key.Path} of {state.Describe()} was changed. Set it back.");
+            key.Flatten(state.Read(key), row);
+            if (table.Key.From(row) != state.Key)
+            {
+                throw RowChecks.ChangedKey(state, key.Path);
+            }
         }
 
-        var row = new object?[table.Columns.Count];
         List<Column> changed = ChangedColumns(state, row);
         if (changed.Count == 0 && !(isReordered && table.Version is not null))
         {
             return null;
         }
 
+        state.Class.CheckWritable();
+        changed.ForEach(column => RowChecks.Check(state, column, row[column.Ordinal]));
         if (table.Version is Column version)
         {
             changed.Add(version);
@@ -94,17 +100,55 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
         foreach (DataMember member in state.Class.Data.Where(member => state[member].MayDiffer))
         {
             member.Flatten(state.Read(member), row);
-            changed.AddRange(state.Class.Table.Columns.GetRange(member.First, member.Count)
-                .Where(column => state[member].IsChanged || member.Differs(state, row, column.Ordinal)));
+            if (member.HasReadOnlyColumn && member.Columns.Find(it => it.Source == ValueSource.Database && member.Differs(state, row, it.Ordinal)) is Column own)
+            {
+                throw new PersistenceException(
+                    $"In {state.Describe()}, {own.Purpose} was changed, but only the database writes its column, so nothing was saved. Set it back.");
+            }
+
+            changed.AddRange(member.Columns.Where(column =>
+                column.Source != ValueSource.Database && (state[member].IsChanged || member.Differs(state, row, column.Ordinal))));
         }
 
-        foreach (Reference reference in state.Class.References.Where(it => plan.Targets.ContainsKey((state, it))))
+        if (plan.Targets.Count > 0)
         {
-            row[reference.Column.Ordinal] = plan.TargetOf(state, reference)?.Key.Value;
-            changed.Add(reference.Column);
+            AddReferences(state, row, changed);
         }
 
         return changed;
+    }
+
+    private void AddReferences(ObjectState state, object?[] row, List<Column> changed)
+    {
+        Reference[] all = state.Class.References;
+        Reference[] moved = Array.FindAll(all, reference => plan.Targets.ContainsKey((state, reference)));
+        bool mayShare = Array.Exists(moved, reference => reference.Members is not null || reference.IsInKey);
+        foreach (Reference reference in mayShare ? all : [])
+        {
+            foreach ((Column column, int part) in reference.Columns.Columns.Select((column, part) => (column, part)).Where(it => !it.column.IsKey))
+            {
+                row[column.Ordinal] = column.Member is ScalarMember member ? member.StoredValue(state) : reference.StoredKey(state).Part(part);
+            }
+        }
+
+        foreach (Reference reference in moved)
+        {
+            reference.Put(state, plan.TargetOf(state, reference)?.Key ?? default, row);
+            changed.AddRange([.. reference.Columns.Columns.Where(column => !column.IsKey).Except(changed)]);
+            if (reference.IsInKey && state.Class.Table.Key.From(row) != state.Key)
+            {
+                throw RowChecks.ChangedKey(state, reference.Purpose);
+            }
+        }
+
+        foreach (Reference reference in mayShare ? all : [])
+        {
+            ObjectId target = moved.Contains(reference) ? plan.TargetOf(state, reference)?.Key ?? default : reference.StoredKey(state);
+            if (!target.IsEmpty)
+            {
+                RowChecks.CheckLeadsTo(state, reference, row, target);
+            }
+        }
     }
 
     private sealed class Change(ObjectState state, List<Column> columns, object?[] row)

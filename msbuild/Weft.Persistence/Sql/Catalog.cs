@@ -12,8 +12,18 @@ internal enum OnDelete
     Restrict,
 }
 
-internal sealed class DeclaredColumn(string type, bool isNullable, bool hasDefault)
+/// <summary>Who gives a column its values. The queries of the catalog give these numbers.</summary>
+internal enum ColumnOrigin
 {
+    Given = 0,
+    Counter = 1,
+    Computed = 2,
+}
+
+internal sealed class DeclaredColumn(string type, bool isNullable, bool hasDefault, ColumnOrigin origin)
+{
+    public ColumnOrigin Origin => origin;
+
     /// <summary>As <see cref="Dialect.FormOf"/> wants it.</summary>
     public string Type => type;
 
@@ -22,9 +32,8 @@ internal sealed class DeclaredColumn(string type, bool isNullable, bool hasDefau
     public bool HasDefault => hasDefault;
 }
 
-internal sealed class ForeignKey(string schema, string table, OnDelete rule)
+internal sealed class ForeignKey(string schema, bool needsSchema, string table, OnDelete rule)
 {
-    /// <summary>Empty where the table's name alone leads to it, as that of a mapped table does.</summary>
     public string Schema => schema;
 
     /// <summary>The table that refers.</summary>
@@ -34,7 +43,8 @@ internal sealed class ForeignKey(string schema, string table, OnDelete rule)
 
     public List<(string From, string To)> Columns { get; } = [];
 
-    public bool IsIn(SqlTable mapped, Dialect dialect) => schema.Length == 0 && dialect.Names.Equals(table, mapped.Name);
+    public bool IsIn(SqlTable mapped, Dialect dialect) =>
+        (dialect.SchemaOf(mapped) is { Length: > 0 } own ? dialect.Names.Equals(schema, own) : !needsSchema) && dialect.Names.Equals(table, mapped.Name);
 }
 
 /// <summary>
@@ -58,6 +68,9 @@ internal sealed class Catalog(Database database)
     private int composers;
 
     public Database Database => database;
+
+    /// <summary>The schemas of the mapped tables that a delete has concerned.</summary>
+    public HashSet<string> Schemas { get; } = [""];
 
     /// <summary>Whether an answer has been made up. What follows from it is written again, and must not be kept.</summary>
     public bool IsGuessing => unanswered?.Count > 0;
@@ -187,9 +200,9 @@ internal sealed class Catalog(Database database)
     {
         var columns = new Dictionary<string, DeclaredColumn>(database.Dialect.Names);
         await database.Query(
-            database.Dialect.DeclaredColumns(database.Sql(), table.Name),
+            database.Dialect.DeclaredColumns(database.Sql(), table),
             null,
-            row => columns[row.Text(0)] = new(row.Text(1), isNullable: row.Text(2) == "y", hasDefault: row.Text(3) == "y"),
+            row => columns[row.Text(0)] = new(row.Text(1), isNullable: row.Text(2) == "y", hasDefault: row.Text(3) == "y", (ColumnOrigin)row.Integer(4)),
             mode);
         return columns;
     }
@@ -199,18 +212,18 @@ internal sealed class Catalog(Database database)
             ? keys
             : foreignKeys[(schema, table)] = await database.Dialect.ForeignKeysTo(database, schema, table, mode);
 
-    /// <summary>Reads the rows of a query for a key's number, its table's schema and name, its rule, and one pair of its columns.</summary>
+    /// <summary>Reads the rows of a query for a key's number, its table's schema and name, its rule, one pair of its columns, and whether the table's name alone would not lead to it.</summary>
     public static async Task<List<ForeignKey>> ReadForeignKeys(Database database, SqlText sql, Mode mode)
     {
-        var keys = new Dictionary<(string Table, string Number), ForeignKey>();
+        var keys = new Dictionary<(string Schema, string Table, string Number), ForeignKey>();
         await database.Query(sql, null, Add, mode);
         return [.. keys.Values];
 
         void Add(RowReader row)
         {
-            if (!keys.TryGetValue((row.Text(2), row.Text(0)), out ForeignKey? key))
+            if (!keys.TryGetValue((row.Text(1), row.Text(2), row.Text(0)), out ForeignKey? key))
             {
-                keys.Add((row.Text(2), row.Text(0)), key = new ForeignKey(row.Text(1), row.Text(2), RuleOf(row.Text(3))));
+                keys.Add((row.Text(1), row.Text(2), row.Text(0)), key = new ForeignKey(row.Text(1), row.Text(6) == "y", row.Text(2), RuleOf(row.Text(3))));
             }
 
             key.Columns.Add((row.Text(4), row.Text(5)));

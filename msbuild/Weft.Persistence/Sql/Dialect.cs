@@ -42,6 +42,12 @@ internal abstract class Dialect
 
     public virtual string Quote(string name) => "\"" + name.Replace("\"", "\"\"") + "\"";
 
+    /// <summary>Quoted, and with its schema.</summary>
+    public virtual string NameOf(SqlTable table) => (SchemaOf(table) is { Length: > 0 } schema ? Quote(schema) + "." : "") + Quote(table.Name);
+
+    /// <summary>Empty where the table's name alone is to lead to it.</summary>
+    public virtual string SchemaOf(SqlTable table) => table.Schema ?? "";
+
     public virtual string AsText(string expression) => $"CAST({expression} AS text)";
 
     /// <summary>The level of a connection's own transaction that stands in for an ambient one.</summary>
@@ -61,9 +67,12 @@ internal abstract class Dialect
     public abstract ColumnForm ReadingForm(Column column, Catalog catalog);
 
     /// <summary>A query for the fields of <see cref="DeclaredColumn"/>, after the name. It has no rows if there is no such table.</summary>
-    public abstract SqlText DeclaredColumns(SqlText sql, string table);
+    public abstract SqlText DeclaredColumns(SqlText sql, SqlTable table);
 
-    /// <summary>The foreign keys, in any table, that lead to a table. See <see cref="ForeignKey.Schema"/>.</summary>
+    /// <summary>A query that has a row if the table is a view or has a trigger, so that its columns do not show what an insert needs.</summary>
+    public abstract SqlText InsertHooks(SqlText sql, SqlTable table);
+
+    /// <summary>The foreign keys, in any table, that lead to a table. The schema is as <see cref="SchemaOf"/> gives it.</summary>
     public abstract Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode);
 
     /// <summary>As <see cref="UnitOfWork.Write"/>, but the database acts on its foreign keys, whatever the connection's setting.</summary>

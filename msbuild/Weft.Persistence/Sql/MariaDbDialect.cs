@@ -48,30 +48,47 @@ internal sealed class MariaDbDialect : Dialect
         _ => PlainForm(column),
     };
 
-    public override SqlText DeclaredColumns(SqlText sql, string table) => sql
+    public override SqlText DeclaredColumns(SqlText sql, SqlTable table) => Where(sql
         .Append("SELECT CAST(column_name AS char), CAST(CASE WHEN extra LIKE '%auto_increment%' THEN 'counter'")
         .Append(" WHEN data_type = 'timestamp' AND IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) NOT IN ('UTC', '+00:00')")
         .Append(" THEN 'local timestamp' ELSE data_type END AS char), IF(is_nullable = 'YES', 'y', 'n'), IF(column_default <> 'NULL', 'y', 'n')")
-        .Append(" FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ").Parameter(Column.AnyText, table);
+        .Append(", CASE WHEN extra LIKE '%auto_increment%' THEN '1' WHEN generation_expression <> '' THEN '2' ELSE '0' END")
+        .Append(" FROM information_schema.columns"), "table_schema", "table_name", table);
 
-    // The catalog compares names without their case, which a server may mind.
-    public override Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode) => Catalog.ReadForeignKeys(
-        database,
-        database.Sql()
-            .Append("SELECT CAST(k.constraint_name AS char), CAST(IF(k.table_schema = DATABASE(), '', k.table_schema) AS char),")
-            .Append(" CAST(k.table_name AS char), CAST(r.delete_rule AS char), CAST(k.column_name AS char), CAST(k.referenced_column_name AS char)")
-            .Append(" FROM information_schema.key_column_usage k JOIN information_schema.referential_constraints r")
-            .Append(" ON r.constraint_schema = k.constraint_schema AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name")
-            .Append(" WHERE k.table_schema = DATABASE() AND r.constraint_schema = DATABASE() AND k.referenced_table_schema = COALESCE(NULLIF(")
-            .Parameter(Column.AnyText, schema).Append(", ''), DATABASE()) AND k.referenced_table_name = ").Parameter(Column.AnyText, table)
-            .Append(" AND (@@lower_case_table_names > 0 OR CAST(k.referenced_table_name AS binary) = CAST(").Parameter(Column.AnyText, table).Append(" AS binary))"),
-        mode);
+    public override SqlText InsertHooks(SqlText sql, SqlTable table)
+    {
+        Where(sql.Append("SELECT 1 FROM information_schema.triggers"), "event_object_schema", "event_object_table", table);
+        sql.Append(" AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE' UNION SELECT 1 FROM information_schema.views");
+        return Where(sql, "table_schema", "table_name", table);
+    }
+
+    // To search all of a server's databases would be slow, so this searches those that the mapping names.
+    public override async Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode)
+    {
+        var keys = new List<ForeignKey>();
+        foreach (string from in database.Catalog.Schemas.Append(schema).Distinct().ToList())
+        {
+            SqlText sql = database.Sql()
+                .Append("SELECT CAST(k.constraint_name AS char), CAST(k.table_schema AS char), CAST(k.table_name AS char), CAST(r.delete_rule AS char),")
+                .Append(" CAST(k.column_name AS char), CAST(k.referenced_column_name AS char), IF(k.table_schema = DATABASE(), 'n', 'y')")
+                .Append(" FROM information_schema.key_column_usage k JOIN information_schema.referential_constraints r")
+                .Append(" ON r.constraint_schema = k.constraint_schema AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name");
+            SchemaName(sql.Append(" WHERE k.table_schema = "), from);
+            SchemaName(sql.Append(" AND r.constraint_schema = "), from);
+
+            // The catalog compares names without their case, which a server may mind.
+            SchemaName(sql.Append(" AND k.referenced_table_schema = "), schema).Append(" AND k.referenced_table_name = ").Parameter(Column.AnyText, table)
+                .Append(" AND (@@lower_case_table_names > 0 OR CAST(k.referenced_table_name AS binary) = CAST(").Parameter(Column.AnyText, table).Append(" AS binary))");
+            keys.AddRange(await Catalog.ReadForeignKeys(database, sql, mode));
+        }
+
+        return keys;
+    }
 
     public override async Task CheckCanSave(Database database, SqlTable table, Mode mode)
     {
-        SqlText sql = database.Sql()
-            .Append("SELECT CAST(@@sql_mode AS char), CAST(COALESCE((SELECT engine FROM information_schema.tables")
-            .Append(" WHERE table_schema = DATABASE() AND table_name = ").Parameter(Column.AnyText, table.Name).Append("), '') AS char)");
+        SqlText sql = database.Sql().Append("SELECT CAST(@@sql_mode AS char), CAST(COALESCE((SELECT engine FROM information_schema.tables");
+        Where(sql, "table_schema", "table_name", table).Append("), '') AS char)");
         (string modes, string engine) = ("", "");
         await database.Query(sql, null, row => (modes, engine) = (row.Text(0), row.Text(1)), mode);
         if (!modes.Contains("STRICT_") || modes.Contains("EMPTY_STRING_IS_NULL"))
@@ -123,4 +140,9 @@ internal sealed class MariaDbDialect : Dialect
         await database.ExecuteOnce(MarkTable, mode);
         return Convert.ToInt32(await database.ExecuteOnce("SELECT number FROM weft_mark", mode), CultureInfo.InvariantCulture);
     }
+
+    private static SqlText SchemaName(SqlText sql, string schema) => schema.Length == 0 ? sql.Append("DATABASE()") : sql.Parameter(Column.AnyText, schema);
+
+    private SqlText Where(SqlText sql, string schemaColumn, string nameColumn, SqlTable table) =>
+        SchemaName(sql.Append($" WHERE {schemaColumn} = "), SchemaOf(table)).Append($" AND {nameColumn} = ").Parameter(Column.AnyText, table.Name);
 }

@@ -51,20 +51,27 @@ internal sealed class PostgreSqlDialect : Dialect
     }
 
     // A type is named by its output function, which a domain shares with its base type.
-    public override SqlText DeclaredColumns(SqlText sql, string table) => sql
+    public override SqlText DeclaredColumns(SqlText sql, SqlTable table) => sql
         .Append("SELECT CAST(attname AS text), CAST(typoutput AS text), CASE WHEN attnotnull OR typnotnull THEN 'n' ELSE 'y' END,")
-        .Append(" CASE WHEN atthasdef OR typdefault IS NOT NULL THEN 'y' ELSE 'n' END")
+        .Append(" CASE WHEN atthasdef OR typdefault IS NOT NULL THEN 'y' ELSE 'n' END,")
+        .Append(" CASE WHEN attgenerated <> '' THEN '2' WHEN attidentity <> '' THEN '1' ELSE '0' END")
         .Append(" FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_type t ON t.oid = atttypid")
-        .Append(" WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass(").Parameter(Column.AnyText, Quote(table)).Append(")");
+        .Append(" WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass(").Parameter(Column.AnyText, NameOf(table)).Append(")");
+
+    // The bits are those of a trigger that runs for each row before an insert.
+    public override SqlText InsertHooks(SqlText sql, SqlTable table) => sql
+        .Append("SELECT 1 FROM pg_catalog.pg_class c WHERE (relkind NOT IN ('r', 'p') OR relhasrules")
+        .Append(" OR EXISTS (SELECT 1 FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgtype & 7 = 7)) AND c.oid = to_regclass(")
+        .Parameter(Column.AnyText, NameOf(table)).Append(")");
 
     // By name and not with to_regclass, which fails for a schema that the user may not use.
     public override Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode) => Catalog.ReadForeignKeys(database, database.Sql()
-        .Append($"SELECT CAST(k.oid AS text), {SchemaOf("t")}, CAST(t.relname AS text), CAST(confdeltype AS text),")
-        .Append($" {NameOf("conrelid", "pair.source")}, {NameOf("confrelid", "pair.target")}")
+        .Append($"SELECT CAST(k.oid AS text), {SchemaName("t")}, CAST(t.relname AS text), CAST(confdeltype AS text),")
+        .Append($" {ColumnName("conrelid", "pair.source")}, {ColumnName("confrelid", "pair.target")}, CASE WHEN pg_table_is_visible(t.oid) THEN 'n' ELSE 'y' END")
         .Append(" FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class t ON t.oid = conrelid")
         .Append(" JOIN pg_catalog.pg_class p ON p.oid = confrelid, unnest(conkey, confkey) AS pair(source, target)")
         .Append(" WHERE contype = 'f' AND p.relname = ").Parameter(Column.AnyText, table)
-        .Append($" AND {SchemaOf("p")} = ").Parameter(Column.AnyText, schema), mode);
+        .Append($" AND {(schema.Length == 0 ? "CASE WHEN pg_table_is_visible(p.oid) THEN '' END" : SchemaName("p"))} = ").Parameter(Column.AnyText, schema), mode);
 
     // An array for each column makes one statement serve any number of rows. The server returns each key as it inserts its row.
     public override async Task<List<long>> Insert(Database database, InsertBatch batch, Mode mode)
@@ -108,10 +115,9 @@ internal sealed class PostgreSqlDialect : Dialect
         return array.ToString();
     }
 
-    /// <summary>Empty for a table that the search path leads to.</summary>
-    private static string SchemaOf(string table) => $"CASE WHEN pg_table_is_visible({table}.oid) THEN '' ELSE " +
-        $"(SELECT CAST(nspname AS text) FROM pg_catalog.pg_namespace n WHERE n.oid = {table}.relnamespace) END";
+    private static string SchemaName(string table) =>
+        $"(SELECT CAST(nspname AS text) FROM pg_catalog.pg_namespace n WHERE n.oid = {table}.relnamespace)";
 
-    private static string NameOf(string table, string column) =>
+    private static string ColumnName(string table, string column) =>
         $"(SELECT CAST(attname AS text) FROM pg_catalog.pg_attribute WHERE attrelid = {table} AND attnum = {column})";
 }

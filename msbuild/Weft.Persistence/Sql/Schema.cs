@@ -37,10 +37,10 @@ internal static class Schema
         {
             foreach (SqlTable table in tables)
             {
-                if (!await Check(database, table, failure, mode.Uncancelled))
+                if (await Check(database, table, failure, mode.Uncancelled) is { Count: 0 })
                 {
                     throw new PersistenceException(
-                        $"The database has no table \"{table.Name}\". Call CreateSchema, run the SQL script, " +
+                        $"The database has no table \"{table.Name}\". {(table.IsReadOnly ? "Create its view" : "Call CreateSchema, run the SQL script")}, " +
                         "or correct the name in the mapping.",
                         failure);
                 }
@@ -59,15 +59,25 @@ internal static class Schema
         var missing = new Dictionary<string, SqlTable>();
         foreach (SqlTable table in assembly.Tables.Distinct())
         {
-            if (!await Check(database, table, null, mode))
+            if (await Check(database, table, null, mode) is { Count: > 0 } declared)
             {
-                missing[table.Name] = table;
+                await TableChecks.CheckTakesRows(database, table, declared, mode);
+            }
+            else if (table.Schema is null && table.Name.Contains(".") && dialect != SqlDialect.Sqlite)
+            {
+                throw new PersistenceException(
+                    $"The database has no table \"{table.Name}\", with a dot in its name. In the mapping, put its schema into the attribute " +
+                    "schema, or add schema=\"\" to have this table created.");
+            }
+            else if (!table.IsReadOnly)
+            {
+                missing[table.Id] = table;
             }
         }
 
         List<(SqlTable, string)> due = [.. assembly.Script.Where(it => it.Dialect == dialect && missing.ContainsKey(it.Table)).Select(it => (missing[it.Table], it.Sql))];
         return due.Count > 0 || missing.Count == 0 ? due : throw new PersistenceException(
-            $"The Weft that enhanced the class of the table \"{missing.Keys.First()}\" did not know {dialect}. Build its project again.");
+            $"The Weft that enhanced the class of the table \"{missing.Values.First().Name}\" did not know {dialect}. Build its project again.");
     }
 
     /// <summary>Each statement commits. A table that was left without its foreign keys would pass for complete the next time.</summary>
@@ -100,7 +110,7 @@ internal static class Schema
     private static async Task Drop(Database database, HashSet<SqlTable> tables, Exception reason, Mode mode)
     {
         SqlText drop = database.Sql();
-        drop.Append("DROP TABLE ").Each(tables, ", ", table => drop.Table(table));
+        drop.Append("DROP TABLE IF EXISTS ").Each(tables, ", ", table => drop.Table(table));
         try
         {
             // The tables may refer to each other in a cycle.
@@ -121,20 +131,15 @@ internal static class Schema
         }
     }
 
-    /// <summary>Returns whether the table exists, and throws if it lacks a column.</summary>
-    private static async Task<bool> Check(Database database, SqlTable table, DbException? failure, Mode mode)
+    /// <summary>Returns the table's columns, which are none if it does not exist, and throws if it lacks one.</summary>
+    private static async Task<Dictionary<string, DeclaredColumn>> Check(Database database, SqlTable table, DbException? failure, Mode mode)
     {
-        Dictionary<string, DeclaredColumn> names = await database.Catalog.ReadColumns(table, mode);
-        Column[] missing = [.. table.Columns.Where(column => !names.ContainsKey(column.Name))];
-        if (names.Count == 0 || missing.Length == 0)
+        Dictionary<string, DeclaredColumn> declared = await database.Catalog.ReadColumns(table, mode);
+        if (declared.Count > 0)
         {
-            return names.Count > 0;
+            TableChecks.CheckHasColumns(table, declared, failure);
         }
 
-        string list = string.Join(", ", missing.Select(column => $"\"{column.Name}\" (for {column.Purpose})"));
-        throw new PersistenceException(
-            $"The table \"{table.Name}\" has no column {list}. Add it as the SQL script declares it, with a DEFAULT if it " +
-            "is NOT NULL, or correct the name in the mapping.",
-            failure);
+        return declared;
     }
 }

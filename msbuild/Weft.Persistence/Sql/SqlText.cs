@@ -25,7 +25,7 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
 
     public SqlText Name(string name) => Append(Dialect.Quote(name));
 
-    public SqlText Table(SqlTable table) => Name(table.Name);
+    public SqlText Table(SqlTable table) => Append(Dialect.NameOf(table));
 
     public SqlText Column(Column column) => Append(Qualified(column));
 
@@ -55,6 +55,25 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
     }
 
     public SqlText Equal(Column column, object? value) => Column(column).Append(" = ").Parameter(column, value);
+
+    public SqlText Columns(KeyColumns key) => Each(key.Columns, ", ", column => Column(column));
+
+    public SqlText Selected(KeyColumns key) => Each(key.Columns, ", ", column => Selected(column));
+
+    public SqlText Equal(KeyColumns columns, ObjectId key) => columns.Single is Column only
+        ? Equal(only, columns.ValueOf(key, 0))
+        : Each(Enumerable.Range(0, columns.Columns.Length), " AND ", part => Equal(columns.Columns[part], columns.ValueOf(key, part)));
+
+    public SqlText Equal(KeyColumns left, KeyColumns right) =>
+        Each(Enumerable.Range(0, left.Columns.Length), " AND ", part => Column(left.Columns[part]).Append(" = ").Column(right.Columns[part]));
+
+    public SqlText Among(KeyColumns columns, IEnumerable<ObjectId> keys) => columns.Single is Column only
+        ? Column(only).Append(" IN (").Each(keys, ", ", key => Parameter(only, columns.ValueOf(key, 0))).Append(")")
+        : Append("(").Each(keys, " OR ", key => Equal(columns, key)).Append(")");
+
+    /// <summary>The start of an update of some columns, to the values that a row has for them.</summary>
+    public SqlText Update(SqlTable table, IEnumerable<Column> columns, object?[] row) => Append("UPDATE ").Table(table).Append(" SET ")
+        .Each(columns, ", ", column => Name(column.Name).Append(" = ").Parameter(column, row[column.Ordinal]));
 
     public SqlText Each<T>(IEnumerable<T> items, string separator, Action<T> write)
     {

@@ -46,9 +46,23 @@ internal sealed class SqliteDialect : Dialect
         _ => PlainForm(column),
     };
 
-    public override SqlText DeclaredColumns(SqlText sql, string table) => sql
-        .Append("SELECT name, type, iif(\"notnull\", 'n', 'y'), iif(upper(dflt_value) <> 'NULL', 'y', 'n')")
-        .Append(" FROM pragma_table_xinfo(").Parameter(Column.AnyText, table).Append(")");
+    public override string SchemaOf(SqlTable table) => "";
+
+    public override string NameOf(SqlTable table) => !table.SharesName ? base.NameOf(table) : throw new PersistenceException(
+        $"The mapping has tables named \"{table.Name}\" in several schemas, which would be one table in SQLite. Rename one of them.");
+
+    public override SqlText DeclaredColumns(SqlText sql, SqlTable table)
+    {
+        NameOf(table);
+        return sql
+            .Append("SELECT name, type, iif(\"notnull\", 'n', 'y'), iif(upper(dflt_value) <> 'NULL', 'y', 'n'),")
+            .Append(" iif(hidden > 1, '2', iif(pk = 1 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, '1', '0'))")
+            .Append(" FROM pragma_table_xinfo(").Parameter(Column.AnyText, table.Name).Append(")");
+    }
+
+    public override SqlText InsertHooks(SqlText sql, SqlTable table) => sql
+        .Append("SELECT 1 FROM sqlite_master WHERE (type = 'view' OR type = 'trigger' AND sql LIKE '%INSTEAD%') AND tbl_name COLLATE NOCASE = ")
+        .Parameter(Column.AnyText, table.Name);
 
     public override async Task<List<ForeignKey>> ForeignKeysTo(Database database, string schema, string table, Mode mode)
     {
@@ -59,7 +73,7 @@ internal sealed class SqliteDialect : Dialect
 
         SqlText sql = database.Sql()
             .Append("SELECT CAST(k.id AS text), '', t.name, k.on_delete, k.\"from\", coalesce(k.\"to\", ")
-            .Append("(SELECT name FROM pragma_table_info(k.\"table\") WHERE pk = k.seq + 1), '') FROM ").Name(file)
+            .Append("(SELECT name FROM pragma_table_info(k.\"table\") WHERE pk = k.seq + 1), ''), 'n' FROM ").Name(file)
             .Append(".sqlite_master t, pragma_foreign_key_list(t.name, ").Parameter(Column.AnyText, file)
             .Append(") k WHERE t.type = 'table' AND k.\"table\" COLLATE NOCASE = ").Parameter(Column.AnyText, table);
         return await Catalog.ReadForeignKeys(database, sql, mode);

@@ -35,7 +35,7 @@ internal sealed class Batch : ObjectState
         int row = Count;
         for (int index = 0; index < map.References.Length; index++)
         {
-            referenceKeys[(row * keysPerRow) + index] = reader.Read(map.References[index].Column);
+            referenceKeys[(row * keysPerRow) + index] = map.References[index].Read(reader);
         }
 
         Count++;

@@ -1,5 +1,6 @@
 using Weft.Persistence.Generated;
 using Weft.Persistence.Mapping;
+using Weft.Persistence.Saving;
 using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Tracking;
@@ -14,11 +15,20 @@ internal sealed class Loader(Tracker tracker, Database database)
         return map.Type.IsInstanceOfType(state?.Target) ? state : null;
     }
 
+    /// <summary>Loads the objects that have these keys, with few commands.</summary>
+    public async Task LoadKeys(Table table, List<ObjectId> keys, Mode mode)
+    {
+        foreach (List<ObjectId> portion in keys.Portions(ManyRows.MostKeys))
+        {
+            await LoadStates(table, await database.Catalog.Compose(() => database.Sql().Select(table).Append(" WHERE ").Among(table.Key, portion), mode), mode);
+        }
+    }
+
     public async Task<List<ObjectState>> LoadReferrers(Reference reference, ObjectState target, Mode mode)
     {
         Table table = reference.Owner.Table;
         SqlText sql = await database.Catalog.Compose(
-            () => database.Sql().Select(table).Append(" WHERE ").Equal(reference.Column, target.Key.Value).Append(" ORDER BY ").Column(table.Key), mode);
+            () => database.Sql().Select(table).Append(" WHERE ").Equal(reference.Columns, target.Key).Append(" ORDER BY ").Columns(table.Key), mode);
         return await LoadStates(table, sql, mode);
     }
 
@@ -33,8 +43,8 @@ internal sealed class Loader(Tracker tracker, Database database)
         Column? position = link.Position;
         SqlText sql = await database.Catalog.Compose(
             () => database.Sql().Select(table, position)
-                .Append(" JOIN ").Table(link.Table).Append(" ON ").Column(link.Far).Append(" = ").Column(table.Key)
-                .Append(" WHERE ").Equal(link.Near, owner.Key.Value).Append(" ORDER BY ").Column(position ?? table.Key),
+                .Append(" JOIN ").Table(link.Table).Append(" ON ").Equal(link.Far, table.Key)
+                .Append(" WHERE ").Equal(link.Near, owner.Key).Append(" ORDER BY ").Columns(position is null ? table.Key : new([position])),
             mode);
         var entries = new List<ListEntry>();
         await Load(table, sql, (item, reader) => entries.Add(new(item, position is null ? 0 : (long?)reader.Read(position, table.Columns.Count) ?? 0)), mode);
@@ -53,7 +63,7 @@ internal sealed class Loader(Tracker tracker, Database database)
 
         void Read(RowReader reader)
         {
-            ObjectId key = ReadKey(table, reader);
+            ObjectId key = table.Key.Read(reader);
             if (!identities.TryGetValue(key, out ObjectState? state))
             {
                 identities.Add(key, state = CreateState(table, key, reader, row));
@@ -68,7 +78,7 @@ internal sealed class Loader(Tracker tracker, Database database)
     {
         reader.Offset = first;
         Dictionary<ObjectId, ObjectState> identities = tracker.Identities(table).ByKey;
-        ObjectId key = ReadKey(table, reader);
+        ObjectId key = table.Key.Read(reader);
         return identities.TryGetValue(key, out ObjectState? state) ? state : identities[key] = CreateState(table, key, reader, new object?[table.Columns.Count]);
     }
 
@@ -110,7 +120,7 @@ internal sealed class Loader(Tracker tracker, Database database)
         var batches = new List<Batch>();
         Batch? batch = null;
         var row = new object?[table.Columns.Count];
-        (long last, bool areAscending) = (long.MinValue, table.Key.Kind == ValueKind.Integer);
+        (long last, bool areAscending) = (long.MinValue, table.Key.Single?.Kind == ValueKind.Integer);
         await database.Query(sql, table, Read, mode);
         return tracker.Identities(table).TryStart(batches, areAscending) ? batches : throw PersistenceException.SharedKey(table);
 
@@ -121,16 +131,13 @@ internal sealed class Loader(Tracker tracker, Database database)
                 batches.Add(batch = new Batch(tracker, table, batch));
             }
 
-            ObjectId key = ReadKey(table, reader);
+            ObjectId key = table.Key.Read(reader);
             ClassMap map = ReadClass(table, key, reader);
             batch.Add(map, Create(map, key, reader, row), key, ReadVersion(table, reader), reader);
             areAscending &= key.Integer > last;
             last = key.Integer;
         }
     }
-
-    private static ObjectId ReadKey(Table table, RowReader reader) =>
-        reader.TryReadInteger(table.Key, out long key) ? key : ObjectId.From(reader.Read(table.Key));
 
     private static long ReadVersion(Table table, RowReader reader) => table.Version is Column column ? reader.ReadVersion(column) : 0;
 
@@ -140,7 +147,7 @@ internal sealed class Loader(Tracker tracker, Database database)
         var state = new ObjectState(tracker, map, Create(map, key, reader, row)) { Key = key, Version = ReadVersion(table, reader) };
         foreach (Reference reference in map.References)
         {
-            reference.Start(state, reader.Read(reference.Column));
+            reference.Start(state, reference.Read(reader));
         }
 
         return state;
@@ -150,6 +157,11 @@ internal sealed class Loader(Tracker tracker, Database database)
     {
         var target = (IPersistent)map.Factory.Create();
         map.Table.WriteKey(target, key);
+        if (map.Table.Version?.Member is not null)
+        {
+            map.Table.WriteVersion(target, ReadVersion(map.Table, reader));
+        }
+
         foreach (DataMember member in map.Data)
         {
             member.Load(target, reader, row);
@@ -171,6 +183,7 @@ internal sealed class Loader(Tracker tracker, Database database)
             if (ReadClass(table, state.Key, reader) == state.Class)
             {
                 object?[] row = found is null ? new object?[table.Columns.Count] : throw PersistenceException.SharedKey(table);
+                table.Key.Put(state.Key, row);
                 Array.ForEach(state.Class.Columns, column => row[column.Ordinal] = reader.Read(column));
                 found = (row, table.Version is Column version ? reader.ReadVersionStrictly(version) : 0);
             }
@@ -178,7 +191,7 @@ internal sealed class Loader(Tracker tracker, Database database)
     }
 
     private Task<SqlText> ByKey(Table table, ObjectId key, Mode mode) =>
-        database.Catalog.Compose(() => database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key.Value), mode);
+        database.Catalog.Compose(() => database.Sql().Select(table).Append(" WHERE ").Equal(table.Key, key), mode);
 
     private static ClassMap ReadClass(Table table, ObjectId key, RowReader reader) =>
         table.ClassOf(table.Tag is null ? null : (string?)reader.Read(table.Tag), key);

@@ -27,6 +27,8 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
         // All values come first, so that a bad one leaves the object as it is.
         List<(DataMember Member, object? Value)> values = [.. map.Data.Select(member => (member, member.Build(row)))];
         map.Table.WriteKey(state.Target, state.Key);
+        map.Table.WriteVersion(state.Target, version);
+        tracker.ExpectedVersions.Remove(state);
         values.ForEach(it => state.Write(it.Member, it.Value));
         (state.Version, state.IsDeleted) = (version, false);
         foreach (Member member in map.Fields)
@@ -40,7 +42,7 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
 
         foreach (Reference reference in map.References)
         {
-            edits.Relink(state, reference, row[reference.Column.Ordinal]);
+            edits.Relink(state, reference, reference.Columns.From(row).Value);
             await reference.Revert(state, finishing);
         }
 
@@ -102,7 +104,7 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
         {
             if (await tracker.Loader.ReadRow(item, finishing) is (object?[] row, _))
             {
-                await Move([item], back, row[back.Column.Ordinal]);
+                await Move([item], back, back.Columns.From(row).Value);
             }
         }
     }
@@ -112,7 +114,7 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
     {
         foreach (ObjectState item in items)
         {
-            bool isEdited = item[back].MayDiffer && back.Differs(item);
+            bool isEdited = back.IsEdited(item);
             edits.Relink(item, back, key);
             if (!isEdited)
             {
@@ -132,7 +134,9 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
             {
                 if (keys.Contains(reference.StoredKey(source)))
                 {
+                    bool isEdited = reference.IsEdited(source);
                     source[reference].Stored = null;
+                    (isEdited ? null : reference.Members)?.ShowStored(source);
                 }
 
                 if (reference.HasField && targets.Contains(source.Read(reference)))

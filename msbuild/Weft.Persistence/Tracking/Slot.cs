@@ -8,6 +8,9 @@ internal struct Slot
     /// <summary>What the database holds, in the form that the kind of member keeps it.</summary>
     public object? Stored;
 
+    /// <summary>For a reference with foreign-key members: the key that both sides last agreed on, if it may not be the stored one.</summary>
+    public object? Shown;
+
     public bool IsChanged;
 
     /// <summary>Whether a relation's field holds the relation.</summary>

@@ -28,6 +28,9 @@ internal sealed class Tracker
     /// <summary>The objects that are new, deleted or perhaps changed, in the order in which that happened.</summary>
     public List<ObjectState> Queue { get; } = [];
 
+    /// <summary>The versions that the user has supplied for the next save.</summary>
+    public Dictionary<ObjectState, long> ExpectedVersions { get; } = [];
+
     public bool IsDisposed => Database.IsDisposed;
 
     /// <summary>The tables of which there may be objects.</summary>
@@ -45,9 +48,9 @@ internal sealed class Tracker
         ObjectState? state = ObjectState.Of(target);
         return state is null || state.Tracker == this
             ? state
-            : throw new PersistenceException(
-                $"The object, {state.Describe()}, belongs to another manager. Load it through this one, or dispose the other " +
-                "if the object is new.");
+            : throw new PersistenceException($"The object, {state.Describe()}, belongs to another manager. " + (state.IsNew
+                ? "Save it there and load it through this one, or dispose the other first."
+                : "Load it through this one, with Find."));
     }
 
     public ClassMap ClassOf(object target) =>
@@ -55,6 +58,7 @@ internal sealed class Tracker
 
     public ObjectState AddNew(object target)
     {
+        ClassOf(target).CheckWritable();
         var state = new ObjectState(this, ClassOf(target), (IPersistent)target) { IsNew = true };
         Enqueue(state);
         return state;
@@ -123,6 +127,7 @@ internal sealed class Tracker
 
         Array.ForEach(state.Class.Lists, list => Lists.Release(state, list));
         Rollbacks.Forget(state);
+        ExpectedVersions.Remove(state);
         state.Target.State = null;
     }
 

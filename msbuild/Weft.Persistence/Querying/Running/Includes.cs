@@ -26,6 +26,7 @@ internal static class Includes
         {
             Member relation = next.Key;
             List<ObjectState> owners = states.FindAll(it => relation.Owner.Type.IsInstanceOfType(it.Target));
+            owners.FindAll(it => !it.IsNew).ForEach(it => (relation as Reference)?.Members?.CatchUp(it));
             List<ObjectState> waiting = owners.FindAll(it => !it.IsNew && !it[relation].IsLoaded);
             await (relation is ListMember list ? LoadLists(waiting, list, tracker, mode) : LoadTargets(waiting, (Reference)relation, tracker, mode));
             if (next.Any(rest => rest.Length > 0))
@@ -57,12 +58,12 @@ internal static class Includes
 
     private static async Task LoadTargets(List<ObjectState> sources, Reference reference, Tracker tracker, Mode mode)
     {
-        List<ObjectId> missing = [.. sources.Where(it => reference.StoredTarget(it) is null).Select(reference.StoredKey).Where(it => !it.IsEmpty).Distinct()];
+        List<ObjectId> missing = [.. sources.Select(reference.CurrentKey).Where(key => !key.IsEmpty && tracker.Known(reference.Target.Table, key) is null).Distinct()];
         await Ask<object>(reference, missing, tracker, mode);
         foreach (ObjectState source in sources)
         {
             // Only for a key that the database takes for another, as it may if it ignores case, is this a command.
-            if (reference.StoredTarget(source) is not null || Keys.Of(reference).Any(it => it.Kind == ValueKind.Text))
+            if (tracker.Known(reference.Target.Table, reference.CurrentKey(source)) is not null || Keys.Of(reference).Any(it => it.Kind == ValueKind.Text))
             {
                 await reference.LoadRelation(source, mode);
             }
@@ -95,7 +96,7 @@ internal static class Includes
         Table table = (relation as Reference)?.Target.Table ?? relation.Owner.Table;
         SqlSelect select = new TableRows(table.Classes[0]).Open();
         var found = (EntityShape)select.Shape;
-        select.Conditions.Add(new SqlIn(found.Key, run => ((List<ObjectId>)run.Values[0]!).Select(Keys.PartsOf)));
+        select.Conditions.Add(new SqlIn(found.Key, run => ((List<ObjectId>)run.Values[0]!).Select(key => Keys.PartsOf(table, key))));
         if (relation is ListMember list)
         {
             Shape item = Joins.Inner(select, new ListRows(found, list).Open(out SqlNode? position));

@@ -53,6 +53,7 @@ internal static class Members
     {
         EmbeddedMember embedded => new EmbeddedShape(
             embedded, table, [.. table.Columns.GetRange(member.First, member.Count).Select(cell)], isOptional || embedded.IsNullable),
+        ScalarMember { Column.Converter: not null } => throw new Refusal($"{member.Name} has a converter"),
         ScalarMember scalar => cell(scalar.Column).WithNulls(isOptional || (CanBeNull(scalar.Type) && !Keys.IsKey(scalar.Column))),
         _ => throw new Refusal($"{member.Name} has no column"),
     };

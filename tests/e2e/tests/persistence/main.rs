@@ -5,6 +5,7 @@ mod databases;
 mod mapping;
 mod queries;
 mod released;
+mod schemas;
 
 use serde_json::{Value, json};
 use weft_e2e::{Assembly, Compile, Ran, fixture_text, read, require, write};

@@ -35,20 +35,25 @@ fn a_first_build_writes_the_mapping_and_the_scripts() {
     }
 }
 
-#[test]
-fn the_schema_accepts_the_mapping() {
-    require!(Dotnet);
+/// Whether .NET's own validator finds that the mapping follows the schema beside it.
+pub fn is_valid(program: &Assembly) -> bool {
     let validate = r#"
         var settings = new System.Xml.XmlReaderSettings { ValidationType = System.Xml.ValidationType.Schema };
         settings.Schemas.Add(null, args[0] + "/Shop.mapping.xsd");
         using var reader = System.Xml.XmlReader.Create(args[0] + "/Shop.mapping.xml", settings);
         while (reader.Read()) { }"#;
-    let (validator, program) =
-        (Compile::source("Validate.cs", validate).build(), with_mapping(shop()));
+    let validator = Compile::source("Validate.cs", validate).build();
+    validator.command().arg(program.folder()).run().code == Some(0)
+}
+
+#[test]
+fn the_schema_accepts_the_mapping() {
+    require!(Dotnet);
+    let program = with_mapping(shop());
     enhance(&program, json!({})).success();
-    validator.command().arg(program.folder()).run().success();
+    assert!(is_valid(&program));
     write(program.folder().join(MAPPING), text(&program, MAPPING).replace("unique", "sometimes"));
-    assert_ne!(validator.command().arg(program.folder()).run().code, Some(0));
+    assert!(!is_valid(&program));
 }
 
 #[test]

@@ -55,6 +55,9 @@ impl Writer<'_, '_> {
                 false => self.call("KeyPart", &[of, name, cast])?,
             }
         }
+        if table.needs_counter && self.may_use(SCHEMAS) {
+            self.call("NeedsCounter", &[])?;
+        }
         Ok(())
     }
 

@@ -36,6 +36,8 @@ pub(in crate::persistence) struct Table {
     pub columns: Vec<Column>,
     pub key: Vec<usize>,
     pub is_key_generated: bool,
+    /// Whether the entry stands for a counter in the table. An old one may be for a table that never gets a new row.
+    pub needs_counter: bool,
     /// Weft neither creates nor writes it.
     pub is_read_only: bool,
     pub version_column: Option<usize>,

@@ -223,9 +223,13 @@ impl<'a> Writer<'a> {
         all.into_iter().map(|it| it.1).collect()
     }
 
-    /// None can lead to a view.
+    /// None can lead to a view. Nor can one lead from another database of MariaDB to the connection's, whose name is not known.
     fn foreign_keys(self) -> impl Iterator<Item = &'a ForeignKey> {
-        self.table.foreign_keys.iter().filter(move |it| !self.schema.tables[it.target].is_read_only)
+        let is_elsewhere = self.dialect == Dialect::MariaDb && self.table.schema().is_some();
+        self.table.foreign_keys.iter().filter(move |key| {
+            let target = &self.schema.tables[key.target];
+            !(target.is_read_only || is_elsewhere && target.schema().is_none())
+        })
     }
 
     fn foreign_key(self, key: &ForeignKey) -> String {

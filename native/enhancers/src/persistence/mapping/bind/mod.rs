@@ -140,6 +140,8 @@ impl<'a> Binder<'a, '_> {
             let is_own = table.key.len() == 1 && !is_shared;
             let is_possible = is_own && keys::form(self.code, key, member)?.can_be_generated();
             table.is_key_generated = key.flag("generated")?.unwrap_or(is_possible);
+            let is_stated = key.given("type").or(key.given("generated")).is_some();
+            table.needs_counter = table.is_key_generated && member.is_none() && is_stated;
             let message = if table.is_key_generated && !is_possible {
                 "Only a key of one integer or Guid can be generated, and not one that a reference shares. Remove \
                  that attribute, and give new objects their keys."
