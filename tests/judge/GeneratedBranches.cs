@@ -35,7 +35,8 @@ internal sealed class GeneratedBranches
         afterHandlers = isAsync ? FindAfterHandlers() : [];
         if (interfaces.Exists(name => name.EndsWith("System.Collections.IEnumerator", StringComparison.Ordinal)))
         {
-            var first = Enumerable.Range(0, code.Instructions.Count).Where(at => IsConditional(At(at))).Take(2).ToList();
+            var first = Enumerable.Range(0, code.Instructions.Count)
+                .Where(at => IsConditional(At(at))).Take(2).ToList();
             dispatch = [.. first.Take(first is [var only, ..] && At(only).Name == "switch" ? 1 : 2)];
         }
     }
@@ -44,7 +45,8 @@ internal sealed class GeneratedBranches
         instruction is { Targets: not null, Name: not ("br" or "leave") };
 
     public bool Contain(int at) => afterHandlers is null || afterHandlers.Contains(at) || dispatch.Contains(at)
-        || IsInHandlerWithoutLines(At(at).Offset) || IsOfAnyMethod(at) || (isAsync && (IsOfAwait(at) || IsOfCleanup(at)));
+        || IsInHandlerWithoutLines(At(at).Offset) || IsOfAnyMethod(at)
+        || (isAsync && (IsOfAwait(at) || IsOfCleanup(at)));
 
     private bool IsOfAnyMethod(int at) =>
         Before(at, 2).Any(load => load > 0 && IsCachedDelegate(At(load)))
@@ -65,7 +67,8 @@ internal sealed class GeneratedBranches
     private bool IsOfCleanup(int at) => At(at).Name switch
     {
         "brfalse" => Is(at - 1, "ldfld", "__disposeMode ") || Is(at - 1, "ldfld", "IAsyncEnumerator`1")
-            || Follows(at, 3, "ldfld", " Object", load => Before(load, 4).Any(call => Is(call, "call", "::GetResult(")))
+            || Follows(at, 3, "ldfld", " Object",
+                load => Before(load, 4).Any(call => Is(call, "call", "::GetResult(")))
             || (Before(at + 4, 2).Any(call => Is(call, "callvirt", "::DisposeAsync("))
                 && Before(at, 4).Any(leave => At(leave).Name == "leave" && At(leave - 1).Name == "stfld")),
         "brtrue" => Follows(at, 3, "isinst", "]System.Exception", test => At(test - 1).Name == "ldloc"),

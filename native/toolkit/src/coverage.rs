@@ -10,6 +10,7 @@ use weft_model::il::{Body, Flow, HandlerKind, Instruction, Item, Local, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
     FrameworkType, INJECTED_PREFIX, MethodId, Module, References, Token, TypeDefId, Unresolved,
+    rows,
 };
 
 use crate::build::Importer;
@@ -77,6 +78,22 @@ fn mark(module: &mut Module, references: &dyn References) -> Result<Token, Unres
     let flags = access::ASSEMBLY | field::STATIC;
     let known = module.find_field(class, MARK);
     Ok(known.unwrap_or_else(|| module.add_field(class, MARK, flags, &TypeSig::BOOLEAN)).token())
+}
+
+/// Excludes a method from coverage if the property is excluded whose accessor's body has moved there.
+pub fn hand_down_exclusion(module: &mut Module, property: Token, method: MethodId) {
+    let exclusion = |parent: Token| {
+        module.find_attribute(
+            parent,
+            "System.Diagnostics.CodeAnalysis",
+            "ExcludeFromCodeCoverageAttribute",
+        )
+    };
+    if !property.is_null()
+        && let (Some(attribute), None) = (exclusion(property), exclusion(method.token()))
+    {
+        module.add(rows::CustomAttribute { parent: method.token(), ..module.get(attribute) });
+    }
 }
 
 /// Appends `try { } finally { code }`, since no branch counts in a `finally` without lines. Unlike

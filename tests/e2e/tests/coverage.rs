@@ -1,5 +1,7 @@
 //! An enhanced assembly has the lines and branches to cover that the compiler's had, by coverlet's rules.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 use weft_e2e::{
     Assembly, Compile, Configuration, Framework, Language, assert_same_lines, counted_by_coverage,
@@ -26,7 +28,8 @@ fn advised(before: &Assembly, aspects: &[&str]) -> Assembly {
     let items: Vec<_> =
         aspects.iter().map(|name| json!({ "type": name, "methods": "Shop.*" })).collect();
     let after = before.copy();
-    after.request(json!({ "aspects": items, "verify": "all" })).success();
+    let ran = after.request(json!({ "aspects": items, "verify": "all" })).success();
+    assert!(ran.stdout.contains("advised"), "{ran}");
     after
 }
 
@@ -46,9 +49,10 @@ fn assert_counts_stay(
     let counts = counted_by_coverage(&all);
     let mut counts = counts.iter().map(|it| it.split_inclusive('\n').filter(is_kept).collect());
     let expected: String = counts.next().unwrap();
+    let mut seen = HashSet::from([before.bytes()]);
     for ((name, after), counted) in enhanced.iter().zip(counts) {
         println!("with {name}");
-        assert!(after.bytes() != before.bytes(), "nothing has changed");
+        assert!(seen.insert(after.bytes()), "the enhancer has done nothing");
         assert_same_lines(&expected, &counted);
     }
     expected
@@ -61,18 +65,24 @@ fn each_enhancer_keeps_the_counts_of_each_kind_of_method() {
         let before = shop(configuration);
         let with = |flags: &[&str]| before.enhanced(&[flags, &["--verify=all"]].concat());
         let mut everything = with(&ADD_INS);
-        everything = advised(&everything, &["Twice"]);
+        everything = advised(&everything, &["Boundary", "Twice", "Checked", "Served", "Announced"]);
         let enhanced = [
             ("persistence", with(&[])),
             ("ConfigureAwait", with(&ADD_INS[..2])),
             ("PropertyChanged", with(&[ADD_INS[2]])),
             ("MethodTimer", with(&[ADD_INS[3]])),
             ("NullGuard", with(&[ADD_INS[4]])),
+            ("boundary advice", advised(&before, &["Boundary"])),
             ("around advice", advised(&before, &["Twice"])),
+            ("around advice with a ValueTask", advised(&before, &["Cheaply"])),
+            ("advice on values", advised(&before, &["Checked"])),
+            ("advice with services", advised(&before, &["Served"])),
+            ("advice on events", advised(&before, &["Announced"])),
             ("console", with(&["--trace=console"])),
-            ("debug", with(&["--trace=debug"])),
+            ("debug", with(&["--trace=debug", "--values"])),
             ("activity", with(&["--trace=activity"])),
-            ("timeline", with(&["--trace=timeline"])),
+            ("activity with values", with(&["--trace=activity", "--values"])),
+            ("timeline", with(&["--trace=timeline", "--values"])),
             ("everything", everything.enhanced(&["--trace=timeline", "--verify=all"])),
         ];
         let counted = assert_counts_stay(&before, &enhanced, &[]);
@@ -107,7 +117,7 @@ fn the_trace_keeps_the_counts_in_each_language() {
         for configuration in Configuration::BOTH {
             let before = language.tour(configuration).build();
             let traced = ["--trace=console", "--trace=activity"]
-                .map(|sink| (sink, before.enhanced(&[sink])));
+                .map(|sink| (sink, before.enhanced(&[sink, "--values"])));
             assert!(assert_counts_stay(&before, &traced, &ignored).contains(" branch "));
         }
     }

@@ -4,13 +4,13 @@ use weft_model::attribute::NO_ARGUMENTS;
 use weft_model::flags::method_impl;
 use weft_model::il::{Body, Op};
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References};
-use weft_toolkit::Failure;
+use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References, Token};
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::moved_body_name;
 use weft_toolkit::wrap::{
     Companion, Frame, Place, Site, TaskType, advice_types, move_body, services,
 };
+use weft_toolkit::{Failure, coverage};
 
 /// One layer of around advice.
 pub(super) struct Enclosing<'r> {
@@ -18,6 +18,8 @@ pub(super) struct Enclosing<'r> {
     /// Weft.Runtime.
     pub runtime: Home<'r>,
     pub method: MethodId,
+    /// The property or the event, if the method is an accessor.
+    pub association: Token,
     /// How many such layers the method has already.
     pub depth: usize,
     pub is_ref_struct: bool,
@@ -132,6 +134,7 @@ impl Enclosing<'_> {
     fn move_body(&self, module: &mut Module) -> Result<MethodId, Failure> {
         let name = moved_body_name(module, self.method) + &"+".repeat(self.depth);
         let moved = move_body(module, self.method, &name)?;
+        coverage::hand_down_exclusion(module, self.association, moved);
         if self.depth > 0 {
             module.update(moved, |it| it.impl_flags |= method_impl::AGGRESSIVE_INLINING);
         }

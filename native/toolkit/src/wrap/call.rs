@@ -9,6 +9,7 @@ use super::machine::Machine;
 use super::site::Frame;
 use super::{Place, Site, TaskType, asynchronous, constructor, iterator, pending};
 use crate::Failure;
+use crate::coverage::exempt_branches;
 use crate::source::{MachineKind, StateMachine};
 
 const EXCEPTION: FrameworkType = FrameworkType::core("System", "Exception");
@@ -195,7 +196,9 @@ impl<'a> Layer<'a> {
         }
         if self.has(point) {
             site.value = value;
+            let first = site.body.items.len();
             (self.hook)(site, point)?;
+            exempt_branches(site.module, self.references, site.body, first)?;
             site.value = None;
             site.body.hide_source();
         }

@@ -403,6 +403,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             references: self.index.references,
             runtime,
             method: self.target.method,
+            association: self.target.association,
             depth: self.arounds - 1,
             is_ref_struct,
             awaits_task: true,
