@@ -89,18 +89,15 @@ impl<'a> Checker<'a> {
         }
 
         let store = kept.store();
-        let uses = Uses::of(&self.outline, store);
-        let uses_kept_local = uses.lowest_local < locals.kept;
+        let uses = Uses::of(&self.outline, store, locals.kept);
         // What is only handed on fits whatever its type is, so `int32` stands in for that.
         let any_result = besides_result
-            .filter(|_| uses.arguments.is_none() && !uses_kept_local)
+            .filter(|_| uses.arguments.is_none() && uses.kept_locals == 0)
             .filter(|it| it.is_void || only_hands_on_result(&self.outline, stand_in, store))
             .map(|it| if it.is_void { Ty::VOID } else { Ty::INT32 });
-        let types = match uses_kept_local {
-            true => world.locals(body.locals).ok()?,
-            false => world.added_locals(body.locals, locals.kept, any_result.and(store)).ok()?,
-        };
-        for at in types.into_iter().skip(uses.lowest_local.min(locals.kept)) {
+        let unused = uses.kept_locals..locals.kept;
+        let types = world.added_locals(body.locals, unused.clone(), any_result.and(store)).ok()?;
+        for (_, at) in types.into_iter().enumerate().filter(|(it, _)| !unused.contains(it)) {
             world.check_type(world.item(at)).ok()?;
         }
         let plain = Frame::without_parameters(types, body.max_stack, is_constructor);
@@ -142,22 +139,24 @@ fn only_hands_on_result(outline: &Outline<'_>, stand_in: usize, store: Option<u1
 /// Which variables the injected code names.
 #[derive(Clone, Copy)]
 struct Uses {
-    lowest_local: usize,
+    /// How many of the method's own locals it needs, from the first on.
+    kept_locals: usize,
     /// How many arguments it needs, if it depends on the parameters at all.
     arguments: Option<usize>,
 }
 
 impl Uses {
-    fn of(outline: &Outline<'_>, store: Option<u16>) -> Self {
-        let mut uses =
-            Self { lowest_local: store.map_or(usize::MAX, usize::from), arguments: None };
+    fn of(outline: &Outline<'_>, store: Option<u16>, kept: usize) -> Self {
+        let needed =
+            |local: u16| if usize::from(local) < kept { usize::from(local) + 1 } else { 0 };
+        let mut uses = Self { kept_locals: store.map_or(0, needed), arguments: None };
         for Instruction { op, operand } in outline.instructions.iter().map(|it| it.instruction) {
             match (op, operand) {
                 (Op::Ldarg | Op::Ldarga | Op::Starg, Operand::Variable(number)) => {
                     uses.arguments = uses.arguments.max(Some(usize::from(number) + 1));
                 }
                 (_, Operand::Variable(number)) => {
-                    uses.lowest_local = uses.lowest_local.min(number.into())
+                    uses.kept_locals = uses.kept_locals.max(needed(number))
                 }
                 (Op::Jmp | Op::Arglist, _) => uses.arguments = uses.arguments.max(Some(0)),
                 _ => {}

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHasher};
 use weft_model::signature::{MethodSig, Primitive, TypeSig};
 use weft_model::{Home, Table, Token};
@@ -23,7 +25,7 @@ pub(super) struct Loaded<'a> {
     signatures: FxHashMap<*const u8, Result<Sized, Fault>>,
     fields: FxHashMap<*const u8, (Ty, u64)>,
     locals: ByToken<'a, Result<List, Fault>>,
-    added_locals: FxHashMap<(Token, usize, Option<u16>), Result<List, Fault>>,
+    added_locals: FxHashMap<(Token, Range<usize>, Option<u16>), Result<List, Fault>>,
 }
 
 /// Where in a signature a type stands.
@@ -233,24 +235,24 @@ impl<'a> World<'a> {
         }
     }
 
-    /// The locals with [`Ty::ANY`] for the first `old` and `int32` for the `opaque` one, whose types are not loaded.
+    /// The locals with [`Ty::ANY`] for the `unused` ones and `int32` for the `opaque` one, whose types are not loaded.
     pub fn added_locals(
         &mut self,
         token: Token,
-        old: usize,
+        unused: Range<usize>,
         opaque: Option<u16>,
     ) -> Result<List, Fault> {
-        if old == 0 && opaque.is_none() {
+        if unused.is_empty() && opaque.is_none() {
             return self.locals(token);
         }
-        if let Some(&found) = self.loaded.added_locals.get(&(token, old, opaque)) {
+        if let Some(&found) = self.loaded.added_locals.get(&(token, unused.clone(), opaque)) {
             return found;
         }
         let found = match TypeSig::decode_locals(self.own.signature_blob(token)) {
             Ok(signatures) => {
                 let mut loader = self.loader(Home::Own);
                 let load = |(number, signature)| match opaque {
-                    _ if number < old => Ty::ANY,
+                    _ if unused.contains(&number) => Ty::ANY,
                     Some(opaque) if number == usize::from(opaque) => Ty::INT32,
                     _ => loader.load(signature, Place::Variable),
                 };
@@ -259,7 +261,7 @@ impl<'a> World<'a> {
             }
             Err(error) => Err(self.malformed(Home::Own, error)),
         };
-        self.loaded.added_locals.insert((token, old, opaque), found);
+        self.loaded.added_locals.insert((token, unused, opaque), found);
         found
     }
 
