@@ -24,4 +24,5 @@ mod runaway;
 mod samples;
 mod signing;
 mod watch;
+mod web_service;
 mod workspace;

@@ -43,21 +43,6 @@ fn aspects() {
 }
 
 #[test]
-fn web_service() {
-    require!(Dotnet, Feed);
-    runs(
-        &copy_of(&["WebService"]),
-        "WebService",
-        &["--urls=http://127.0.0.1:0", "--once"],
-        |ran| {
-            ran.says("Shop.Pricing.Quote(tea) returned 3").says("answer 3").says(
-                "activity Shop.Pricing.Quote within Microsoft.AspNetCore.Hosting.HttpRequestIn",
-            );
-        },
-    );
-}
-
-#[test]
 fn persistence() {
     require!(Dotnet, Feed, Sqlite);
     let workspace = copy_of(&["Persistence"]);
