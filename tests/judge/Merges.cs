@@ -61,7 +61,7 @@ internal static class Merges
         where subject.Pdb is { MethodDebugInformation.Count: > 0 }
         let type = subject.Metadata.GetString(subject.Metadata.GetTypeDefinition(subject.TypesAround(method).First()).Name)
         from point in subject.Pdb!.GetMethodDebugInformation(method).GetSequencePoints()
-        let file = subject.Pdb.GetString(subject.Pdb.GetDocument(point.Document).Name)
+        let file = subject.Pdb!.GetString(subject.Pdb.GetDocument(point.Document).Name)
         select (type, file, point.Offset, point.StartLine, point.StartColumn);
 
     private static void CompareCompilation(List<Subject> parts, Subject merged, JitJudge jit, string[] probe, Verdict verdict)
