@@ -17,6 +17,9 @@ public sealed class DescribeMerge : WeftTask
     /// <summary>The <c>WeftMergeAnyway</c> items.</summary>
     public ITaskItem[]? Anyway { get; set; }
 
+    /// <summary>The project file, unless the host is xbuild.</summary>
+    public ITaskItem? Project { get; set; }
+
     /// <summary>The <c>WeftInternalize</c> property.</summary>
     public string? Internalize { get; set; }
 
@@ -38,13 +41,17 @@ public sealed class DescribeMerge : WeftTask
         string[] configuration = FullPaths([.. (Content ?? []).Where(IsConfiguration)]);
         bool keepsPublic = !string.IsNullOrWhiteSpace(Internalize) && Prepare.Flag("WeftInternalize", Internalize) == Json.Flag(false);
 
+        using ItemWildcards? wildcards = Project is null ? null : new ItemWildcards(BuildEngine, FullPath(Project));
+        string Patterns(string itemType, ITaskItem[]? items) =>
+            Texts(wildcards?.Of(itemType, items) ?? (items ?? []).Select(item => item.ItemSpec));
+
         Inputs = [.. candidates, .. candidates.Select(file => Path.ChangeExtension(file, ".pdb")), .. beside, .. configuration];
         Request = Json.Object(
             Json.Member("candidates", Texts(candidates)),
             Json.Member("beside", Texts(beside)),
             Json.Member("configuration", Texts(configuration)),
-            Json.Member("exclude", Texts((Exclude ?? []).Select(item => item.ItemSpec))),
-            Json.Member("anyway", Texts((Anyway ?? []).Select(item => item.ItemSpec))),
+            Json.Member("exclude", Patterns("WeftMergeExclude", Exclude)),
+            Json.Member("anyway", Patterns("WeftMergeAnyway", Anyway)),
             Json.Member("keepPublic", Json.Flag(keepsPublic)),
             Json.Member("list", Json.Text(MergeList.PathFor(FullPath(StatePrefix)))));
     }

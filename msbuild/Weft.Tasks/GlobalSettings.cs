@@ -24,9 +24,9 @@ internal sealed class GlobalSettings(IBuildEngine engine)
         IsGlobal(property)
         && Array.Exists((patterns ?? "").Split(PatternSeparators), pattern => diagnostic.Message.Contains($"'{pattern.Trim()}'"));
 
+    private bool IsGlobal(string property) => PropertiesOf(engine)?.Keys.Contains(property, StringComparer.OrdinalIgnoreCase) == true;
+
     // By reflection, since hosts before MSBuild 16.5 lack IBuildEngine6.
-    private bool IsGlobal(string property) =>
-        engine.GetType().GetInterface("IBuildEngine6")?.GetMethod("GetGlobalProperties").Invoke(engine, null)
-            is IReadOnlyDictionary<string, string> properties
-        && properties.Keys.Contains(property, StringComparer.OrdinalIgnoreCase);
+    public static IReadOnlyDictionary<string, string>? PropertiesOf(IBuildEngine host) =>
+        host.GetType().GetInterface("IBuildEngine6")?.GetMethod("GetGlobalProperties").Invoke(host, null) as IReadOnlyDictionary<string, string>;
 }

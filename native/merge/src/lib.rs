@@ -80,7 +80,10 @@ pub fn merge(
     let libraries = &choice.merged[1..];
     let mut summary = match libraries {
         [] => "merged nothing".to_owned(),
-        [_] | [_, _] | [_, _, _] => format!("merged {}", names(libraries).join(" and ")),
+        [_] | [_, _] => format!("merged {}", names(libraries).join(" and ")),
+        &[first, second, third] => {
+            format!("merged {} and {}", names(&[first, second]).join(", "), pool.name(third))
+        }
         _ => format!("merged {} assemblies", libraries.len()),
     };
     match choice.left_out.len() {

@@ -19,7 +19,7 @@ pub struct Source<'a> {
 }
 
 /// Leaves out the errors that a source already had. With [`Extent::Changed`], the flow of types is not followed through a
-/// body that is its original's, byte for byte and name for name.
+/// body that is its original's, byte for byte and name for name, and has the access that it had.
 pub fn verify_copies(
     copy: &Module,
     sources: &[Source<'_>],
@@ -27,7 +27,10 @@ pub fn verify_copies(
     extent: Extent,
 ) -> Verdict {
     let mut is_faithful = vec![false; copy.row_count(Table::MethodDef) as usize + 1];
-    for source in sources.iter().filter(|_| extent == Extent::Changed) {
+    for source in sources
+        .iter()
+        .filter(|it| extent == Extent::Changed && !it.has_lost_access(copy, references))
+    {
         source
             .faithful_bodies(copy)
             .into_iter()
@@ -45,6 +48,12 @@ pub fn verify_copies(
 }
 
 impl Source<'_> {
+    /// Whether an assembly that the copy still uses grants its internals to the source, under a name that is gone.
+    fn has_lost_access(&self, copy: &Module, references: &dyn References) -> bool {
+        let mut used = copy.ids().filter_map(|id| references.assembly(&copy.referenced_name(id)));
+        used.any(|it| it.friends().any(|it| self.module.is_assembly(it) && !copy.is_assembly(it)))
+    }
+
     fn faithful_bodies(&self, copy: &Module) -> Vec<MethodId> {
         let references =
             [Table::TypeRef, Table::MemberRef].into_iter().flat_map(|it| self.module.tokens(it));

@@ -25,7 +25,10 @@ impl Chooser<'_> {
             is_relevant.then(|| pool.assembly(&name)).flatten()
         };
         for module in self.remaining().into_iter().map(|it| pool.member(it)) {
-            pending.extend(module.ids().filter_map(|id| outside(module, id)));
+            // Even one of the framework's may have a library for its friend.
+            let names = module.ids().map(|id| module.referenced_name(id));
+            let others = names.filter(|it| pool.named(it.name).is_none());
+            pending.extend(others.filter_map(|it| pool.assembly(&it)));
         }
 
         while let Some(outsider) = pending.pop() {

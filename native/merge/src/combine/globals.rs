@@ -73,4 +73,16 @@ impl Combiner<'_> {
         }
         Ok(self.target.set_body(all, body.emit(Op::Ret, ()))?)
     }
+
+    /// The initialiser of a library that was prepared for hot reload starts an agent, which knows methods by their old tokens.
+    pub(super) fn retire_reload_agents(&mut self) -> Result<()> {
+        for (_, member, module) in self.parts() {
+            let handler = module.find_type("", &format!("{INJECTED_PREFIX}HotReload"));
+            let start = handler.and_then(|it| module.find_method(it, "Start"));
+            if let Some(start) = start.and_then(|it| self.copy_of(member, it)?.id()) {
+                self.target.set_body(start, Body::default().emit(Op::Ret, ()))?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -85,6 +85,7 @@ pub(crate) fn combine(
     combiner.declare_resources()?;
     combiner.finish()?;
     combiner.call_initializers(initializers)?;
+    combiner.retire_reload_agents()?;
     combiner.keep_overrides_accessible();
     if !options.keep_public {
         combiner.internalize(forwarded, diagnostics)?;

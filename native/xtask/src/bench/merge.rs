@@ -24,7 +24,14 @@ pub fn compare(bench: &Bench) -> Result<String> {
     };
     let weft = |mode: &str| {
         let mut weft = bench.weft()?;
-        weft.args(["merge", compiler.as_str(), library.as_str(), "--public-sign", "--verify", mode]);
+        weft.args([
+            "merge",
+            compiler.as_str(),
+            library.as_str(),
+            "--public-sign",
+            "--verify",
+            mode,
+        ]);
         let summary = weft.arg("--output").arg(bench.folder.join("merged/")).read()?;
         ensure!(summary.contains("merged Microsoft.CodeAnalysis"), "nothing was merged: {summary}");
         measure::cost(&mut weft, RUNS)

@@ -93,7 +93,7 @@ fn a_program_is_built_and_published_as_one_assembly() {
     let built = workspace
         .dotnet(&["build", "App", merge])
         .success()
-        .says("merged Weft.Runtime and Words and Shop (left out: Platform)");
+        .says("merged Weft.Runtime, Words and Shop (left out: Platform)");
     built.says("warning WEFT7501: Platform stays").says(" 1 Warning(s)");
     let merged = "App.dll App.pdb Platform.dll de/App.resources.dll";
     assert_eq!(binaries(&workspace, output), merged);
@@ -139,9 +139,12 @@ fn a_program_is_built_and_published_as_one_assembly() {
 
     // With a runtime identifier, the library has only one build.
     workspace.edit("App/App.csproj", r#"<WeftMergeExclude Include="Plat*" />"#, "");
-    let single =
-        [&["publish", "App", merge, "-p:WeftObfuscate=all", "-o", "single"], &SINGLE_FILE[..]]
-            .concat();
+    workspace.edit(
+        "App/App.csproj",
+        "<OutputType>",
+        "<WeftObfuscate>all</WeftObfuscate><OutputType>",
+    );
+    let single = [&["publish", "App", merge, "-o", "single"], &SINGLE_FILE[..]].concat();
     workspace.dotnet(&single).success().says("merged 4 assemblies");
     workspace.run_single_file("single/App").says("eigen hallo. native");
 

@@ -84,7 +84,7 @@ fn a_program_runs_the_same_from_one_file() {
         &after,
         &[&LIBRARIES[..], &["-o", "App.dll", "--verify", "all", "--verbose"]].concat(),
     );
-    let ran = ran.success().says("App.dll: merged Core and Shapes and Facade");
+    let ran = ran.success().says("App.dll: merged Core, Shapes and Facade");
     let ran = ran.says("WEFT7505: Shared.Helper of Core is now <Core>Shared.Helper");
     assert!(!ran.to_string().contains("warning"), "{ran}");
     merge(&after, &["Core.dll", "-o", "App.dll"])
