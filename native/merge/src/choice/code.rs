@@ -46,7 +46,7 @@ pub(super) enum Sighting {
 pub(super) struct Survey {
     /// Each with the member that it is about.
     pub sightings: Vec<(Site, usize, Sighting)>,
-    /// The module's own types whose names it has as text, if it looks for any type by name.
+    /// The module's own types whose names stand in a method that looks for a type by name.
     pub sought_types: FxHashMap<TypeDefId, Site>,
 }
 
@@ -137,14 +137,15 @@ impl Surveyor<'_> {
     fn study(&self, method: MethodId, survey: &mut Survey) {
         let Ok(Some(body)) = self.module.raw_body(method) else { return };
         let code: Vec<Decoded<'_>> = body.instructions().flatten().collect();
-        let loads = code.iter().any(|it| self.call(it.instruction.token()) == Some(Call::Loads));
+        let [loads, finds_types] = [Call::Loads, Call::FindsType]
+            .map(|call| code.iter().any(|it| self.call(it.instruction.token()) == Some(call)));
         let mut taken = Vec::new();
         for (position, Decoded { offset, instruction, .. }) in code.iter().enumerate() {
             let site = Site { method, offset: *offset };
             if let Operand::String(literal) = instruction.operand
                 && let Some(text) = self.text(literal)
             {
-                if let Some(id) = self.own_type(&text) {
+                if let Some(id) = self.own_type(&text).filter(|_| finds_types) {
                     survey.sought_types.entry(id).or_insert(site);
                 }
                 survey.sightings.extend(match mention_in(self.pool, &text) {

@@ -173,7 +173,8 @@ impl Chooser<'_> {
             let (name, owner, other) = (module.type_name(id), pool.name(member), pool.name(keeper));
             let clause = format!("{other} has a type {name}, and so has {owner}, where {reason}");
             let library = if member == MAIN { keeper } else { member };
-            self.leave(library, Kind::Obstacle, clause, site.and_then(|it| it.location(module)));
+            let kind = if site.is_some() { Kind::Named } else { Kind::Obstacle };
+            self.leave(library, kind, clause, site.and_then(|it| it.location(module)));
         }
 
         let (mut resources, mut mapped) = (FxHashMap::default(), None);

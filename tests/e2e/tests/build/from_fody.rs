@@ -188,13 +188,16 @@ fn each_place_for_settings_wins_over_those_before() {
     workspace.extend("App/App.csproj", r#"<ItemGroup><WeftSettings Include="PropertyChanged" CheckForEquality="true" /></ItemGroup>"#);
     assert_eq!(events(), "X");
 
-    workspace
-        .write("App/FodyWeavers.xml", "<Weavers>\n<NullGuard />\n<PropertyChange /></Weavers>");
+    workspace.write(
+        "App/FodyWeavers.xml",
+        "<Weavers>\n<NullGuard />\n<PropertyChange /><Costura /></Weavers>",
+    );
     workspace
         .dotnet(&["build", "App", "--no-restore"])
         .success()
         .says("FodyWeavers.xml(2,1): warning WEFT9016")
         .says("Add the package Weft.NullGuard")
+        .says("Set the property WeftMerge to true")
         .says("FodyWeavers.xml(3,1): warning WEFT9016: <PropertyChange>");
     workspace.write("App/FodyWeavers.xml", "<Weavers>\n<PropertyChanged Colour='red' /></Weavers>");
     workspace
