@@ -10,7 +10,7 @@ builder.Logging.AddFilter("Microsoft.AspNetCore", LogLevel.Warning);
 builder.Services.AddShop().AddSingleton<Telemetry>().AddControllers();
 builder.Services.AddSingleton(_ => new ResultCache(builder.Configuration.GetValue("CachedResults", 10_000)));
 builder.Services.AddHttpContextAccessor();
-builder.Services.AddScoped(services => services.GetRequiredService<IHttpContextAccessor>().HttpContext?.User ?? new());
+builder.Services.AddTransient(it => it.GetRequiredService<IHttpContextAccessor>().HttpContext?.User ?? new());
 
 await using WebApplication app = builder.Build();
 app.Use(Problems.Report);
