@@ -15,6 +15,7 @@ internal static class EnhancerSettings
         ["Persistence.Framework"] = "the property TargetFrameworks",
         ["Obfuscation.Enabled"] = "the property WeftObfuscate",
         ["Obfuscation.All"] = "the property WeftObfuscate",
+        ["Obfuscation.Descriptors"] = "a TrimmerRootDescriptor item",
         ["Obfuscation.Documentation"] = "the property DocumentationFile",
         ["Obfuscation.Map"] = "the property WeftObfuscationMap",
     };

@@ -60,6 +60,9 @@ public sealed class Prepare : WeftTask
     /// <summary>Where an obfuscated build writes its rename map.</summary>
     public ITaskItem? ObfuscationMap { get; set; }
 
+    /// <summary>The <c>TrimmerRootDescriptor</c> items, if the build is obfuscated.</summary>
+    public ITaskItem[]? Descriptors { get; set; }
+
     /// <summary>The XML documentation that the compiler writes, if the build is obfuscated.</summary>
     public ITaskItem? Documentation { get; set; }
 
@@ -119,6 +122,7 @@ public sealed class Prepare : WeftTask
         Json.Member("obfuscation", Json.Object(
             Json.Member("enabled", RenamesAll ? Json.Flag(true) : Flag("WeftObfuscate", Obfuscate, "true, all and false")),
             Json.Member("all", Json.Flag(RenamesAll)),
+            Json.Member("descriptors", Json.Array(Array.ConvertAll(FullPaths(Descriptors), Json.Text))),
             Json.Member("documentation", Json.Text(FullPath(Documentation))),
             Json.Member("ignoreFriends", FlagOrNull("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),

@@ -26,12 +26,17 @@ impl Base {
 #[derive(Default)]
 pub(crate) struct Disk {
     pub base: Base,
+    pub input: Utf8PathBuf,
     pub output: Utf8PathBuf,
 }
 
 impl Files for Disk {
     fn resolve(&self, path: &Utf8Path) -> Utf8PathBuf {
         self.base.join(path)
+    }
+
+    fn input(&self) -> &Utf8Path {
+        &self.input
     }
 
     fn output(&self) -> &Utf8Path {

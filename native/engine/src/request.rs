@@ -145,6 +145,7 @@ pub struct ObfuscationRequest {
     pub ignore_friends: Option<bool>,
     #[serde(deserialize_with = "blank_as_none")]
     pub documentation: Option<Utf8PathBuf>,
+    pub descriptors: Vec<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub map: Option<Utf8PathBuf>,
 }

@@ -7,6 +7,9 @@ pub trait Files {
     /// Where a path of the settings leads.
     fn resolve(&self, path: &Utf8Path) -> Utf8PathBuf;
 
+    /// The assembly as the compiler wrote it.
+    fn input(&self) -> &Utf8Path;
+
     /// Where the enhanced assembly goes.
     fn output(&self) -> &Utf8Path;
 
@@ -43,6 +46,10 @@ pub struct NoFiles;
 impl Files for NoFiles {
     fn resolve(&self, path: &Utf8Path) -> Utf8PathBuf {
         path.to_owned()
+    }
+
+    fn input(&self) -> &Utf8Path {
+        Utf8Path::new("")
     }
 
     fn output(&self) -> &Utf8Path {

@@ -194,9 +194,9 @@ impl From<Options> for Request {
             obfuscation: ObfuscationRequest {
                 enabled: options.obfuscate.is_some().then_some(true),
                 all: options.obfuscate.filter(|it| it.eq_ignore_ascii_case("all")).map(|_| true),
-                documentation: None,
                 ignore_friends: options.ignore_friends.then_some(true),
                 map: options.map,
+                ..ObfuscationRequest::default()
             },
             win32_resources: options.win32_res,
             verify: options.verify,

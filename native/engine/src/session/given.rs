@@ -71,7 +71,7 @@ fn texts(value: &SettingValue) -> Vec<String> {
 }
 
 /// A new setting needs no field.
-fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>); 13] {
+fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>); 14] {
     fn all(values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
         values.into_iter().map(|it| it.to_string()).collect()
     }
@@ -88,6 +88,7 @@ fn from_fields(request: &Request) -> [(&'static str, &'static str, Vec<String>);
         ("Obfuscation", "Enabled", all(obfuscation.enabled)),
         ("Obfuscation", "All", all(obfuscation.all)),
         ("Obfuscation", "Documentation", all(&obfuscation.documentation)),
+        ("Obfuscation", "Descriptors", all(&obfuscation.descriptors)),
         ("Obfuscation", "IgnoreFriends", all(obfuscation.ignore_friends)),
         ("Obfuscation", "Map", all(&obfuscation.map)),
     ]

@@ -52,7 +52,11 @@ impl Settings {
                 "its output is a .pdb file, but must name the assembly; the PDB goes beside it",
             ));
         }
-        let disk = Disk { base: base.clone(), output: output.as_ref().unwrap_or(&input).clone() };
+        let disk = Disk {
+            base: base.clone(),
+            input: input.clone(),
+            output: output.as_ref().unwrap_or(&input).clone(),
+        };
         let is_explicit_only = request.explicit_references_only;
         let of_merge = Merge::places_to_search(&request.merge, &base, is_explicit_only);
         Ok(Self {

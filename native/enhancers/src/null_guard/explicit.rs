@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use weft_model::{Diagnostic, Home, MethodId, PropertyId, Resolver, Result, Token};
+use weft_toolkit::source::documentation_id;
 use weft_toolkit::types::MethodDefinition;
 
 use super::external::{AnnotationFiles, ExternalAnnotations};
 use super::member::{Member, Value, attribute_names, properties_by_accessor};
-use super::names::documentation_id;
 
 const NOT_NULL: u8 = 1;
 const ITEM_NOT_NULL: u8 = 2;

@@ -1,86 +1,19 @@
 //! Keeps the names that a declaration's own flags or attributes say are looked up.
 
-use rustc_hash::FxHashMap;
-use weft_model::attribute::Value;
 use weft_model::flags::{field, method, method_impl, type_def};
 use weft_model::{
-    CustomAttributeId, Definition, Home, INJECTED_PREFIX, MethodId, Module, Resolver, Token,
-    TypeDefId, rows,
+    Definition, Home, INJECTED_PREFIX, MethodId, Module, Table, Token, TypeDefId, rows,
 };
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Reach, Types};
 
-use super::kept::{Kept, Reason, members};
+use super::kept::{Kept, Reason, Site, members};
 
 const COMPILER_SERVICES: &str = "System.Runtime.CompilerServices";
 const INTEROP_SERVICES: &str = "System.Runtime.InteropServices";
 /// The kinds in F#'s `CompilationMappingAttribute` that reflection takes apart: union, record, exception.
 const FSHARP_REFLECTED_KINDS: [i64; 3] = [1, 2, 5];
 const FSHARP_KIND_MASK: i64 = 31;
-
-/// What one `ObfuscationAttribute` says.
-#[derive(Clone, Copy)]
-struct Directive {
-    exclude: bool,
-    apply_to_members: bool,
-}
-
-/// Obeys `ObfuscationAttribute`, and returns the attributes that ask to be stripped.
-pub(super) fn keep_excluded(
-    resolver: Resolver<'_, '_>,
-    kept: &mut Kept<'_>,
-) -> Result<Vec<CustomAttributeId>, Failure> {
-    let module = kept.module;
-    let (mut directives, mut stripped) = (FxHashMap::default(), Vec::new());
-    for attribute in module.attributes_of_type("System.Reflection", "ObfuscationAttribute") {
-        let arguments = resolver.attribute_arguments(Home::Own, attribute)?;
-        let is_on = |name| arguments.named(name).and_then(Value::as_integer) != Some(0);
-        let feature =
-            arguments.named("Feature").and_then(Value::as_str).unwrap_or("all").to_lowercase();
-        // Other features are for other tools.
-        if feature
-            .split(',')
-            .any(|it| matches!(it.trim(), "" | "all" | "default" | "rename" | "renaming"))
-        {
-            let directive =
-                Directive { exclude: is_on("Exclude"), apply_to_members: is_on("ApplyToMembers") };
-            directives.insert(module.get(attribute).parent, directive);
-            stripped.extend(is_on("StripAfterObfuscation").then_some(attribute));
-        }
-    }
-    if directives.is_empty() {
-        return Ok(stripped);
-    }
-
-    let assembly = module.assembly_id().map(Token::from);
-    // The nearest directive that reaches a name decides.
-    let is_excluded = |token: Token, outer: Option<Token>| {
-        let around = outer.into_iter().flat_map(|outer| module.nesting(outer)).chain(assembly);
-        let inherited =
-            around.filter_map(|outer| directives.get(&outer)).filter(|it| it.apply_to_members);
-        directives
-            .get(&token)
-            .into_iter()
-            .chain(inherited)
-            .next()
-            .is_some_and(|directive| directive.exclude)
-    };
-    for id in module.ids::<rows::TypeDef>() {
-        if is_excluded(id.token(), module.enclosing(id)) {
-            kept.keep_type(id, Reason::Excluded);
-            module.generic_params(id).for_each(|(param, _)| kept.keep(param, Reason::Excluded));
-        }
-        for member in members(module, id).filter(|&member| is_excluded(member, Some(id.token()))) {
-            kept.keep_member(member, Reason::Excluded);
-        }
-    }
-    for (&token, _) in
-        directives.iter().filter(|(token, it)| it.exclude && token.id::<rows::Param>().is_some())
-    {
-        kept.keep(token, Reason::Excluded);
-    }
-    Ok(stripped)
-}
 
 pub(super) fn keep_known_to_the_runtime(
     types: Types<'_, '_>,
@@ -93,6 +26,7 @@ pub(super) fn keep_known_to_the_runtime(
         {
             kept.keep_whole_type(id, reason);
         }
+        keep_persistent(kept, id);
         for (id, row) in module.fields(id).map(|id| (id, module.get(id))) {
             if row.flags & field::RT_SPECIAL_NAME != 0 {
                 kept.keep(id, Reason::Fixed);
@@ -103,6 +37,19 @@ pub(super) fn keep_known_to_the_runtime(
         module.methods(id).for_each(|method| keep_method(kept, method));
     }
     Ok(())
+}
+
+/// A query finds the members in its expression tree by the names that the mapping has for them.
+fn keep_persistent(kept: &mut Kept<'_>, id: TypeDefId) {
+    let module = kept.module;
+    let Some(mark) = module.find_attribute(id, "Weft.Persistence", "PersistentAttribute") else {
+        return;
+    };
+    let cause = Reason::Persistent.at(Site::Attribute(mark));
+    kept.keep_type(id, cause);
+    members(module, id)
+        .filter(|it| matches!(it.table(), Some(Table::Field | Table::Property)))
+        .for_each(|member| kept.keep_data(member, cause));
 }
 
 fn belongs_to_event_source(types: Types<'_, '_>, id: TypeDefId) -> Result<bool, Failure> {
@@ -142,8 +89,6 @@ fn reason_for_whole_type(module: &Module, id: TypeDefId, is_event_source: bool) 
         || module.enclosing(id).is_some_and(|outer| is_fsharp_data(outer) && !name.contains('@'))
     {
         Reason::FSharp
-    } else if module.find_attribute(id, "Weft.Persistence", "PersistentAttribute").is_some() {
-        Reason::Persistent
     } else {
         return None;
     })
@@ -173,8 +118,6 @@ fn keep_method(kept: &mut Kept<'_>, id: MethodId) {
         kept.keep(id, Reason::Fixed);
     } else if row.impl_flags & method_impl::CODE_TYPE == method_impl::RUNTIME
         || row.impl_flags & method_impl::INTERNAL_CALL != 0
-        // `dynamic` and expression trees look operators up by name.
-        || row.flags & method::SPECIAL_NAME != 0 && name.starts_with("op_")
     {
         kept.keep(id, Reason::Runtime);
     } else if let Some(import) = module.row_about::<rows::ImplMap>(id) {
@@ -182,10 +125,12 @@ fn keep_method(kept: &mut Kept<'_>, id: MethodId) {
         if ["", name].contains(&module.string(import.import_name)) {
             kept.keep(id, Reason::Interop);
         }
-    } else if module.find_attribute(id, INTEROP_SERVICES, "UnmanagedCallersOnlyAttribute").is_some()
+    } else if let Some(mark) =
+        module.find_attribute(id, INTEROP_SERVICES, "UnmanagedCallersOnlyAttribute")
     {
-        kept.keep(id, Reason::Interop);
-        kept.keep_type(module.declaring_type(id), Reason::Interop);
+        let cause = Reason::Interop.at(Site::Attribute(mark));
+        kept.keep(id, cause);
+        kept.keep_type(module.declaring_type(id), cause);
     } else if fsharp_kind(module, id.token()).is_some() {
         kept.keep(id, Reason::FSharp);
     }

@@ -1,7 +1,8 @@
-//! The names that must stay, each with the first reason that was found.
+//! The names that must stay, each with the first cause that was found.
 
-use rustc_hash::FxHashMap;
-use weft_model::{MethodId, Module, Str, Table, Token, TypeDefId};
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::method;
+use weft_model::{CustomAttributeId, Location, MethodId, Module, Str, Table, Token, TypeDefId};
 
 macro_rules! reasons {
     ($($name:ident => $text:literal,)*) => {
@@ -33,11 +34,13 @@ reasons! {
     EnumMember => "an enum member",
     Anonymous => "part of an anonymous type",
     Serialized => "serialised or bound by name",
-    Expression => "used in an expression tree",
+    NameRead => "code reads its name",
+    Escapes => "handed to a library that Weft does not know",
+    Returned => "can reach other assemblies through the public API",
     FSharp => "needed by F# reflection",
     Persistent => "part of a persistence mapping",
-    Category => "names a log category or translations",
     Resource => "named by a resource",
+    Trimming => "named for the trimmer",
     Literal => "named by a string",
     Override => "overrides or implements a name that stays",
     UnknownBase => "may override a member of a type that is not among the references",
@@ -48,59 +51,128 @@ impl Reason {
     pub fn is_notable(self) -> bool {
         !matches!(self, Self::Public | Self::Fixed)
     }
+
+    /// Whether the runtime or Weft's own code would fail without the name, so that no attribute can have it renamed.
+    pub fn is_binding(self) -> bool {
+        use Reason::*;
+        matches!(self, Fixed | Runtime | Interop | Accessor | Persistent | Override | UnknownBase)
+    }
+
+    pub fn at(self, site: Site) -> Cause {
+        Cause { reason: self, site }
+    }
+}
+
+/// What in the program asks for a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Site {
+    /// The declaration that has the name.
+    Itself,
+    /// A call, or without a callee a string.
+    Code {
+        method: MethodId,
+        offset: u32,
+        callee: Token,
+    },
+    Attribute(CustomAttributeId),
+    /// A type and its base class or interface.
+    Supertype(TypeDefId, Token),
+    Declaration(Token),
+    /// An index of [`Kept::files`].
+    File(usize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cause {
+    pub reason: Reason,
+    pub site: Site,
+}
+
+impl From<Reason> for Cause {
+    fn from(reason: Reason) -> Self {
+        reason.at(Site::Itself)
+    }
 }
 
 pub(super) struct Kept<'m> {
     pub module: &'m Module,
-    reasons: FxHashMap<Token, Reason>,
+    causes: FxHashMap<Token, Cause>,
+    /// The names that an attribute wants renamed.
+    forced: FxHashSet<Token>,
+    /// The resources and files that name something, in words, and where they do.
+    pub files: Vec<(String, Option<Location>)>,
 }
 
 impl<'m> Kept<'m> {
-    pub fn new(module: &'m Module) -> Self {
-        Self { module, reasons: FxHashMap::default() }
+    pub fn new(module: &'m Module, forced: FxHashSet<Token>) -> Self {
+        Self { module, causes: FxHashMap::default(), forced, files: Vec::new() }
+    }
+
+    pub fn cause(&self, token: impl Into<Token>) -> Option<Cause> {
+        self.causes.get(&token.into()).copied()
     }
 
     pub fn reason(&self, token: impl Into<Token>) -> Option<Reason> {
-        self.reasons.get(&token.into()).copied()
+        self.cause(token).map(|cause| cause.reason)
     }
 
     pub fn count_hidden(&self) -> usize {
-        let notable = self.reasons.iter().filter(|(_, reason)| reason.is_notable());
+        let notable = self.causes.iter().filter(|(_, cause)| cause.reason.is_notable());
         notable.filter(|&(&token, _)| name_of(self.module, token) != Str(0)).count()
     }
 
+    pub fn file(&mut self, words: String, location: Option<Location>) -> Site {
+        self.files.push((words, location));
+        Site::File(self.files.len() - 1)
+    }
+
     /// Keeps one name and no other.
-    pub fn keep(&mut self, token: impl Into<Token>, reason: Reason) {
-        self.reasons.entry(token.into()).or_insert(reason);
+    pub fn keep(&mut self, token: impl Into<Token>, cause: impl Into<Cause>) {
+        let (token, cause) = (token.into(), cause.into());
+        if cause.reason.is_binding() || !self.forced.contains(&token) {
+            self.causes.entry(token).or_insert(cause);
+        }
     }
 
     /// Keeps a type's full name, which takes those of the types around it.
-    pub fn keep_type(&mut self, id: TypeDefId, reason: Reason) {
-        self.module.nesting(id).for_each(|part| self.keep(part, reason));
+    pub fn keep_type(&mut self, id: TypeDefId, cause: impl Into<Cause> + Copy) {
+        self.module.nesting(id).for_each(|part| self.keep(part, cause));
     }
 
     /// Keeps a member's name with those of its parameters, or with its accessors.
-    pub fn keep_member(&mut self, member: Token, reason: Reason) {
-        self.keep(member, reason);
+    pub fn keep_member(&mut self, member: Token, cause: impl Into<Cause> + Copy) {
+        self.keep(member, cause);
         if let Some(method) = member.id() {
-            self.keep_parameters(method, reason);
+            self.keep_parameters(method, cause);
         }
         self.module
             .accessors(member)
-            .for_each(|(_, accessor)| self.keep_member(accessor.token(), reason));
+            .for_each(|(_, accessor)| self.keep_member(accessor.token(), cause));
     }
 
-    pub fn keep_parameters(&mut self, method: MethodId, reason: Reason) {
+    /// Keeps a field or a property. Reflection gets from a property to its accessors without their names, but a proxy
+    /// that overrides one goes the other way.
+    pub fn keep_data(&mut self, member: Token, cause: impl Into<Cause> + Copy) {
         let module = self.module;
-        module.params(method).for_each(|param| self.keep(param, reason));
-        module.generic_params(method).for_each(|(param, _)| self.keep(param, reason));
+        self.keep(member, cause);
+        for (_, accessor) in module.accessors(member) {
+            if module.get(accessor).flags & method::VIRTUAL != 0 {
+                self.keep(accessor, cause);
+            }
+        }
+    }
+
+    pub fn keep_parameters(&mut self, method: MethodId, cause: impl Into<Cause> + Copy) {
+        let module = self.module;
+        module.params(method).for_each(|param| self.keep(param, cause));
+        module.generic_params(method).for_each(|(param, _)| self.keep(param, cause));
     }
 
     /// Keeps a type and its members, but not its nested types.
-    pub fn keep_whole_type(&mut self, id: TypeDefId, reason: Reason) {
-        self.keep_type(id, reason);
-        self.module.generic_params(id).for_each(|(param, _)| self.keep(param, reason));
-        members(self.module, id).for_each(|member| self.keep_member(member, reason));
+    pub fn keep_whole_type(&mut self, id: TypeDefId, cause: impl Into<Cause> + Copy) {
+        self.keep_type(id, cause);
+        self.module.generic_params(id).for_each(|(param, _)| self.keep(param, cause));
+        members(self.module, id).for_each(|member| self.keep_member(member, cause));
     }
 }
 

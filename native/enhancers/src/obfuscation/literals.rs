@@ -5,13 +5,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::attribute::{TypeName, Value};
-use weft_model::il::{Op, Operand};
+use weft_model::il::{Decoded, Op, Operand};
 use weft_model::{
     Home, INJECTED_PREFIX, MethodId, Module, Resolver, Table, Token, UserString, rows, split_arity,
 };
 use weft_toolkit::Failure;
 
-use super::kept::{Kept, Reason, name_of, named_rows};
+use super::kept::{Cause, Kept, Reason, Site, name_of, named_rows};
 
 /// A longer string is text, not a name.
 const LONGEST_NAME: usize = 1024;
@@ -22,7 +22,7 @@ const TOOL_NAMESPACES: [&str; 3] =
 #[derive(Default)]
 pub(super) struct Literals {
     /// The strings that may be looked up.
-    names: FxHashMap<String, Reason>,
+    names: FxHashMap<String, Cause>,
     /// Every string that stays in the file.
     all: Vec<String>,
     /// Whether some code looks a name up without minding its case.
@@ -36,14 +36,14 @@ impl Literals {
             module.is_type(id, "Microsoft.VisualBasic.CompilerServices", "NewLateBinding")
         });
         let mut literals = Self { ignores_case: binds_late, ..Self::default() };
-        let mut in_code: FxHashMap<UserString, bool> = FxHashMap::default();
+        let mut in_code: FxHashMap<UserString, Option<Site>> = FxHashMap::default();
         for method in module.ids::<rows::MethodDef>() {
             note_code(module, method, &mut in_code, &mut literals.ignores_case)?;
         }
-        for (literal, may_be_name) in in_code {
+        for (literal, site) in in_code {
             literals.add(
                 String::from_utf16_lossy(&module.user_string(literal)?.collect::<Vec<_>>()),
-                may_be_name,
+                site,
             );
         }
 
@@ -54,7 +54,10 @@ impl Literals {
             if module.is_type(of, "System.Runtime.CompilerServices", "UnsafeAccessorAttribute") {
                 let given = arguments.as_ref().and_then(|it| it.named("Name")?.as_str());
                 let own_name = module.string(name_of(module, module.get(attribute).parent));
-                literals.names.insert(given.unwrap_or(own_name).to_owned(), Reason::Accessor);
+                literals.names.insert(
+                    given.unwrap_or(own_name).to_owned(),
+                    Reason::Accessor.at(Site::Attribute(attribute)),
+                );
             }
             let Some(arguments) = arguments else { continue };
             let namespace =
@@ -64,59 +67,58 @@ impl Literals {
             for value in
                 arguments.fixed.iter().chain(arguments.named.iter().map(|named| &named.value))
             {
-                literals.add_value(value, may_be_name);
+                literals.add_value(value, may_be_name.then_some(Site::Attribute(attribute)));
             }
         }
         Ok(literals)
     }
 
-    fn add_value(&mut self, value: &Value, may_be_name: bool) {
+    fn add_value(&mut self, value: &Value, site: Option<Site>) {
         match value {
-            Value::String(Some(text)) => {
-                self.add(String::from_utf8_lossy(text).into_owned(), may_be_name)
-            }
-            Value::Vector(Some(items)) => {
-                items.iter().for_each(|item| self.add_value(item, may_be_name))
-            }
-            Value::Boxed(_, value) => self.add_value(value, may_be_name),
+            Value::String(Some(text)) => self.add(String::from_utf8_lossy(text).into_owned(), site),
+            Value::Vector(Some(items)) => items.iter().for_each(|item| self.add_value(item, site)),
+            Value::Boxed(_, value) => self.add_value(value, site),
             _ => {}
         }
     }
 
-    fn add(&mut self, text: String, may_be_name: bool) {
-        if may_be_name && text.len() <= LONGEST_NAME {
-            self.names.entry(text.clone()).or_insert(Reason::Literal);
+    /// `site` is `None` if the text is only for display.
+    fn add(&mut self, text: String, site: Option<Site>) {
+        if let Some(site) = site.filter(|_| text.len() <= LONGEST_NAME) {
+            self.names.entry(text.clone()).or_insert(Reason::Literal.at(site));
         }
         self.all.push(text);
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains_key(name)
+    }
+
     pub fn keep_named(&self, kept: &mut Kept<'_>) {
-        let (module, ignores_case) = (kept.module, self.ignores_case);
-        let lowercase: FxHashSet<String> =
-            self.names.keys().filter(|_| ignores_case).map(|name| name.to_lowercase()).collect();
+        let module = kept.module;
+        let folded = self.names.iter().filter(|_| self.ignores_case);
+        let lowercase: FxHashMap<_, _> =
+            folded.map(|(name, it)| (name.to_lowercase(), it)).collect();
         for token in named_rows(module) {
             let name = module.string(name_of(module, token));
-            let exact =
-                self.names.get(name).or_else(|| self.names.get(split_arity(name).0)).copied();
-            let Some(reason) = exact.or((ignores_case && lowercase.contains(&name.to_lowercase()))
-                .then_some(Reason::Literal))
-            else {
-                continue;
-            };
-            match token.table() {
-                Some(Table::Property | Table::Event) => kept.keep_member(token, reason),
-                Some(Table::TypeDef) => {
-                    token.id().into_iter().for_each(|id| kept.keep_type(id, reason))
-                }
-                _ => kept.keep(token, reason),
+            let exact = self.names.get(name).or_else(|| self.names.get(split_arity(name).0));
+            let in_any_case =
+                || self.ignores_case.then(|| lowercase.get(&name.to_lowercase()).copied())?;
+            let Some(&cause) = exact.or_else(in_any_case) else { continue };
+            match (token.table(), token.id()) {
+                (_, Some(id)) => kept.keep_type(id, cause),
+                (Some(Table::Event), _) => kept.keep_member(token, cause),
+                (Some(Table::Property), _) => kept.keep_data(token, cause),
+                _ => kept.keep(token, cause),
             }
         }
 
-        let mut pending: Vec<TypeName> =
-            self.names.keys().filter_map(|text| TypeName::parse(text).ok()).collect();
-        while let Some(name) = pending.pop() {
-            module.find_named_type(&name).inspect(|&id| kept.keep_type(id, Reason::Literal));
-            pending.extend(name.arguments);
+        for (text, &cause) in &self.names {
+            let mut pending: Vec<_> = TypeName::parse(text).into_iter().collect();
+            while let Some(name) = pending.pop() {
+                module.find_named_type(&name).inspect(|&id| kept.keep_type(id, cause));
+                pending.extend(name.arguments);
+            }
         }
     }
 
@@ -125,32 +127,37 @@ impl Literals {
         let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
         let words: FxHashSet<&str> =
             self.all.iter().flat_map(|text| text.split(is_separator)).collect();
-        names.filter(|name| name.split('.').all(|part| words.contains(part))).count()
+        names
+            .filter(|name| !name.is_empty() && name.split('.').all(|part| words.contains(part)))
+            .count()
     }
 }
 
-/// Notes each literal of a method, and whether it may be a name that is looked up. Also notes a lookup in any case.
+/// Notes each literal of a method, and where it stands if it may be a name that is looked up. Also notes a lookup in any case.
 fn note_code(
     module: &Module,
     method: MethodId,
-    literals: &mut FxHashMap<UserString, bool>,
+    literals: &mut FxHashMap<UserString, Option<Site>>,
     ignores_case: &mut bool,
 ) -> Result<(), Failure> {
     let Some(body) = module.raw_body(method)? else { return Ok(()) };
     let only_prints = is_record_printer(module, method);
-    let mut run: Vec<UserString> = Vec::new();
+    let mut run: Vec<(UserString, u32)> = Vec::new();
     let mut has_flags = false;
     for decoded in body.instructions() {
-        let instruction = decoded?.instruction;
+        let Decoded { instruction, offset, .. } = decoded?;
         has_flags |= may_be_ignore_case_flags(instruction.operand);
         *ignores_case |= looks_up_in_any_case(module, instruction.token(), has_flags);
         if let Operand::String(literal) = instruction.operand {
-            run.push(literal);
+            run.push((literal, offset));
         } else if !run.is_empty() {
             let is_for_display = only_prints
                 || instruction.op == Op::Call && is_injected(module, instruction.token());
-            run.drain(..)
-                .for_each(|literal| *literals.entry(literal).or_default() |= !is_for_display);
+            for (literal, offset) in run.drain(..) {
+                let site = Site::Code { method, offset, callee: Token::NULL };
+                let known = literals.entry(literal).or_default();
+                *known = known.or((!is_for_display).then_some(site));
+            }
         }
     }
     Ok(())
@@ -170,7 +177,7 @@ fn looks_up_in_any_case(module: &Module, callee: Token, has_flags: bool) -> bool
     }
 }
 
-fn is_record_printer(module: &Module, method: MethodId) -> bool {
+pub(super) fn is_record_printer(module: &Module, method: MethodId) -> bool {
     matches!(module.string(module.get(method).name), "ToString" | "PrintMembers")
         && module
             .find_attribute(method, "System.Runtime.CompilerServices", "CompilerGeneratedAttribute")

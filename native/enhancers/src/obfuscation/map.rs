@@ -22,10 +22,18 @@ pub struct RenameMap {
     pub kept: Vec<KeptName>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct KeptName {
     pub name: String,
     pub reason: &'static str,
+    /// The call, string or attribute that asks for the name, unless its own declaration does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// Where that stands, if the PDB says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
 }
 
 const MAP_VERSION: u32 = 1;
@@ -40,6 +48,8 @@ struct MapFile<'a> {
     /// By reason.
     #[serde(skip_deserializing)]
     kept: BTreeMap<&'a str, Vec<&'a str>>,
+    #[serde(skip_deserializing)]
+    causes: &'a [KeptName],
 }
 
 pub(super) fn new_name(number: u32) -> String {
@@ -54,7 +64,13 @@ impl RenameMap {
         let mut kept: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         self.kept.iter().for_each(|it| kept.entry(it.reason).or_default().push(&it.name));
         let names = Some(Cow::Borrowed(&self.names));
-        let file = MapFile { version: MAP_VERSION, assembly: assembly.to_owned(), names, kept };
+        let file = MapFile {
+            version: MAP_VERSION,
+            assembly: assembly.to_owned(),
+            names,
+            kept,
+            causes: &self.kept,
+        };
         // Only maps with keys that are not text can fail.
         serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
     }
@@ -95,7 +111,9 @@ impl RenameMap {
             // The `n` of an escaped line break can stand right before a name, so what precedes it does not count.
             let old = self.names.get(word);
             let is_new_name = word.len() == NAME_PREFIX.len() + NAME_DIGITS as usize
-                && before.ends_with(is_separator);
+                && (before.ends_with(is_separator)
+                    || before.ends_with("<>c")
+                    || before.ends_with(">g__"));
             unknown += usize::from(old.is_none() && is_new_name);
             restored.extend([before, old.map_or(word, String::as_str)]);
             rest = after;

@@ -10,8 +10,10 @@ use weft_model::{
 };
 use weft_toolkit::Failure;
 
-use super::kept::{Kept, name_of, named_rows};
+use super::kept::{Cause, Kept, Site, name_of, named_rows};
 use super::map::{KeptName, RenameMap, new_name};
+use super::shapes::rename_within_shape;
+use super::sites::Sites;
 
 /// Every change, worked out while the old names can still be resolved.
 #[derive(Default)]
@@ -53,7 +55,6 @@ impl Plan {
         let first = first_number(kept);
         let mut fresh = (first..).map(new_name).filter(|name| !taken.contains(name.as_str()));
         let mut rename = |old: &str| match self.names.get(old) {
-            _ if old.is_empty() => String::new(),
             Some(new) => new.clone(),
             None => {
                 self.names.entry(old.to_owned()).or_insert(fresh.next().unwrap_or_default()).clone()
@@ -63,12 +64,14 @@ impl Plan {
             let name = module.string(name_of(module, token));
             if let Some(id) = token.id::<rows::TypeDef>() {
                 let (stem, arity) = split_arity(name);
-                self.types.insert(
-                    id,
-                    (rename(module.string(module.get(id).namespace)), rename(stem) + arity),
-                );
+                let namespace = match module.string(module.get(id).namespace) {
+                    "" => String::new(),
+                    namespace => rename(namespace),
+                };
+                let name = rename_within_shape(token.table(), stem, &mut rename) + arity;
+                self.types.insert(id, (namespace, name));
             } else {
-                self.members.insert(token, rename(name));
+                self.members.insert(token, rename_within_shape(token.table(), name, &mut rename));
             }
         }
     }
@@ -164,7 +167,7 @@ impl Plan {
         }
     }
 
-    pub fn map(&self, kept: &Kept<'_>) -> RenameMap {
+    pub fn map(&self, kept: &Kept<'_>, sites: &mut Sites<'_, '_>) -> RenameMap {
         let module = kept.module;
         let mut map = RenameMap {
             names: self.names.iter().map(|(old, new)| (new.clone(), old.clone())).collect(),
@@ -173,14 +176,19 @@ impl Plan {
         for id in module.ids::<rows::TypeDef>() {
             let type_name = module.type_name(id);
             for token in [id.token()].into_iter().chain(super::kept::members(module, id)) {
-                let Some(reason) = kept.reason(token).filter(|reason| reason.is_notable()) else {
+                let Some(Cause { reason, site }) =
+                    kept.cause(token).filter(|it| it.reason.is_notable())
+                else {
                     continue;
                 };
                 let name = match token.table() {
                     Some(Table::TypeDef) => type_name.clone(),
                     _ => format!("{type_name}::{}", module.string(name_of(module, token))),
                 };
-                map.kept.push(KeptName { name, reason: reason.text() });
+                let place = if site == Site::Itself { Site::Declaration(token) } else { site };
+                let (file, line) = sites.locate(place).map(|it| (it.file, it.line)).unzip();
+                let (reason, by) = (reason.text(), sites.describe(site));
+                map.kept.push(KeptName { name, reason, by, file, line });
             }
         }
         map

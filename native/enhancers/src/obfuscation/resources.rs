@@ -1,12 +1,11 @@
 //! Keeps what a resource, or other data that is not metadata, refers to by name.
 
 use aho_corasick::AhoCorasick;
-use rustc_hash::{FxHashMap, FxHashSet};
-use weft_model::il::Op;
-use weft_model::{Error, Module, Table, Token, TypeDefId, rows, split_arity};
+use rustc_hash::FxHashMap;
+use weft_model::{Error, Module, Table, Token, rows, split_arity};
 use weft_toolkit::Failure;
 
-use super::kept::{Kept, Reason, name_of, named_rows};
+use super::kept::{Cause, Kept, Reason, Site, name_of, named_rows};
 
 /// The endings of resources that hold XAML or F# quotations, in lower case.
 const MARKUP: [&str; 5] = [".g.resources", ".xaml", ".baml", ".axaml", "!avaloniaresources"];
@@ -17,26 +16,28 @@ const CUSTOM_MARSHALER: u8 = 0x2C;
 
 pub(super) fn keep_named_by_resources(kept: &mut Kept<'_>) -> Result<(), Failure> {
     let module = kept.module;
-    let mut names = FxHashSet::default();
+    let mut names = Vec::new();
     let mut markup = Vec::new();
     for (_, row) in module.rows::<rows::ManifestResource>() {
         let name = module.string(row.name);
-        names.insert(name);
+        let cause = Reason::Resource.at(kept.file(format!("the resource {name}"), None));
+        names.push((name, cause));
         let lowercase = name.to_lowercase();
         let is_markup = MARKUP.iter().any(|ending| lowercase.ends_with(ending))
             || lowercase.starts_with(REFLECTED_DEFINITIONS);
         if is_markup && row.implementation.is_null() {
-            markup.push(module.image.managed_resource(row.offset)?);
+            markup.push((module.image.managed_resource(row.offset)?, cause));
         }
     }
     if refers_to(module, "Microsoft.FSharp.Quotations", "FSharpExpr") {
         // A quotation is an array of bytes in the code.
         for (_, row) in module.rows::<rows::FieldRva>() {
-            markup.extend(module.field_data(row.field)?);
+            let cause = Reason::Resource.at(Site::Declaration(row.field.token()));
+            markup.extend(module.field_data(row.field)?.map(|data| (data, cause)));
         }
     }
     keep_resource_owners(kept, &names);
-    keep_mentioned(kept, &markup, Reason::Resource)?;
+    keep_mentioned(kept, &markup)?;
     keep_named_by_blobs(kept)
 }
 
@@ -44,49 +45,19 @@ fn refers_to(module: &Module, namespace: &str, name: &str) -> bool {
     module.ids::<rows::TypeRef>().any(|id| module.is_type(id, namespace, name))
 }
 
-/// `ResourceManager` finds a resource by a type's name, and `GetManifestResourceStream` by its namespace.
-fn keep_resource_owners(kept: &mut Kept<'_>, resources: &FxHashSet<&str>) {
+/// `ResourceManager` finds a resource by a type's name.
+fn keep_resource_owners(kept: &mut Kept<'_>, resources: &[(&str, Cause)]) {
     let module = kept.module;
     // A resource can stand in a folder of its own, as in `App.Resources.Pages.Home.resources`.
-    let stems = resources.iter().filter_map(|name| name.strip_suffix(".resources"));
-    let last_words: FxHashSet<&str> =
-        stems.filter_map(|stem| stem.rsplit(['.', '+']).next()).collect();
-    for id in module.ids::<rows::TypeDef>() {
-        if last_words.contains(split_arity(module.string(module.get(id).name)).0) {
-            kept.keep_type(id, Reason::Resource);
-        }
-    }
-
-    let finds_by_type = |token: Token| {
-        token.table() == Some(Table::MemberRef)
-            && module
-                .member_parts(token)
-                .is_some_and(|(_, name)| module.string_is(name, "GetManifestResourceStream"))
-            && module.call_shape(token).is_ok_and(|shape| shape.params == 2)
-    };
-    if resources.is_empty() || !module.ids::<rows::MemberRef>().any(|id| finds_by_type(id.token()))
-    {
-        return;
-    }
-    let folders: FxHashSet<&str> = resources
+    let last_words: FxHashMap<_, _> = resources
         .iter()
-        .flat_map(|name| name.match_indices('.').map(|(dot, _)| &name[..dot]))
+        .filter_map(|&(name, cause)| {
+            Some((name.strip_suffix(".resources")?.rsplit(['.', '+']).next()?, cause))
+        })
         .collect();
-    for method in module.ids::<rows::MethodDef>() {
-        let body = module.raw_body(method).ok().flatten();
-        let instructions = body.iter().flat_map(|body| body.instructions().flatten());
-        let tokens = instructions
-            .map(|it| it.instruction)
-            .filter(|it| matches!(it.op, Op::Ldtoken | Op::Call | Op::Callvirt));
-        let tokens = tokens.map(|it| it.token());
-        let calls_it = tokens.clone().any(finds_by_type);
-        // The type may also get there through a helper.
-        let named = tokens.filter_map(|token| module.generic_definition(token).id());
-        let starts_a_name =
-            |&id: &TypeDefId| folders.contains(module.string(module.get(id).namespace));
-        let owner = calls_it.then(|| module.declaring_type(method));
-        for id in named.filter(|id| calls_it || starts_a_name(id)).chain(owner) {
-            kept.keep_type(id, Reason::Resource);
+    for id in module.ids::<rows::TypeDef>() {
+        if let Some(&cause) = last_words.get(split_arity(module.string(module.get(id).name)).0) {
+            kept.keep_type(id, cause);
         }
     }
 }
@@ -94,14 +65,15 @@ fn keep_resource_owners(kept: &mut Kept<'_>, resources: &FxHashSet<&str>) {
 /// Custom marshalers and security attributes name types in blobs of their own formats.
 fn keep_named_by_blobs(kept: &mut Kept<'_>) -> Result<(), Failure> {
     let module = kept.module;
-    let marshalers =
-        module.rows::<rows::FieldMarshal>().map(|(_, row)| module.blob(row.native_type));
-    let mut blobs: Vec<&[u8]> =
-        marshalers.filter(|blob| blob.first() == Some(&CUSTOM_MARSHALER)).collect();
-    if !blobs.is_empty() {
-        blobs.push(b"GetInstance");
+    let marshalers = module.rows::<rows::FieldMarshal>().map(|(_, row)| {
+        (module.blob(row.native_type), Reason::Interop.at(Site::Declaration(row.parent)))
+    });
+    let mut blobs: Vec<_> =
+        marshalers.filter(|(blob, _)| blob.first() == Some(&CUSTOM_MARSHALER)).collect();
+    if let Some(&(_, cause)) = blobs.first() {
+        blobs.push((b"GetInstance", cause));
     }
-    keep_mentioned(kept, &blobs, Reason::Interop)?;
+    keep_mentioned(kept, &blobs)?;
 
     let defines_permission = module.rows::<rows::TypeDef>().any(|(_, row)| {
         module
@@ -109,15 +81,14 @@ fn keep_named_by_blobs(kept: &mut Kept<'_>) -> Result<(), Failure> {
             .is_some_and(|(_, base)| module.string(base).ends_with("SecurityAttribute"))
     });
     let permissions = module.rows::<rows::DeclSecurity>().filter(|_| defines_permission);
-    keep_mentioned(
-        kept,
-        &permissions.map(|(_, row)| module.blob(row.permission_set)).collect::<Vec<_>>(),
-        Reason::Runtime,
-    )
+    let blobs = permissions.map(|(_, row)| {
+        (module.blob(row.permission_set), Reason::Runtime.at(Site::Declaration(row.parent)))
+    });
+    keep_mentioned(kept, &blobs.collect::<Vec<_>>())
 }
 
 /// Keeps every type and member whose name occurs in the data. Its format stays unknown, so this keeps too much rather than too little.
-fn keep_mentioned(kept: &mut Kept<'_>, data: &[&[u8]], reason: Reason) -> Result<(), Failure> {
+fn keep_mentioned(kept: &mut Kept<'_>, data: &[(&[u8], Cause)]) -> Result<(), Failure> {
     if data.is_empty() {
         return Ok(());
     }
@@ -140,11 +111,12 @@ fn keep_mentioned(kept: &mut Kept<'_>, data: &[&[u8]], reason: Reason) -> Result
     let searcher = AhoCorasick::new(&names).map_err(|error| {
         Error::limit(format!("there are too many names to search for: {error}"))
     })?;
-    for found in data.iter().flat_map(|&data| searcher.find_overlapping_iter(data)) {
-        for token in std::mem::take(&mut tokens[found.pattern().as_usize()]) {
+    for &(data, cause) in data {
+        let found = searcher.find_overlapping_iter(data);
+        for token in found.flat_map(|it| std::mem::take(&mut tokens[it.pattern().as_usize()])) {
             match token.id() {
-                Some(id) => kept.keep_type(id, reason),
-                None => kept.keep_member(token, reason),
+                Some(id) => kept.keep_type(id, cause),
+                None => kept.keep_member(token, cause),
             }
         }
     }

@@ -9,18 +9,14 @@ use weft_model::{Definition, Home, MethodId, Module, TypeDefId, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Ancestors, Reach, TypeDefinition, Types};
 
-use super::kept::{Kept, Reason};
+use super::kept::{Kept, Reason, Site};
 
-/// A type's virtual methods, by what `key` makes of their names.
-pub(super) fn by_name<'m>(
-    module: &'m Module,
-    id: TypeDefId,
-    key: impl Fn(&'m str) -> &'m str,
-) -> FxHashMap<&'m str, Vec<MethodId>> {
+/// A type's virtual methods.
+pub(super) fn by_name(module: &Module, id: TypeDefId) -> FxHashMap<&str, Vec<MethodId>> {
     let mut groups: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (id, row) in module.methods(id).map(|id| (id, module.get(id))) {
         if row.flags & method::VIRTUAL != 0 {
-            groups.entry(key(module.string(row.name))).or_default().push(id);
+            groups.entry(module.string(row.name)).or_default().push(id);
         }
     }
     groups
@@ -51,9 +47,14 @@ pub(super) fn keep_whole_groups(types: Types<'_, '_>, kept: &mut Kept<'_>) -> Re
     let mut neighbours = groups.neighbours;
     let mut pending: Vec<MethodId> =
         neighbours.keys().copied().filter(|&it| kept.reason(it).is_some()).collect();
+    pending.sort_by_key(|it| it.token().0);
     while let Some(method) = pending.pop() {
+        let site = match kept.cause(method) {
+            Some(cause) if cause.site != Site::Itself => cause.site,
+            _ => Site::Declaration(method.token()),
+        };
         for other in neighbours.remove(&method).into_iter().flatten() {
-            kept.keep(other, Reason::Override);
+            kept.keep(other, Reason::Override.at(site));
             pending.push(other);
         }
     }
@@ -115,7 +116,7 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
             return;
         }
         let (module, mut overloads) = (self.types.module(of.home), FxHashMap::default());
-        for (name, methods) in by_name(module, of.id, |name| name) {
+        for (name, methods) in by_name(module, of.id) {
             if of.home == Home::Own {
                 methods.array_windows().for_each(|&[a, b]| self.link(a, b));
             }
@@ -140,8 +141,10 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
 /// Reflection matches an overriding property with its base by name.
 fn keep_members_of_kept_accessors(kept: &mut Kept<'_>) {
     for (_, row) in kept.module.rows::<rows::MethodSemantics>() {
-        if let Some(reason @ (Reason::Override | Reason::UnknownBase)) = kept.reason(row.method) {
-            kept.keep(row.association, reason);
+        if let Some(cause) = kept.cause(row.method)
+            && matches!(cause.reason, Reason::Override | Reason::UnknownBase)
+        {
+            kept.keep(row.association, cause);
         }
     }
 }

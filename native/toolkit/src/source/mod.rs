@@ -2,6 +2,7 @@
 
 mod aspect_defaults;
 mod awaits;
+mod documentation;
 mod fields;
 mod fsharp;
 mod generated;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 pub use aspect_defaults::AspectDefaults;
 pub use awaits::{AwaitBinding, AwaitSite, await_sites};
+pub use documentation::{array_dimensions, documentation_id, type_path};
 pub use fields::{FieldRole, backing_field, has_plain_getter};
 pub use fsharp::{fsharp_may_inline, is_fsharp};
 use generated::{Generated, is_generated_type};
