@@ -185,6 +185,11 @@ pub(super) fn members(module: &Module, id: TypeDefId) -> impl Iterator<Item = To
         .chain(module.events(id).map(Token::from))
 }
 
+/// A type's base class and the interfaces that it lists.
+pub(super) fn supertypes(module: &Module, id: TypeDefId) -> impl Iterator<Item = Token> {
+    [module.get(id).extends].into_iter().filter(|it| !it.is_null()).chain(module.interfaces(id))
+}
+
 /// The tables whose rows have a name that can change.
 pub(super) const NAMED_TABLES: [Table; 7] = [
     Table::TypeDef,

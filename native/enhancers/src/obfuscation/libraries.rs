@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use weft_model::{Module, Token, split_arity};
+use weft_model::{CORE_LIBRARIES, Module, Token, split_arity};
 
 use super::reads::{Part, Reads, Step};
 
@@ -198,12 +198,11 @@ impl<'m> Library<'m> {
         };
         let for_member = lines().find_map(|it| it.get(member)).filter(|_| !member.is_empty());
         let rule = for_member.copied().unwrap_or_else(|| {
-            let assembly = module.assembly_of(of).or_else(|| module.assembly_name());
             // Other people put extension methods into the framework's namespaces.
-            let is_guest =
-                FAMILIES.contains(&family) && !assembly.is_some_and(|it| it.is_framework());
+            let is_guest = FAMILIES.contains(&family)
+                && module.assembly_of(of).is_some_and(|it| !it.is_framework() && !CORE_LIBRARIES.contains(&it.name));
             match lines().find_map(|it| it.get("")) {
-                Some(&rule) if is_guest && module.assembly_of(of).is_some() => rule.unknown(),
+                Some(&rule) if is_guest => rule.unknown(),
                 Some(&rule) => rule,
                 None => Rule::default().unknown(),
             }

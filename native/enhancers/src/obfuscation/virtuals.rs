@@ -5,11 +5,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::flags::{access, method};
-use weft_model::{Definition, Home, MethodId, Module, TypeDefId, rows};
+use weft_model::{Definition, Home, MethodId, Module, Token, TypeDefId, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Ancestors, Reach, TypeDefinition, Types};
 
-use super::kept::{Kept, Reason, Site};
+use super::kept::{Kept, Reason, Site, supertypes};
 
 /// A type's virtual methods.
 pub(super) fn by_name(module: &Module, id: TypeDefId) -> FxHashMap<&str, Vec<MethodId>> {
@@ -71,22 +71,35 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
             let declared = ancestors
                 .all
                 .iter()
-                .filter_map(|it| Some((it.home, *self.overloads[it].get(name)?)));
+                .filter_map(|it| Some((*it, *self.overloads[it].get(name)?)));
             let (own, foreign): (Vec<_>, Vec<_>) =
-                declared.partition(|(home, _)| *home == Home::Own);
+                declared.partition(|(it, _)| it.home == Home::Own);
             let Some(&(_, Overloads { first, .. })) = own.first() else { continue };
             let is_explicit = name.contains('.') && own.iter().all(|(_, it)| it.are_private);
             // Reference assemblies leave out internal methods, which a friend can still override.
             let overrides_unseen = own.iter().all(|(_, it)| it.are_overrides);
             let is_complete = ancestors.gap.is_none();
             if !foreign.is_empty() || overrides_unseen && is_complete && !is_explicit {
-                kept.keep(first, Reason::Override);
+                if kept.cause(first).is_none() {
+                    let through = foreign.first().and_then(|(it, _)| self.supertype_below(id, *it));
+                    let site = through.map_or(Site::Itself, |it| Site::Supertype(id, it));
+                    kept.keep(first, Reason::Override.at(site));
+                }
             } else if !is_complete && !is_explicit {
                 kept.keep(first, Reason::UnknownBase);
             }
             own.array_windows().for_each(|[(_, a), (_, b)]| self.link(a.first, b.first));
         }
         Ok(())
+    }
+
+    /// The base class or listed interface through which a type has that ancestor.
+    fn supertype_below(&self, id: TypeDefId, ancestor: TypeDefinition<'r>) -> Option<Token> {
+        supertypes(self.types.resolver.own, id).find(|&token| {
+            let found = self.types.resolver.resolve_type(Home::Own, token).ok();
+            let above = found.and_then(|it| self.types.ancestors(it, Reach::All).ok());
+            above.is_some_and(|it| it.all.contains(&ancestor))
+        })
     }
 
     /// Leaves out the names that meet in just the same way in the nearest supertype.

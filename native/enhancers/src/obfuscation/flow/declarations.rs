@@ -7,9 +7,8 @@ use weft_model::{
 use weft_toolkit::types::Reach;
 
 use super::kinds::{Generics, Kind};
-use super::overrides::supertypes;
 use super::{Flow, Place, Port, Value};
-use crate::obfuscation::kept::{Reason, Site, members, name_of};
+use crate::obfuscation::kept::{Reason, Site, members, name_of, supertypes};
 use crate::obfuscation::libraries::{Library, Rule, Trait};
 use crate::obfuscation::literals::Literals;
 use crate::obfuscation::reads::Reads;
@@ -78,7 +77,7 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             let (parameters, _) = self.ports(method, &generics);
             parameters.iter().filter_map(|it| it.node).for_each(|it| self.graph.edge(late, it));
             for number in 0..generics.of_method.len() as u32 {
-                self.link(Place::LateArguments, Place::Port(method, Port::TypeArgument(number)));
+                self.link(Place::LateTypes, Place::Port(method, Port::TypeArgument(number)));
             }
         }
     }

@@ -136,9 +136,8 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
                 }
             }
         }
-        if rule.is(Trait::Invokes) {
-            let late = self.place(Place::LateArguments);
-            arguments.iter().for_each(|&it| self.add(it, Kind::OBJECT, late));
+        if rule.is(Trait::Invokes) || rule.is(Trait::Service) {
+            self.pass_late(call, arguments, result);
         }
         if let Some(node) = result.node
             && let Some(source) = self.special_result(caller, call, arguments)
@@ -154,6 +153,28 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             self.pass_by_signature(call, this, arguments, result);
         }
         result
+    }
+
+    /// Reflection passes values on to members, and a container to constructors and to those who ask for them.
+    fn pass_late(&mut self, call: &Call<'m>, arguments: &[Value], result: Value) {
+        let is_open_generic = call.generics.of_method.iter().any(|&it| self.kinds[it].is_open);
+        for (&argument, &declared) in arguments.iter().zip(&call.callee.declared) {
+            let element = self.kinds[declared].parts.first().copied().unwrap_or(declared);
+            let is_type = self.kinds[element].token.is_some_and(|it| self.module.is_type(it, "System", "Type"));
+            let place = if is_type && element != declared {
+                Place::LateTypes
+            } else if element == Kind::OBJECT || is_open_generic && self.kinds[declared].names_method_parameter {
+                Place::LateArguments
+            } else {
+                continue;
+            };
+            let late = self.place(place);
+            self.add(argument, Kind::OBJECT, late);
+        }
+        if let Some(node) = result.node.filter(|_| is_open_generic) {
+            let late = self.place(Place::LateArguments);
+            self.graph.edge(late, node);
+        }
     }
 
     /// Where the result comes from, if it is none of the arguments.

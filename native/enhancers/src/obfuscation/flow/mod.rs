@@ -63,7 +63,8 @@ enum Place<'m> {
     Taken(&'m str),
     /// What the objects of a foreign type hold, or those of an attribute.
     Inside(Token),
-    /// The arguments and results of calls whose targets are found at run time.
+    /// The type arguments, arguments and results of calls whose targets are found at run time.
+    LateTypes,
     LateArguments,
     LateResults,
     /// The arguments and results of handlers.

@@ -5,9 +5,8 @@ use weft_model::{Definition, Home, MethodId, Table, Token, TypeDefId, rows};
 use weft_toolkit::source::backing_field;
 
 use super::kinds::{Generics, Kind};
-use super::overrides::supertypes;
 use super::{BlindSpot, Flow, Origin, Place, Value};
-use crate::obfuscation::kept::{Cause, Reason, members};
+use crate::obfuscation::kept::{Cause, Reason, members, supertypes};
 use crate::obfuscation::libraries::is_conventional;
 use crate::obfuscation::literals::is_record_printer;
 use crate::obfuscation::reads::{Part, Reads};

@@ -11,7 +11,7 @@ use weft_toolkit::types::{Ancestors, Reach, TypeDefinition};
 
 use super::kinds::{Generics, Kind};
 use super::{Flow, Place, Port, Value};
-use crate::obfuscation::kept::Site;
+use crate::obfuscation::kept::{Site, supertypes};
 use crate::obfuscation::libraries::{Library, Rule, Trait};
 use crate::obfuscation::virtuals;
 
@@ -105,7 +105,7 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             return;
         }
         for number in 0..generics.of_type.len() as u32 {
-            self.link(Place::LateArguments, Place::TypeArgument(id.token(), number));
+            self.link(Place::LateTypes, Place::TypeArgument(id.token(), number));
         }
         for token in supertypes(self.module, id) {
             let supertype = self.kind_of_token(token, &generics);
@@ -314,9 +314,4 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         given.inspect(|&given| self.graph.edge(node, given));
         self.graph.read(node, rule.arguments, self.cause(rule, rule.arguments));
     }
-}
-
-/// Its base class and the interfaces that it lists.
-pub(super) fn supertypes(module: &Module, id: TypeDefId) -> impl Iterator<Item = Token> {
-    [module.get(id).extends].into_iter().filter(|it| !it.is_null()).chain(module.interfaces(id))
 }
