@@ -25,6 +25,7 @@ pub const QUIET_BUILD: [&str; 4] =
 pub struct Dotnet {
     current: Utf8PathBuf,
     oldest: Option<Utf8PathBuf>,
+    trimmer: Option<Utf8PathBuf>,
     odbc: Option<Utf8PathBuf>,
     server_id: String,
 }
@@ -33,15 +34,22 @@ impl Dotnet {
     /// Sets up the current SDK.
     pub fn set_up() -> Result<Self> {
         let server_id = format!("weft-{}", process::id());
-        Ok(Self { current: sdk::CURRENT.root()?, oldest: None, odbc: None, server_id })
+        Ok(Self {
+            current: sdk::CURRENT.root()?,
+            oldest: None,
+            trimmer: None,
+            odbc: None,
+            server_id,
+        })
     }
 
-    /// Also sets up the oldest SDK, Mono and the databases, as far as they can be had.
+    /// Also sets up the oldest SDK, Mono, the trimmer and the databases, as far as they can be had.
     pub fn set_up_for_tests() -> Result<Self> {
         let mut dotnet = Self::set_up()?;
         dotnet.oldest = install::optional(sdk::OLDEST.root())?;
         install::optional(install::mono())?;
         if cfg!(target_os = "linux") {
+            dotnet.trimmer = install::optional(sdk::TRIMMER.root())?;
             dotnet.odbc = install::optional(install::databases())?;
             install::optional(install::chromium())?;
         }
@@ -72,6 +80,7 @@ impl Dotnet {
             .envs(QUIET)
             .env(sdk::CURRENT.variable, &self.current)
             .envs(self.oldest.iter().map(|root| (sdk::OLDEST.variable, root)))
+            .envs(self.trimmer.iter().map(|root| (sdk::TRIMMER.variable, root)))
             .envs(self.odbc.iter().map(|folder| ("WEFT_ODBC", folder)))
             .env("NUGET_PACKAGES", package_cache())
             .env("WEFT_FEED", Feed::current().folder)

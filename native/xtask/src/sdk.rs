@@ -23,6 +23,10 @@ pub const CURRENT: Sdk = Sdk {
 pub const OLDEST: Sdk =
     Sdk { major: 8, variable: "WEFT_DOTNET8_ROOT", conda_packages: &["dotnet-sdk=8.0.408"] };
 
+/// The last SDK that has the trimmer in it. Later ones fetch it as a package.
+pub const TRIMMER: Sdk =
+    Sdk { major: 7, variable: "WEFT_DOTNET7_ROOT", conda_packages: &["dotnet-sdk=7.0.410"] };
+
 impl Sdk {
     /// The folder of a `dotnet` that picks this SDK.
     pub fn root(&self) -> Result<Utf8PathBuf> {

@@ -26,6 +26,8 @@ impl Configuration {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Framework {
     Net10,
+    /// For the trimmer. A program gets no `runtimeconfig.json`.
+    Net7,
     NetStandard20,
     /// A version such as `"2.0"` or `"4.8"`, from Mono's reference assemblies. A program is an `.exe` and runs on Mono.
     NetFramework(&'static str),

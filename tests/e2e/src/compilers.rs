@@ -147,6 +147,7 @@ fn target_framework_attribute(compile: &Compile) -> Option<String> {
     let moniker = match compile.framework {
         _ if compile.kind == Kind::Module => return None,
         Framework::Net10 => ".NETCoreApp,Version=v10.0".to_owned(),
+        Framework::Net7 => ".NETCoreApp,Version=v7.0".to_owned(),
         Framework::NetStandard20 => ".NETStandard,Version=v2.0".to_owned(),
         Framework::NetFramework(version) if version.starts_with('4') => {
             format!(".NETFramework,Version=v{version}")
@@ -173,6 +174,7 @@ fn common_options(compile: &Compile, dashes: &str) -> Vec<String> {
         Framework::Net10 => {
             &["NET", "NET10_0", "NET8_0_OR_GREATER", "NET9_0_OR_GREATER", "NET10_0_OR_GREATER"]
         }
+        Framework::Net7 => &["NET", "NET7_0"],
         Framework::NetStandard20 => &["NETSTANDARD", "NETSTANDARD2_0"],
         Framework::NetFramework(_) => &["NETFRAMEWORK"],
     };
@@ -183,12 +185,14 @@ fn common_options(compile: &Compile, dashes: &str) -> Vec<String> {
 }
 
 fn reference_folder(framework: Framework) -> Utf8PathBuf {
+    let pack = |sdk: Tool, major| {
+        newest_version_in(&sdk.folder().join("packs/Microsoft.NETCore.App.Ref"), major)
+            .expect("the SDK has its targeting pack")
+            .join(format!("ref/net{major}.0"))
+    };
     match framework {
-        Framework::Net10 => {
-            newest_version_in(&Tool::Dotnet.folder().join("packs/Microsoft.NETCore.App.Ref"), 10)
-                .expect("the SDK has its targeting pack")
-                .join("ref/net10.0")
-        }
+        Framework::Net10 => pack(Tool::Dotnet, 10),
+        Framework::Net7 => pack(Tool::Dotnet7, 7),
         Framework::NetStandard20 => sdk_folder().join("ref"),
         Framework::NetFramework(version) => Tool::Mono.folder().join(format!("{version}-api")),
     }
@@ -199,7 +203,7 @@ impl Framework {
     pub fn references(self) -> Vec<Utf8PathBuf> {
         let folder = reference_folder(self);
         let names: &[&str] = match self {
-            Self::Net10 => {
+            Self::Net10 | Self::Net7 => {
                 return crate::files_under(&folder)
                     .into_iter()
                     .filter(|file| file.extension() == Some("dll"))

@@ -45,6 +45,6 @@ pub use process::{Ran, Run, assert_same_lines};
 pub use reassembly::round_trips;
 pub use servers::{MariaDb, PostgreSql};
 pub use tools::{
-    Tool, c_compiler, dotnet, dotnet8, mono_tool, native_library, newest_version_in, sdk_folder,
-    weft, weft_binary,
+    Tool, c_compiler, dotnet, dotnet7, dotnet8, mono_tool, native_library, newest_version_in,
+    sdk_folder, weft, weft_binary,
 };

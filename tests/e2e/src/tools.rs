@@ -23,6 +23,8 @@ pub enum Tool {
     Dotnet,
     /// The root of a .NET 8 SDK, the oldest host of the task: `WEFT_DOTNET8_ROOT`.
     Dotnet8,
+    /// The root of a .NET 7 SDK, which has the trimmer: `WEFT_DOTNET7_ROOT`.
+    Dotnet7,
     /// Mono's `lib/mono` folder, found from `ilasm` on `PATH`.
     Mono,
     /// The folder of packed packages: `WEFT_FEED`, else `target/nuget`.
@@ -50,11 +52,16 @@ impl Tool {
         if self.find().is_some() {
             return true;
         }
-        // These are set up from Debian's packages, so CI on other systems goes without.
+        // These are set up from Debian's packages or for tests that need those, so CI on other systems goes without.
         let is_expected = cfg!(target_os = "linux")
             || !matches!(
                 self,
-                Self::Sqlite | Self::PostgreSql | Self::MariaDb | Self::Odbc | Self::Chromium
+                Self::Dotnet7
+                    | Self::Sqlite
+                    | Self::PostgreSql
+                    | Self::MariaDb
+                    | Self::Odbc
+                    | Self::Chromium
             );
         assert!(
             !is_expected || !env::var("CI").is_ok_and(|ci| ci.eq_ignore_ascii_case("true")),
@@ -75,6 +82,7 @@ impl Tool {
                 .chain(folder_on_path("dotnet"))
                 .find(|root| has_sdk(root, 10)),
             Self::Dotnet8 => variable("WEFT_DOTNET8_ROOT").filter(|root| has_sdk(root, 8)),
+            Self::Dotnet7 => variable("WEFT_DOTNET7_ROOT").filter(|root| has_sdk(root, 7)),
             Self::Mono => {
                 Some(folder_on_path("ilasm")?.parent()?.join("lib/mono")).filter(|lib| lib.is_dir())
             }
@@ -113,6 +121,7 @@ impl Tool {
                 "no .NET 10 SDK in DOTNET_ROOT or on PATH; `cargo xtask test` installs one"
             }
             Self::Dotnet8 => "no .NET 8 SDK in WEFT_DOTNET8_ROOT; `cargo xtask test` installs one",
+            Self::Dotnet7 => "no .NET 7 SDK in WEFT_DOTNET7_ROOT; `cargo xtask test` installs one",
             Self::Mono => "no Mono on PATH; `apt-get install mono-devel mono-utils` installs it",
             Self::Sqlite => {
                 "no Mono.Data.Sqlite; `apt-get install libmono-sqlite4.0-cil` installs it"
@@ -184,6 +193,13 @@ pub fn dotnet() -> Command {
 /// `dotnet` of the .NET 8 SDK.
 pub fn dotnet8() -> Command {
     dotnet_in(&Tool::Dotnet8.folder())
+}
+
+/// `dotnet` of the .NET 7 SDK, which knows no current ICU.
+pub fn dotnet7() -> Command {
+    let mut command = dotnet_in(&Tool::Dotnet7.folder());
+    command.env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
+    command
 }
 
 fn dotnet_in(root: &Utf8Path) -> Command {

@@ -4,8 +4,8 @@ use std::fs::File;
 
 use weft_e2e::corpus::{self, Outcome, Pass};
 use weft_e2e::{
-    Assembly, Change, Compile, Configuration, Language, Ran, Roslyn, Run, Scratch,
-    assert_same_lines, fixture_text, judge, read, repository, require, weft, write,
+    Assembly, Change, Compile, Configuration, Framework, Language, Ran, Roslyn, Run, Scratch,
+    assert_same_lines, fixture_text, judge, read, repository, require, weft, weft_runtime, write,
 };
 
 fn map_of(assembly: &Assembly) -> camino::Utf8PathBuf {
@@ -28,6 +28,20 @@ fn contains(bytes: &[u8], text: &str) -> bool {
     [text.as_bytes(), &wide]
         .iter()
         .any(|needle| bytes.windows(needle.len()).any(|it| it.eq_ignore_ascii_case(needle)))
+}
+
+/// What the map says about a name that stayed.
+#[track_caller]
+fn cause_of(assembly: &Assembly, name: &str) -> serde_json::Value {
+    let map: serde_json::Value = serde_json::from_slice(&read(map_of(assembly))).unwrap();
+    let found = map["causes"].as_array().unwrap().iter().find(|it| it["name"] == name);
+    found.unwrap_or_else(|| panic!("no {name} in {:#}", map["causes"])).clone()
+}
+
+/// The numbers of the lines that have the text.
+fn lines_with(fixture: &str, text: &str) -> Vec<usize> {
+    let source = fixture_text(fixture);
+    (1..).zip(source.lines()).filter(|(_, line)| line.contains(text)).map(|(it, _)| it).collect()
 }
 
 fn secrets(configuration: Configuration) -> Compile {
@@ -107,6 +121,137 @@ fn what_reaches_a_reader_of_names_indirectly_keeps_them() {
     let expected = before.run().success().says("Sent Sixteenth").stdout;
     assert_same_lines(&expected, &after.run().success().stdout);
     assert!(!contains(&after.bytes(), "secret"));
+}
+
+#[test]
+fn values_are_followed_to_their_readers_and_no_further() {
+    require!(Dotnet);
+    const FLOWS: &str = "obfuscation/Flows.cs";
+    for (configuration, flag) in
+        [(Configuration::Debug, "--obfuscate"), (Configuration::Release, "--obfuscate=all")]
+    {
+        let source = Compile::fixture(FLOWS).reference(&weft_runtime(Framework::Net10));
+        let after = source.configuration(configuration).build();
+        let expected = after.enhanced(&[]).run().success().says("ThrownException").stdout;
+        assert_eq!(after.enhance(&[flag]).success().stderr, "");
+        assert_same_lines(&expected, &after.run().success().stdout);
+        assert!(!contains(&after.bytes(), "secret"));
+        assert_eq!(contains(&after.bytes(), "IKeeper"), flag == "--obfuscate");
+
+        for (name, by, line) in [
+            (
+                "InAlias::A1",
+                "the call of System.Text.Json.JsonSerializer.Serialize in Flows.Program.Json",
+                "string Json(",
+            ),
+            (
+                "NamedByArgument",
+                "the call of System.Reflection.MemberInfo.get_Name in Flows.Program.SecretName",
+                "string SecretName",
+            ),
+            ("Program::Reflected", "a string in Flows.Program.Main", "GetMethod(\"Reflected"),
+            (
+                "Watcher::OnNext",
+                "the attribute System.Reflection.ObfuscationAttribute on Flows.Watcher.OnNext",
+                "void OnNext",
+            ),
+            ("Watcher::OnError", "System.IObserver as a supertype of Flows.Watcher", "void OnNext"),
+        ] {
+            let cause = cause_of(&after, &format!("Flows.{name}"));
+            assert_eq!(
+                (cause["by"].as_str(), cause["file"].as_str()),
+                (Some(by), Some("/src/Flows.cs"))
+            );
+            assert_eq!(cause["line"], lines_with(FLOWS, line)[0], "{cause}");
+        }
+    }
+}
+
+#[test]
+fn each_place_where_the_analysis_stops_is_a_warning_at_its_line() {
+    require!(Dotnet);
+    let library = "namespace Acme; public static class Scanner { public static void Scan(System.Reflection.Assembly all) { } }";
+    let library = Compile::source("Acme.cs", library).library().build();
+    let program = Compile::fixture("obfuscation/Blind.cs").reference(&library).build();
+    let ran = program.enhance(&["--obfuscate"]).success().says("get_Name in Program.Main reads");
+    let warnings = ran.stderr.lines().filter(|it| it.contains("warning WEFT7007"));
+    let mut lines: Vec<usize> =
+        warnings.map(|it| it.split(['(', ',']).nth(1).unwrap().parse().unwrap()).collect();
+    lines.sort();
+    assert_eq!(lines, lines_with("obfuscation/Blind.cs", "// warns"), "{ran}");
+}
+
+#[test]
+fn an_attribute_forces_a_rename_or_is_told_why_not() {
+    require!(Dotnet);
+    let program = Compile::fixture("obfuscation/Forced.cs").build();
+    let ran = program.enhance(&["--obfuscate"]).success();
+    assert_eq!(ran.stderr.matches("warning").count(), 1, "{ran}");
+    ran.says("Forced.cs(12,").says("WEFT7008: Partly.ToString keeps its name");
+    assert!(!contains(&program.bytes(), "secret"));
+    program.run().success().says(r#"{"Stays":0,"_z"#);
+}
+
+#[test]
+fn a_library_keeps_what_its_callers_can_read_and_documents_only_what_stays() {
+    require!(Dotnet);
+    let source = Compile::fixture("obfuscation/Documented.cs").library();
+    let library = source.flag("-doc:out/Documented.xml").flag("-nowarn:1591").build();
+    let (path, elsewhere) = (library.path().with_extension("xml"), Scratch::new());
+    let count = |path: &camino::Utf8Path, word| {
+        String::from_utf8(read(path)).unwrap().matches(word).count()
+    };
+    library.enhance(&["--obfuscate", "-o", elsewhere.join("Documented.dll").as_str()]).success();
+    let written = elsewhere.join("Documented.xml");
+    assert_eq!(
+        (count(&path, "goes"), count(&written, "goes"), count(&written, "stays")),
+        (6, 0, 6)
+    );
+    assert!(!contains(&read(&written), "secret"));
+
+    write(&path, "<doc><members></doc>");
+    library
+        .copy()
+        .enhance(&["--obfuscate=all"])
+        .success()
+        .says("warning WEFT7009")
+        .says("warning WEFT7010");
+    library.enhance(&["--obfuscate"]).success();
+    assert!(!contains(&library.bytes(), "secret"));
+    for name in ["Shop.SecretTicket::Serial", "Shop.SecretStub::Seat"] {
+        assert_eq!(
+            cause_of(&library, name)["reason"],
+            "can reach other assemblies through the public API"
+        );
+    }
+}
+
+#[test]
+fn a_descriptor_of_the_trimmer_names_things() {
+    require!(Dotnet);
+    let source = "namespace Zoo { class Whole { int Member() => 1; } class Part { void Listed(Taken it) { } void Secret() { } }
+        class Taken; class SecretOther; } namespace Farm { class Matched { int field; } }";
+    let library = Compile::source("Zoo.cs", source).library().build();
+    let descriptor = library.folder().join("roots.xml");
+    write(
+        &descriptor,
+        "\u{FEFF}<linker><assembly fullname='Zoo'>\r\n<type fullname='Zoo.Whole' preserve='all' /><type fullname='Farm.M*' />\r\n\
+         <type fullname='Zoo.Part'><method signature='System.Void Listed(Zoo.Taken)' /></type></assembly></linker>",
+    );
+    library
+        .request(
+            serde_json::json!({ "obfuscation": { "enabled": true, "descriptors": [descriptor] } }),
+        )
+        .success();
+    assert!(!contains(&library.bytes(), "secret"));
+    for (name, line) in [
+        ("Zoo.Whole::Member", 2),
+        ("Farm.Matched::field", 2),
+        ("Zoo.Part::Listed", 3),
+        ("Zoo.Taken", 3),
+    ] {
+        assert_eq!(cause_of(&library, name)["line"], line);
+    }
 }
 
 #[test]
@@ -219,7 +364,7 @@ fn obfuscated_roslyn_compiles_the_same_bytes() {
     let [_, compiler] = roslyn.libraries();
     let flags = ["--obfuscate", "--ignore-friends", "--public-sign"];
     print!("{}", weft().arg("enhance").arg(&compiler).args(flags).run().success().stdout);
-    assert!(!contains(&read(&compiler), "SourceMemberContainerTypeSymbol"));
+    assert!(!contains(&read(&compiler), "CheckMemberNameConflicts"));
     assert!(roslyn.compile().bytes == expected);
 }
 

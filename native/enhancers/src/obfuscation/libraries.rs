@@ -51,7 +51,7 @@ const STEPS: [(&str, Step); 5] = [
     ("supertypes", Step::To(Part::Supertypes)),
 ];
 
-const READS: [(&str, Reads); 15] = [
+const READS: [(&str, Reads); 16] = [
     ("name", Reads::NAME),
     ("names", Reads::NAME.deep()),
     ("data", Reads::DATA),
@@ -64,6 +64,7 @@ const READS: [(&str, Reads); 15] = [
     ("handler", Reads::HANDLER),
     ("member-name", Reads::MEMBER_NAME),
     ("owner-name", Reads::NAME.on(Part::Owner)),
+    ("owner-conventions", Reads::CONVENTIONS.on(Part::Owner)),
     ("parameter-names", Reads::PARAMETER_NAMES),
     ("printed", Reads::PRINTED),
     ("conventions", Reads::CONVENTIONS),
@@ -200,7 +201,9 @@ impl<'m> Library<'m> {
         let rule = for_member.copied().unwrap_or_else(|| {
             // Other people put extension methods into the framework's namespaces.
             let is_guest = FAMILIES.contains(&family)
-                && module.assembly_of(of).is_some_and(|it| !it.is_framework() && !CORE_LIBRARIES.contains(&it.name));
+                && module
+                    .assembly_of(of)
+                    .is_some_and(|it| !it.is_framework() && !CORE_LIBRARIES.contains(&it.name));
             match lines().find_map(|it| it.get("")) {
                 Some(&rule) if is_guest => rule.unknown(),
                 Some(&rule) => rule,

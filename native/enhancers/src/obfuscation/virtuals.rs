@@ -68,10 +68,8 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
         let ancestors = self.types.ancestors(Definition { home: Home::Own, id }, Reach::All)?;
         ancestors.all.iter().for_each(|&it| self.read(it));
         for name in self.names_that_meet(&ancestors)? {
-            let declared = ancestors
-                .all
-                .iter()
-                .filter_map(|it| Some((*it, *self.overloads[it].get(name)?)));
+            let declared =
+                ancestors.all.iter().filter_map(|it| Some((*it, *self.overloads[it].get(name)?)));
             let (own, foreign): (Vec<_>, Vec<_>) =
                 declared.partition(|(it, _)| it.home == Home::Own);
             let Some(&(_, Overloads { first, .. })) = own.first() else { continue };

@@ -160,10 +160,14 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         let is_open_generic = call.generics.of_method.iter().any(|&it| self.kinds[it].is_open);
         for (&argument, &declared) in arguments.iter().zip(&call.callee.declared) {
             let element = self.kinds[declared].parts.first().copied().unwrap_or(declared);
-            let is_type = self.kinds[element].token.is_some_and(|it| self.module.is_type(it, "System", "Type"));
+            let is_type = self.kinds[element]
+                .token
+                .is_some_and(|it| self.module.is_type(it, "System", "Type"));
             let place = if is_type && element != declared {
                 Place::LateTypes
-            } else if element == Kind::OBJECT || is_open_generic && self.kinds[declared].names_method_parameter {
+            } else if element == Kind::OBJECT
+                || is_open_generic && self.kinds[declared].names_method_parameter
+            {
                 Place::LateArguments
             } else {
                 continue;

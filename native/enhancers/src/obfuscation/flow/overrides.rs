@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use weft_model::{Definition, Home, MethodId, Module, Table, Token, TypeDefId, rows};
+use weft_model::{Definition, Home, MethodId, Module, Table, TypeDefId, rows};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Ancestors, Reach, TypeDefinition};
 
