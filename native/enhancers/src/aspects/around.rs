@@ -8,7 +8,7 @@ use weft_model::{FieldId, FrameworkType, Home, MethodId, Module, References, Tok
 use weft_toolkit::build::Importer;
 use weft_toolkit::source::moved_body_name;
 use weft_toolkit::wrap::{
-    Companion, Frame, Place, Site, TaskType, advice_types, move_body, services,
+    Companion, Frame, Place, Site, TaskType, advice_types, excuse_detour, move_body, services,
 };
 use weft_toolkit::{Failure, coverage};
 
@@ -70,6 +70,7 @@ impl Enclosing<'_> {
         let fields: Vec<_> =
             held.iter().map(|of| holder.add_field(module, "argument", of.unmodified())).collect();
         holder.give_size_if_empty(module);
+        excuse_detour(module, self.references, (self.method, moved), holder.id)?;
         if self.is_ref_struct {
             let marker =
                 FrameworkType::core("System.Runtime.CompilerServices", "IsByRefLikeAttribute");

@@ -17,6 +17,7 @@ mod pending;
 mod site;
 mod tail_call;
 mod task;
+mod trimming;
 
 pub use batch::{Batch, PlainCall};
 pub use call::{Call, Point, Shape, Variable};
@@ -29,6 +30,7 @@ pub use site::Frame;
 pub use site::{Place, Site};
 pub use tail_call::has_tail_call;
 pub use task::{TaskType, advice_types, services};
+pub use trimming::excuse_detour;
 use weft_model::il::{Body, Local};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{MethodId, Module, Resolver, Result, Token, flags};

@@ -4,7 +4,7 @@ use weft_model::flags::{access, method, method_impl, param};
 use weft_model::signature::TypeSig;
 use weft_model::{MethodId, Module, Result, rows};
 
-use super::copy_generic_params;
+use super::{copy_generic_params, trimming};
 
 /// The attributes that tell debuggers and coverage tools how to treat a body.
 const ABOUT_THE_BODY: [(&str, &str); 7] = [
@@ -30,7 +30,10 @@ pub fn move_body(module: &mut Module, original: MethodId, name: &str) -> Result<
 
     let method_arguments: Vec<_> = (0..signature.generic_count).map(TypeSig::MethodParam).collect();
     copy_generic_params(module, original.token(), moved.token(), &method_arguments)?;
-    for parameter in module.params(original).map(|id| module.get(id)).collect::<Vec<_>>() {
+    let has_result_row = trimming::annotate_result(module, original, moved);
+    let parameters = module.params(original).map(|id| module.get(id));
+    for parameter in parameters.filter(|it| it.sequence > 0 || !has_result_row).collect::<Vec<_>>()
+    {
         module.add_child(
             moved,
             rows::Param { flags: parameter.flags & (param::IN | param::OUT), ..parameter },
@@ -42,6 +45,7 @@ pub fn move_body(module: &mut Module, original: MethodId, name: &str) -> Result<
             module.add(copy);
         }
     }
+    trimming::copy_annotations(module, original, moved);
     module.set_body(moved, &body)?;
     Ok(moved)
 }
