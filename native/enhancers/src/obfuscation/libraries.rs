@@ -176,6 +176,7 @@ impl Table {
 pub(super) struct Library<'m> {
     /// The widest namespace that the table knows it by, or else the first word of its own.
     pub name: &'m str,
+    pub type_name: &'m str,
     pub rule: Rule,
 }
 
@@ -184,10 +185,10 @@ impl<'m> Library<'m> {
     pub fn of(module: &'m Module, of: Token, member: &str) -> Self {
         let outermost = module.nesting(module.generic_definition(of)).last();
         let Some((namespace, name)) = outermost.and_then(|it| module.type_name_parts(it)) else {
-            return Self { name: "System", rule: Rule::passing() };
+            return Self { name: "System", type_name: "", rule: Rule::passing() };
         };
-        let namespace = module.string(namespace);
-        let full_name = format!("{namespace}.{}", split_arity(module.string(name)).0);
+        let (namespace, type_name) = (module.string(namespace), module.string(name));
+        let full_name = format!("{namespace}.{}", split_arity(type_name).0);
         let namespaces = std::iter::successors(Some(namespace), |inner| {
             inner.rsplit_once('.').map(|(outer, _)| outer).filter(|it| !FAMILIES.contains(it))
         });
@@ -210,7 +211,7 @@ impl<'m> Library<'m> {
                 None => Rule::default().unknown(),
             }
         });
-        Self { name: name.unwrap_or(family), rule }
+        Self { name: name.unwrap_or(family), type_name, rule }
     }
 
     /// Whether any part of it calls handlers, and so sees their arguments and results.

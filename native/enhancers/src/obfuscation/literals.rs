@@ -177,11 +177,11 @@ fn looks_up_in_any_case(module: &Module, callee: Token, has_flags: bool) -> bool
     }
 }
 
+/// Whether a compiler has written it to print the members of a record or an anonymous type.
 pub(super) fn is_record_printer(module: &Module, method: MethodId) -> bool {
+    let is_generated = |it: Token| module.has_compiler_attribute(it, "CompilerGeneratedAttribute");
     matches!(module.string(module.get(method).name), "ToString" | "PrintMembers")
-        && module
-            .find_attribute(method, "System.Runtime.CompilerServices", "CompilerGeneratedAttribute")
-            .is_some()
+        && (is_generated(method.token()) || is_generated(module.declaring_type(method).token()))
 }
 
 /// The trace passes the names that it prints straight to its own class.

@@ -17,7 +17,6 @@ use crate::obfuscation::reads::Step;
 /// What a token calls, in whichever method it stands.
 pub(super) struct Callee<'m> {
     pub name: &'m str,
-    pub owner: Token,
     pub own: Option<MethodId>,
     pub library: Library<'m>,
     pub signature: MethodSig,
@@ -67,7 +66,6 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         let unbound = Generics::default();
         Some(Callee {
             name,
-            owner: definition,
             own,
             library,
             declared: self.kinds_of(&signature.params, &unbound),

@@ -1,6 +1,7 @@
 //! What is read because of how it is declared: its supertypes, its attributes, its name and its visibility.
 
-use weft_model::flags::{field, method, type_def};
+use weft_model::attribute::Arguments;
+use weft_model::flags::{field, method, semantics, type_def};
 use weft_model::{
     CustomAttributeId, Definition, Home, MethodId, Table, Token, TypeDefId, Viewer, rows,
 };
@@ -11,7 +12,7 @@ use super::{Flow, Place, Port, Value};
 use crate::obfuscation::kept::{Reason, Site, members, name_of, supertypes};
 use crate::obfuscation::libraries::{Library, Rule, Trait};
 use crate::obfuscation::literals::Literals;
-use crate::obfuscation::reads::Reads;
+use crate::obfuscation::reads::{Reads, Step};
 
 impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
     pub(super) fn read_declarations(&mut self, literals: &Literals) {
@@ -43,7 +44,7 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
                 module.field_type(member).map_or(Kind::PLAIN, |it| self.kind(&it, &generics));
             return self.load(kind, Place::Field(id));
         }
-        let getter = || module.accessor(member, weft_model::flags::semantics::GETTER);
+        let getter = || module.accessor(member, semantics::GETTER);
         member.id().or_else(getter).map_or(Value::PLAIN, |method| {
             let generics = self.generics_of_method(method);
             self.ports(method, &generics).1
@@ -66,7 +67,8 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         member.id().into_iter().chain(accessors).for_each(|method| self.call_late(method));
         if member.table() == Some(Table::Field) {
             let late = self.place(Place::LateArguments);
-            self.value_of(member).node.inspect(|&field| self.graph.edge(late, field));
+            let Value { kind, node, .. } = self.value_of(member);
+            node.filter(|_| self.kinds[kind].is_open).inspect(|&it| self.graph.edge(late, it));
         }
     }
 
@@ -75,7 +77,9 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             let (generics, late) =
                 (self.generics_of_method(method), self.place(Place::LateArguments));
             let (parameters, _) = self.ports(method, &generics);
-            parameters.iter().filter_map(|it| it.node).for_each(|it| self.graph.edge(late, it));
+            // What stands for a type parameter is known by that.
+            let open = parameters.iter().filter(|it| self.kinds[it.kind].is_open);
+            open.filter_map(|it| it.node).for_each(|it| self.graph.edge(late, it));
             for number in 0..generics.of_method.len() as u32 {
                 self.link(Place::LateTypes, Place::Port(method, Port::TypeArgument(number)));
             }
@@ -221,37 +225,43 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         found
     }
 
-    /// A `typeof` in an attribute of this module can be in any of its fields that can hold one.
+    /// The `typeof`s in an attribute of this module go to its constructor, fields and properties.
     fn pass_to_own_attribute(&mut self, attribute: CustomAttributeId) {
-        let module = self.module;
-        let Some(class) = module.generic_definition(module.attribute_type(attribute)).id() else {
-            return;
-        };
-        let named = self.types_named_by(attribute);
-        if named.is_empty() {
-            return;
-        }
-        let is_first = !self.places.contains_key(&Place::Inside(TypeDefId::token(class)));
-        named.into_iter().for_each(|id| self.link(Place::Any(id), Place::Inside(class.token())));
-        let classes =
-            self.types.resolver.ancestry(Definition { home: Home::Own, id: class }).flatten();
-        for class_or_base in classes.take_while(|it| is_first && it.home == Home::Own) {
-            for field in module.fields(class_or_base.id) {
-                self.link(Place::Inside(class.token()), Place::Field(field));
-            }
-            for method in
-                module.methods(class_or_base.id).filter(|&it| module.is_instance_constructor(it))
-            {
-                for number in 0..module
-                    .call_shape(method.token())
-                    .map_or(0, |it| it.params.min(u8::MAX.into()))
-                {
-                    self.link(
-                        Place::Inside(class.token()),
-                        Place::Port(method, Port::Parameter(number)),
+        let (module, resolver) = (self.module, self.types.resolver);
+        let constructor = self.call(module.get(attribute).constructor, &Generics::default());
+        let Some(constructor) = constructor.and_then(|it| it.callee.own) else { return };
+        let Ok(arguments) = resolver.attribute_arguments(Home::Own, attribute) else { return };
+        let class = Definition { home: Home::Own, id: module.declaring_type(constructor) };
+        let named = arguments.named.into_iter().filter_map(|argument| {
+            let mut classes =
+                resolver.ancestry(class).flatten().take_while(|it| it.home == Home::Own);
+            let place = classes.find_map(|it| match argument.is_field {
+                true => module.find_field(it.id, &argument.name).map(Place::Field),
+                false => {
+                    let setter = module.accessor(
+                        module.find_property(it.id, &argument.name)?,
+                        semantics::SETTER,
+                    )?;
+                    Some(Place::Port(setter, Port::Parameter(0)))
+                }
+            })?;
+            Some((place, argument.value))
+        });
+        let fixed =
+            (0..).map(|it| Place::Port(constructor, Port::Parameter(it))).zip(arguments.fixed);
+        for (place, value) in fixed.chain(named) {
+            Arguments { fixed: vec![value], named: Vec::new() }.map_named_types(&mut |name| {
+                if let Some(id) = module.own_named_type(name) {
+                    self.leave_open(id);
+                    let (source, target) = (self.place(Place::Any(id)), self.place(place));
+                    // The type of an enum's value is named in the same way.
+                    self.graph.step(
+                        source,
+                        target,
+                        if module.is_enum(id) { Step::Same } else { Step::Describes },
                     );
                 }
-            }
+            });
         }
     }
 

@@ -242,7 +242,13 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         for ((&argument, &declared), &kind) in
             arguments.iter().zip(&callee.declared).zip(&call.parameters)
         {
-            if !self.kinds[kind].is_followed {
+            // Binding a handler tells its data from its services.
+            let is_handler = library.rule.arguments.has_any(Reads::HANDLER)
+                && !library.rule.is(Trait::Unknown)
+                && self.kinds[kind]
+                    .token
+                    .is_some_and(|it| self.module.is_type(it, "System", "Delegate"));
+            if !self.kinds[kind].is_followed || is_handler {
                 continue;
             }
             let is_written = self.kinds.is_callback(kind)
@@ -290,16 +296,16 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
 
     fn pass_receiver(&mut self, call: &Call<'m>, this: Value, junction: Node, is_filled: bool) {
         let own = self.kinds[this.kind].token.and_then(|token| token.id());
-        let holder = match (this.node, own) {
-            (Some(node), _) => node,
-            (None, Some(id)) => self.place(Place::Contents(self.root_class(id))),
-            (None, None) if self.kinds[call.owner].is_followed => self.graph.node(),
-            (None, None) => self.place(Place::Inside(call.callee.owner)),
-        };
-        self.graph.alias(holder, junction);
-        if is_filled {
-            self.graph.edge(junction, holder);
-            self.graph.mark_filled(holder);
+        let contents = own.map(|id| self.place(Place::Contents(self.root_class(id))));
+        let is_shared =
+            !self.kinds[call.owner].is_followed && call.callee.library.rule.is(Trait::Passes);
+        let inside = is_shared.then(|| self.place(Place::Inside(call.callee.library.type_name)));
+        for holder in [this.node, contents, inside].into_iter().flatten() {
+            self.graph.alias(holder, junction);
+            if is_filled {
+                self.graph.edge(junction, holder);
+                self.graph.mark_filled(holder);
+            }
         }
         // An event's sender is its receiver.
         if self.kinds[call.owner].is_followed || call.callee.name.starts_with("add_") {

@@ -61,8 +61,8 @@ enum Place<'m> {
     /// What a library is given, and what it can give back.
     Given(&'m str),
     Taken(&'m str),
-    /// What the objects of a foreign type hold, or those of an attribute.
-    Inside(Token),
+    /// What the objects of the foreign type of that name hold.
+    Inside(&'m str),
     /// The type arguments, arguments and results of calls whose targets are found at run time.
     LateTypes,
     LateArguments,

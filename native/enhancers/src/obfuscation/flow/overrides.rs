@@ -140,7 +140,7 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             }
         }
         if ancestors.gap.is_some() {
-            let library = Library { name: "", rule: Rule::default().unknown() };
+            let library = Library { name: "", type_name: "", rule: Rule::default().unknown() };
             for (name, methods) in &names {
                 methods.iter().for_each(|&it| self.override_foreign(it, name, &library));
             }
@@ -311,7 +311,8 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             let contents = self.place(Place::Contents(self.root_class(owner)));
             self.graph.edge(node, contents);
         }
-        given.inspect(|&given| self.graph.edge(node, given));
+        let taker = given.unwrap_or_else(|| self.place(Place::Inside(library.type_name)));
+        self.graph.edge(node, taker);
         self.graph.read(node, rule.arguments, self.cause(rule, rule.arguments));
     }
 }
