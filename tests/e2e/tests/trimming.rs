@@ -18,19 +18,6 @@ const DESCRIPTOR: &str =
 const PATCH: &str =
     r#".class Work { .method public static string Patched() { ldstr "patched" ret } }"#;
 
-const PRINTED: &str = "awaited captured yielded local
-annotated later argument
-returned described depended
-advised 5 times
-entering Pending
-gave 7
-[tea] tagged patched
-changed Name
-timed Timed
-refused text
-loaded 700000 23 30
-";
-
 /// What `PublishTrimmed` turns off.
 const FEATURES: [&str; 8] = [
     "System.Diagnostics.Debugger.IsSupported",
@@ -117,7 +104,7 @@ fn trim_and_run(app: &Assembly, whole: &[&str]) {
         serde_json::json!({ "runtimeOptions": { "includedFrameworks": [included] } });
     write(trimmed.join("App.runtimeconfig.json"), configuration.to_string());
     let ran = dotnet7().args(["App.dll", "Described"]).current_dir(&trimmed).run().success();
-    assert_same_lines(PRINTED, &ran.stdout);
+    assert_same_lines(&fixture_text("trimming/Printed.txt"), &ran.stdout);
     assert!(ran.stderr.contains("Work.OnConsole"), "{ran}");
     let is_timeline =
         |file: &Utf8PathBuf| String::from_utf8_lossy(&read(file)).contains("Work.OnTimeline");

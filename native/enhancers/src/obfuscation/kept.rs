@@ -78,6 +78,8 @@ pub(super) enum Site {
     /// A type and its base class or interface.
     Supertype(TypeDefId, Token),
     Declaration(Token),
+    /// A member, and a generic type that it names.
+    Instance(Token, Token),
     /// An index of [`Kept::files`].
     File(usize),
 }

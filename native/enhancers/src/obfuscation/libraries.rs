@@ -25,11 +25,12 @@ pub(super) enum Trait {
     Service,
     Operators,
     Schemas,
+    Quiet,
     /// The table has no line for it.
     Unknown,
 }
 
-const TRAITS: [(&str, Trait); 11] = [
+const TRAITS: [(&str, Trait); 12] = [
     ("passes", Trait::Passes),
     ("ignores", Trait::Ignores),
     ("fills", Trait::Fills),
@@ -41,6 +42,7 @@ const TRAITS: [(&str, Trait); 11] = [
     ("service", Trait::Service),
     ("operators", Trait::Operators),
     ("schemas", Trait::Schemas),
+    ("quiet", Trait::Quiet),
 ];
 
 const STEPS: [(&str, Step); 5] = [

@@ -50,6 +50,7 @@ impl<'k, 'm> Sites<'k, 'm> {
                 format!("{} as a supertype of {}", type_name(of), module.dotted_name(id))
             }
             Site::Declaration(token) => format!("the declaration of {}", self.name(token)),
+            Site::Instance(member, of) => format!("{}<> in {}", type_name(of), self.name(member)),
             Site::File(index) => self.kept.files.get(index)?.0.clone(),
         })
     }
@@ -73,7 +74,7 @@ impl<'k, 'm> Sites<'k, 'm> {
             }
             Site::Attribute(id) => self.declaration(self.module.get(id).parent),
             Site::Supertype(id, _) => self.declaration(id.token()),
-            Site::Declaration(token) => self.declaration(token),
+            Site::Declaration(token) | Site::Instance(token, _) => self.declaration(token),
             Site::File(index) => self.kept.files.get(index)?.1.clone(),
         }
     }

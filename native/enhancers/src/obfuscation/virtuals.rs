@@ -128,10 +128,14 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
         }
         let (module, mut overloads) = (self.types.module(of.home), FxHashMap::default());
         for (name, methods) in by_name(module, of.id) {
+            let all = |test: fn(u16) -> bool| methods.iter().all(|&it| test(module.get(it).flags));
+            // Debuggers and profilers know a state machine's step by its name.
+            if all(is_bound_by_row) && name != "MoveNext" {
+                continue;
+            }
             if of.home == Home::Own {
                 methods.array_windows().for_each(|&[a, b]| self.link(a, b));
             }
-            let all = |test: fn(u16) -> bool| methods.iter().all(|&it| test(module.get(it).flags));
             let are_private = all(|flags| flags & access::MASK == access::PRIVATE);
             let are_overrides = all(|flags| flags & (method::NEW_SLOT | method::STATIC) == 0);
             overloads.insert(name, Overloads { first: methods[0], are_private, are_overrides });
@@ -147,6 +151,12 @@ impl<'m, 'r: 'm> Groups<'m, 'r> {
             }
         }
     }
+}
+
+/// Such a method can neither override nor be overridden by name, so only a `MethodImpl` row leads to it.
+fn is_bound_by_row(flags: u16) -> bool {
+    const APART: u16 = method::NEW_SLOT | method::FINAL;
+    flags & access::MASK == access::PRIVATE && flags & APART == APART
 }
 
 /// Reflection matches an overriding property with its base by name.

@@ -163,3 +163,32 @@ fn a_map_in_the_projects_folder_is_neither_packed_nor_published() {
     }
     assert_eq!(maps_under(&workspace, ""), ["1.0.weft-map.json", "2.0.weft-map.json"]);
 }
+
+#[test]
+fn all_renames_public_names_but_for_a_descriptor_and_the_documentation_follows() {
+    require!(Dotnet, Feed);
+    let workspace = Workspace::new();
+    workspace.app(
+        "App",
+        "<WeftObfuscate> All </WeftObfuscate><DocumentationFile>notes/Api.xml</DocumentationFile>",
+        &format!(r#"{WEFT}<TrimmerRootDescriptor Include="Roots.xml" />"#),
+    );
+    let source = "System.Console.WriteLine(1);
+        /// <summary>first</summary>
+        public class First { }
+        /// <summary>second</summary>
+        public class Second { }";
+    workspace.write("App/Program.cs", source);
+    for (kept, renamed) in [("First", "Second"), ("Second", "First")] {
+        let roots = format!(
+            "<linker><assembly fullname='App'><type fullname='{kept}' /></assembly></linker>"
+        );
+        workspace.write("App/Roots.xml", &roots);
+        workspace.build(&["App"]).says("renamed");
+        for file in ["App.dll", "Api.xml"] {
+            let bytes = read(workspace.path(&format!("App/bin/Debug/net10.0/{file}")));
+            let text = String::from_utf8_lossy(&bytes);
+            assert!(text.contains(kept) && !text.contains(renamed), "{file} with {kept}");
+        }
+    }
+}

@@ -12,7 +12,7 @@ use super::kinds::{Generics, Kind};
 use super::{Flow, Place, Port, Value};
 use crate::obfuscation::kept::Site;
 use crate::obfuscation::libraries::{Library, Rule, Trait};
-use crate::obfuscation::reads::Step;
+use crate::obfuscation::reads::{Reads, Step};
 
 /// What a token calls, in whichever method it stands.
 pub(super) struct Callee<'m> {
@@ -154,7 +154,9 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             return self.invoke_delegate(call, this.unwrap_or(Value::PLAIN), arguments);
         }
         let Some(method) = callee.own else {
-            self.read_arguments(call, this, arguments);
+            if !self.is_quiet(caller, &callee.library.rule) {
+                self.read_arguments(call, this, arguments);
+            }
             return self.pass_through_library(caller, call, this, arguments);
         };
         // A library that has been merged in may do its work in code that it generates.
@@ -171,6 +173,16 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             self.assign(argument, parameter);
         }
         self.load(call.result, Place::Port(method, Port::Result))
+    }
+
+    /// Whether the call reads a name only for a message of a library that has been merged in.
+    fn is_quiet(&self, caller: MethodId, callee: &Rule) -> bool {
+        let reads = callee.this | callee.arguments;
+        reads.has_any(Reads::NAME | Reads::PRINTED)
+            && !callee.is(Trait::Unknown)
+            && Library::of(self.module, self.module.declaring_type(caller).token(), "")
+                .rule
+                .is(Trait::Quiet)
     }
 
     /// Whether a type of this module is part of a known library, and `user` is not.

@@ -9,6 +9,7 @@ use weft_model::{Home, MethodId, Module, Table, Token, TypeDefId, limits};
 
 use super::graph::Node;
 use super::{Flow, Place, Port, Value};
+use crate::obfuscation::kept::Site;
 use crate::obfuscation::libraries::{Library, Trait};
 
 /// A type.
@@ -257,7 +258,11 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
             let parameter = self.place(Place::TypeArgument(token, number));
             self.graph.edge(names, parameter);
             let rule = rule.get_or_insert_with(|| Library::of(self.module, token, "").rule);
-            self.graph.read(names, rule.instance, self.cause(rule, rule.instance));
+            let mut cause = self.cause(rule, rule.instance);
+            if let Site::Declaration(member) = cause.site {
+                cause.site = Site::Instance(member, token);
+            }
+            self.graph.read(names, rule.instance, cause);
         }
     }
 
