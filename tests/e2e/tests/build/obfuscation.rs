@@ -6,7 +6,11 @@ use weft_e2e::{
     Configuration, Language, Run, Scratch, assert_same_lines, files_under, mono_tool, read,
     require, weft,
 };
+use weft_enhancers::obfuscation::RenameMap;
+use weft_model::{Module, TypeDefId, rows};
 
+use crate::samples::copy_of;
+use crate::web_service::{PROJECT, replies_when_built_with};
 use crate::workspace::{SINGLE_FILE, Traced, WEFT, Workspace};
 
 const PROGRAM: &str = r#"System.Console.WriteLine(Vault.Secret());
@@ -190,5 +194,34 @@ fn all_renames_public_names_but_for_a_descriptor_and_the_documentation_follows()
             let text = String::from_utf8_lossy(&bytes);
             assert!(text.contains(kept) && !text.contains(renamed), "{file} with {kept}");
         }
+    }
+}
+
+/// The replies are checked one by one, against those of the plain build. A constructor has no name to lose.
+#[test]
+fn the_merged_web_sample_answers_the_same_with_four_fifths_of_its_names_gone() {
+    require!(Dotnet, Feed);
+    let workspace = copy_of(&["WebService"]);
+    let flags =
+        ["--configuration=Release", "-p:WeftMerge=true", "-p:WeftObfuscate=all", "-warnaserror"];
+    replies_when_built_with(&workspace, &flags);
+    assert!(!workspace.path("site/Shop.Domain.dll").exists());
+
+    let map =
+        read(workspace.path(&format!("{PROJECT}/obj/Release/net10.0/Shop.Web.weft-map.json")));
+    let map = RenameMap::from_json(&map).unwrap();
+    let module = Module::read(read(workspace.path("site/Shop.Web.dll")).into()).unwrap();
+    let is_own = |&id: &TypeDefId| {
+        let name = map.restore(&module.type_name(id)).0;
+        name.starts_with("Shop.") || name.starts_with("Program")
+    };
+    let own: Vec<_> = module.ids::<rows::TypeDef>().filter(is_own).collect();
+    let types = own.iter().map(|&id| module.string(module.get(id).name));
+    let methods =
+        own.iter().flat_map(|&id| module.methods(id)).map(|id| module.string(module.get(id).name));
+    for names in [types.collect::<Vec<_>>(), methods.filter(|it| !it.ends_with("ctor")).collect()] {
+        let renamed = names.iter().filter(|it| map.restore(it).0 != **it).count();
+        println!("{renamed} of {} are renamed", names.len());
+        assert!(names.len() > 50 && renamed * 5 >= names.len() * 4);
     }
 }
