@@ -3,13 +3,13 @@
 CREATE TABLE "Customer" (
     "Id" INTEGER PRIMARY KEY AUTOINCREMENT,
     "RowVersion" INTEGER NOT NULL DEFAULT 0,
-    "Name" TEXT
+    "Name" TEXT NOT NULL
 );
 
 CREATE TABLE "Order" (
     "Id" INTEGER PRIMARY KEY AUTOINCREMENT,
     "RowVersion" INTEGER NOT NULL DEFAULT 0,
-    "Product" TEXT,
+    "Product" TEXT NOT NULL,
     "Price" TEXT NOT NULL,
     "CustomerId" INTEGER REFERENCES "Customer" ("Id")
 );

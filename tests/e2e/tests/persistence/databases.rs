@@ -280,7 +280,7 @@ fn mariadb() {
     let program = enhanced(checks(Framework::Net10), json!({}));
     passes(&program, &program, "mariadb", &MariaDb::start().connection());
     let run = |part| printed(&program, &["mariadb", &MariaDb::start().connection(), part], "");
-    assert_eq!(["values", "deletes"].map(run), counts([114, 60]));
+    assert_eq!(["values", "deletes"].map(run), counts([115, 60]));
 }
 
 #[test]
