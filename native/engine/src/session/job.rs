@@ -132,6 +132,7 @@ impl Job {
             self.note(Applied { changes_surface: true, ..Applied::new(summary) });
         }
         self.run(|chain| &chain.after_custom, report)?;
+        // A merge makes a new module, which shares no id with `original`.
         if let Some(merge) = self.merge.as_mut().filter(|_| !report.has_failed()) {
             let module = (&mut self.module, &*self.settings.input);
             self.edits.extend(merge.run(module, &self.references, report)?);

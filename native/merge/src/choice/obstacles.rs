@@ -53,6 +53,8 @@ impl Chooser<'_> {
             format!("{file} has the same name, as a library's build for one platform does")
         } else if module.is_core_library() {
             "it is the runtime's core library".to_owned()
+        } else if version_of_net(module) > version_of_net(main) {
+            format!("it was built for a newer .NET than {}", pool.name(MAIN))
         } else if module.assembly_name().is_some_and(|it| !it.culture.is_empty()) {
             "it is a satellite, which follows its own assembly".to_owned()
         } else if module.row_count(Table::File) > 0
@@ -219,6 +221,12 @@ fn obstacle_in(module: &Module) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// `None` before .NET 5, and for .NET Standard and .NET Framework.
+fn version_of_net(module: &Module) -> Option<u16> {
+    let core = module.referenced_name(module.core_reference()?);
+    Some(core.version.0[0]).filter(|&major| core.name == "System.Runtime" && major >= 5)
 }
 
 fn calls_native_code(module: &Module) -> bool {

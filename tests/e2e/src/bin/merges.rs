@@ -13,7 +13,7 @@ struct Arguments {
     #[arg(long, default_value_t = 200)]
     count: usize,
     /// How many kilobytes each may have together with its libraries.
-    #[arg(long, default_value_t = 700)]
+    #[arg(long, default_value_t = 1500)]
     largest: u64,
     /// Assemblies to take instead.
     files: Vec<Utf8PathBuf>,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use weft_e2e::cloning::{load, save};
-use weft_e2e::{Assembly, Compile, read, require, write};
+use weft_e2e::{Assembly, Compile, Framework, read, require, write};
 use weft_model::il::{Body, Op};
 
 use crate::{library, merge, remove};
@@ -110,6 +110,11 @@ fn a_library_that_was_named_by_hand_is_refused() {
     merge(&view, &["Used.dll", "-o", "Other.dll"])
         .exits_with(1)
         .says("cannot have another name than Xaml");
+    let older = library("Older", "public class Older;").framework(Framework::NetStandard20).build();
+    let newer = app.folder().join("Plain.dll");
+    merge(&older, &[newer.as_str(), "-o", "Older.dll"])
+        .exits_with(1)
+        .says("a newer .NET than Older");
     assert!(!app.folder().join("out").exists());
 
     merge(&app, &["Typed.dll", "-o", "out/App.dll", "--anyway", "Typed"])
