@@ -31,7 +31,7 @@ public sealed class MergeList : WeftTask
         Resources = [.. lines["resource"].Select(line => Resource(Path.Combine(Path.GetDirectoryName(StatePrefix!.ItemSpec), line[2]), line[1], line[3]))];
     }
 
-    private static ITaskItem Resource(string file, string culture, string name) => new TaskItem(file, new Dictionary<string, string>
+    private static TaskItem Resource(string file, string culture, string name) => new(file, new Dictionary<string, string>
     {
         ["Culture"] = culture,
         ["WithCulture"] = "true",
