@@ -25,7 +25,7 @@ internal sealed class MariaDbFunctions : QueryFunctions
 
     protected override string AsInteger => "CAST({0} AS signed)";
 
-    public override SqlNode[] GroupKeys(SqlNode node) => node.Stored?.Kind is ValueKind.Char or ValueKind.Boolean ? [Computed(node)] : base.GroupKeys(node);
+    public override SqlNode[] GroupKeys(SqlNode node) => node.Stored?.Kind is ValueKind.Char or ValueKind.Boolean ? [node, Computed(node)] : base.GroupKeys(node);
 
     public override SqlNode IsNumber(SqlNode real) => Nodes.True;
 

@@ -46,21 +46,30 @@ internal static class Aggregates
 
     public static bool IsGroup(Sequence source) => source is GroupRows || (source is StepRows steps && IsGroup(steps.Source));
 
-    public static SqlNode Translate(Sequence source, Step step, Scope scope) => Compute(source, scope.Functions, rows =>
+    public static Shape Translate(Sequence source, Step step, Scope scope)
     {
-        QueryFunctions functions = scope.Functions;
-        SqlNode value = Comparisons.Single(step.Arguments.Length switch
+        ConvertedShape? opaque = null;
+        SqlNode result = Compute(source, scope.Functions, rows =>
         {
-            0 => rows.Element,
-            1 => scope.Apply(step.Lambda(0), rows.Select, rows.Element),
-            _ => throw Operators.Unknown(step),
-        });
-        if (step.Name is "Min" or "Max")
-        {
-            return functions.Extreme(step.Name == "Min" ? "MIN" : "MAX", value, rows);
-        }
+            Shape element = step.Arguments.Length switch
+            {
+                0 => rows.Element,
+                1 => scope.Apply(step.Lambda(0), rows.Select, rows.Element),
+                _ => throw Operators.Unknown(step),
+            };
+            if (step.Name is not ("Min" or "Max"))
+            {
+                return SumOrAverage(scope.Functions.Computed(element), step, rows, scope.Functions);
+            }
 
-        value = functions.Computed(value);
+            opaque = element is ConvertedShape { HasValueInSql: false } converted ? converted : null;
+            return scope.Functions.Extreme(step.Name.ToUpperInvariant(), opaque?.Stored ?? Comparisons.Single(element), rows);
+        })!;
+        return opaque?.With(result) ?? (Shape)result;
+    }
+
+    private static SqlNode SumOrAverage(SqlNode value, Step step, Aggregation rows, QueryFunctions functions)
+    {
         SqlNode sum = functions.Sum(value, rows);
         SqlNode count = rows.Over("COUNT({0})", value).As(typeof(long)).WithNulls(false);
         if (step.Name == "Sum" || value.Kind != ValueKind.Decimal)
@@ -72,11 +81,12 @@ internal static class Aggregates
         return new SqlPrecise(
             functions.Decimals(functions.Computed(sum), "/", functions.ToDecimal(count)),
             functions.Concat([total, Nodes.Call(typeof(string), "'/'"), functions.TextOfNumber(Nodes.Call(typeof(long), "NULLIF({0}, 0)", count).WithNulls(true))]));
-    })!;
+    }
 
     private static SqlNode? CountDistinct(Aggregation rows, QueryFunctions functions)
     {
-        if ((rows.Element as SqlNode ?? (rows.Element is EntityShape { Key.Length: 1 } entity ? entity.Key[0] : null)) is not SqlNode value || value is SqlValue)
+        SqlNode? value = rows.Element is EntityShape { Key.Length: 1 } entity ? entity.Key[0] : (rows.Element as ConvertedShape)?.Stored ?? rows.Element as SqlNode;
+        if (value is null or SqlValue)
         {
             return null;
         }

@@ -11,12 +11,14 @@ internal static class Membership
 
     public static SqlNode Contains(Shape collection, Shape item, QueryFunctions functions) => (collection, item) switch
     {
-        (SqlNode { Kind: ValueKind.Text } text, SqlNode letter) => Texts.Contains(functions.Computed(text), Texts.Of(letter, functions), functions),
+        (SqlNode { Kind: ValueKind.Text } text, SqlNode { Kind: ValueKind.Char } letter) => Texts.Contains(functions.Computed(text), Texts.Of(letter, functions), functions),
         (SqlValue { IsNull: true }, _) => Nodes.False,
         (SqlValue list, SqlValue value) => new SqlValue(typeof(bool), run => Items(list.Get(run)).Contains(value.Get(run))),
         (SqlValue, ChoiceShape choice) => choice.Holds(it => Contains(collection, it, functions)),
         (SqlValue list, EntityShape entity) => new SqlIn(entity.Key, run => Rows(list.Get(run), it => run.KeyOf(it, entity.Map.Table))) { IsCondition = true },
         (SqlValue list, SqlNode node) => InList(list, node, functions),
+        (SqlValue list, ConvertedShape converted) => InList(
+            list.Then(typeof(List<object>), all => Rows(all, it => [converted.ToStored(it)]).Select(row => row?[0]).ToList()), converted.Stored, functions),
         (SqlValue, _) => throw new Refusal("only single values and persistent objects can be looked up in a collection. Use Any, and compare the members"),
         (ConstructedShape { Constructor: null } array, _) => Nodes.Or(array.Parts.Select(it => Comparisons.Equal(it, item, functions))),
         _ => InRows(Nesting.Unpaged(Expressions.AsSequence(collection).Open(), functions), item, functions),
@@ -40,14 +42,14 @@ internal static class Membership
         static SqlNode? Plain(Shape shape) => shape switch
         {
             EntityShape { Key.Length: 1 } entity => entity.Key[0],
-            SqlNode { Kind: not ValueKind.Text, Stored: Column column } node when Keys.HasOneForm(column) => node,
+            SqlNode { Kind: not ValueKind.Text, Stored: Column column } node when Keys.IsPlain(column) => node,
             _ => null,
         };
     }
 
     private static SqlNode InList(SqlValue list, SqlNode item, QueryFunctions functions)
     {
-        SqlNode? indexed = item.Stored is Column column && Keys.HasOneForm(column)
+        SqlNode? indexed = item.Stored is Column column && Keys.IsPlain(column)
             ? new SqlIn([item], run => Rows(list.Get(run), it => [Comparisons.ValueFor(column, it)])) { IsCondition = true }
             : null;
         string? format = item.Kind == ValueKind.Text ? functions.TextEquality : null;

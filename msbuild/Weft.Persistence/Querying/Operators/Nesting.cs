@@ -31,7 +31,7 @@ internal static class Nesting
     public static SqlSelect Numbered(SqlSelect select, QueryFunctions functions)
     {
         select = Unpaged(select, functions);
-        if (select.Order.Count == 1 && select.Order[0] is { IsDescending: false, Key: { Kind: Mapping.ValueKind.Integer } key } && Converted.IsPlain(key))
+        if (select.Order.Count == 1 && select.Order[0] is { IsDescending: false, Key.Kind: Mapping.ValueKind.Integer })
         {
             return select;
         }

@@ -44,7 +44,7 @@ internal sealed class RawRows(Root root, Scope scope) : Sequence
             case IPersistent:
                 Table target = run.Tracker.ClassOf(value).Table;
                 object?[]? key = run.KeyOf(value, target);
-                sql.Each(Enumerable.Range(0, Keys.Of(target).Count), ", ", index => sql.Parameter(Keys.Of(target)[index], key?[index]));
+                sql.Each(Enumerable.Range(0, target.Key.Columns.Length), ", ", index => sql.Parameter(target.Key.Columns[index], key?[index]));
                 break;
             case IEnumerable items and not (string or byte[]):
                 List<object?> all = [.. items.Cast<object?>()];

@@ -15,7 +15,8 @@ internal static class Sets
 
         Shape Either(Shape one, Shape other) => (one, other) switch
         {
-            (SqlNode a, SqlNode b) when a.Type == b.Type => Cell(a, b),
+            (ConvertedShape a, ConvertedShape b) when a.IsLike(b) => a.With(Cell(a.Stored, b.Stored)),
+            _ when (Comparisons.AsSingle(one), Comparisons.AsSingle(other)) is (SqlNode a, SqlNode b) && a.Type == b.Type => Cell(a, b),
             (EntityShape a, EntityShape b) when a.Map.Table == b.Map.Table =>
                 new EntityShape(Common(a.Map, b.Map), select, [.. a.Key.Zip(b.Key, (x, y) => table.Add(x, y))]).Including([.. a.Includes, .. b.Includes]),
             (ConstructedShape a, ConstructedShape b) when a.IsBuiltLike(b) => new ConstructedShape(a.Creation, [.. a.Parts.Zip(b.Parts, Either)]),

@@ -30,7 +30,7 @@ internal static class Sorting
 
     public static SqlSelect By(SqlSelect select, Shape key, bool isDescending, bool isOrdinal, QueryFunctions functions)
     {
-        SqlNode node = Comparisons.Single(key);
+        SqlNode node = (key as ConvertedShape)?.Order ?? Comparisons.Single(key);
         if (select.IsNamedBy(node))
         {
             node = isOrdinal && node.Kind == ValueKind.Text ? functions.Ordinal(functions.Computed(node)) : functions.Sortable(node);

@@ -26,7 +26,7 @@ internal static class Includes
         {
             Member relation = next.Key;
             List<ObjectState> owners = states.FindAll(it => relation.Owner.Type.IsInstanceOfType(it.Target));
-            owners.FindAll(it => !it.IsNew).ForEach(it => (relation as Reference)?.Members?.CatchUp(it));
+            owners.ForEach(it => (it.IsNew ? null : relation as Reference)?.Members?.CatchUp(it));
             List<ObjectState> waiting = owners.FindAll(it => !it.IsNew && !it[relation].IsLoaded);
             await (relation is ListMember list ? LoadLists(waiting, list, tracker, mode) : LoadTargets(waiting, (Reference)relation, tracker, mode));
             if (next.Any(rest => rest.Length > 0))
@@ -58,12 +58,12 @@ internal static class Includes
 
     private static async Task LoadTargets(List<ObjectState> sources, Reference reference, Tracker tracker, Mode mode)
     {
-        List<ObjectId> missing = [.. sources.Select(reference.CurrentKey).Where(key => !key.IsEmpty && tracker.Known(reference.Target.Table, key) is null).Distinct()];
+        List<ObjectId> missing = [.. sources.Select(reference.CurrentKey).Where(IsMissing).Distinct()];
         await Ask<object>(reference, missing, tracker, mode);
         foreach (ObjectState source in sources)
         {
             // Only for a key that the database takes for another, as it may if it ignores case, is this a command.
-            if (tracker.Known(reference.Target.Table, reference.CurrentKey(source)) is not null || Keys.Of(reference).Any(it => it.Kind == ValueKind.Text))
+            if (!IsMissing(reference.CurrentKey(source)) || reference.Columns.Columns.Any(it => it.Kind == ValueKind.Text))
             {
                 await reference.LoadRelation(source, mode);
             }
@@ -73,12 +73,14 @@ internal static class Includes
                 source[reference].IsLoaded = true;
             }
         }
+
+        bool IsMissing(ObjectId key) => !key.IsEmpty && tracker.Known(reference.Target.Table, key) is null;
     }
 
     private static async Task LoadLists(List<ObjectState> owners, ListMember list, Tracker tracker, Mode mode)
     {
         ILookup<ObjectId, ListEntry> entries = (await Ask<object?[]>(list, owners.ConvertAll(it => it.Key), tracker, mode)).ToLookup(
-            row => Keys.From(row.Skip(2).ToArray()), row => new ListEntry(ObjectState.Of(row[0])!, (long?)row[1] ?? 0));
+            row => ObjectId.FromParts(row.Skip(2).ToArray()), row => new ListEntry(ObjectState.Of(row[0])!, (long?)row[1] ?? 0));
         foreach (ObjectState owner in owners)
         {
             await list.Load(owner, [.. entries[owner.Key]], mode);
@@ -96,7 +98,7 @@ internal static class Includes
         Table table = (relation as Reference)?.Target.Table ?? relation.Owner.Table;
         SqlSelect select = new TableRows(table.Classes[0]).Open();
         var found = (EntityShape)select.Shape;
-        select.Conditions.Add(new SqlIn(found.Key, run => ((List<ObjectId>)run.Values[0]!).Select(key => Keys.PartsOf(table, key))));
+        select.Conditions.Add(new SqlIn(found.Key, run => ((List<ObjectId>)run.Values[0]!).Select(key => Keys.PartsOf(key, table))));
         if (relation is ListMember list)
         {
             Shape item = Joins.Inner(select, new ListRows(found, list).Open(out SqlNode? position));

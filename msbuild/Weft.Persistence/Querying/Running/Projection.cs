@@ -86,6 +86,7 @@ internal sealed class Projection
             SqlValue value => (run, _, _) => Canonical.Cast(value.Get(run), value.Type, functions.Dialect),
             SqlNode node => At(Cell(node)),
             EntityShape entity => At(Entity(entity)),
+            ConvertedShape converted => Converted(Cell(converted.Stored), converted, functions.Dialect),
             EmbeddedShape embedded => Embedded(embedded, type),
             ConstructedShape constructed => Constructed(constructed),
             ChoiceShape choice => Choice(Cell(choice.Test), Add(choice.Then, type), Add(choice.Otherwise, type)),
@@ -94,6 +95,9 @@ internal sealed class Projection
         return !type.IsValueType || Nullable.GetUnderlyingType(type) is not null ? builder : (run, row, rows) => builder(run, row, rows) ?? throw NoValue(type);
 
         static Builder At(int cell) => (_, row, _) => row[cell];
+
+        static Builder Converted(int cell, ConvertedShape shape, Dialect dialect) =>
+            (_, row, _) => row[cell] is object stored ? Canonical.Cast(shape.Member.ToMember(stored), shape.Type, dialect) : null;
 
         static Builder Choice(int test, Builder then, Builder otherwise) => (run, row, rows) => (row[test] is true ? then : otherwise)(run, row, rows);
     }
@@ -124,7 +128,7 @@ internal sealed class Projection
     private int Entity(EntityShape entity)
     {
         (Table table, int first) = (entity.Map.Table, Columns.Count);
-        int key = first + Keys.Of(table)[0].Ordinal;
+        int key = first + table.Key.Columns[0].Ordinal;
         Columns.AddRange(table.Columns.Select(column => (functions.Dialect.PlainForm(column).Selected("{0}"), entity.Row(column))));
         cells.Add((reader, run) => reader.Value(key) is null ? null : run.Tracker.Rollbacks.Checked(run.Tracker.Loader.LoadAt(table, reader, first)).Target);
         includes.AddRange(entity.Includes.Length > 0 ? [(cells.Count - 1, entity.Includes)] : []);

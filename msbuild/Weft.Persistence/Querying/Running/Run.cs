@@ -16,5 +16,5 @@ internal sealed class Run(Tracker tracker, List<object?> values)
 
     /// <summary>Null unless the object has a row in the table.</summary>
     public object?[]? KeyOf(object? target, Table table) =>
-        target is not null && tracker.StateOf(target) is ObjectState { Key.IsEmpty: false } state && state.Class.Table == table ? Keys.PartsOf(table, state.Key) : null;
+        target is not null && tracker.StateOf(target) is ObjectState { Key.IsEmpty: false } state && state.Class.Table == table ? Keys.PartsOf(state.Key, table) : null;
 }

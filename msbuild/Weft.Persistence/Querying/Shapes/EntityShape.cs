@@ -20,21 +20,21 @@ internal sealed class EntityShape(ClassMap map, SqlSelect home, SqlNode[] key, F
     public SqlNode IsNull => Nodes.Or(key.Select(Nodes.IsNull));
 
     public static EntityShape In(TableSource source, ClassMap map, SqlSelect home) =>
-        new(map, home, [.. Keys.Of(map.Table).Select(source.Cell)], source.Cell);
+        new(map, home, [.. map.Table.Key.Columns.Select(source.Cell)], source.Cell);
 
     /// <summary>Compares as the database does when it follows a foreign key.</summary>
     public static SqlNode SameKey(IEnumerable<SqlNode> left, IEnumerable<SqlNode> right) =>
         Nodes.And(left.Zip(right, (one, other) => Nodes.Test("({0} = {1})", one, other)));
 
     /// <summary>Needs no join for a column of the key.</summary>
-    public SqlNode Cell(Column column) => Keys.IndexOf(column) is int index and >= 0 ? key[index] : Row(column);
+    public SqlNode Cell(Column column) => column.IsKey ? Part(key[column.Ordinal]) : Row(column);
 
     public SqlNode Row(Column column)
     {
         if (row is null)
         {
             var source = new TableSource(map.Table) { IsLeft = true, IsLookup = true };
-            source.On = SameKey(Keys.Of(map.Table).Select(source.Cell), key);
+            source.On = SameKey(map.Table.Key.Columns.Select(source.Cell), key);
             home.Current.Sources.Add(source);
             row = source.Cell;
         }
@@ -44,7 +44,7 @@ internal sealed class EntityShape(ClassMap map, SqlSelect home, SqlNode[] key, F
 
     public EntityShape Follow(Reference reference) => followed.TryGetValue(reference, out EntityShape? target)
         ? target
-        : followed[reference] = new(reference.Target, home, [.. Keys.Of(reference).Select(it => Cell(it).WithNulls(true))]);
+        : followed[reference] = new(reference.Target, home, [.. reference.Columns.Columns.Select(it => Cell(it).WithNulls(true))]);
 
     public SqlNode Is(Type type)
     {
@@ -78,11 +78,14 @@ internal sealed class EntityShape(ClassMap map, SqlSelect home, SqlNode[] key, F
             return this;
         }
 
-        SqlNode[] moved = Array.ConvertAll(key, mover.Move);
+        SqlNode[] moved = Array.ConvertAll(key, it => mover.Move(mover.Compares ? Part(it) : it));
         return new EntityShape(map, mover.Home, moved, mover.From is null ? null : column => mover.Move(Row(column)))
         {
             IsOptional = IsOptional || moved.Any(it => it.IsNullable),
             Includes = Includes,
         };
     }
+
+    /// <summary>A reference is null if any of its columns is, whatever the others hold.</summary>
+    private SqlNode Part(SqlNode part) => key.Length > 1 ? Nodes.When(Nodes.Not(IsNull), part) : part;
 }

@@ -48,8 +48,8 @@ internal sealed class ListRows(EntityShape owner, ListMember list) : Sequence
         {
             var links = new TableSource(link.Table);
             select.Sources.Insert(0, links);
-            items.On = EntityShape.SameKey(((EntityShape)select.Shape).Key, Keys.Of(link.Opposite).Select(links.Cell));
-            near = Keys.Of(link).Select(links.Cell);
+            items.On = EntityShape.SameKey(((EntityShape)select.Shape).Key, link.Far.Columns.Select(links.Cell));
+            near = link.Near.Columns.Select(links.Cell);
             if (link.Position is not null)
             {
                 position = links.Cell(link.Position);
@@ -58,7 +58,7 @@ internal sealed class ListRows(EntityShape owner, ListMember list) : Sequence
         }
         else
         {
-            near = Keys.Of(list.Back!).Select(items.Cell);
+            near = list.Back!.Columns.Columns.Select(items.Cell);
         }
 
         select.Correlations.Add(new(new EntityShape(owner.Map, select, [.. near]), it => EntityShape.SameKey(((EntityShape)it).Key, owner.Key)));

@@ -24,20 +24,19 @@ internal static class Choices
             : Takes(other, one) ? (one.InFormOf(other.Stored), other)
             : (functions.Computed(one), functions.Computed(other));
 
-        static bool Takes(SqlNode stored, SqlNode value) => stored.Stored is not null && value is SqlValue given
-            && (given.IsNull || (Converted.IsOpaque(stored.Stored) && given.Type == stored.Type));
+        static bool Takes(SqlNode stored, SqlNode value) => stored.Stored is not null && value is SqlValue { IsNull: true };
     }
 
     /// <summary>Null unless both are single values of one type.</summary>
     private static SqlNode? Combined(Shape left, Shape right, QueryFunctions functions, Func<SqlNode, SqlNode, SqlNode> combine)
     {
-        if (left is not SqlNode one || right is not SqlNode other)
+        if (Comparisons.AsSingle(left) is not SqlNode one || Comparisons.AsSingle(right) is not SqlNode other)
         {
             return null;
         }
 
         (one, other) = (one is SqlValue { IsNull: true } ? one.As(other.Type) : one, other is SqlValue { IsNull: true } ? other.As(one.Type) : other);
-        if (one.Type != other.Type || (one.Kind is null && (one.Stored ?? other.Stored) is null))
+        if (one.Type != other.Type || one.Kind is null)
         {
             return null;
         }

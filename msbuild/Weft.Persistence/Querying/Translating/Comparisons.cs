@@ -38,13 +38,16 @@ internal static class Comparisons
         return binary.IsLiftedToNull ? Nodes.When(Nodes.Not(Nodes.Or(IsNull(left), IsNull(right))), Nodes.Decided(test)) : test;
     }
 
-    public static SqlNode Single(Shape shape) => shape as SqlNode ?? throw new Refusal("it is not a single value");
+    public static SqlNode Single(Shape shape) => shape as SqlNode ?? (shape as ConvertedShape)?.Value ?? throw new Refusal("it is not a single value");
+
+    public static SqlNode? AsSingle(Shape shape) => shape is SqlNode or ConvertedShape { HasValueInSql: true } ? Single(shape) : null;
 
     public static SqlNode IsNull(Shape shape) => shape switch
     {
         SqlValue { IsNull: false, IsNullable: true } value => new SqlValue(typeof(bool), run => value.Get(run) is null),
         SqlNode node => Nodes.IsNull(node),
         EntityShape entity => entity.IsNull,
+        ConvertedShape converted => Nodes.IsNull(converted.Stored),
         EmbeddedShape { IsOptional: true } embedded =>
             Nodes.And(embedded.Cells.Take(embedded.Member.Presence is null ? embedded.Cells.Length : 1).Select(Nodes.IsNull)),
         ChoiceShape choice => choice.Holds(IsNull),
@@ -76,6 +79,12 @@ internal static class Comparisons
                 return Nodes.Or(one.Map.Table == other.Map.Table ? EntityShape.SameKey(one.Key, other.Key) : Nodes.False, BothNull());
             case (EntityShape one, SqlValue value):
                 return Nodes.Or(Nodes.And(one.Key.Select((part, index) => HasKey(one, part, index, value))), BothNull());
+            case (ConvertedShape one, SqlValue value):
+                return one.Holds(value, nullMatches);
+            case (ConvertedShape one, ConvertedShape other) when one.IsLike(other):
+                return Equal(one.Stored, other.Stored, functions, nullMatches);
+            case (ConvertedShape, _) or (_, ConvertedShape):
+                return Equal(Single(left), Single(right), functions, nullMatches);
             case (SqlValue { Kind: null } one, SqlValue other):
                 return new SqlValue(typeof(bool), run => Equals(one.Get(run), other.Get(run)));
             case (SqlNode one, SqlNode other):
@@ -135,7 +144,6 @@ internal static class Comparisons
         null or double.NaN or float.NaN => null,
         not char when column.Type == typeof(char) =>
             Convert.ToInt64(value, CultureInfo.InvariantCulture) is long code and >= 0 and <= char.MaxValue ? (char)code : null,
-        not Enum when column.Type.IsEnum && Converted.Is(column) => Enum.ToObject(column.Type, value),
         _ => value,
     };
 
@@ -167,22 +175,16 @@ internal static class Comparisons
 
         if (right is not SqlValue value)
         {
-            return sign == "=" && Keys.AreAlike(column, right.Stored) && Keys.HasOneForm(column) ? Nodes.Test("({0} = {1})", left, right) : null;
+            return sign == "=" && Keys.AreAlike(column, right.Stored) && Keys.IsPlain(column) ? Nodes.Test("({0} = {1})", left, right) : null;
         }
 
         bool fits = value.Type == left.Type || (value.Kind == ValueKind.Integer && left.Kind == ValueKind.Integer);
-        if (Converted.Is(column))
-        {
-            SqlNode converted = value.Then(column.Type, it => ValueFor(column, it)).InFormOf(column);
-            return fits && sign == "=" ? Nodes.Test("({0} = {1})", left, converted) : null;
-        }
-
         if (!fits || column.Kind == ValueKind.Boolean || (sign != "=" && column.Kind is ValueKind.Char or ValueKind.Guid))
         {
             return null;
         }
 
-        return Keys.HasOneForm(column) ? Nodes.Test($"({{0}} {sign} {{1}})", left, value.InFormOf(column))
+        return Keys.IsPlain(column) ? Nodes.Test($"({{0}} {sign} {{1}})", left, value.InFormOf(column))
             : left is SqlColumn cell ? new SqlSearch(cell, $" {sign} ", run => ValueFor(column, value.Get(run))) { IsCondition = true }
             : null;
     }

@@ -20,8 +20,8 @@ internal static class Conversions
             return Choices.Choose(Is(operand, cast.Type), To(operand, cast.Type, scope.Functions), SqlValue.Null(cast.Type), scope.Functions);
         }
 
-        return cast.Method?.DeclaringType == typeof(Convert) && operand is SqlNode number
-            ? Rounded(number, cast.Type, scope.Functions)
+        return cast.Method?.DeclaringType == typeof(Convert)
+            ? Rounded(Comparisons.Single(operand), cast.Type, scope.Functions)
             : To(operand, cast.Type, scope.Functions, isChecked: cast.NodeType == ExpressionType.ConvertChecked);
     }
 
@@ -31,6 +31,7 @@ internal static class Conversions
         ChoiceShape choice => choice.Holds(it => Is(it, type)),
         SqlValue value => new SqlValue(typeof(bool), run => type.IsInstanceOfType(value.Get(run))),
         SqlNode node => type.IsAssignableFrom(node.Type) ? Nodes.HasValue(node) : Nodes.False,
+        ConvertedShape converted when type.IsAssignableFrom(converted.Type) => Nodes.HasValue(converted.Stored),
         ConstructedShape constructed => Nodes.Truth(type.IsAssignableFrom(constructed.Creation.Type)),
         _ => throw new Refusal("it is not a persistent object"),
     };
@@ -50,6 +51,10 @@ internal static class Conversions
         return shape switch
         {
             SqlValue { IsNull: true } => SqlValue.Null(type),
+            ConvertedShape converted when !type.IsAssignableFrom(converted.Type) =>
+                converted.Type.IsEnum && Column.KindOf(type) == ValueKind.Integer && !type.IsEnum && Holds(type, converted.Type)
+                    ? converted.As(type)
+                    : To(converted.Value, type, functions, isChecked),
             SqlNode node when !type.IsAssignableFrom(node.Type) && type.IsValueType => Number(node, type, functions, isChecked),
             SqlNode { Kind: not null } node when type == typeof(string) && node.Type != type => Texts.Of(node, functions),
             EntityShape entity when !type.IsAssignableFrom(entity.Map.Type) =>

@@ -30,6 +30,7 @@ internal static class Expressions
 
     public static Sequence AsSequence(Shape shape) => shape as Sequence ?? throw new Refusal(shape is SqlValue
         ? "a collection in memory can only be asked for Contains, Any and All"
+        : shape is ConvertedShape ? "it has a converter, so the database does not know its items"
         : "it is not a query, a relation's list or a group");
 
     public static Refusal Unknown(Expression expression) => new($"SQL has nothing like {expression.NodeType} for {expression.Type.Name}");

@@ -24,9 +24,10 @@ internal static class Members
         SqlValue { Kind: null } value => value.Then(type, it => Evaluator.Read(member, it)).WithNulls(value.IsNullable || CanBeNull(type)),
         ChoiceShape choice => Choices.Choose(
             choice.Test, Of(choice.Then, member, type, functions), Of(choice.Otherwise, member, type, functions), functions),
-        EntityShape entity => OfEntity(entity, member),
+        EntityShape entity => OfEntity(entity, member, functions),
+        ConvertedShape converted => converted.Inner(member.Name),
         EmbeddedShape embedded => Data(
-            (DataMember)Named(embedded.Member.Members, member), it => embedded.Cells[it.Ordinal - embedded.Member.First], embedded.Table, embedded.IsOptional),
+            (DataMember)Named(embedded.Member.Members, member), it => embedded.Cells[it.Ordinal - embedded.Member.First], embedded.Table, embedded.IsOptional, functions),
         ConstructedShape constructed => Given(constructed, member),
         GroupRows group when member.Name == "Key" => group.Key,
         Sequence rows when member.Name == "Count" => Aggregates.Count(rows, functions),
@@ -42,19 +43,19 @@ internal static class Members
 
     private static bool CanBeNull(Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
 
-    private static Shape OfEntity(EntityShape entity, MemberInfo named) => Named(entity.Map.Fields, named) switch
+    private static Shape OfEntity(EntityShape entity, MemberInfo named, QueryFunctions functions) => Named(entity.Map.Fields, named) switch
     {
         Reference reference => entity.Follow(reference),
         ListMember list => new ListRows(entity, list),
-        Member member => Data((DataMember)member, entity.Cell, entity.Map.Table, entity.IsOptional),
+        Member member => Data((DataMember)member, entity.Cell, entity.Map.Table, entity.IsOptional, functions),
     };
 
-    private static Shape Data(DataMember member, Func<Column, SqlNode> cell, SqlTable table, bool isOptional) => member switch
+    private static Shape Data(DataMember member, Func<Column, SqlNode> cell, SqlTable table, bool isOptional, QueryFunctions functions) => member switch
     {
         EmbeddedMember embedded => new EmbeddedShape(
             embedded, table, [.. table.Columns.GetRange(member.First, member.Count).Select(cell)], isOptional || embedded.IsNullable),
-        ScalarMember { Column.Converter: not null } => throw new Refusal($"{member.Name} has a converter"),
-        ScalarMember scalar => cell(scalar.Column).WithNulls(isOptional || (CanBeNull(scalar.Type) && !Keys.IsKey(scalar.Column))),
+        ScalarMember scalar when cell(scalar.Column).WithNulls(isOptional || (scalar.IsNullable && !scalar.Column.IsKey)) is SqlNode stored =>
+            scalar.Column.Converter is null ? stored : new ConvertedShape(stored, scalar, functions),
         _ => throw new Refusal($"{member.Name} has no column"),
     };
 

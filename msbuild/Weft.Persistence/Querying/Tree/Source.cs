@@ -29,7 +29,7 @@ internal class TableSource(SqlTable table) : Source
 
     public SqlNode Cell(Column column) => cells.TryGetValue(column, out SqlNode? cell)
         ? cell
-        : cells[column] = new SqlColumn(this, column.Name, column.Type, IsLeft || !Keys.IsKey(column)) { Stored = column };
+        : cells[column] = new SqlColumn(this, column.Name, column.Type, IsLeft || !column.IsKey) { Stored = column };
 }
 
 /// <summary>The user's SQL in place of a table: its text, with a value between each two pieces.</summary>
