@@ -8,8 +8,8 @@ namespace Weft.Persistence;
 public partial class Query<T>
 {
     /// <summary>Runs the query.</summary>
-    public Task<List<T>> ToListAsync(CancellationToken cancellationToken = default) =>
-        QueryProvider.Rows<T>(tracker, expression, Mode.Async(cancellationToken));
+    public async Task<List<T>> ToListAsync(CancellationToken cancellationToken = default) =>
+        await QueryProvider.Rows<T>(tracker, expression, Mode.Async(cancellationToken));
 
     /// <summary>Runs the query for an array.</summary>
     public Task<T[]> ToArrayAsync(CancellationToken cancellationToken = default) =>

@@ -11,6 +11,11 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
 
     public Dialect Dialect => dialect;
 
+    public bool IsPositional => isPositional;
+
+    /// <summary>The text of a statement that was written before, so that only its arguments are new.</summary>
+    public string? Whole { get; set; }
+
     public List<ColumnForm> Parameters { get; } = [];
 
     public List<object?> Arguments { get; } = [];
@@ -95,7 +100,7 @@ internal sealed class SqlText(Dialect dialect, Catalog catalog, bool isPositiona
 
     public SqlText Returning(Column column) => Append(" RETURNING ").Selected(column);
 
-    public override string ToString() => text.ToString();
+    public override string ToString() => Whole ?? text.ToString();
 
     // SQLite would take a lone quoted name that is no column for a string.
     private string Qualified(Column column) => alias ?? Dialect.Quote(column.Table.Name) + "." + Dialect.Quote(column.Name);

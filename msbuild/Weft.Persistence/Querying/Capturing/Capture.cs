@@ -212,8 +212,12 @@ internal sealed class Capture : ExpressionVisitor
 
         Type type = value is not null && !node.Type.IsSealed && Column.KindOf(value.GetType()) is not null ? value.GetType() : node.Type;
         object? known = isKnown || value is bool or "" or StringComparison or MidpointRounding or StringComparer ? value : null;
-        Note(type, value is null ? -3 : -4);
-        Note(known, type == node.Type ? 0 : 1);
+        Note(type, value is null ? -3 : known is null ? -4 : -5);
+        if (known is not null)
+        {
+            Note(known);
+        }
+
         truth = value as bool?;
         return makesSlots ? Slot(node, value is null ? SqlValue.Null(type) : At(index, type, known)) : node;
     }

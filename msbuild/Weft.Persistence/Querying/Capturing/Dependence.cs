@@ -13,15 +13,27 @@ internal sealed class Dependence : ExpressionVisitor
     /// <summary>A query is a value, since making one runs nothing. What uses a query is not, so that all is one command.</summary>
     public static bool IsValue(Expression node)
     {
+        // The usual nodes need no search.
         Expression? inner = node;
-        while (inner is MemberExpression or UnaryExpression { NodeType: ExpressionType.Convert, Method: null })
+        for (bool isInBinary = false; inner is not null;)
         {
-            inner = (inner as MemberExpression)?.Expression ?? (inner as UnaryExpression)?.Operand;
-        }
-
-        if (inner is null or ConstantExpression or ParameterExpression or LambdaExpression or { NodeType: ExpressionType.Extension or ExpressionType.Quote })
-        {
-            return inner is null or ConstantExpression;
+            switch (inner.NodeType)
+            {
+                case ExpressionType.Parameter or ExpressionType.Extension:
+                case ExpressionType.Lambda or ExpressionType.Quote when !isInBinary:
+                    return false;
+                case ExpressionType.Constant when !isInBinary:
+                    return true;
+                case ExpressionType.MemberAccess:
+                    inner = ((MemberExpression)inner).Expression;
+                    break;
+                case ExpressionType.Convert when ((UnaryExpression)inner).Method is null:
+                    inner = ((UnaryExpression)inner).Operand;
+                    break;
+                default:
+                    (inner, isInBinary) = (isInBinary ? null : (inner as BinaryExpression)?.Left, true);
+                    break;
+            }
         }
 
         if (Evaluator.IsSpan(node.Type))

@@ -31,7 +31,6 @@ internal static class Evaluator
     public static object? Read(MemberInfo member, object? owner) => member switch
     {
         FieldInfo field => field.GetValue(Exposed(field, owner)),
-        MethodInfo getter => getter.Invoke(owner, null),
         _ => ((PropertyInfo)member).GetValue(owner),
     };
 

@@ -3,7 +3,7 @@ namespace Weft.Persistence.Querying;
 /// <summary>All that a query's translation depends on, as a row of things and numbers.</summary>
 internal sealed class QueryKey : IEquatable<QueryKey>
 {
-    private (object? Thing, int Number)[] parts = new (object?, int)[24];
+    private (object? Thing, int Number)[] parts = new (object?, int)[20];
     private int count;
     private int hash;
 

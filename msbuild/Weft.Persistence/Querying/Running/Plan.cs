@@ -58,7 +58,7 @@ internal sealed class Plan
         try
         {
             tracker.Database.CheckOpen();
-            SqlText sql = await run.Catalog.Compose(() => template.Write(tracker.Database.Sql(), run), mode);
+            SqlText sql = template.IsFixed ? template.WriteFixed(tracker.Database.Sql(), run) : await Compose(run, mode);
             if (projection.Objects is not EntityShape entity)
             {
                 return await projection.Read<T>(sql, table, run, mode);
@@ -77,6 +77,8 @@ internal sealed class Plan
             throw Refusal.TooDeep($"the database allows ({failure.Message})");
         }
     }
+
+    private Task<SqlText> Compose(Run run, Mode mode) => run.Catalog.Compose(() => template.Write(run.Tracker.Database.Sql(), run), mode);
 
     /// <summary>An aggregate needs no select around its own.</summary>
     private static SqlSelect Unwrapped(SqlSelect outer)

@@ -9,7 +9,7 @@ internal sealed class QueryProvider(Tracker tracker) : IQueryProvider
 {
     public Tracker Tracker => tracker;
 
-    public static async Task<List<T>> Rows<T>(Tracker tracker, Expression query, Mode mode) => await PlanOf(tracker, query, out Run run).Rows<T>(run, mode);
+    public static Task<List<T>> Rows<T>(Tracker tracker, Expression query, Mode mode) => PlanOf(tracker, query, out Run run).Rows<T>(run, mode);
 
     public static async Task<T> Result<T>(Tracker tracker, Expression query, Mode mode)
     {

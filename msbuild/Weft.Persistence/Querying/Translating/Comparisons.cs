@@ -67,10 +67,9 @@ internal static class Comparisons
                 return choice.Holds(it => Equal(it, right, functions, nullMatches));
             case (ConstructedShape one, ConstructedShape other) when one.IsBuiltLike(other):
                 return AllEqual(one.Parts, other.Parts, functions);
-            case (ConstructedShape { Creation: NewExpression { Members: { } members } creation } one, SqlValue value):
-                return AllEqual(one.Parts, members.Select((it, index) => Members.Of(value, it, creation.Arguments[index].Type, functions)), functions);
-            case (EmbeddedShape one, EmbeddedShape other) when one.Cells.Select(it => it.Type).SequenceEqual(other.Cells.Select(it => it.Type))
-                && one.Cells.Concat(other.Cells).All(it => it.Stored?.Converter is null):
+            case (ConstructedShape { Creation: NewExpression creation } one, SqlValue value) when Members.HoldersOf(creation) is var members && !members.Contains(null):
+                return AllEqual(one.Parts, members.Select((it, index) => Members.Of(value, it!, creation.Arguments[index].Type, functions)), functions);
+            case (EmbeddedShape one, EmbeddedShape other) when one.Cells.Select(it => it.Type).SequenceEqual(other.Cells.Select(it => it.Type)):
                 return Nodes.Or(BothNull(), Nodes.And(
                     Nodes.Not(IsNull(one)), Nodes.Not(IsNull(other)), AllEqual(Fields(one), Fields(other), functions)));
             case (EmbeddedShape one, SqlValue value):

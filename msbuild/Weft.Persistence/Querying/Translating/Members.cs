@@ -41,6 +41,24 @@ internal static class Members
         members.LastOrDefault(member => named is PropertyInfo ? member.IsReturnedBy(named.Name) : member.Name == named.Name)
         ?? throw new Refusal($"{named.Name} is not a stored member, nor a property that only returns one");
 
+    public static bool IsGenerated(MethodInfo? method) => method?.IsDefined(typeof(CompilerGeneratedAttribute)) == true;
+
+    /// <summary>The member that keeps each argument of an anonymous type, a tuple or a positional record; null for any other.</summary>
+    public static MemberInfo?[] HoldersOf(NewExpression creation)
+    {
+        Type type = creation.Type;
+        if (creation.Members is not null)
+        {
+            return [.. creation.Members.Select(it => it is MethodInfo getter ? type.GetProperty(getter.Name.Substring("get_".Length)) : it)];
+        }
+
+        bool isTuple = type.IsGenericType && type.Namespace is "System" or "System.Collections.Generic";
+        bool isRecord = type.GetMethods().Any(it => it.Name == "Deconstruct" && IsGenerated(it) && it.GetParameters().Length == creation.Arguments.Count);
+        return Array.ConvertAll(creation.Constructor?.GetParameters() ?? [], parameter => type
+            .GetMember(parameter.Name, BindingFlags.Public | BindingFlags.Instance | (isTuple ? BindingFlags.IgnoreCase : 0))
+            .FirstOrDefault(it => isTuple || (isRecord && IsPlain(it))));
+    }
+
     private static bool CanBeNull(Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
 
     private static Shape OfEntity(EntityShape entity, MemberInfo named, QueryFunctions functions) => Named(entity.Map.Fields, named) switch
@@ -64,21 +82,10 @@ internal static class Members
     {
         NewExpression creation = shape.Constructor ?? throw new Refusal("it is an array");
         int bound = shape.Bindings.Select(it => it.Member.Name).ToList().LastIndexOf(member.Name);
-        bool isPlain = member is FieldInfo || IsGenerated((member as PropertyInfo)?.GetMethod);
-        if (bound >= 0 && isPlain)
-        {
-            return shape.Parts[creation.Arguments.Count + bound];
-        }
-
-        bool keepsArguments = creation.Type.Namespace is "System" or "System.Collections.Generic"
-            || (isPlain && creation.Type.GetMethods().Any(it => it.Name == "Deconstruct" && IsGenerated(it) && it.GetParameters().Length == creation.Arguments.Count));
-        IEnumerable<string> names = creation.Members?.Select(it => it is MethodInfo ? it.Name.Substring("get_".Length) : it.Name)
-            ?? (keepsArguments ? creation.Constructor?.GetParameters().Select(it => it.Name) : null) ?? [];
-        StringComparison comparison = creation.Members is null ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal;
-        int index = names.ToList().FindIndex(it => it.Equals(member.Name, comparison));
+        int index = bound >= 0 && IsPlain(member) ? creation.Arguments.Count + bound : Array.FindIndex(HoldersOf(creation), it => it?.Name == member.Name);
         return index >= 0 ? shape.Parts[index] : throw new Refusal(
             $"only the code of {creation.Type.Name} knows what {member.Name} holds. Assign it in an initializer, or use a positional record");
     }
 
-    public static bool IsGenerated(MethodInfo? method) => method?.IsDefined(typeof(CompilerGeneratedAttribute)) == true;
+    private static bool IsPlain(MemberInfo? member) => member is FieldInfo || IsGenerated((member as PropertyInfo)?.GetMethod);
 }

@@ -65,7 +65,9 @@ internal sealed class NodeWriter(QueryFunctions functions, SelectWriter selects)
     {
         if (value.Stored is Column column)
         {
-            return value.IsNull ? sql.Add("NULL") : sql.Add((text, run) => text.Parameter(column, value.Get(run)));
+            return value.IsNull ? sql.Add("NULL")
+                : column.Kind is ValueKind.Integer or ValueKind.Text ? sql.Parameter(functions.Dialect.PlainForm(column), value.Get)
+                : sql.Add((text, run) => text.Parameter(column, value.Get(run)));
         }
 
         if (value is { IsNull: true, Kind: null })
@@ -74,7 +76,7 @@ internal sealed class NodeWriter(QueryFunctions functions, SelectWriter selects)
         }
 
         ColumnForm form = functions.Dialect.PlainForm(Canonical.ColumnOf(value));
-        return value.IsNull ? sql.Add(form.Parameter("NULL")) : sql.Add((text, run) => text.Append(text.Bind(form, Canonical.Encode(value.Get(run)))));
+        return value.IsNull ? sql.Add(form.Parameter("NULL")) : sql.Parameter(form, run => Canonical.Encode(value.Get(run)));
     }
 
     private Template Chain(Template sql, string separator, List<SqlNode> terms)

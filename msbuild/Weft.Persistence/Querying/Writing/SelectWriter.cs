@@ -56,7 +56,7 @@ internal sealed class SelectWriter
         return select.Sources.Count == 0 ? sql.Add(rest) : From(sql.Add(" FROM "), select.Sources, select).Add(rest);
     }
 
-    private static Action<SqlText, Run> Number(Func<Run, long> count) => (sql, run) => sql.Parameter(Column.AnyInteger, count(run));
+    private static Template Number(Template sql, Func<Run, long> count, Dialect dialect) => sql.Parameter(dialect.PlainForm(Column.AnyInteger), run => count(run));
 
     private string AliasOf(Source source) =>
         aliases.TryGetValue(source, out string? alias) ? alias : aliases[source] = "t" + aliases.Count.ToString(CultureInfo.InvariantCulture);
@@ -66,8 +66,8 @@ internal sealed class SelectWriter
         if (select.IsPaged)
         {
             sql.Add(" LIMIT ");
-            _ = select.Limit is null ? sql.Add(functions.Dialect.NoLimit) : select.Limit == Operators.One ? sql.Add("1") : sql.Add(Number(select.Limit));
-            _ = select.Offset is null ? sql : sql.Add(" OFFSET ").Add(Number(select.Offset));
+            _ = select.Limit is null ? sql.Add(functions.Dialect.NoLimit) : select.Limit == Operators.One ? sql.Add("1") : Number(sql, select.Limit, functions.Dialect);
+            _ = select.Offset is null ? sql : Number(sql.Add(" OFFSET "), select.Offset, functions.Dialect);
         }
     }
 
