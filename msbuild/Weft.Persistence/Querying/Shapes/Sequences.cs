@@ -37,6 +37,10 @@ internal sealed class TableRows(ClassMap map) : Sequence
 /// <summary>The items of an object's list, in the order in which it loads.</summary>
 internal sealed class ListRows(EntityShape owner, ListMember list) : Sequence
 {
+    public EntityShape Owner => owner;
+
+    public ListMember List => list;
+
     /// <summary>Also gives the column with the items' positions, if the list has one.</summary>
     public SqlSelect Open(out SqlNode? position)
     {
@@ -68,6 +72,35 @@ internal sealed class ListRows(EntityShape owner, ListMember list) : Sequence
     public override SqlSelect Open() => Open(out _);
 
     public override Sequence Carried(Mover mover) => new ListRows((EntityShape)owner.Moved(mover), list);
+}
+
+/// <summary>One list, of whichever object a condition chooses.</summary>
+internal sealed class ChosenRows(ChoiceShape choice) : Sequence
+{
+    public override SqlSelect Open() => (Either(choice) ?? throw Unlike()).Open();
+
+    public override Sequence Carried(Mover mover) => new ChosenRows((ChoiceShape)choice.Moved(mover));
+
+    private static Refusal Unlike() => new("it chooses between different sequences. Put the choice around the operator");
+
+    private static ListRows? Either(Shape shape)
+    {
+        if (shape is not ChoiceShape choice)
+        {
+            return shape is SqlValue { IsNull: true } ? null : shape as ListRows ?? throw Unlike();
+        }
+
+        (ListRows? then, ListRows? otherwise) = (Either(choice.Then), Either(choice.Otherwise));
+        if ((then ?? otherwise) is not ListRows any || (otherwise ?? any).List != any.List)
+        {
+            throw Unlike();
+        }
+
+        SqlNode[] key = [.. any.Owner.Key.Select((part, index) => Nodes.Case(choice.Test, Part(then, index, part), Part(otherwise, index, part)))];
+        return new ListRows(new EntityShape(any.Owner.Map, new SqlSelect(), key), any.List);
+
+        static SqlNode Part(ListRows? rows, int index, SqlNode like) => rows?.Owner.Key[index] ?? SqlValue.Null(like.Type).InFormOf(like.Stored);
+    }
 }
 
 /// <summary>What an operator makes of another sequence.</summary>

@@ -28,10 +28,14 @@ internal static class Expressions
         _ => throw Unknown(expression),
     };
 
-    public static Sequence AsSequence(Shape shape) => shape as Sequence ?? throw new Refusal(shape is SqlValue
-        ? "a collection in memory can only be asked for Contains, Any and All"
-        : shape is ConvertedShape ? "it has a converter, so the database does not know its items"
-        : "it is not a query, a relation's list or a group");
+    public static Sequence AsSequence(Shape shape) => shape switch
+    {
+        Sequence rows => rows,
+        ChoiceShape choice => new ChosenRows(choice),
+        SqlValue => throw new Refusal("a collection in memory can only be asked for Contains, Any and All"),
+        ConvertedShape => throw new Refusal("it has a converter, so the database does not know its items"),
+        _ => throw new Refusal("it is not a query, a relation's list or a group"),
+    };
 
     public static Refusal Unknown(Expression expression) => new($"SQL has nothing like {expression.NodeType} for {expression.Type.Name}");
 

@@ -1,7 +1,9 @@
 //! LINQ on all three databases, with LINQ to Objects as the judge.
 
 use serde_json::json;
-use weft_e2e::{Assembly, Compile, Database, Run, fixture_text, require, weft_persistence};
+use weft_e2e::{
+    Assembly, Compile, Database, PostgreSql, Run, fixture_text, require, weft_persistence,
+};
 
 fn program() -> Assembly {
     let parts = [
@@ -46,6 +48,17 @@ fn generated_queries_agree(first: &str, count: &str) {
 fn generated_queries_give_what_linq_to_objects_gives() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
     generated_queries_agree("0", "600");
+}
+
+#[test]
+fn generated_queries_agree_through_the_stand_ins_for_the_usual_providers() {
+    require!(Dotnet, Sqlite, PostgreSql);
+    let (server, program) = (PostgreSql::start(), program());
+    for database in [["sqlite", ":memory:"], ["postgresql", &server.native_connection()]] {
+        let mut command = program.command();
+        command.args(database).args(["generated", "1000", "300"]).env("SQLITE_PROVIDER", "native");
+        assert_eq!(command.run().success().stdout, "300 compared\n");
+    }
 }
 
 #[test]
