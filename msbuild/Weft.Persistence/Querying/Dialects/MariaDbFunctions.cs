@@ -25,6 +25,9 @@ internal sealed class MariaDbFunctions : QueryFunctions
 
     protected override string AsInteger => "CAST({0} AS signed)";
 
+    // The usual collations would leave texts that differ in any order.
+    public override SqlNode Sortable(SqlNode node) => node.Kind == ValueKind.Text ? Ordinal(node) : base.Sortable(node);
+
     public override SqlNode[] GroupKeys(SqlNode node) => node.Stored?.Kind is ValueKind.Char or ValueKind.Boolean ? [node, Computed(node)] : base.GroupKeys(node);
 
     public override SqlNode IsNumber(SqlNode real) => Nodes.True;
@@ -39,7 +42,7 @@ internal sealed class MariaDbFunctions : QueryFunctions
     public override SqlNode ToInteger(SqlNode number) => Nodes.Call(typeof(long), "CAST(truncate({0}, 0) AS signed)", number);
 
     public override SqlNode Extreme(string function, SqlNode value, Aggregation rows) =>
-        value.Stored?.Kind == ValueKind.Text ? rows.Over(function + "({0})", value) : base.Extreme(function, value, rows);
+        value.Kind == ValueKind.Text ? Exact(rows.Over(function + "({0})", Sortable(value))) : base.Extreme(function, value, rows);
 
     public override SqlNode CalendarPart(string name, SqlNode ticks) => Nodes.Call(typeof(int), name.ToLowerInvariant() + "({0})", Date(ticks));
 

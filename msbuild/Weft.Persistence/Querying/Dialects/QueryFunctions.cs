@@ -23,6 +23,9 @@ internal abstract class QueryFunctions
     /// <summary>Whether a derived table may name those of an enclosing query.</summary>
     public virtual bool CorrelatesTables => true;
 
+    /// <summary>Whether the ORDER BY of a subquery may name them.</summary>
+    public virtual bool SortsByOuterRow => true;
+
     /// <summary>Numbers the rows of a derived table in its own order.</summary>
     public virtual string RowPosition => "ROW_NUMBER() OVER ()";
 

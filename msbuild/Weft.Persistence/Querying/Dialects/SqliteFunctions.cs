@@ -22,6 +22,8 @@ internal sealed class SqliteFunctions : QueryFunctions
 
     public override string JsonBytes => "hex({0})";
 
+    public override bool SortsByOuterRow => false;
+
     protected override string AsInteger => "CAST({0} AS INTEGER)";
 
     public override SqlNode Comparable(SqlNode node) => node.Kind == ValueKind.Decimal ? SqliteDecimals.Number(node) : node;

@@ -27,6 +27,12 @@ internal static class Nesting
         return outer;
     }
 
+    /// <summary>Readies a select for a LIMIT or an OFFSET, with which its order is written into it.</summary>
+    public static SqlSelect Pageable(SqlSelect select, QueryFunctions functions) =>
+        functions.SortsByOuterRow || select.IsPaged || select.Order.TrueForAll(it => Nodes.SourcesOf(it.Key).IsSubsetOf(select.VisibleSources))
+            ? select
+            : Wrapped(select, out _);
+
     /// <summary>The same rows, in an order that is one ascending integer.</summary>
     public static SqlSelect Numbered(SqlSelect select, QueryFunctions functions)
     {

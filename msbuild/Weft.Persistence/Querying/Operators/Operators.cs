@@ -25,8 +25,8 @@ internal static class Operators
             ("OfType", 0) => Shaped(
                 Where(source.Open(), select => Conversions.Is(select.Shape, step.ElementType), functions),
                 select => Conversions.To(select.Shape, step.ElementType, functions, isCertain: true)),
-            ("Skip", 1) => Skip(source.Open(), Count(step.Arguments[0], scope)),
-            ("Take", 1) => Take(source.Open(), Count(step.Arguments[0], scope)),
+            ("Skip", 1) => Skip(source.Open(), Count(step.Arguments[0], scope), functions),
+            ("Take", 1) => Take(source.Open(), Count(step.Arguments[0], scope), functions),
             ("Reverse", 0) => Sorting.Reverse(source.Open(), functions),
             _ when Sorting.Sorts(step) => Sorting.Apply(source.Open(), step, scope),
             ("Distinct" or "ToHashSet", 0) => Grouping.Distinct(source.Open(), functions),
@@ -55,16 +55,18 @@ internal static class Operators
         return select;
     }
 
-    public static SqlSelect Skip(SqlSelect select, Func<Run, long> count)
+    public static SqlSelect Skip(SqlSelect select, Func<Run, long> count, QueryFunctions functions)
     {
+        select = Nesting.Pageable(select, functions);
         (Func<Run, long>? offset, Func<Run, long>? limit) = (select.Offset, select.Limit);
         select.Offset = offset is null ? count : run => offset(run) + count(run);
         select.Limit = limit is null ? null : run => Math.Max(0, limit(run) - count(run));
         return select;
     }
 
-    public static SqlSelect Take(SqlSelect select, Func<Run, long> count)
+    public static SqlSelect Take(SqlSelect select, Func<Run, long> count, QueryFunctions functions)
     {
+        select = Nesting.Pageable(select, functions);
         Func<Run, long>? limit = select.Limit;
         select.Limit = limit is null ? count : run => Math.Min(limit(run), count(run));
         return select;

@@ -33,7 +33,7 @@ internal static class Results
                 Where(source, step, Expression.Lambda(Expression.Not(step.Lambda(0).Body), step.Lambda(0).Parameters), scope), functions)),
             "Sum" or "Average" or "Min" or "Max" => Aggregates.Translate(source, step, scope),
             "Single" or "SingleOrDefault" => throw new Refusal("a subquery cannot tell that there are several rows. Use FirstOrDefault"),
-            _ when PicksRow(step) => Subquery(Operators.Take(Candidates(source, step, scope), Operators.One), step, scope),
+            _ when PicksRow(step) => Subquery(Operators.Take(Candidates(source, step, scope), Operators.One, functions), step, scope),
             _ => new StepRows(source, step, scope),
         };
     }
@@ -46,8 +46,8 @@ internal static class Results
         {
             case "ElementAt" or "get_Item":
                 var index = scope.Translate(step.Arguments[0]) as SqlValue;
-                SqlSelect skipped = Operators.Skip(source.Open(), Operators.Count(step.Arguments[0], scope));
-                return Operators.Take(skipped, run => index!.Get(run) is < 0 ? 0 : 1);
+                SqlSelect skipped = Operators.Skip(source.Open(), Operators.Count(step.Arguments[0], scope), functions);
+                return Operators.Take(skipped, run => index!.Get(run) is < 0 ? 0 : 1, functions);
             case "MinBy" or "MaxBy" when step.Arguments.Length == 1:
                 SqlSelect select = Nesting.Unpaged(source.Open(), functions);
                 Shape key = scope.Apply(step.Lambda(0), select);

@@ -38,7 +38,7 @@ internal sealed class Plan
             if (step is not null && Results.PicksRow(step))
             {
                 SqlSelect rows = Results.Candidates(scope.Rows(step.Source), step, scope);
-                return new(Operators.Take(rows, step.Name.Contains("Single") ? _ => 2 : Operators.One), query.Type, database, step.Name);
+                return new(Operators.Take(rows, step.Name.Contains("Single") ? _ => 2 : Operators.One, scope.Functions), query.Type, database, step.Name);
             }
 
             nothing.Shape = scope.Translate(query);

@@ -69,7 +69,7 @@ internal static class Comparisons
                 return AllEqual(one.Parts, other.Parts, functions);
             case (ConstructedShape { Creation: NewExpression creation } one, SqlValue value) when Members.HoldersOf(creation) is var members && !members.Contains(null):
                 return AllEqual(one.Parts, members.Select((it, index) => Members.Of(value, it!, creation.Arguments[index].Type, functions)), functions);
-            case (EmbeddedShape one, EmbeddedShape other) when one.Cells.Select(it => it.Type).SequenceEqual(other.Cells.Select(it => it.Type)):
+            case (EmbeddedShape one, EmbeddedShape other) when one.Member == other.Member || AreStoredAlike(one, other):
                 return Nodes.Or(BothNull(), Nodes.And(
                     Nodes.Not(IsNull(one)), Nodes.Not(IsNull(other)), AllEqual(Fields(one), Fields(other), functions)));
             case (EmbeddedShape one, SqlValue value):
@@ -149,6 +149,9 @@ internal static class Comparisons
     private static string Mirrored(string sign) => sign.Contains("<") ? sign.Replace('<', '>') : sign.Replace('>', '<');
 
     private static IEnumerable<Shape> Fields(EmbeddedShape embedded) => embedded.Cells.Skip(embedded.Member.Presence is null ? 0 : 1);
+
+    private static bool AreStoredAlike(EmbeddedShape one, EmbeddedShape other) =>
+        one.Cells.Select(it => it.Type).SequenceEqual(other.Cells.Select(it => it.Type)) && one.Cells.Concat(other.Cells).All(it => it.Stored?.Converter is null);
 
     private static SqlNode AllEqual(IEnumerable<Shape> left, IEnumerable<Shape> right, QueryFunctions functions) =>
         Nodes.And(left.Zip(right, (one, other) => Equal(one, other, functions)));
