@@ -42,8 +42,21 @@ pub(super) enum Sighting {
     Lists(String),
 }
 
+/// Code that takes an assembly only to ask it for attributes.
+#[derive(Clone, Copy)]
+pub(crate) struct AttributeRead {
+    /// The member with the code, and the one that it asks.
+    pub member: usize,
+    pub subject: usize,
+    pub method: MethodId,
+    /// The numbers of the instruction that gives the assembly, and of the call that asks it.
+    pub taking: usize,
+    pub asking: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Survey {
+    pub attribute_reads: Vec<AttributeRead>,
     /// Each with the member that it is about.
     pub sightings: Vec<(Site, usize, Sighting)>,
     /// The module's own types whose names stand in a method that looks for a type by name.
@@ -162,11 +175,48 @@ impl Surveyor<'_> {
                 Some(Call::GivesThatOfType) => self.home_of_type(method, &code[..position]),
                 _ => None,
             };
-            taken.extend(subject.map(|it| (site, it)));
+            let Some(subject) = subject else { continue };
+            match self.asking_for_attributes(&code, position) {
+                Some(asking) => survey.attribute_reads.push(AttributeRead {
+                    member: self.member,
+                    subject,
+                    method,
+                    taking: position,
+                    asking,
+                }),
+                None => taken.push((site, subject)),
+            }
         }
         for (site, subject) in taken {
             survey.sightings.extend(self.use_of_assembly(&code).map(|it| (site, subject, it)));
         }
+    }
+
+    /// The call that asks for attributes, if the assembly goes straight there, with at most a `typeof` and a flag.
+    fn asking_for_attributes(&self, code: &[Decoded<'_>], taking: usize) -> Option<usize> {
+        let module = self.module;
+        let name_of = |it: &Decoded<'_>| {
+            module.member_parts(it.instruction.token()).map(|(_, name)| module.string(name))
+        };
+        let is_argument = |it: &Decoded<'_>| {
+            matches!(it.instruction.op, Op::Ldtoken | Op::LdcI4)
+                || name_of(it) == Some("GetTypeFromHandle")
+        };
+        let asking = (taking + 1..code.len()).find(|&it| !is_argument(&code[it]))?;
+        let (owner, _) = module.member_parts(code[asking].instruction.token())?;
+        let owners = [
+            (REFLECTION, "Assembly"),
+            (REFLECTION, "CustomAttributeExtensions"),
+            ("System", "Attribute"),
+        ];
+        let between = code[taking].end..=code[asking].offset;
+        let asks =
+            matches!(
+                name_of(&code[asking])?,
+                "GetCustomAttribute" | "GetCustomAttributes" | "IsDefined"
+            ) && owners.iter().any(|(namespace, name)| module.is_type(owner, namespace, name))
+                && !code.iter().flat_map(Decoded::targets).any(|it| between.contains(&it.0));
+        asks.then_some(asking)
     }
 
     /// The member with the type that these instructions end with: a `typeof`, or the type of `this`.

@@ -8,6 +8,7 @@ mod texts;
 use rustc_hash::FxHashSet;
 use weft_model::{Diagnostic, Location, Unresolved};
 
+pub(crate) use self::code::AttributeRead;
 use self::code::{Sighting, Survey};
 use crate::names::Names;
 use crate::pool::{MAIN, Pool};
@@ -19,6 +20,8 @@ pub(crate) struct Choice {
     /// Without those that the user has excluded.
     pub left_out: Vec<usize>,
     pub names: Names,
+    /// Those that ask a merged library.
+    pub attribute_reads: Vec<AttributeRead>,
 }
 
 /// Why a member is not merged.
@@ -79,7 +82,14 @@ pub(crate) fn choose(
     let is_left_out = |&it: &usize| {
         it != MAIN && chooser.causes[it].as_ref().is_some_and(|it| it.kind != Kind::Unwanted)
     };
-    Ok(Choice { merged, left_out: pool.all().filter(is_left_out).collect(), names })
+    let reads = surveys.iter().flat_map(|it| it.attribute_reads.iter().copied());
+    let attribute_reads = reads.filter(|it| merged[1..].contains(&it.subject)).collect();
+    Ok(Choice {
+        merged,
+        attribute_reads,
+        left_out: pool.all().filter(is_left_out).collect(),
+        names,
+    })
 }
 
 impl Chooser<'_> {

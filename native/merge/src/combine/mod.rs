@@ -1,5 +1,6 @@
 //! Copies the chosen assemblies into one module.
 
+mod attribute_reads;
 mod attributes;
 mod globals;
 mod links;
@@ -83,7 +84,9 @@ pub(crate) fn combine(
     let forwarded = combiner.copy_forwarders()?;
     combiner.declare_attributes(diagnostics)?;
     combiner.declare_resources()?;
+    let carriers = combiner.declare_carriers(&choice.attribute_reads)?;
     combiner.finish()?;
+    combiner.redirect_attribute_reads(&choice.attribute_reads, &carriers)?;
     combiner.call_initializers(initializers)?;
     combiner.retire_reload_agents()?;
     combiner.keep_overrides_accessible();
