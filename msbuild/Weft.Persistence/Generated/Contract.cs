@@ -1,4 +1,5 @@
 using System.ComponentModel;
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.Serialization;
 
 namespace Weft.Persistence.Generated;
@@ -40,9 +41,14 @@ public interface IReportingValue
 [EditorBrowsable(EditorBrowsableState.Never)]
 public abstract class Factory
 {
-    /// <summary>Names the class that this factory makes.</summary>
-    protected Factory(Type type) => Type = type;
+    // The trimmer takes the interfaces off a class whose constructors nothing calls.
+    private const DynamicallyAccessedMemberTypes Constructors =
+        DynamicallyAccessedMemberTypes.PublicConstructors | DynamicallyAccessedMemberTypes.NonPublicConstructors;
 
+    /// <summary>Names the class that this factory makes.</summary>
+    protected Factory([DynamicallyAccessedMembers(Constructors)] Type type) => Type = type;
+
+    [DynamicallyAccessedMembers(Constructors)]
     internal Type Type { get; }
 
     /// <summary>Overridden where there is a constructor without parameters.</summary>

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.Serialization;
 using Weft.Persistence.Generated;
 using Weft.Persistence.Sql;
@@ -10,6 +11,7 @@ internal sealed class ScalarMember : DataMember
     private readonly bool takesDouble;
     private readonly object? unset;
 
+    [UnconditionalSuppressMessage("Trimming", "IL2067", Justification = "A struct needs no constructor.")]
     public ScalarMember(string names, Type type, Column column, bool isMutable)
         : base(names, isMutable || type == typeof(byte[]))
     {

@@ -1,5 +1,6 @@
 using System.Data;
 using System.Data.Common;
+using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 
 namespace Weft.Persistence.Sql;
@@ -85,7 +86,7 @@ internal sealed class Provider
         public static readonly MethodInfo? Begin =
             typeof(DbConnection).GetMethod("BeginTransactionAsync", [typeof(IsolationLevel), typeof(CancellationToken)]);
 
-        public static readonly MethodInfo? AsTask = Begin?.ReturnType.GetMethod("AsTask");
+        public static readonly MethodInfo? AsTask = FindAsTask();
 
         public static readonly Func<DbTransaction, CancellationToken, Task>? Commit =
             Bound<Func<DbTransaction, CancellationToken, Task>>(typeof(DbTransaction).GetMethod("CommitAsync", [typeof(CancellationToken)]));
@@ -98,6 +99,10 @@ internal sealed class Provider
 
         public static readonly Func<DbDataReader, Task>? Close =
             Bound<Func<DbDataReader, Task>>(typeof(DbDataReader).GetMethod("CloseAsync", Type.EmptyTypes));
+
+        [DynamicDependency("AsTask", "System.Threading.Tasks.ValueTask`1", "System.Private.CoreLib")]
+        [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = "The dependency keeps it.")]
+        private static MethodInfo? FindAsTask() => Begin?.ReturnType.GetMethod("AsTask");
 
         private static T? Bound<T>(MethodInfo? method)
             where T : Delegate => (T?)method?.CreateDelegate(typeof(T));

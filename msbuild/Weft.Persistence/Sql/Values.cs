@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Globalization;
 using Weft.Persistence.Mapping;
 
@@ -43,12 +44,13 @@ internal static class Values
         _ => DateTime.Parse(((IFormattable)value).ToString("yyyy-MM-dd", Invariant), Invariant),
     };
 
-    // .NET Standard 2.0 has neither DateOnly nor TimeOnly.
+    public static object TimeOfDay(long ticks) => Activator.CreateInstance(Newer.TimeOnly, ticks);
+
     public static object OfMoment(Column column, DateTime moment) => column.Kind switch
     {
         ValueKind.DateTime => (object)moment,
         ValueKind.DateTimeOffset => new DateTimeOffset(moment.Ticks, TimeSpan.Zero),
-        _ => Activator.CreateInstance(column.Type, moment.Year, moment.Month, moment.Day),
+        _ => Activator.CreateInstance(Newer.DateOnly, moment.Year, moment.Month, moment.Day),
     };
 
     private static string Storable(Column column, string text)
@@ -82,7 +84,7 @@ internal static class Values
         ValueKind.TimeSpan => new TimeSpan(Convert.ToInt64(value, Invariant)),
         ValueKind.Date => OfMoment(column, WithOffset(value).DateTime),
         ValueKind.Time => TimeSpan.Parse((string)value, Invariant).Ticks is long ticks and >= 0 and < TimeSpan.TicksPerDay
-            ? Activator.CreateInstance(column.Type, ticks)
+            ? TimeOfDay(ticks)
             : throw new OverflowException("It is not a time of day."),
         _ => (byte[])value,
     };
@@ -103,4 +105,14 @@ internal static class Values
 
     private static DateTimeOffset WithOffset(object value) =>
         DateTimeOffset.Parse((string)value, Invariant, DateTimeStyles.AssumeUniversal);
+
+    /// <summary>.NET Standard 2.0 has neither. Naming them has the trimmer keep their constructors.</summary>
+    private static class Newer
+    {
+        [DynamicallyAccessedMembers(DynamicallyAccessedMemberTypes.PublicConstructors)]
+        public static readonly Type? DateOnly = Type.GetType("System.DateOnly");
+
+        [DynamicallyAccessedMembers(DynamicallyAccessedMemberTypes.PublicConstructors)]
+        public static readonly Type? TimeOnly = Type.GetType("System.TimeOnly");
+    }
 }
