@@ -205,11 +205,11 @@ fn the_merged_web_sample_answers_the_same_with_four_fifths_of_its_names_gone() {
     let flags =
         ["--configuration=Release", "-p:WeftMerge=true", "-p:WeftObfuscate=all", "-warnaserror"];
     replies_when_built_with(&workspace, &flags);
-    assert!(!workspace.path("site/Shop.Domain.dll").exists());
 
     let map =
         read(workspace.path(&format!("{PROJECT}/obj/Release/net10.0/Shop.Web.weft-map.json")));
     let map = RenameMap::from_json(&map).unwrap();
+    assert!(map.names.values().any(|it| it == "Payments"), "it is a class of a library");
     let module = Module::read(read(workspace.path("site/Shop.Web.dll")).into()).unwrap();
     let is_own = |&id: &TypeDefId| {
         let name = map.restore(&module.type_name(id)).0;
