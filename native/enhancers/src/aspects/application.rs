@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use weft_model::attribute::{Arguments, NamedArgument, TypeName, Value};
-use weft_model::{Definition, FieldId, Home, MethodId, ParamId, Token, TypeDefId, Unresolved};
+use weft_model::{
+    Definition, FieldId, Home, MethodId, ParamId, Table, Token, TypeDefId, Unresolved,
+};
 use weft_toolkit::pattern::Patterns;
 use weft_toolkit::source::MethodName;
 use weft_toolkit::types::{MethodDefinition, Types};
@@ -87,26 +89,24 @@ impl<'r> Application<'r> {
         constructor: Option<MethodDefinition<'r>>,
         mut arguments: Arguments,
     ) -> Result<Self, Unresolved> {
-        let mut filters = Filters::default();
+        let (mut filters, default) = (Filters::default(), |name| default_at(&aspect, parent, name));
         for (name, filter) in filters::NAMES.into_iter().zip(filters.all_mut()) {
             // An aspect that is older than these properties may have its own of the same name.
             let is_written =
                 |it: &NamedArgument| it.name == name && !declares(types, &aspect, name);
             let written =
                 arguments.named.iter().position(is_written).map(|at| arguments.named.remove(at));
-            let setting = written.as_ref().map(|it| (home, it)).or(aspect.defaults.get(name));
+            let setting = written.map(|it| (home, it)).or_else(|| default(name));
             if let Some((home, text)) =
-                setting.and_then(|(home, it)| Some((home, it.value.as_str()?)))
+                setting.as_ref().and_then(|(home, it)| Some((*home, it.value.as_str()?)))
             {
                 *filter = Some(types.named(home, &TypeName::parse(text)?)?);
             }
         }
         let has_own_patterns = ["Include", "Exclude"].map(|it| arguments.named(it).is_some());
         for name in PLACEMENT {
-            if let Some((_, default)) =
-                aspect.defaults.get(name).filter(|_| arguments.named(name).is_none())
-            {
-                arguments.named.push(default.clone());
+            if let Some((_, default)) = default(name).filter(|_| arguments.named(name).is_none()) {
+                arguments.named.push(default);
             }
         }
         let patterns = |name| Patterns::new(arguments.named(name).and_then(Value::as_str));
@@ -207,6 +207,25 @@ impl<'r> Application<'r> {
             (self.include.is_empty() || self.include.matches(name), self.exclude.matches(name));
         is_included && !is_excluded && traits::admit(self.members, traits)
     }
+}
+
+/// Who writes an aspect on one member means that member, so a default only chooses among its parts.
+fn default_at<'r>(
+    aspect: &Aspect<'r>,
+    parent: Token,
+    name: &str,
+) -> Option<(Home<'r>, NamedArgument)> {
+    let (home, mut default) = aspect.defaults.get(name).map(|(home, it)| (home, it.clone()))?;
+    let parts = match parent.table() {
+        _ if ["Order", "Inherit"].contains(&name) => return Some((home, default)),
+        Some(Table::Property) => traits::GETTERS | traits::SETTERS,
+        Some(Table::MethodDef) if !aspect.advises_calls => traits::PARAMETERS | traits::RESULTS,
+        Some(Table::MethodDef | Table::Event | Table::Field | Table::Param) => 0,
+        _ => return Some((home, default)),
+    };
+    let ("Members", Value::Scalar(_, members)) = (name, &mut default.value) else { return None };
+    *members &= u64::from(parts);
+    Some((home, default))
 }
 
 /// Whether the aspect's own classes have a field or a property of that name.

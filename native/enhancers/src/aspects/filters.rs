@@ -1,9 +1,12 @@
 //! Narrows an aspect's targets by their attributes, by their type's ancestors and by their results.
 
-use weft_model::attribute::Value;
 use weft_model::signature::TypeSig;
-use weft_model::{CustomAttributeId, Definition, Home, Table, Token, TypeDefId, Unresolved};
+use weft_model::{Home, Table, Token, TypeDefId, Unresolved};
 use weft_toolkit::types::{Instance, Reach, Scope, Type, TypeDefinition, Types};
+
+use super::attributes::{
+    Part, find_attribute, find_inherited, find_on_inherited_property, is_inheritable, is_like,
+};
 
 /// In the order of [`Filters::all_mut`].
 pub(super) const NAMES: [&str; 3] = ["WithAttribute", "DerivedFrom", "Returning"];
@@ -20,8 +23,14 @@ impl<'r> Filters<'r> {
         [&mut self.attribute, &mut self.base, &mut self.result]
     }
 
+    /// Of those that are set.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let all = NAMES.into_iter().zip([&self.attribute, &self.base, &self.result]);
+        all.filter(|(_, it)| it.is_some()).map(|(name, _)| name)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.attribute.is_none() && self.base.is_none() && self.result.is_none()
+        self.names().next().is_none()
     }
 
     /// `member` is a member of `owner`, or of the `base` that supplies it. `rows` are that member and its parts.
@@ -36,6 +45,7 @@ impl<'r> Filters<'r> {
         let declarer = base.unwrap_or(&class);
         if let Some(wanted) = &self.attribute
             && !is_marked(types, class.definition, (declarer.definition.home, rows), wanted)?
+            && (base.is_some() || !inherits_mark(types, member, wanted)?)
         {
             return Ok(false);
         }
@@ -53,33 +63,6 @@ impl<'r> Filters<'r> {
     }
 }
 
-/// A generic type without arguments stands for all its instances.
-fn is_like<'r>(of: &Type<'r>, wanted: &Type<'r>) -> bool {
-    of == wanted
-        || wanted.arguments().is_empty() && of.token().is_some() && of.token() == wanted.token()
-}
-
-/// The first attribute on a row that is of the wanted class, or of one derived from it.
-pub(super) fn find_attribute<'r>(
-    types: Types<'_, 'r>,
-    (home, row): (Home<'r>, Token),
-    wanted: &Type<'r>,
-) -> Result<Option<(CustomAttributeId, Instance<'r>)>, Unresolved> {
-    let module = types.module(home);
-    for id in module.attributes(row).filter(|_| !row.is_null()) {
-        // An attribute whose assembly is missing has been reported, as one that may be an aspect.
-        let class = types.of(home, &module.type_of(module.attribute_type(id))?);
-        let Some(class) = class.ok().as_ref().and_then(Instance::of) else { continue };
-        if types
-            .supertypes(&class)
-            .is_ok_and(|all| all.iter().any(|it| is_like(&types.signature(it), wanted)))
-        {
-            return Ok(Some((id, class)));
-        }
-    }
-    Ok(None)
-}
-
 fn is_marked<'r>(
     types: Types<'_, 'r>,
     owner: TypeDefinition<'r>,
@@ -93,8 +76,8 @@ fn is_marked<'r>(
         }
     }
     for base in types.ancestors(owner, Reach::All)?.classes().iter().skip(1) {
-        if let Some((_, class)) = find_attribute(types, (base.home, base.id.token()), wanted)?
-            && is_inheritable(types, &class)?
+        if let Some(found) = find_attribute(types, (base.home, base.id.token()), wanted)?
+            && is_inheritable(types, &found.class)?
         {
             return Ok(true);
         }
@@ -102,17 +85,19 @@ fn is_marked<'r>(
     Ok(false)
 }
 
-fn is_inheritable<'r>(types: Types<'_, 'r>, attribute: &Instance<'r>) -> Result<bool, Unresolved> {
-    for class in types.lineage(attribute)?.iter() {
-        let Definition { home, id } = class.definition;
-        if let Some(usage) =
-            types.module(home).find_attribute(id, "System", "AttributeUsageAttribute")
-        {
-            let arguments = types.resolver.attribute_arguments(home, usage)?;
-            return Ok(arguments.named("Inherited").and_then(Value::as_integer) != Some(0));
+fn inherits_mark<'r>(
+    types: Types<'_, 'r>,
+    member: Token,
+    wanted: &Type<'r>,
+) -> Result<bool, Unresolved> {
+    let found = match member.id() {
+        Some(method) => find_inherited(types, (method, Part::Whole), wanted)?,
+        None if member.table() == Some(Table::Property) => {
+            find_on_inherited_property(types, member, wanted)?
         }
-    }
-    Ok(true)
+        None => None,
+    };
+    Ok(found.is_some())
 }
 
 fn result_of<'r>(

@@ -23,6 +23,8 @@ pub(super) struct Idle<'r> {
     abstract_method: Option<MethodId>,
     /// It has `Inherit`, and stands on something that can be overridden, implemented or derived from.
     can_have_heirs: bool,
+    /// Its `Members` do not take the member that it stands on.
+    is_left_out: bool,
     has_unused_include: bool,
 }
 
@@ -36,7 +38,14 @@ impl<'r> Idle<'r> {
     ) -> Self {
         let Application { parent, include, has_own_patterns, .. } = &**application;
         let can_have_heirs = application.is_inherited() && is_open(module, *parent);
-        let mut methods = methods_of(module, *parent).into_iter();
+        let methods = methods_of(module, *parent);
+        // Patterns and types can tell the heirs of a member from it, but `Members` cannot.
+        let is_left_out = parent.table() != Some(Table::TypeDef)
+            && application.members != 0
+            && !methods.is_empty()
+            && !application.has_patterns()
+            && application.filters.is_empty()
+            && !methods.iter().any(|&it| chooser.would_select(application, it));
         // An inherited aspect's patterns may be meant for other assemblies.
         for pattern in application.unmatched_patterns().filter(|_| !can_have_heirs) {
             let warning = codes::UNUSED_PATTERN.warning(format!(
@@ -49,10 +58,11 @@ impl<'r> Idle<'r> {
         Self {
             application: application.clone(),
             can_have_heirs,
+            is_left_out,
             has_unused_include: !can_have_heirs
                 && has_own_patterns[0]
                 && include.unmatched().next().is_some(),
-            abstract_method: methods.find(|&it| {
+            abstract_method: methods.into_iter().find(|&it| {
                 module.get(it).flags & method::ABSTRACT != 0
                     && chooser.would_select(application, it)
             }),
@@ -100,7 +110,7 @@ impl<'r> Idle<'r> {
         if progress >= Progress::Constructors || self.has_unused_include {
             return None;
         }
-        if self.can_have_heirs {
+        if self.can_have_heirs && !self.is_left_out {
             let may_be_for_others =
                 (is_class || application.has_patterns()) && is_exported(module, parent);
             if may_be_for_others || !application.outcome.has_heirs.get() {
@@ -113,22 +123,26 @@ impl<'r> Idle<'r> {
         let reason = match progress {
             Progress::Nowhere if is_blanket => return None,
             Progress::Selected if is_blanket && application.include.is_empty() => return None,
+            Progress::Nowhere if self.is_left_out && self.can_have_heirs => LEFT_OUT,
             Progress::Nowhere if !application.aspect.advises_calls => {
                 no_value_to_advise(application)
             }
             Progress::Nowhere => nothing_to_advise(module, parent),
             Progress::Reached if !application.filters.is_empty() => {
-                "WithAttribute, DerivedFrom and Returning, with its other filters, leave out every member. Widen them"
+                return Some(format!(
+                    "has no effect, because {} leaves out every member that its other settings take. Widen that",
+                    application.filters.names().collect::<Vec<_>>().join(" with ")
+                ));
             }
-            Progress::Reached => {
-                "Members, Include and Exclude leave out every method. Widen them. The methods that a class inherits \
-                 get only the aspects of its base"
-            }
+            Progress::Reached => LEFT_OUT,
             _ => no_advice_fits(application),
         };
         Some(format!("has no effect, because {reason}"))
     }
 }
+
+const LEFT_OUT: &str = "Members, Include and Exclude leave out every method. Widen them. The methods that a class \
+                        inherits get only the aspects of its base";
 
 fn nothing_to_advise(module: &Module, parent: Token) -> &'static str {
     let has_code = methods_of(module, parent).into_iter().any(|it| module.has_body(it));

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use weft_model::{Definition, Home, MethodId, Token, TypeDefId, Unresolved, rows};
+use weft_model::{Definition, Home, MethodId, Table, Token, TypeDefId, Unresolved, rows};
 use weft_toolkit::types::{Instance, Method, Reach};
 
+use super::application::Application;
 use super::opt_out::OptOut;
 use super::targets::{Uses, Written};
 
@@ -57,8 +58,35 @@ impl<'r> Inheritance<'r> {
         Ok(Some(Heir { class: types.own(id), for_every_member }))
     }
 
-    /// The nearest first.
-    pub fn of_method(
+    /// Of each method with code that inherits any, the nearest first.
+    pub fn of_methods(
+        &mut self,
+        written: &mut Written<'_, 'r>,
+        heir: &Heir<'r>,
+    ) -> Result<FxHashMap<MethodId, Uses<'r>>, Unresolved> {
+        let (module, owner) = (written.types.resolver.own, heir.class.definition.id);
+        let mut all = FxHashMap::<_, Uses<'r>>::default();
+        for id in module.methods(owner).filter(|&it| module.has_body(it)) {
+            let uses = self.of_slots(written, heir, id)?;
+            all.extend((!uses.is_empty()).then_some((id, uses)));
+        }
+        // A property has one value, though an interface may declare only its getter.
+        for property in module.properties(owner) {
+            let accessors = || module.accessors(property).map(|(_, it)| it);
+            let uses = accessors().filter_map(|it| all.get(&it)).flatten();
+            let shared: Uses<'r> = uses.filter(|it| is_about_property(it)).cloned().collect();
+            for id in accessors().filter(|_| !shared.is_empty()) {
+                add_distinct(all.entry(id).or_default(), &shared);
+            }
+        }
+        for id in module.methods(owner).filter(|_| !heir.for_every_member.is_empty()) {
+            add_distinct(all.entry(id).or_default(), &heir.for_every_member);
+        }
+        all.retain(|&id, _| module.has_body(id));
+        Ok(all)
+    }
+
+    fn of_slots(
         &mut self,
         written: &mut Written<'_, 'r>,
         heir: &Heir<'r>,
@@ -67,15 +95,9 @@ impl<'r> Inheritance<'r> {
         let (types, method) = (written.types, Method { owner: heir.class.clone(), id });
         let mut all = Uses::new();
         for slot in types.overridden(&method)?.iter().chain(&types.implemented(&method)?) {
-            all.append(&mut self.of_slot(written, slot)?.uses);
+            add_distinct(&mut all, &self.of_slot(written, slot)?.uses);
         }
-        let mut distinct = Uses::new();
-        for application in all.iter().chain(&heir.for_every_member) {
-            if !distinct.iter().any(|it| Rc::ptr_eq(it, application)) {
-                distinct.push(application.clone());
-            }
-        }
-        Ok(distinct)
+        Ok(all)
     }
 
     pub fn of_slot(
@@ -117,6 +139,22 @@ impl<'r> Inheritance<'r> {
                     && !written.in_module(home)?.is_empty()
             }
         })
+    }
+}
+
+fn add_distinct<'r>(all: &mut Uses<'r>, more: &Uses<'r>) {
+    for application in more {
+        if !all.iter().any(|it| Rc::ptr_eq(it, application)) {
+            all.push(application.clone());
+        }
+    }
+}
+
+fn is_about_property(Application { aspect, parent, .. }: &Application<'_>) -> bool {
+    match parent.table() {
+        Some(Table::Property) => aspect.advises_values,
+        Some(Table::TypeDef) => aspect.advises_values && !aspect.advises_calls,
+        _ => false,
     }
 }
 

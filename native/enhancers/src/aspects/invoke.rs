@@ -1,11 +1,11 @@
 //! The code that calls advice.
 
+use weft_model::FrameworkType;
 use weft_model::il::Op;
 use weft_model::signature::{MethodSig, TypeSig};
-use weft_model::{FrameworkType, Home};
 use weft_toolkit::Failure;
 use weft_toolkit::types::{Index, Type};
-use weft_toolkit::wrap::{Place, Site, services};
+use weft_toolkit::wrap::{Place, Point, Site, services};
 
 use super::advice::{Binding, Input, Passing};
 use super::application::Application;
@@ -51,7 +51,7 @@ impl<'r> Invoker<'_, 'r> {
             Statics::load(site, self.target.method, self.statics.aspect);
         }
         for (input, feed) in advice.inputs.iter().zip(&invocation.feeds) {
-            self.push(site, input, feed, &invocation.type_arguments)?;
+            self.push(site, input, feed, invocation)?;
         }
 
         let mut callee = match advice.token.get() {
@@ -90,8 +90,9 @@ impl<'r> Invoker<'_, 'r> {
         site: &mut Site<'_>,
         input: &Input<'r>,
         feed: &Feed<'r>,
-        type_arguments: &[Type<'r>],
+        invocation: &Invocation<'_, 'r>,
     ) -> Result<(), Failure> {
+        let type_arguments = &invocation.type_arguments;
         let place = match &feed.origin {
             Origin::Literal(Literal::Default) => {
                 let of = self.in_terms_of(site, &input.of.instantiate(&[], type_arguments)?)?;
@@ -112,10 +113,9 @@ impl<'r> Invoker<'_, 'r> {
                 Statics::load(site, self.target.method, self.statics.method);
                 return Ok(());
             }
-            Origin::Service => return self.push_service(site, input, type_arguments),
-            Origin::Attribute(class, constructor, arguments) => {
-                let creation =
-                    Creation { class, home: Home::Own, constructor: *constructor, arguments };
+            Origin::Service => return self.push_service(site, input, invocation),
+            &Origin::Attribute { ref class, home, constructor, ref arguments } => {
+                let creation = Creation { class, home, constructor, arguments };
                 let field =
                     Statics::add_attribute(self.index, site.module, self.target.method, creation)?;
                 Statics::load(site, self.target.method, field);
@@ -175,13 +175,15 @@ impl<'r> Invoker<'_, 'r> {
         &self,
         site: &mut Site<'_>,
         input: &Input<'r>,
-        type_arguments: &[Type<'r>],
+        invocation: &Invocation<'_, 'r>,
     ) -> Result<(), Failure> {
-        let of = self.in_terms_of(site, &input.of.instantiate(&[], type_arguments)?)?;
-        if !input.is_optional {
-            for name in [&self.application.aspect.name, &self.target.name] {
-                site.body.emit(Op::Ldstr, site.module.literal(name)?);
-            }
+        let of = self.in_terms_of(site, &input.of.instantiate(&[], &invocation.type_arguments)?)?;
+        for name in [&self.application.aspect.name, &self.target.name] {
+            site.body.emit(Op::Ldstr, site.module.literal(name)?);
+        }
+        match site.value().filter(|_| invocation.point == Some(Point::Exception)) {
+            Some(thrown) => site.load(&thrown),
+            None => _ = site.body.emit(Op::Ldnull, ()),
         }
         let getter = ("AdvisedServices", if input.is_optional { "Find" } else { "Require" });
         let getter = self.index.importer(site.module).library_method(

@@ -6,6 +6,7 @@ use weft_toolkit::types::{Instance, Type, Types};
 use super::advice::{Advice, Binding, CallParameter, Input, Kind, Passing};
 use super::codes;
 
+const SERVICE: &str = "[AspectService] IUser user";
 const AROUND: &str = "public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>";
 const AROUND_ASYNC: &str =
     "public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>";
@@ -128,7 +129,14 @@ fn wrong_input<'r>(
     let mut states = earlier.iter().chain([advice]).filter_map(|it| it.input(&Binding::State));
     Some(match input.binding {
         Binding::Unmarked if advice.call.as_ref().is_none_or(|call| call.input != index) => {
-            ("says by no attribute what it wants", example(kind))
+            let may_be_service = is_class(of)
+                && Instance::of(of).is_some()
+                && *of != Type::STRING
+                && !is_exception(types, of);
+            (
+                "says by no attribute what it wants",
+                if may_be_service { SERVICE } else { example(kind) },
+            )
         }
         Binding::MethodName if !by_value || *of != Type::STRING => {
             ("is not a string", "[MethodName] string name")
@@ -149,7 +157,7 @@ fn wrong_input<'r>(
             ("is not an attribute", "[AdvisedAttribute] RangeAttribute range")
         }
         Binding::Service if !by_value || !is_class(of) => {
-            ("is no class or interface, or is passed by reference", "[AspectService] IUser user")
+            ("is no class or interface, or is passed by reference", SERVICE)
         }
         Binding::State if kind.is_about_values() || kind == Kind::OnRaise => {
             ("only advice on calls can have", example(kind))

@@ -89,10 +89,10 @@ impl<'a, 'r> Plan<'a, 'r> {
                 let Some(chosen) = attempts.into_iter().min_by_key(Result::is_err) else {
                     return because(match host.returns_task {
                         true => {
-                            "it returns a task, so it needs around advice such as 'public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>'"
+                            "it returns a task, and the aspect encloses only methods that return none; it needs around advice such as 'public async Task<T> RunAsync<T, TCall>(TCall call) where TCall : IAsyncCall<T>'"
                         }
                         false => {
-                            "it returns no task, so it needs around advice such as 'public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>'"
+                            "it returns no task, and the aspect encloses only methods that return one; it needs around advice such as 'public T Run<T, TCall>(ref TCall call) where TCall : ICall<T>'"
                         }
                     });
                 };

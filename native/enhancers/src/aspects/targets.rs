@@ -19,7 +19,7 @@ use super::inheritance::Inheritance;
 use super::member::Members;
 use super::supplied::{Relay, Supplied};
 use super::values::{AdvisedField, ValueUse};
-use super::{Item, codes, describe, location, stray};
+use super::{Item, codes, describe, location, records, stray};
 
 const RUNTIME: &str = "Weft.Runtime";
 
@@ -241,19 +241,18 @@ pub(super) fn select<'r>(
             module.nesting(owner).filter_map(|it| it.id()).find(|id| aspect_classes.contains(id));
         let members = Rc::default();
         chooser.enter(owner, host_aspect);
-        let mut of_accessors = FxHashMap::default();
+        let of_methods = heir.as_ref().map(|it| inheritance.of_methods(written, it));
+        let of_methods = of_methods.transpose()?.unwrap_or_default();
         for method in module.methods(owner) {
             if module.has_body(method) {
-                let inherited = heir.as_ref().map(|it| inheritance.of_method(written, it, method));
-                let inherited = inherited.transpose()?.unwrap_or_default();
-                selection.targets.extend(chooser.choose(method, &inherited, &members)?);
-                of_accessors.extend((!inherited.is_empty()).then_some((method, inherited)));
+                let inherited = of_methods.get(&method).map_or(&[][..], |it| it);
+                selection.targets.extend(chooser.choose(method, inherited, &members)?);
             } else {
                 chooser.skip_extern(method);
             }
         }
         let of_bases = heir.as_ref().map_or(&[][..], |it| &it.for_every_member);
-        chooser.choose_fields(of_bases, &of_accessors, &members, &mut selection.fields)?;
+        chooser.choose_fields(of_bases, &of_methods, &members, &mut selection.fields)?;
         if let Some(heir) = &heir {
             supplied.examine(written, &mut inheritance, &heir.class)?;
         }
@@ -265,6 +264,9 @@ pub(super) fn select<'r>(
     written.said.append(&mut chooser.said);
     written.said.append(&mut supplied.said);
     written.said.extend(idle::bypassed_setters(module, &selection.targets));
+    for target in &selection.targets {
+        records::warn_of_inherited_setters(types, target, &mut written.said)?;
+    }
     for application in written.all.clone().iter().filter(|it| it.home == Home::Own) {
         let missed = idle::missed_base_interface(written, application)?;
         written.said.extend(missed);

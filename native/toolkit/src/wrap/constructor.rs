@@ -1,8 +1,8 @@
 //! Finds where a constructor's instance becomes usable.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::il::{Body, Instruction, Item, Op, Operand};
-use weft_model::{MethodId, Module};
+use weft_model::{MethodId, Module, Result};
 
 /// How many items run up to and including the call of the base or a sibling constructor.
 /// `None` unless there is one such call, and every path goes through it once.
@@ -29,27 +29,11 @@ pub fn end_of_base_call(module: &Module, method: MethodId, body: &Body) -> Optio
 /// The same for a struct's `: this(...)`, which is an `initobj` if it names no constructor. A struct also does both to
 /// its locals, so this follows `this` on the stack.
 pub fn end_of_this_call(module: &Module, body: &Body) -> Option<usize> {
-    let (mut stack, mut at_labels) = (Vec::new(), FxHashMap::default());
     let (mut cleared, mut has_statements) = (None, false);
-    for (index, item) in body.items.iter().enumerate() {
-        let instruction = match *item {
-            Item::Instruction(instruction) => instruction,
-            Item::Label(label) => {
-                stack = at_labels.remove(&label).unwrap_or(stack);
-                continue;
-            }
-            Item::Source(_) => continue,
-        };
-        let (pops, pushes) = module.stack_effect(instruction).ok()?;
-        let rest = stack.len().saturating_sub(pops as usize);
-        let is_on_this = stack.get(rest) == Some(&true);
-        let is_constructor = || {
-            module
-                .member_parts(instruction.token())
-                .is_some_and(|it| module.string_is(it.1, ".ctor"))
-        };
+    for step in follow_this(module, body) {
+        let (index, instruction, is_on_this) = step.ok()?;
         match instruction.op {
-            Op::Call if is_on_this && is_constructor() => {
+            Op::Call if is_on_this && names_constructor(module, instruction) => {
                 return Some(index + 1).filter(|&end| is_passed_once(body, end));
             }
             // A later one is the statement `this = default`.
@@ -58,16 +42,65 @@ pub fn end_of_this_call(module: &Module, body: &Body) -> Option<usize> {
             }
             op => has_statements |= is_on_this || matches!(op, Op::Call | Op::Callvirt),
         }
-        let is_this = instruction == Instruction::new(Op::Ldarg, Operand::Variable(0))
-            || instruction.op == Op::Dup && is_on_this;
-        stack.truncate(rest);
-        stack.resize(rest + pushes as usize, is_this);
-        at_labels.extend(body.targets(&instruction).iter().map(|&it| (it, stack.clone())));
-        if !instruction.op.flow().falls_through() {
-            stack.clear();
-        }
     }
     cleared.filter(|&end| is_passed_once(body, end))
+}
+
+/// The items of a constructor that access a field of `this` before another constructor has run on it, which in a struct
+/// may be never. Such an object may not be passed to a method.
+pub fn accesses_before_construction(
+    module: &Module,
+    method: MethodId,
+    body: &Body,
+) -> Result<FxHashSet<usize>> {
+    let mut found = FxHashSet::default();
+    if !module.is_instance_constructor(method) {
+        return Ok(found);
+    }
+    for step in follow_this(module, body) {
+        let (index, instruction, true) = step? else { continue };
+        match instruction.op {
+            Op::Call if names_constructor(module, instruction) => break,
+            Op::Ldfld | Op::Ldflda | Op::Stfld => _ = found.insert(index),
+            _ => {}
+        }
+    }
+    Ok(found)
+}
+
+fn names_constructor(module: &Module, call: Instruction) -> bool {
+    module.member_parts(call.token()).is_some_and(|(_, name)| module.string_is(name, ".ctor"))
+}
+
+/// Each instruction with its index among the items, and whether its first operand is `this`.
+fn follow_this(
+    module: &Module,
+    body: &Body,
+) -> impl Iterator<Item = Result<(usize, Instruction, bool)>> {
+    let (mut stack, mut at_labels) = (Vec::new(), FxHashMap::default());
+    body.items.iter().enumerate().filter_map(move |(index, item)| {
+        let instruction = match *item {
+            Item::Instruction(instruction) => instruction,
+            Item::Label(label) => {
+                stack = at_labels.remove(&label).unwrap_or_else(|| std::mem::take(&mut stack));
+                return None;
+            }
+            Item::Source(_) => return None,
+        };
+        Some(module.stack_effect(instruction).map(|(pops, pushes)| {
+            let rest = stack.len().saturating_sub(pops as usize);
+            let is_on_this = stack.get(rest) == Some(&true);
+            let is_this = instruction == Instruction::new(Op::Ldarg, Operand::Variable(0))
+                || instruction.op == Op::Dup && is_on_this;
+            stack.truncate(rest);
+            stack.resize(rest + pushes as usize, is_this);
+            at_labels.extend(body.targets(&instruction).iter().map(|&it| (it, stack.clone())));
+            if !instruction.op.flow().falls_through() {
+                stack.clear();
+            }
+            (index, instruction, is_on_this)
+        }))
+    })
 }
 
 /// Whether every path goes once from the items before `end` to the others.

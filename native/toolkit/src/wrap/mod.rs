@@ -22,7 +22,7 @@ mod trimming;
 pub use batch::{Batch, PlainCall};
 pub use call::{Call, Point, Shape, Variable};
 pub use companion::{Companion, copy_generic_params, copy_generic_params_as};
-pub use constructor::{end_of_base_call, end_of_this_call};
+pub use constructor::{accesses_before_construction, end_of_base_call, end_of_this_call};
 use enclose::{Enclosure, Stage};
 pub use enclose::{Rebuild, add_handler};
 pub use moved::move_body;

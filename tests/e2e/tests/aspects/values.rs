@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use weft_e2e::{
-    Assembly, Change, Compile, Configuration, assert_same_lines, assert_says_the_comments, judge,
-    require,
+    Assembly, Change, Compile, Configuration, Run, Scratch, assert_same_lines,
+    assert_says_the_comments, judge, require,
 };
 
 use super::{on_net_framework, passes, tours_give_the_same_results, with_probes};
@@ -14,6 +14,12 @@ fn every_kind_of_value_gets_its_advice() {
     passes("aspects/Values.cs", &[]);
     let before = with_probes(Compile::fixture("aspects/Values.cs")).release().build();
     judge(&before, &before.enhanced(&[]), Change::Any).clean();
+}
+
+#[test]
+fn a_value_is_advised_once_wherever_the_compiler_puts_it() {
+    require!(Dotnet);
+    passes("aspects/ValueCorners.cs", &[]);
 }
 
 #[test]
@@ -143,19 +149,16 @@ fn the_language_tours_give_the_same_results_when_every_value_is_advised() {
 }
 
 #[test]
-fn advice_on_values_encloses_the_work_of_other_enhancers() {
-    require!(Dotnet);
-    let source = r#"
-        var it = new Model();
-        it.PropertyChanged += (_, change) => Console.Write($"{change.PropertyName}={it.Name} ");
-        it.Name = " a"; it.Name = "a "; it.Name = "b";
-        class Model : System.ComponentModel.INotifyPropertyChanged {
-            public event System.ComponentModel.PropertyChangedEventHandler PropertyChanged;
-            [Trimmed] public string Name { get; set; }
-        }"#;
-    let program = with_probes(Compile::source("Model.cs", source)).flag("-nowarn:67").build();
-    let program = program.enhanced(&["--enable", "PropertyChanged", "--verify", "all"]);
-    assert_eq!(program.run().success().stdout, "Name=a Name=b ");
+fn advice_on_values_works_together_with_the_other_enhancers() {
+    require!(Dotnet, Sqlite);
+    let program = with_probes(Compile::fixture("aspects/Together.cs")).with_databases().release();
+    let (program, folder) = (program.build(), Scratch::new());
+    let mapping = program.folder().join("Together.mapping.xml");
+    let flags = ["--enable=PropertyChanged", "--enable=NullGuard", "--mapping", mapping.as_str()];
+    let report = program
+        .enhance(&[&flags[..], &["--trace=activity", "--obfuscate", "--verify=all"]].concat());
+    assert!(!report.success().stderr.contains("warning"));
+    assert_same_lines("done\n", &program.command().arg(folder.join("a.db")).run().success().stdout);
 }
 
 #[test]

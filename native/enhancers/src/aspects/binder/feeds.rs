@@ -1,14 +1,12 @@
 //! What each binding gives to a parameter of advice.
 
+use weft_model::Unresolved;
 use weft_model::signature::Primitive;
-use weft_model::{Home, Unresolved};
-use weft_toolkit::types::{Access, Storage, Type};
+use weft_toolkit::types::{Storage, Type};
 use weft_toolkit::wrap::Point;
 
 use super::{Binder, Feed, Inferred, Origin, Unfit};
 use crate::aspects::advice::{Advice, Binding, Input, Kind, Passing};
-use crate::aspects::creation::Creation;
-use crate::aspects::filters::find_attribute;
 use crate::aspects::host::{Offer, Seat, Subject};
 use crate::aspects::literal::Literal;
 
@@ -90,15 +88,8 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
                 }
             }
             Binding::Value | Binding::Argument => {
-                let index = self
-                    .only(
-                        advice,
-                        input,
-                        host.arguments.iter().cloned().enumerate(),
-                        inferred,
-                        "[Argument(\"name\")]",
-                    )
-                    .map_err(Unfit::Because)?;
+                let index =
+                    self.argument_by_type(advice, input, inferred).map_err(Unfit::Because)?;
                 argument(index, format!("no argument of type {}", self.name(&input.of)))?
             }
             Binding::Member(name) => {
@@ -148,36 +139,34 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         Ok(Feed { origin, is_boxed: self.offer(advice, input, &offer, inferred)? })
     }
 
-    pub(super) fn attribute(
+    fn argument_by_type(
         &self,
+        advice: &Advice<'r>,
         input: &Input<'r>,
-        current: Option<&Subject>,
-    ) -> Result<Option<Origin<'r>>, Unfit> {
-        let (host, types) = (self.host, self.host.scope.types);
-        let (own, member) = (host.method.token(), host.member);
-        let rows = current.map_or([own, member], |it| [it.row; 2]);
-        for row in rows {
-            let Some((id, class)) = find_attribute(types, (Home::Own, row), &input.of)? else {
-                continue;
-            };
-            let constructor =
-                types.resolver.resolve_method(Home::Own, types.resolver.own.get(id).constructor)?;
-            let arguments = types.resolver.attribute_arguments(Home::Own, id)?;
-            let access = Access { types, host: host.scope.host };
-            let creation =
-                Creation { class: &class, home: Home::Own, constructor, arguments: &arguments };
-            if !access.to_instance(&class)
-                || !access.to_member(constructor)
-                || !creation.has_visible_arguments(access)?
-            {
-                let name = self.name(&types.signature(&class));
-                return Err(Unfit::Because(format!(
-                    "its type cannot create its {name}; make that public"
-                )));
+        inferred: &Inferred<'r>,
+    ) -> Result<Option<usize>, String> {
+        let offers = self.host.arguments.iter().cloned().enumerate();
+        self.only(advice, input, offers, inferred, "[Argument(\"name\")]")
+    }
+
+    /// Says so if several values fit a parameter that asks for one by its type.
+    pub(super) fn ambiguity(
+        &self,
+        advice: &Advice<'r>,
+        input: &Input<'r>,
+        inferred: &Inferred<'r>,
+    ) -> Result<Option<String>, Unfit> {
+        let (host, scope) = (self.host, &self.host.scope);
+        Ok(match input.binding {
+            Binding::Argument if advice.kind != Kind::OnArgument => {
+                self.argument_by_type(advice, input, inferred).err()
             }
-            return Ok(Some(Origin::Attribute(class, constructor, arguments)));
-        }
-        Ok(None)
+            Binding::Member(None) => {
+                let readable = host.members.readable(scope.types, scope.host)?;
+                self.member_by_type(advice, input, readable, inferred).err()
+            }
+            _ => None,
+        })
     }
 
     fn tuple(&self) -> Result<(Type<'r>, Vec<usize>), Unfit> {

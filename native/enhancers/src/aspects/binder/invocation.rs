@@ -1,5 +1,6 @@
 //! A call of advice, with the origin of each of its arguments.
 
+use weft_model::Home;
 use weft_model::attribute::Arguments;
 use weft_toolkit::types::{Instance, MethodDefinition, Type};
 use weft_toolkit::wrap::Point;
@@ -26,8 +27,12 @@ pub enum Origin<'r> {
     State,
     Call,
     Service,
-    /// An attribute of the edited module, with its constructor.
-    Attribute(Instance<'r>, MethodDefinition<'r>, Arguments),
+    Attribute {
+        class: Instance<'r>,
+        home: Home<'r>,
+        constructor: MethodDefinition<'r>,
+        arguments: Arguments,
+    },
 }
 
 #[derive(Clone)]
@@ -45,6 +50,8 @@ pub struct Invocation<'a, 'r> {
     pub feeds: Vec<Feed<'r>>,
     /// `None` for around advice.
     pub point: Option<Point>,
+    /// Why a parameter gets its default although there are values for it.
+    pub ambiguity: Option<String>,
 }
 
 impl Invocation<'_, '_> {

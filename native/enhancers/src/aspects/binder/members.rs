@@ -20,7 +20,9 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
         let readable = self.host.members.readable(self.host.scope.types, self.host.scope.host)?;
         let index = match name {
             Some(name) => readable.by_name.get(name).copied(),
-            None => self.member_by_type(advice, input, readable, inferred)?,
+            None => {
+                self.member_by_type(advice, input, readable, inferred).map_err(Unfit::Because)?
+            }
         };
         let Some(member) = index.map(|it| &readable.all[it]) else {
             let wanted = name.map_or_else(
@@ -46,13 +48,13 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
     }
 
     /// The choice is kept, or each method of a class would try each of its members.
-    fn member_by_type(
+    pub(super) fn member_by_type(
         &self,
         advice: &Advice<'r>,
         input: &Input<'r>,
         readable: &Readable<'r>,
         inferred: &Inferred<'r>,
-    ) -> Result<Option<usize>, Unfit> {
+    ) -> Result<Option<usize>, String> {
         let Input { name, of, passing, .. } = input;
         let wanted = Wanted {
             advice: advice.method,
@@ -74,6 +76,6 @@ impl<'m, 'r: 'm> Binder<'_, 'm, 'r> {
                 Ok(None) => among(readable.first_of_friends..readable.all.len()),
                 choice => choice,
             });
-        choice.clone().map_err(Unfit::Because)
+        choice.clone()
     }
 }

@@ -1,5 +1,6 @@
 //! Fits the parameters of one advice method to one advised method.
 
+mod attributes;
 mod feeds;
 mod fit;
 mod invocation;
@@ -74,10 +75,11 @@ impl<'h, 'm, 'r: 'm> Binder<'h, 'm, 'r> {
                 )));
             }
         }
-        let mut feeds = Vec::new();
+        let (mut feeds, mut ambiguity) = (Vec::new(), None);
         for input in &advice.inputs {
             let feed = match (self.feed(advice, input, current, &mut inferred), &input.default) {
                 (Err(Unfit::Because(_)), Some(default)) => {
+                    ambiguity = ambiguity.or(self.ambiguity(advice, input, &inferred)?);
                     Feed { origin: Origin::Literal(default.clone()), is_boxed: false }
                 }
                 (feed, _) => feed?,
@@ -112,7 +114,7 @@ impl<'h, 'm, 'r: 'm> Binder<'h, 'm, 'r> {
             }));
         }
         let point = current.map(|it| it.point).or(advice.kind.point());
-        Ok(Some(Invocation { advice, type_arguments, feeds, point }))
+        Ok(Some(Invocation { advice, type_arguments, feeds, point, ambiguity }))
     }
 
     /// Whether the advice is meant for this argument or value.

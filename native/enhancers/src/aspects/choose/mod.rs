@@ -44,6 +44,8 @@ pub(super) struct Chooser<'a, 'r> {
     host_aspect: Option<TypeDefId>,
     /// The parameter that each property of a positional record comes from.
     positional: OnceCell<FxHashMap<&'a str, Token>>,
+    /// The aspects that each of those parameters has got.
+    of_positional: FxHashMap<Token, Uses<'r>>,
     /// Stands in until a target has those of its type.
     no_members: Rc<Members<'r>>,
     pub said: Vec<Diagnostic>,
@@ -102,6 +104,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             nesting: Vec::new(),
             host_aspect: None,
             positional: OnceCell::new(),
+            of_positional: FxHashMap::default(),
             no_members: Rc::default(),
             said,
             replaced: FxHashSet::default(),

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use weft_model::flags::{field, method, semantics};
 use weft_model::{
-    EventId, FieldId, Home, MethodId, Module, PropertyId, Table, Token, TypeDefId, Unresolved,
+    EventId, FieldId, Home, MethodId, Module, ParamId, PropertyId, Table, Token, TypeDefId,
+    Unresolved,
 };
 use weft_toolkit::source::{FieldRole, MethodName, backing_field};
 
@@ -15,8 +16,8 @@ use crate::aspects::application::Application;
 use crate::aspects::host::Seat;
 use crate::aspects::member::Members;
 use crate::aspects::targets::Uses;
-use crate::aspects::values::{AdvisedField, Spot, ValueUse};
-use crate::aspects::{constructor, traits};
+use crate::aspects::values::{AdvisedField, Spot, ValueUse, is_direct};
+use crate::aspects::{records, traits};
 
 pub(super) fn may_advise_fields(application: &Application<'_>) -> bool {
     application.aspect.advises_values || application.aspect.has(Kind::OnRaise)
@@ -65,7 +66,8 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             }
             let is_open = is_declared && !(is_accessor && sequence == 0);
             let kind = if sequence == 0 { traits::RESULTS } else { traits::PARAMETERS };
-            let rows = [&[rows[sequence]], whole.rows].concat();
+            let (parameter, property) = (rows[sequence], self.property_declared_by(rows[sequence]));
+            let rows = [&[parameter][..], &property, whole.rows].concat();
             let candidate = Candidate {
                 rows: &rows,
                 traits: whole.traits & !(traits::GETTERS | traits::SETTERS) | kind,
@@ -75,10 +77,15 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             let is_near_property = |it: &Application<'r>| {
                 is_accessor && matches!(it.parent.table(), Some(Table::Property | Table::MethodDef))
             };
-            let found = self.gather(candidate, |it| {
+            let mut found = self.gather(candidate, |it| {
                 it.aspect.has(Kind::OnValue)
                     && is_here(it).unwrap_or_else(|| is_open && !is_near_property(it))
             })?;
+            if property != [Token::NULL; 2] {
+                // Those run when the constructor stores the parameter.
+                found.retain(|it| !is_direct(it, &property));
+                self.of_positional.insert(parameter, found.clone());
+            }
             ValueUse::add(
                 &mut uses,
                 found,
@@ -86,6 +93,24 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             );
         }
         Ok(uses)
+    }
+
+    /// Null unless the current type is a record that declares the property that way.
+    fn positional_parameter(&self, name: &str) -> Token {
+        let all =
+            self.positional.get_or_init(|| records::positional_parameters(self.module, self.owner));
+        all.get(name).copied().unwrap_or_default()
+    }
+
+    /// The field and the property of a positional parameter, or else nulls.
+    fn property_declared_by(&self, parameter: Token) -> [Token; 2] {
+        let module = self.module;
+        let name = parameter.id().map(|it: ParamId| module.string(module.get(it).name));
+        let name =
+            name.filter(|it| !parameter.is_null() && self.positional_parameter(it) == parameter);
+        name.and_then(|it| module.find_property(self.owner, it)).map_or([Token::NULL; 2], |it| {
+            [backing_field(module, it).unwrap_or_default().token(), it.token()]
+        })
     }
 
     /// `row` is that of the setter's value or of the getter's result.
@@ -106,8 +131,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             });
         };
         let name = module.string(name);
-        let positional = self.positional.get_or_init(|| positional_parameters(module, self.owner));
-        let parameter = positional.get(name).copied().unwrap_or_default();
+        let parameter = self.positional_parameter(name);
         let is_repeated = |it: &Application<'r>| {
             let mut on_property = on.get(&property).into_iter().flatten();
             it.parent == parameter && on_property.any(|other| other.aspect.class == it.aspect.class)
@@ -142,7 +166,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
             let plain_name = module.declared_member(member).map_or("", |it| module.string(it.1));
             let name =
                 MethodName { owner: type_name.clone(), member: plain_name.into(), is_inner: false };
-            let mut uses = Vec::new();
+            let (mut uses, parameter) = (Vec::new(), self.positional_parameter(plain_name));
             for &(kind, role, kind_traits) in kinds_of(member) {
                 let accessor = module
                     .accessor(member, role)
@@ -160,6 +184,7 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
                     rows: &[
                         field.map(Token::from).filter(|&it| it != member).unwrap_or_default(),
                         member,
+                        parameter,
                     ],
                     name: &name,
                     traits: kind_traits | traits::of_member(module, visible_as),
@@ -169,9 +194,19 @@ impl<'a, 'r: 'a> Chooser<'a, 'r> {
                 };
                 let is_wanted = |it: &Application<'r>| {
                     it.aspect.has(kind)
-                        && !matches!(it.parent.table(), Some(Table::Param | Table::MethodDef))
+                        && (is_direct(it, &[parameter])
+                            || !matches!(it.parent.table(), Some(Table::Param | Table::MethodDef)))
                 };
-                uses.extend(self.gather(candidate, is_wanted)?.into_iter().map(|it| (kind, it)));
+                let mut found = self.gather(candidate, is_wanted)?;
+                // With a setter, only the primary constructor writes the field, and it has advised its parameter.
+                let given = self.of_positional.get(&parameter).filter(|_| {
+                    kind == Kind::OnValue && module.accessor(member, semantics::SETTER).is_some()
+                });
+                found.retain(|it| {
+                    !is_direct(it, &[parameter])
+                        && !given.into_iter().flatten().any(|other| Rc::ptr_eq(it, other))
+                });
+                uses.extend(found.into_iter().map(|it| (kind, it)));
             }
             match field {
                 _ if uses.is_empty() => {}
@@ -232,20 +267,4 @@ fn stored_members(module: &Module, owner: TypeDefId) -> Vec<(Token, Option<Field
         events.map(|id| (id.token(), of_events.get(module.string(module.get(id).name)).copied())),
     );
     all
-}
-
-/// By the name of the property that each declares.
-fn positional_parameters(module: &Module, owner: TypeDefId) -> FxHashMap<&str, Token> {
-    if module.find_method(owner, "PrintMembers").is_none() {
-        return FxHashMap::default();
-    }
-    let properties = constructor::initialised_from_arguments(module, owner).into_iter();
-    properties
-        .filter_map(|(name, constructor)| {
-            let parameter = module
-                .params(constructor)
-                .find(|&it| module.string_is(module.get(it).name, name))?;
-            Some((name, parameter.token()))
-        })
-        .collect()
 }

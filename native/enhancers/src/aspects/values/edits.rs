@@ -13,6 +13,8 @@ pub(super) struct Edit {
     pub before: Code,
     pub is_removed: bool,
     pub after: Code,
+    /// Advice on the structs that the instruction changes a part of. The outermost is added first, and runs last.
+    pub around: Vec<Code>,
 }
 
 #[derive(Default)]
@@ -38,9 +40,12 @@ impl Edits {
     pub fn apply(mut self, body: &mut Body) {
         let mut cursor = Cursor::new(body);
         while cursor.advance().is_some() {
-            if let Some(Edit { before, is_removed, after }) = self.0.remove(&cursor.position()) {
+            if let Some(Edit { before, is_removed, after, around }) =
+                self.0.remove(&cursor.position())
+            {
                 cursor.before().items.extend(before.0);
-                if is_removed { cursor.replace() } else { cursor.after() }.items.extend(after.0);
+                let after = after.0.into_iter().chain(around.into_iter().rev().flat_map(|it| it.0));
+                if is_removed { cursor.replace() } else { cursor.after() }.items.extend(after);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use weft_model::flags::{access, field, method_impl, semantics};
-use weft_model::il::{Body, Op};
+use weft_model::il::{Body, HandlerKind, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{
     Diagnostic, Home, INJECTED_PREFIX, Location, MethodId, Module, Table, Token, Unresolved, Viewer,
@@ -10,7 +10,7 @@ use weft_model::{
 use weft_toolkit::Failure;
 use weft_toolkit::build::TypeBuilder;
 use weft_toolkit::types::{Index, Instance, Method, Scope, Signature, Types};
-use weft_toolkit::wrap::{Frame, Point, Site};
+use weft_toolkit::wrap::{Frame, Point, Site, add_handler};
 
 use super::{AdvisedField, Report, bind, is_direct};
 use crate::aspects::advice::{Kind, Passing, passing};
@@ -23,8 +23,15 @@ use crate::aspects::statics::Statics;
 use crate::aspects::targets::Target;
 use crate::aspects::{codes, location};
 
-/// A gate returns the value that it takes, or takes its address. That of an event takes the handlers and their
-/// arguments, and calls them.
+/// What has a serialiser read and write a field.
+const SERIALISED: [(&str, &str); 3] = [
+    ("System.Text.Json.Serialization", "JsonIncludeAttribute"),
+    ("System.Runtime.Serialization", "DataMemberAttribute"),
+    ("Newtonsoft.Json", "JsonPropertyAttribute"),
+];
+
+/// A gate returns the value that it takes. After a change in place it takes the address, and the old value to put back
+/// if advice throws. That of an event takes the handlers and their arguments, and calls them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Form {
     pub kind: Kind,
@@ -153,10 +160,14 @@ impl<'a, 'r> Gates<'a, 'r> {
         Ok(offers)
     }
 
-    /// A program is taken to have no users but itself.
+    /// A program is taken to have no users but itself, unless it names friends.
     fn warn_if_exposed(&self, module: &Module, said: &mut Vec<Diagnostic>) {
         let (field, sees_internals) = (self.advised.field, module.friends().next().is_some());
-        let is_exposed = module.image.headers.entry_point.is_null()
+        if SERIALISED.iter().any(|it| module.find_attribute(field, it.0, it.1).is_some()) {
+            let reason = "a serialiser uses the field by reflection, where no advice runs; have it use a property";
+            return self.warn(module, |_, _| true, reason, None, said);
+        }
+        let is_exposed = (module.image.headers.entry_point.is_null() || sees_internals)
             && self.advised.member == field.token()
             && module.is_exposed(module.declaring_type(field), sees_internals)
             && module.visibility(field).admits(Viewer {
@@ -238,8 +249,8 @@ impl<'a, 'r> Gates<'a, 'r> {
         let (owner, of) =
             (module.declaring_type(*field), module.field_type(field.token())?.unmodified().clone());
         let (mut result, mut params) = match form.takes_address {
-            true => (TypeSig::VOID, vec![of.by_ref()]),
-            false => (of.clone(), vec![of]),
+            true => (TypeSig::VOID, vec![of.clone().by_ref(), of.clone()]),
+            false => (of.clone(), vec![of.clone()]),
         };
         if let Some((_, signature)) = &self.invoke {
             let signature = index.importer(module).method_signature(signature)?;
@@ -260,6 +271,7 @@ impl<'a, 'r> Gates<'a, 'r> {
 
         let (target, mut frame, mut body) =
             (Target::added(gate, name.clone()), Frame::new(module, gate)?, Body::default());
+        let start = body.here();
         let site = &mut Site::new(module, &mut body, &mut frame);
         let arguments: Vec<_> =
             (u16::from(self.invoke.is_some())..count).filter_map(|it| site.numbered(it)).collect();
@@ -280,7 +292,15 @@ impl<'a, 'r> Gates<'a, 'r> {
             };
             plan.boundary.iter().try_for_each(|it| invoker.invoke(site, it))?;
         }
-        (0..count).filter(|_| !form.takes_address).for_each(|it| _ = body.load_argument(it));
+        if form.takes_address {
+            let (end, of) = (body.new_label(), module.type_token(&of));
+            add_handler(body.emit(Op::Leave, end), HandlerKind::Fault, start, |body| {
+                body.load_argument(0).load_argument(1).emit(Op::Stobj, of);
+            });
+            body.place(end);
+        } else {
+            (0..count).for_each(|it| _ = body.load_argument(it));
+        }
         if let Some((invoke, _)) = &self.invoke {
             body.emit(
                 Op::Callvirt,

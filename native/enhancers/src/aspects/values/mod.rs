@@ -13,13 +13,15 @@ use std::rc::Rc;
 
 pub(super) use access::advise_fields;
 use weft_model::{Diagnostic, FieldId, Home, Module, Table, Token, Unresolved};
-use weft_toolkit::types::{Access, Names};
+use weft_toolkit::types::{Access, Names, Type};
 
-use super::advice::Kind;
+use super::advice::{Advice, Binding, Kind};
 use super::application::{Application, Progress};
+use super::aspect::Aspect;
 use super::binder::{Binder, Invocation, Unfit};
 use super::host::{Host, Seat, Subject};
 use super::member::Members;
+use super::mistakes::mentions;
 use super::plan::Plan;
 use super::targets::Uses;
 use super::{codes, location};
@@ -85,11 +87,9 @@ pub(super) fn bind<'a, 'm, 'r: 'm>(
         matches!(application.parent.table(), Some(Table::Param | Table::Property | Table::Field));
     if let Some(subject) = subject.filter(|_| plan.is_empty() && is_meant) {
         return Err(Unfit::Because(match host.offer_at(subject.seat) {
-            Some(offer) => format!(
-                "it is a {}, and no [{kind:?}] advice of the aspect fits; add advice whose [AdvisedValue] has that \
-                 type or a type parameter, and that needs no [AdvisedAttribute] which is missing here",
-                Names { types, host: host.scope.host }.signature(&offer.of)
-            ),
+            Some(offer) => {
+                why_none_fits(Names { types, host: host.scope.host }, aspect, kind, &offer.of)
+            }
             None if host.is_iterator() => {
                 "it is an iterator's; advise its items with [OnYield]".to_owned()
             }
@@ -97,6 +97,34 @@ pub(super) fn bind<'a, 'm, 'r: 'm>(
         }));
     }
     Ok(plan.boundary)
+}
+
+fn why_none_fits<'r>(
+    names: Names<'_, 'r>,
+    aspect: &Aspect<'r>,
+    kind: Kind,
+    of: &Type<'r>,
+) -> String {
+    let describe = |advice: &Advice<'r>| {
+        let value = match advice.subject().map(|it| &it.of) {
+            Some(of) if mentions(of, None) => {
+                format!("what meets the constraints of {}", advice.name)
+            }
+            Some(of) => names.signature(of),
+            None => "any value".to_owned(),
+        };
+        let attribute = advice.input(&Binding::Attribute).filter(|it| !it.is_optional);
+        value
+            + &attribute
+                .map(|it| format!(" with a {}", names.signature(&it.of)))
+                .unwrap_or_default()
+    };
+    let taken: Vec<_> = aspect.advice.iter().filter(|it| it.kind == kind).map(describe).collect();
+    format!(
+        "it is a {}, and the aspect's [{kind:?}] advice takes {}; change the declaration, or add advice that fits it",
+        names.signature(of),
+        taken.join(" or ")
+    )
 }
 
 /// Notes what has become of one aspect at one place.

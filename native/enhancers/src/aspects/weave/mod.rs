@@ -122,6 +122,7 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
         let Some(runtime) = layers.first().map(|it| it.application.aspect.runtime) else {
             return Ok(false);
         };
+        layers.iter().for_each(|it| self.warn_of_ambiguity(module, it));
         // Uniform advice takes no argument and no member.
         if !layers.iter().all(|it| it.application.aspect.is_uniform)
             && let Some(constructor) = Constructor::read(module, self.target.method)?
@@ -201,6 +202,16 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             application.skip(*method, format!("{name}: {reason}"));
         }
         Ok(None)
+    }
+
+    fn warn_of_ambiguity(&mut self, module: &Module, layer: &Layer<'a, 'r>) {
+        if let Some(ambiguity) = layer.plan.invocations().find_map(|it| it.ambiguity.as_ref()) {
+            let warning = codes::UNUSED_ADVICE.warning(format!(
+                "[{}] on {} gets a parameter's default value, because {ambiguity}.",
+                layer.application.aspect.name, self.target.name
+            ));
+            self.say(module, warning);
+        }
     }
 
     fn say(&mut self, module: &Module, diagnostic: Diagnostic) {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use weft_model::flags::semantics;
 use weft_model::{Module, Resolver};
 use weft_toolkit::Failure;
 use weft_toolkit::wrap::{self, Call, Point};
@@ -34,12 +35,21 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
             call => call?,
         };
         let host = Host::new(self.index.types(module), target, &call)?;
+        // The value of a property is the task or the sequence itself, and not what comes of that later.
+        let mut getter = None;
+        if target.role == semantics::GETTER && host.outlives_frame {
+            let call =
+                Call::open(Resolver::new(module, self.index.references), target.method, None)?;
+            getter = Some(Host::new(self.index.types(module), target, &call)?);
+        }
         let mut uses: Vec<_> = target.values.iter().collect();
         uses.sort_by_key(|it| it.application.order());
         let (mut incoming, mut outgoing) = (Vec::new(), Vec::new());
         for usage in uses {
-            for (plan, layers) in
-                self.plan_values(&host, usage)?.into_iter().zip([&mut incoming, &mut outgoing])
+            for (plan, layers) in self
+                .plan_values((&host, getter.as_ref()), usage)?
+                .into_iter()
+                .zip([&mut incoming, &mut outgoing])
             {
                 if !plan.is_empty() {
                     layers.push(Layer {
@@ -57,15 +67,16 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
     }
 
     /// For what goes in, and for what comes out.
-    fn plan_values(
+    fn plan_values<'m>(
         &mut self,
-        host: &Host<'_, 'r>,
+        (host, getter): (&Host<'m, 'r>, Option<&Host<'m, 'r>>),
         usage: &'a ValueUse<'r>,
     ) -> Result<[Plan<'a, 'r>; 2], Failure> {
         let (module, target, application) =
             (host.scope.types.resolver.own, self.target, &*usage.application);
         let mut plans = [Plan::default(), Plan::default()];
         for spot in &usage.spots {
+            let getter = getter.filter(|_| spot.is_of_property);
             let mut subject = host.subject(spot.seat);
             // A compiler passes a local function its closure in a parameter without a name.
             if subject.name.is_empty() {
@@ -83,7 +94,12 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
                 Seat::Result => format!("the result of {}", target.name),
             };
             let is_outgoing = subject.point != Point::Entry;
-            let found = match values::bind(host, application, spot.kind, Some(&subject)) {
+            let found = match values::bind(
+                getter.unwrap_or(host),
+                application,
+                spot.kind,
+                Some(&subject),
+            ) {
                 Ok(found)
                     if is_outgoing
                         && !found.is_empty()
@@ -97,9 +113,10 @@ impl<'a, 'r> Weaver<'_, 'a, 'r> {
                 values::Report { application, at: target.method.token(), place: &place, is_direct };
             let found = report.unless_unfit(module, found, self.said)?;
             // An `out` is gone when the task ends, and an iterator should refuse an argument before it is enumerated.
-            let is_immediate = spot.seat != Seat::Result
-                && host.outlives_frame
-                && (is_outgoing || host.is_iterator());
+            let is_immediate = getter.is_some()
+                || spot.seat != Seat::Result
+                    && host.outlives_frame
+                    && (is_outgoing || host.is_iterator());
             let plan = &mut plans[usize::from(is_outgoing)];
             if is_immediate { &mut plan.immediate } else { &mut plan.boundary }.extend(found);
         }

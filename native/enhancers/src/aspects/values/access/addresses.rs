@@ -9,6 +9,7 @@ use weft_toolkit::types::Scope;
 use super::{Access, Rewriter};
 use crate::aspects::advice::Kind;
 use crate::aspects::values::address::{Usage, usage};
+use crate::aspects::values::edits::Code;
 
 const BY_REFERENCE: &str = "this code takes a reference to the field, and no advice runs where that is used; use a local, and assign the field from it";
 
@@ -33,7 +34,9 @@ impl<'r> Rewriter<'_, 'r> {
                 }
             }
         }
-        uses.into_iter().try_for_each(|(consumer, usage)| self.write(access, consumer, usage))
+        uses.into_iter().try_for_each(|(consumer, usage)| self.write(access, consumer, usage))?;
+        self.assigned.extend(writes.then_some(access.gates.advised.field));
+        Ok(())
     }
 
     fn uses_of_address(
@@ -95,7 +98,7 @@ impl<'r> Rewriter<'_, 'r> {
         Ok(())
     }
 
-    /// A whole value is advised before it is stored, and a change in place when it has been made.
+    /// A whole value is advised before it is stored, and a change in place when it has been made, and undone if refused.
     fn write(
         &mut self,
         access: &mut Access<'_, '_, 'r>,
@@ -109,13 +112,19 @@ impl<'r> Rewriter<'_, 'r> {
             _ => return Ok(()),
         };
         let Some(call) = self.gate(access, Kind::OnValue, is_in_place)? else { return Ok(()) };
+        let of = self.module.type_token(&access.of);
         if is_in_place {
             let address = self.body.add_local(access.of.clone().by_ref());
             self.edits.at(access.position).after.emit(Op::Dup, ()).emit(Op::Stloc, address);
-            call.emit(self.edits.at(consumer.position).after.emit(Op::Ldloc, address));
+            let old = self.old_values.entry(access.of.clone());
+            let old = *old.or_insert_with(|| self.body.add_local(access.of.clone()));
+            let (edit, mut after) = (self.edits.at(consumer.position), Code::default());
+            edit.before.emit(Op::Ldloc, address).emit(Op::Ldobj, of).emit(Op::Stloc, old);
+            call.emit(after.emit(Op::Ldloc, address).emit(Op::Ldloc, old));
+            edit.around.push(after);
             return Ok(());
         }
-        let (of, edit) = (self.module.type_token(&access.of), self.edits.at(consumer.position));
+        let edit = self.edits.at(consumer.position);
         match usage {
             Usage::Clear => {
                 let value = self.body.add_local(access.of.clone());

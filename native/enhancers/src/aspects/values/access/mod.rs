@@ -7,6 +7,7 @@ mod addresses;
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use weft_model::flags::{method, semantics};
 use weft_model::il::{Body, Instruction, Item, Local, Op, Operand};
 use weft_model::signature::TypeSig;
 use weft_model::{
@@ -15,13 +16,14 @@ use weft_model::{
 use weft_toolkit::Failure;
 use weft_toolkit::build::{Follower, Trail};
 use weft_toolkit::types::Index;
-use weft_toolkit::wrap::end_of_base_call;
+use weft_toolkit::wrap::accesses_before_construction;
 
 use super::AdvisedField;
 use super::edits::{Code, Edits};
 use super::gate::{Form, Gates};
 use super::raise;
 use crate::aspects::advice::Kind;
+use crate::aspects::records::is_record;
 
 /// What a compiler writes for a record. These copy or compare the values that are stored.
 const OF_RECORDS: [&str; 4] = [".ctor", "Equals", "GetHashCode", "CompareTo"];
@@ -53,8 +55,7 @@ pub fn advise_fields<'r>(
             (module.body(method)?, module.nesting(module.declaring_type(method)));
         let is_in_aspect = types.any(|it| it.id().is_some_and(|it| aspect_classes.contains(&it)));
         drop(types);
-        let base_call =
-            module.is_instance_constructor(method).then(|| end_of_base_call(module, method, &body));
+        let unconstructed = accesses_before_construction(module, method, &body)?;
         let rewriter = Rewriter {
             index,
             module,
@@ -62,7 +63,9 @@ pub fn advise_fields<'r>(
             method,
             body,
             is_in_aspect,
-            end_of_base_call: base_call.flatten().unwrap_or(0),
+            unconstructed,
+            assigned: FxHashSet::default(),
+            old_values: FxHashMap::default(),
             follower: OnceCell::new(),
             binds_members: OnceCell::new(),
             edits: Edits::default(),
@@ -94,10 +97,13 @@ struct Rewriter<'a, 'r> {
     method: MethodId,
     /// It gets locals at once, and code at the end.
     body: Body,
-    /// Advice reads fields as they are stored, or it would call itself.
     is_in_aspect: bool,
-    /// Zero unless the method is a class's constructor.
-    end_of_base_call: usize,
+    /// The positions at which a constructor accesses a field of an object that is not there yet.
+    unconstructed: FxHashSet<usize>,
+    /// The fields that the code has assigned so far.
+    assigned: FxHashSet<FieldId>,
+    /// By its type, where a struct is kept during a change in place.
+    old_values: FxHashMap<TypeSig, Local>,
     follower: OnceCell<Follower>,
     /// Whether an expression tree here assigns to members.
     binds_members: OnceCell<bool>,
@@ -170,32 +176,51 @@ impl<'r> Rewriter<'_, 'r> {
         Ok(())
     }
 
-    /// Accessors have the advice themselves, and other code only moves values that have had it.
+    /// The method whose code this is. Of what Weft has added, only a body that it has moved is the user's.
+    fn author(&self) -> Option<MethodId> {
+        let (module, row) = (&*self.module, self.module.get(self.method));
+        let Some(name) = module.string(row.name).strip_prefix(INJECTED_PREFIX) else {
+            return Some(self.method);
+        };
+        // The null guards mark the async bodies that they move.
+        let name = name.strip_suffix("$Async").unwrap_or(name);
+        let is_moved_from = |it: &MethodId| {
+            row.flags & method::VIRTUAL == 0
+                && module.signature_blob(it.token()) == module.signature_blob(self.method.token())
+        };
+        let namesakes =
+            module.members_named(module.declaring_type(self.method), Table::MethodDef, name);
+        namesakes.into_iter().filter_map(Token::id).find(is_moved_from)
+    }
+
+    /// The method's semantics, if it is an accessor of the member that the field stores.
+    fn role(&self, advised: &AdvisedField<'r>) -> Option<u16> {
+        let author = self.author()?;
+        self.module.accessors(advised.member).find(|it| it.1 == author).map(|it| it.0)
+    }
+
+    /// Setters have the advice themselves, and other code only moves values that have had it.
     fn is_exempt(&self, advised: &AdvisedField<'r>) -> bool {
         let (module, owner) = (&*self.module, self.module.declaring_type(self.method));
         let name = module.string(module.get(self.method).name);
-        // Of what Weft has added, only a body that it has moved is the user's.
-        let is_moved_from = |it: &MethodId| {
-            module.signature_blob(it.token()) == module.signature_blob(self.method.token())
+        // What another enhancer has added can raise an event, though.
+        let Some(method) = self.author() else {
+            return advised.member.table() != Some(Table::Event);
         };
-        let method = match name.strip_prefix(INJECTED_PREFIX) {
-            Some(name) => module
-                .members_named(owner, Table::MethodDef, name)
-                .into_iter()
-                .filter_map(Token::id)
-                .find(is_moved_from),
-            None => Some(self.method),
-        };
-        let Some(method) = method else { return true };
-        module.accessors(advised.member).any(|(_, it)| it == method)
+        self.role(advised).is_some_and(|it| it != semantics::GETTER)
             || owner == module.declaring_type(advised.field)
                 && OF_RECORDS.contains(&name)
                 && module.has_compiler_attribute(method, "CompilerGeneratedAttribute")
     }
 
+    /// A getter has the advice itself, and advice would call itself.
+    fn reads_as_stored(&self, access: &Access<'_, '_, 'r>) -> bool {
+        self.is_in_aspect || self.role(access.gates.advised).is_some()
+    }
+
     fn is_before_base_call(&self, access: &Access<'_, '_, 'r>) -> bool {
-        access.position < self.end_of_base_call
-            && access.owner.token() == Some(self.module.declaring_type(self.method).token())
+        self.unconstructed.contains(&access.position)
+            && !self.module.is_value_type(self.module.declaring_type(self.method))
     }
 
     /// `None` if there is no such advice. If it needs the object, this keeps that just before the access.
@@ -205,7 +230,7 @@ impl<'r> Rewriter<'_, 'r> {
         kind: Kind,
         takes_address: bool,
     ) -> Result<Option<GateCall>, Failure> {
-        if kind == Kind::OnGet && self.is_in_aspect {
+        if kind == Kind::OnGet && self.reads_as_stored(access) {
             return Ok(None);
         }
         for (_, application, reason) in access.gates.unfit.iter().filter(|it| it.0 == kind) {
@@ -260,12 +285,17 @@ impl<'r> Rewriter<'_, 'r> {
     }
 
     fn store(&mut self, access: &mut Access<'_, '_, 'r>) -> Result<(), Failure> {
-        let value = self.instructions_before(access.position).find(|it| it.op != Op::ConvI8);
+        let value = self
+            .instructions_before(access.position)
+            .find(|it| !matches!(it.op, Op::ConvI8 | Op::ConvI | Op::ConvU));
         let is_default = value.is_some_and(|it| {
             it.op == Op::Ldnull
                 || matches!(it.op, Op::LdcI4 | Op::LdcR4 | Op::LdcR8) && is_zero(it.operand)
         });
-        if is_default && self.is_initialiser(access) && !self.is_branched_to(access.position) {
+        let keeps_default =
+            is_default && self.is_initialiser(access) && !self.is_branched_to(access.position);
+        self.assigned.insert(access.gates.advised.field);
+        if keeps_default {
             return Ok(());
         }
         let Some(call) = self.gate(access, Kind::OnValue, false)? else { return Ok(()) };
@@ -277,13 +307,19 @@ impl<'r> Rewriter<'_, 'r> {
 
     /// Whether the store may be one that C# adds, or leaves out in some builds, if its value is the type's default.
     fn is_initialiser(&self, access: &Access<'_, '_, 'r>) -> bool {
-        let (module, owner) = (&*self.module, self.module.declaring_type(self.method));
-        let is_in_struct =
-            module.is_instance_constructor(self.method) && module.is_value_type(owner);
-        self.is_before_base_call(access)
-            || access.owner.token() == Some(owner.token())
-                && (module.string_is(module.get(self.method).name, ".cctor")
-                    || is_in_struct && !self.starts_statement(access.position))
+        let (module, field) = (&*self.module, access.gates.advised.field);
+        let is_in_place = match access.instruction.op {
+            Op::Stsfld | Op::Ldsflda => {
+                module.string_is(module.get(self.method).name, ".cctor")
+                    && module.declaring_type(self.method) == module.declaring_type(field)
+            }
+            _ => {
+                self.is_before_base_call(access)
+                    || self.unconstructed.contains(&access.position)
+                        && !self.starts_statement(access.position)
+            }
+        };
+        is_in_place && !self.assigned.contains(&field)
     }
 
     /// Whether the store is a statement with a line of its own. It takes `this` and a constant, or only `this`.
@@ -321,6 +357,7 @@ impl<'r> Rewriter<'_, 'r> {
             .into_iter()
             .nth(usize::from(number).checked_sub(1)?)?;
         (is_namesake
+            && is_record(module, module.declaring_type(self.method))
             && declared == access.of
             && self.is_before_base_call(access)
             && !self.is_branched_to(access.position))
@@ -345,8 +382,8 @@ impl<'r> Rewriter<'_, 'r> {
     }
 
     fn warn(&mut self, access: &Access<'_, '_, 'r>, kinds: &[Kind], reason: &str) {
-        let is_in_aspect = self.is_in_aspect;
-        let misses = |kind| kinds.contains(&kind) && !(kind == Kind::OnGet && is_in_aspect);
+        let reads_as_stored = self.reads_as_stored(access);
+        let misses = |kind| kinds.contains(&kind) && !(kind == Kind::OnGet && reads_as_stored);
         if kinds.iter().any(|&it| access.gates.has(it)) {
             access.gates.warn(
                 self.module,
