@@ -33,7 +33,17 @@ public sealed partial class PersistenceManager : IDisposable
     /// </summary>
     public DbTransaction? Transaction
     {
-        get => database.Unit.Current;
+        get
+        {
+            // The caller's own command may be the first of a scope.
+            if (!database.IsDisposed && !database.Provider.IsWaiting)
+            {
+                database.Unit.Join(Mode.Sync).Now();
+            }
+
+            return database.Unit.Current;
+        }
+
         set
         {
             database.CheckOpen();
@@ -46,6 +56,13 @@ public sealed partial class PersistenceManager : IDisposable
     {
         get => database.Log;
         set => database.Log = value;
+    }
+
+    /// <summary>Whether a command that runs often is prepared. Turn it off behind a pooler that loses prepared statements.</summary>
+    public bool PreparesCommands
+    {
+        get => database.Prepares;
+        set => database.Prepares = value;
     }
 
     /// <summary>Creates the missing tables for an assembly's classes. It changes no table that exists.</summary>
@@ -92,11 +109,11 @@ public sealed partial class PersistenceManager : IDisposable
 
     /// <summary>As <see cref="Find{T}(ObjectId)"/>, with the parts that <see cref="ObjectId.Of"/> takes.</summary>
     public T? Find<T>(object key, params object[] furtherParts)
-        where T : class => Find<T>(ObjectId.Of([key, .. furtherParts]));
+        where T : class => Find<T>(ObjectId.Of([.. key as object[] ?? [key], .. furtherParts]));
 
-    /// <summary>For a key of another type, such as a strongly typed id. <see cref="ObjectId.Of"/> makes one of several parts.</summary>
+    /// <summary>For a key of another type, such as a strongly typed id, or for an array of the parts of one.</summary>
     public Task<T?> FindAsync<T>(object key, CancellationToken cancellationToken = default)
-        where T : class => FindAsync<T>(ObjectId.Of(key), cancellationToken);
+        where T : class => FindAsync<T>(ObjectId.Of(key as object[] ?? [key]), cancellationToken);
 
     /// <summary>The version of an object's row when it was last loaded or saved, as for an ETag.</summary>
     public long VersionOf(object item) => Versioned(item).Version;
@@ -138,6 +155,7 @@ public sealed partial class PersistenceManager : IDisposable
     {
         tracker.Queue.FindAll(state => state.IsNew).ForEach(tracker.Detach);
         tracker.Queue.Clear();
+        tracker.Rollbacks.Release();
         database.Dispose();
     }
 

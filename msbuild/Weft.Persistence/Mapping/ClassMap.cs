@@ -1,6 +1,7 @@
 using System.Linq.Expressions;
 using System.Reflection;
 using Weft.Persistence.Generated;
+using Weft.Persistence.Sql;
 
 namespace Weft.Persistence.Mapping;
 
@@ -37,6 +38,9 @@ internal sealed class ClassMap
 
     /// <summary>All but the key and the version.</summary>
     public DataMember[] Data { get; private set; } = [];
+
+    /// <summary>One for each of <see cref="Data"/>.</summary>
+    public FieldLoad[] Loads { get; private set; } = [];
 
     /// <summary>With those that have no field, and only store another class's list.</summary>
     public Reference[] References { get; private set; } = [];
@@ -87,6 +91,7 @@ internal sealed class ClassMap
     public void Finish()
     {
         Data = [.. Fields.OfType<DataMember>().Where(member => member is not ScalarMember { Column: Column own } || !(own.IsKey || own == Table.Version))];
+        Loads = Array.ConvertAll(Data, member => new FieldLoad(member));
         References = [.. Fields.OfType<Reference>(), .. Hidden];
         Lists = [.. Fields.OfType<ListMember>()];
         IEnumerable<Column> all = Data.SelectMany(member => member.Columns).Concat(References.SelectMany(it => it.Columns.Columns));

@@ -8,7 +8,6 @@ namespace Weft.Persistence.Mapping;
 /// <summary>A member in one column.</summary>
 internal sealed class ScalarMember : DataMember
 {
-    private readonly bool takesDouble;
     private readonly object? unset;
 
     [UnconditionalSuppressMessage("Trimming", "IL2067", Justification = "A struct needs no constructor.")]
@@ -18,7 +17,6 @@ internal sealed class ScalarMember : DataMember
         (Type, Column, column.Member) = (type, column, this);
         IsNullable = !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
         TakesInteger = column.Converter is null && (type == typeof(int) || type == typeof(long));
-        takesDouble = column.Converter is null && type == typeof(double);
         Default = IsNullable ? null : FormatterServices.GetUninitializedObject(type);
         unset = type == typeof(string) ? "" : Default;
     }
@@ -48,21 +46,7 @@ internal sealed class ScalarMember : DataMember
 
     public override void Flatten(object? value, object?[] row) => row[Column.Ordinal] = ToStored(value);
 
-    public override void Load(IPersistent target, RowReader reader, object?[] row)
-    {
-        if (TakesInteger && reader.TryReadInteger(Column, out long integer))
-        {
-            target.WriteInteger(Field, integer);
-        }
-        else if (takesDouble && reader.TryReadDouble(Column, out double real))
-        {
-            target.WriteDouble(Field, real);
-        }
-        else
-        {
-            target.Write(Field, ToMember(reader.Read(Column)));
-        }
-    }
+    public override void Load(IPersistent target, RowReader reader, object?[] row) => target.Write(Field, ToMember(reader.Read(Column)));
 
     public override object? Build(object?[] row) => ToMember(row[Column.Ordinal]);
 

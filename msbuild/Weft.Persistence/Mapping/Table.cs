@@ -73,16 +73,13 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
 
     public void WriteKey(IPersistent target, ObjectId key)
     {
-        foreach (ScalarMember member in KeyMembers)
+        if (Key.Single?.Member is { TakesInteger: true } only)
         {
-            if (member.TakesInteger && Key.Single is not null)
-            {
-                target.WriteInteger(member.Field, key.Integer);
-            }
-            else
-            {
-                member.WriteKey(target, Key.ValueOf(key, member.Column.Ordinal)!);
-            }
+            target.WriteInteger(only.Field, key.Integer);
+        }
+        else
+        {
+            WriteParts(target, key);
         }
     }
 
@@ -106,6 +103,14 @@ internal sealed class Table(string name, string? versionColumn, string? classCol
     }
 
     private ClassMap? Tagged(string tag) => Classes.Find(map => map.Tag == tag);
+
+    private void WriteParts(IPersistent target, ObjectId key)
+    {
+        foreach (ScalarMember member in KeyMembers)
+        {
+            member.WriteKey(target, Key.ValueOf(key, member.Column.Ordinal)!);
+        }
+    }
 }
 
 /// <summary>A link table, seen from one of the two classes that it joins.</summary>

@@ -11,13 +11,14 @@ namespace Weft.Persistence.Saving;
 internal sealed class Save(Tracker tracker, Mode mode)
 {
     private readonly Database database = tracker.Database;
-    private readonly SavePlan plan = new(tracker, mode);
+    private readonly SavePlan plan = new(tracker, Planning(tracker, mode));
 
     public async Task Run()
     {
         database.CheckOpen();
         mode.Token.ThrowIfCancellationRequested();
-        await database.Unit.Marks.Review(database, mode);
+        Mode planning = Planning(tracker, mode);
+        await database.Unit.Marks.Review(database, planning);
         tracker.Rollbacks.CheckAll();
         tracker.DetectChanges();
         if (tracker.Queue.Count == 0)
@@ -33,8 +34,8 @@ internal sealed class Save(Tracker tracker, Mode mode)
             database.IsSaving = true;
             await database.Unit.JoinForWriting(mode);
             await plan.Make();
-            await LearnTables();
-            (writer, mark) = await Write(effects, await effects.Foresee());
+            await LearnTables(planning);
+            (writer, mark) = await Write(effects, await effects.Foresee(planning));
         }
         catch (Exception failure)
         {
@@ -67,6 +68,9 @@ internal sealed class Save(Tracker tracker, Mode mode)
         await effects.Apply();
     }
 
+    /// <summary>A command that is cancelled before the savepoint would cost the caller the whole transaction on PostgreSQL.</summary>
+    private static Mode Planning(Tracker tracker, Mode mode) => mode.Token.CanBeCanceled && tracker.Database.Unit.MayBeCallers ? mode.Uncancelled : mode;
+
     private List<Table> Tables()
     {
         var tables = new HashSet<Table>(plan.Doomed.Select(state => state.Class.Table));
@@ -82,13 +86,13 @@ internal sealed class Save(Tracker tracker, Mode mode)
         return [.. tables];
     }
 
-    private async Task LearnTables()
+    private async Task LearnTables(Mode planning)
     {
         IEnumerable<LinkSide?> links = plan.Lists.Select(change => change.List.Link)
             .Concat(plan.Doomed.Select(state => state.Class.Table).Distinct().SelectMany(table => table.Links));
         foreach (SqlTable table in links.OfType<LinkSide>().Select(link => link.Table).Distinct().Concat(Tables()))
         {
-            await database.Catalog.ReadyToWrite(table, mode);
+            await database.Catalog.ReadyToWrite(table, planning);
         }
     }
 

@@ -22,7 +22,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
     public List<ObjectState> Gone => gone;
 
     /// <summary>Returns whether the planned deletes meet any such key.</summary>
-    public async Task<bool> Foresee()
+    public async Task<bool> Foresee(Mode planning)
     {
         reached.AddRange(plan.Doomed.Where(state => !state.IsNew).Select(state => state.Class.Table).Distinct().SelectMany(plan.Rules.Unfollowed));
         var cascaded = new HashSet<(string Schema, string Table)>();
@@ -31,7 +31,7 @@ internal sealed class SideEffects(Tracker tracker, SavePlan plan, Mode mode)
             ForeignKey key = reached[index];
             if (key.Rule == OnDelete.Cascade && cascaded.Add((key.Schema, key.Table)))
             {
-                reached.AddRange(await database.Catalog.ForeignKeysTo(key.Schema, key.Table, mode));
+                reached.AddRange(await database.Catalog.ForeignKeysTo(key.Schema, key.Table, planning));
             }
         }
 

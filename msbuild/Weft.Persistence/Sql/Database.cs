@@ -41,6 +41,8 @@ internal sealed class Database : IDisposable
 
     public Action<string>? Log { get; set; }
 
+    public bool Prepares { get; set; } = true;
+
     public bool IsSaving { get; set; }
 
     public bool IsDisposed { get; private set; }
@@ -184,7 +186,7 @@ internal sealed class Database : IDisposable
         await Unit.Join(mode);
         statement.Command.Transaction = Unit.Current;
         Log?.Invoke(statement.Command.CommandText);
-        if (statement.Runs++ == RunsBeforePreparing)
+        if (statement.Runs++ == RunsBeforePreparing && Prepares)
         {
             await Provider.Prepare(statement.Command, mode);
         }

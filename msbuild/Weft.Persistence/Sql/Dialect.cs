@@ -57,6 +57,9 @@ internal abstract class Dialect
     /// <summary>Whether writing or comparing the column's values can need its declared type.</summary>
     public abstract bool AsksAbout(Column column);
 
+    /// <summary>Whether <see cref="ReadingForm"/> asks the catalog, which a server cannot answer amid the rows of a query.</summary>
+    public virtual bool AsksBeforeReading(Column column) => false;
+
     /// <summary>The form of a value that is of no column.</summary>
     public abstract ColumnForm PlainForm(Column column);
 

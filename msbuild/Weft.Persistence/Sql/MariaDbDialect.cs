@@ -36,8 +36,10 @@ internal sealed class MariaDbDialect : Dialect
 
     public override bool AsksAbout(Column column) => column.Kind is ValueKind.TimeSpan or ValueKind.DateTimeOffset;
 
+    public override bool AsksBeforeReading(Column column) => column.Kind == ValueKind.DateTimeOffset;
+
     public override ColumnForm ReadingForm(Column column, Catalog catalog) =>
-        column.Kind == ValueKind.DateTimeOffset ? FormOf(column, catalog) : PlainForm(column);
+        AsksBeforeReading(column) ? FormOf(column, catalog) : PlainForm(column);
 
     public override ColumnForm FormOf(Column column, Catalog catalog) => (column.Kind, AsksAbout(column) ? catalog.Find(column)?.Type : null) switch
     {

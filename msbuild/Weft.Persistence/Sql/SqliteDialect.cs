@@ -54,9 +54,12 @@ internal sealed class SqliteDialect : Dialect
     public override SqlText DeclaredColumns(SqlText sql, SqlTable table)
     {
         NameOf(table);
+
+        // Only the row's own number counts itself and is always an integer. Any other primary key has an index.
         return sql
             .Append("SELECT name, type, iif(\"notnull\", 'n', 'y'), iif(upper(dflt_value) <> 'NULL', 'y', 'n'),")
-            .Append(" iif(hidden > 1, '2', iif(pk = 1 AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1, '1', '0'))")
+            .Append(" iif(hidden > 1, '2', iif(pk = 1 AND upper(type) = 'INTEGER' AND NOT EXISTS (SELECT 1 FROM pragma_index_list(")
+            .Parameter(Column.AnyText, table.Name).Append(") WHERE origin = 'pk'), '1', '0'))")
             .Append(" FROM pragma_table_xinfo(").Parameter(Column.AnyText, table.Name).Append(")");
     }
 

@@ -13,15 +13,18 @@ internal sealed class Batch : ObjectState
     /// <summary>Waking an object searches its batch.</summary>
     private const int LargestSize = 128;
 
-    private readonly (IPersistent Target, int Key, int Version)[] rows;
+    /// <summary>An array of the type that the query gives, so that copying it need not look at each object again.</summary>
+    private readonly object[] targets;
+    private readonly (int Key, int Version)[] rows;
     private readonly object?[] referenceKeys;
     private readonly int keysPerRow;
 
     /// <summary>Sizes double from one batch to the next, so that a small query takes little memory.</summary>
-    public Batch(Tracker tracker, Table table, Batch? previous)
+    public Batch(Tracker tracker, Table table, Type type, Batch? previous)
         : base(tracker, table.Classes[0])
     {
-        rows = new (IPersistent, int, int)[Math.Min(2 * previous?.rows.Length ?? 1, LargestSize)];
+        rows = new (int, int)[Math.Min(2 * previous?.rows.Length ?? 1, LargestSize)];
+        targets = (object[])Array.CreateInstance(type, rows.Length);
         keysPerRow = previous?.keysPerRow ?? table.Classes.Max(map => map.References.Length);
         referenceKeys = new object?[rows.Length * keysPerRow];
     }
@@ -39,7 +42,7 @@ internal sealed class Batch : ObjectState
         }
 
         Count++;
-        rows[row] = (target, (int)key.Integer, (int)version);
+        (targets[row], rows[row]) = (target, ((int)key.Integer, (int)version));
         if (key.IsSmallInteger && version == (int)version)
         {
             target.State = this;
@@ -50,13 +53,7 @@ internal sealed class Batch : ObjectState
         }
     }
 
-    public void CopyTo<T>(List<T> objects)
-    {
-        for (int row = 0; row < Count; row++)
-        {
-            objects.Add((T)rows[row].Target);
-        }
-    }
+    public void CopyTo<T>(List<T> objects) => objects.AddRange(new ArraySegment<T>((T[])(Array)targets, 0, Count));
 
     public IEnumerable<ObjectState> WakeAll() => Enumerable.Range(0, Count).Select(Wake);
 
@@ -65,7 +62,7 @@ internal sealed class Batch : ObjectState
     {
         for (int row = 0; row < Count; row++)
         {
-            if (ReferenceEquals(rows[row].Target, target))
+            if (ReferenceEquals(targets[row], target))
             {
                 return Wake(row);
             }
@@ -76,13 +73,13 @@ internal sealed class Batch : ObjectState
 
     private ObjectState Wake(int row)
     {
-        (IPersistent target, int key, int version) = rows[row];
+        (var target, (int key, int version)) = ((IPersistent)targets[row], rows[row]);
         return target.State == this ? Start(row, Tracker.ClassOf(target), key, version) : target.State!;
     }
 
     private ObjectState Start(int row, ClassMap map, ObjectId key, long version)
     {
-        var state = new ObjectState(Tracker, map, rows[row].Target) { Key = key, Version = version };
+        var state = new ObjectState(Tracker, map, (IPersistent)targets[row]) { Key = key, Version = version };
         for (int index = 0; index < map.References.Length; index++)
         {
             map.References[index].Start(state, referenceKeys[(row * keysPerRow) + index]);

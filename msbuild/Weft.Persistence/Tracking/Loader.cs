@@ -8,6 +8,9 @@ namespace Weft.Persistence.Tracking;
 /// <summary>Turns rows into objects. An object that is already loaded stays as it is.</summary>
 internal sealed class Loader(Tracker tracker, Database database)
 {
+    /// <summary>About a thousand rows.</summary>
+    private const int BatchesOfLargeLoad = 16;
+
     public async Task<ObjectState?> Find(ClassMap map, ObjectId key, Mode mode)
     {
         ObjectState? state = tracker.Known(map.Table, key)
@@ -89,7 +92,7 @@ internal sealed class Loader(Tracker tracker, Database database)
         var objects = new List<T>();
         if (tracker.Identities(table).IsEmpty)
         {
-            List<Batch> batches = await LoadFirst(table, sql, mode);
+            List<Batch> batches = await LoadFirst(table, typeof(T), sql, mode);
             objects.Capacity = batches.Sum(batch => batch.Count);
             batches.ForEach(batch => batch.CopyTo(objects));
         }
@@ -115,10 +118,11 @@ internal sealed class Loader(Tracker tracker, Database database)
     }
 
     /// <summary>While no object of the table is known, no row needs looking up.</summary>
-    private async Task<List<Batch>> LoadFirst(Table table, SqlText sql, Mode mode)
+    private async Task<List<Batch>> LoadFirst(Table table, Type type, SqlText sql, Mode mode)
     {
         var batches = new List<Batch>();
         Batch? batch = null;
+        ClassMap? onlyClass = table.Tag is null && !table.Classes[0].IsAbstract ? table.Classes[0] : null;
         var row = new object?[table.Columns.Count];
         (long last, bool areAscending) = (long.MinValue, table.Key.Single?.Kind == ValueKind.Integer);
         await database.Query(sql, table, Read, mode);
@@ -128,11 +132,17 @@ internal sealed class Loader(Tracker tracker, Database database)
         {
             if (batch is null or { IsFull: true })
             {
-                batches.Add(batch = new Batch(tracker, table, batch));
+                // The declared types cost a command, which SQLite takes amid the rows, and which only a large load earns back.
+                if (batches.Count == BatchesOfLargeLoad && database.Dialect.SelectsNumbers && table.Key.Single is { IsPlainInteger: true } only)
+                {
+                    reader.Counter = database.Catalog.Find(only) is { Origin: ColumnOrigin.Counter } ? only : null;
+                }
+
+                batches.Add(batch = new Batch(tracker, table, type, batch));
             }
 
             ObjectId key = table.Key.Read(reader);
-            ClassMap map = ReadClass(table, key, reader);
+            ClassMap map = onlyClass ?? ReadClass(table, key, reader);
             batch.Add(map, Create(map, key, reader, row), key, ReadVersion(table, reader), reader);
             areAscending &= key.Integer > last;
             last = key.Integer;
@@ -162,11 +172,7 @@ internal sealed class Loader(Tracker tracker, Database database)
             map.Table.WriteVersion(target, ReadVersion(map.Table, reader));
         }
 
-        foreach (DataMember member in map.Data)
-        {
-            member.Load(target, reader, row);
-        }
-
+        reader.Fill(target, map.Loads, row);
         return target;
     }
 

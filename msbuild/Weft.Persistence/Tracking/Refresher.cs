@@ -126,7 +126,8 @@ internal sealed class Refresher(Tracker tracker, Mode mode)
     /// <summary>Takes objects whose rows are gone out of all relations, so that no save inserts them again.</summary>
     public async Task Forget(Table table, List<ObjectState> gone)
     {
-        var keys = new HashSet<ObjectId>(gone.Select(state => state.Key));
+        // An insert that was rolled back has no key, and neither has a reference that is null or new.
+        var keys = new HashSet<ObjectId>(gone.Select(state => state.Key).Where(key => !key.IsEmpty));
         var targets = new HashSet<object?>(gone.Select(state => state.Target), Identity.Comparer);
         foreach (Reference reference in table.Referrers)
         {

@@ -10,6 +10,10 @@ namespace Weft.Persistence.Transactions;
 /// </summary>
 internal sealed class Enlistment : IPromotableSinglePhaseNotification
 {
+    public const string EndedEarly =
+        "The connection was closed, or its transaction was ended, before the end of its TransactionScope, which this provider cannot " +
+        "join itself. Declare the connection before the scope, so that it is disposed after it, and leave its transaction to the scope.";
+
     private const string OneConnection =
         "This provider has no distributed transactions, so a TransactionScope can hold only one of its connections. " +
         "Give all managers in the scope the same connection, and keep it open until the scope ends.";
@@ -79,7 +83,7 @@ internal sealed class Enlistment : IPromotableSinglePhaseNotification
         catch (Exception failure) when (UnitOfWork.IsOfProvider(failure))
         {
             End();
-            outcome.Aborted(failure);
+            outcome.Aborted(failure is DbException ? failure : new PersistenceException(EndedEarly, failure));
             return;
         }
 

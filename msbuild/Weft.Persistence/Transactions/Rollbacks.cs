@@ -8,11 +8,21 @@ namespace Weft.Persistence.Transactions;
 internal sealed class Rollbacks(Tracker tracker)
 {
     private readonly HashSet<ObjectState> outdated = [];
+    private readonly Queue<SaveMark> marks = new();
     private SaveMark? last;
+
+    /// <summary>Which of the caller's transactions the manager had when it last knew of every rollback.</summary>
+    private int reviewedTurn;
 
     public void Note(SaveMark mark, List<ObjectState> inserted, List<ObjectState> changed, List<ObjectState> deleted)
     {
-        last = mark;
+        while (marks.Count > 0 && marks.Peek().Undo is null)
+        {
+            marks.Dequeue();
+        }
+
+        marks.Enqueue(mark);
+        (last, reviewedTurn) = (mark, tracker.Database.Unit.Turn);
         mark.Undo = () =>
         {
             // Another row may get the key.
@@ -34,7 +44,16 @@ internal sealed class Rollbacks(Tracker tracker)
 
     /// <summary>Before loading. It costs a command only once for each transaction.</summary>
     public Task Review(Mode mode) =>
-        last is { Undo: not null, HasEnded: true } && !tracker.IsDisposed ? tracker.Database.Unit.Marks.Review(tracker.Database, mode) : Task.CompletedTask;
+        last?.Undo is not null && (last.HasEnded || reviewedTurn != tracker.Database.Unit.Turn) ? ReviewMarks(mode) : Task.CompletedTask;
+
+    /// <summary>The connection keeps the marks until their transaction ends, and must not keep a disposed manager's objects.</summary>
+    public void Release()
+    {
+        while (marks.Count > 0)
+        {
+            marks.Dequeue().Undo = null;
+        }
+    }
 
     public ObjectState Checked(ObjectState state) => outdated.Count > 0 && outdated.Contains(state) ? throw ConcurrencyException.RolledBack(state) : state;
 
@@ -47,4 +66,10 @@ internal sealed class Rollbacks(Tracker tracker)
     }
 
     public void Forget(ObjectState state) => outdated.Remove(state);
+
+    private async Task ReviewMarks(Mode mode)
+    {
+        await tracker.Database.Unit.Marks.Review(tracker.Database, mode);
+        reviewedTurn = tracker.Database.Unit.Turn;
+    }
 }

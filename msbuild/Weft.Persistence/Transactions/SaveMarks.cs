@@ -10,7 +10,7 @@ internal sealed class SaveMark(int number, Func<bool> hasEnded)
     /// <summary>Whether its transaction has ended, in whichever way.</summary>
     public bool HasEnded => hasEnded();
 
-    /// <summary>What to do if it turns out to be rolled back. Null once its outcome is known.</summary>
+    /// <summary>What to do if it turns out to be rolled back. Null once its outcome is known, or nobody needs it.</summary>
     public Action? Undo { get; set; }
 
     public void Settle(bool isCommitted)
@@ -60,6 +60,8 @@ internal sealed class SaveMarks
             mark.Settle(enlistment.IsCommitted);
         }
 
+        // If the database stands at one of these, all later ones are undone, as when it stands at none.
+        open.RemoveRange(0, open.TakeWhile(mark => mark.Undo is null).Count());
         if (open.Count == 0)
         {
             return;

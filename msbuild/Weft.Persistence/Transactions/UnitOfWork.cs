@@ -25,21 +25,28 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
         get => given is not null && !IsWriting && HasEnded(given) ? Given = null : given;
         set
         {
-            if (value is not null && (HasEnded(value) || value.Connection != connection))
+            if (value is not null && HasEnded(value))
             {
                 throw new ArgumentException("The transaction has ended, or is not of the manager's connection.", nameof(value));
             }
 
             hasLostOneEnded = value == given ? hasLostOneEnded : null;
+            Turn += value is null ? 0 : 1;
             given = value;
         }
     }
+
+    /// <summary>Counts the transactions that the caller has given. Npgsql uses one object for all of a connection's.</summary>
+    public int Turn { get; private set; }
 
     /// <summary>The transaction that a command must name.</summary>
     public DbTransaction? Current => own ?? Given ?? Enlisted?.Local;
 
     /// <summary>Whether someone else will commit or roll back what is written now.</summary>
     public bool IsCallers => Given is not null || Enlisted is not null;
+
+    /// <summary>As <see cref="IsCallers"/>, before the connection has joined an ambient transaction.</summary>
+    public bool MayBeCallers => IsCallers || AmbientUnlessComplete() is not null;
 
     public bool IsWriting { get; private set; }
 
@@ -80,6 +87,11 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
             await (scope!.TransactionInformation.Status == TransactionStatus.Active
                 ? Enlist(scope, isForWriting: true, mode)
                 : throw new TransactionAbortedException());
+        }
+
+        if (Given is null && Enlisted?.Local is DbTransaction local && HasEnded(local))
+        {
+            throw new PersistenceException(Enlistment.EndedEarly);
         }
 
         if (hasLostOneEnded?.Invoke() == false)
@@ -134,20 +146,6 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
         }
     }
 
-    private static bool HasEnded(DbTransaction transaction)
-    {
-        try
-        {
-            // Npgsql keeps the connection of a transaction that has ended, but refuses to tell its level.
-            _ = transaction.IsolationLevel;
-            return transaction.Connection is null;
-        }
-        catch (InvalidOperationException)
-        {
-            return true;
-        }
-    }
-
     private static Transaction? AmbientUnlessComplete()
     {
         try
@@ -157,6 +155,21 @@ internal sealed class UnitOfWork(Database database, DbConnection connection)
         catch (InvalidOperationException)
         {
             return null;
+        }
+    }
+
+    private bool HasEnded(DbTransaction transaction)
+    {
+        try
+        {
+            // Npgsql keeps the connection of a transaction that has ended, but refuses to tell its level. Its pool may have
+            // given the object to another connection since.
+            _ = transaction.IsolationLevel;
+            return transaction.Connection != connection;
+        }
+        catch (InvalidOperationException)
+        {
+            return true;
         }
     }
 

@@ -142,7 +142,7 @@ fn a_value_or_key_that_does_not_fit_is_an_error() {
     require!(Dotnet, Sqlite);
     let (folder, program) = (Scratch::new(), enhanced(checks(Framework::Net10), json!({})));
     let arguments = ["sqlite", &folder.join("shop.db").into_string(), "foreign"];
-    assert_eq!(program.command().args(arguments).run().success().stdout, "8 checks\n");
+    assert_eq!(program.command().args(arguments).run().success().stdout, "11 checks\n");
 }
 
 #[test]
@@ -287,8 +287,8 @@ fn mariadb() {
 fn saves_join_the_callers_transaction_and_notice_its_rollback() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
     let program = enhanced(checks(Framework::Net10), json!({}));
-    assert_eq!(printed_on_all(&program, "transactions"), counts([44, 42, 44]));
-    assert_eq!(printed_on_stand_ins(&program, "transactions"), counts([45, 42]));
+    assert_eq!(printed_on_all(&program, "transactions"), counts([46, 46, 48]));
+    assert_eq!(printed_on_stand_ins(&program, "transactions"), counts([49, 46]));
 }
 
 #[test]
@@ -303,7 +303,7 @@ fn many_rows_are_written_by_few_commands() {
 fn cancelling_at_any_call_leaves_objects_and_rows_as_they_were() {
     require!(Dotnet, Sqlite, PostgreSql, MariaDb, Odbc);
     let program = enhanced(checks(Framework::Net10), json!({}));
-    assert_eq!(printed_on_all(&program, "awaiting"), counts([18, 20, 18]));
+    assert_eq!(printed_on_all(&program, "awaiting"), counts([20, 22, 20]));
 }
 
 #[test]

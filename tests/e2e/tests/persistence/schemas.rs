@@ -8,7 +8,7 @@ use weft_e2e::{
 
 use crate::{MAPPING, enhance, text};
 
-const ALL_CHECKS: &str = "105 checks\n";
+const ALL_CHECKS: &str = "107 checks\n";
 
 fn fixture(name: &str) -> String {
     fixture_text(&format!("persistence/schemas/{name}"))
