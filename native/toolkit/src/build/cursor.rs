@@ -55,11 +55,6 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// What follows the instruction, as it was.
-    pub fn following(&self) -> &[Item] {
-        &self.original[self.unit.end..]
-    }
-
     /// The body, to append what is to run before the instruction. Not once that has been replaced or passed.
     pub fn before(&mut self) -> &mut Body {
         debug_assert!(!self.is_settled, "the cursor has passed the instruction");

@@ -9,10 +9,10 @@ use weft_model::il::{Body, Instruction, Item, Op};
 use weft_model::signature::{MethodSig, TypeSig};
 use weft_model::{INJECTED_PREFIX, MethodId, Module, Result, Token, TypeDefId, rows};
 use weft_toolkit::Failure;
-use weft_toolkit::build::Cursor;
+use weft_toolkit::build::{Consumer, Cursor, Follower, Trail};
+use weft_toolkit::wrap::accesses_before_construction;
 
 use super::Contract;
-use super::stack::{self, AddressUse};
 use crate::persistence::classes::{Kind, Member, Model, Role};
 
 /// The static methods of the topmost class that pass an access on to an object's state.
@@ -27,6 +27,15 @@ struct StoredField<'a> {
     member: &'a Member,
     number: i32,
     notifiers: Notifiers,
+}
+
+/// What code does with a stored field.
+#[derive(Clone, Copy)]
+enum Use {
+    Read,
+    Write,
+    /// Its address may be kept, and written through at any time. So every later save looks at the field.
+    Unknown,
 }
 
 struct Interception<'a> {
@@ -152,8 +161,24 @@ impl Interception<'_> {
         }
     }
 
+    /// By the position of the instruction that takes each. Compilers take one for as little as `price.ToString()`.
+    fn uses_of_addresses(&self, module: &Module, body: &Body) -> Result<FxHashMap<usize, Use>> {
+        let (mut uses, mut follower) = (FxHashMap::default(), None);
+        for (position, item) in body.items.iter().enumerate() {
+            if let Item::Instruction(instruction @ Instruction { op: Op::Ldflda, .. }) = item
+                && let Some(stored) = self.fields.get(&instruction.token())
+            {
+                let follower = follower.get_or_insert_with(|| Follower::new(body));
+                let trail = follower.follow(module, body, position)?;
+                uses.insert(position, stored.use_of_address(module, trail)?);
+            }
+        }
+        Ok(uses)
+    }
+
     fn rewrite(&self, module: &Module, method: MethodId, body: &mut Body) -> Result<()> {
-        let too_early = stack::accesses_before_construction(module, method, body)?;
+        let too_early = accesses_before_construction(module, method, body)?;
+        let addresses = self.uses_of_addresses(module, body)?;
         let (mut cursor, mut spills) = (Cursor::new(body), FxHashMap::default());
         while let Some(instruction) = cursor.advance() {
             if !self.concerns(instruction) || too_early.contains(&cursor.position()) {
@@ -165,7 +190,11 @@ impl Interception<'_> {
                 }
                 continue;
             };
-            let notifier = stored.notifier(module, instruction.op, cursor.following())?;
+            let notifier = stored.notifier(match instruction.op {
+                Op::Stfld => Use::Write,
+                Op::Ldfld => Use::Read,
+                _ => addresses.get(&cursor.position()).copied().unwrap_or(Use::Unknown),
+            });
             let (of, body) = (&stored.member.field_type, cursor.before());
             let value = (instruction.op == Op::Stfld)
                 .then(|| *spills.entry(of).or_insert_with(|| body.add_local(of.clone())));
@@ -180,19 +209,43 @@ impl Interception<'_> {
 }
 
 impl StoredField<'_> {
-    fn notifier(&self, module: &Module, op: Op, following: &[Item]) -> Result<Option<MethodId>> {
-        let is_scalar = matches!(self.member.kind, Kind::Scalar { .. });
-        let usage = match op {
-            Op::Stfld => AddressUse::Write,
-            Op::Ldfld => AddressUse::Read,
-            _ => stack::use_of_address(module, following, is_scalar)?,
-        };
-        Ok(match usage {
-            AddressUse::Read => {
-                self.notifiers.reading.filter(|_| self.member.is_exposed_by_reading())
+    fn notifier(&self, usage: Use) -> Option<MethodId> {
+        match usage {
+            Use::Read => self.notifiers.reading.filter(|_| self.member.is_exposed_by_reading()),
+            Use::Write => Some(self.notifiers.writing),
+            Use::Unknown => Some(self.notifiers.addressing),
+        }
+    }
+
+    fn use_of_address(&self, module: &Module, trail: Option<Trail>) -> Result<Use> {
+        let Some(Trail { consumers, is_kept: false, .. }) = trail else { return Ok(Use::Unknown) };
+        if let [Consumer { instruction, is_part: false, .. }] = consumers[..]
+            && instruction.op == Op::Initobj
+        {
+            return Ok(Use::Write);
+        }
+        for Consumer { instruction, operand, .. } in consumers {
+            let only_reads = match instruction.op {
+                Op::Ldfld | Op::Ldobj | Op::Pop => true,
+                Op::Call | Op::Callvirt => {
+                    operand == 0 && self.is_kept_by(module, instruction.token())?
+                }
+                _ => false,
+            };
+            if !only_reads {
+                return Ok(Use::Unknown);
             }
-            AddressUse::Write => Some(self.notifiers.writing),
-            AddressUse::Unknown => Some(self.notifiers.addressing),
-        })
+        }
+        Ok(Use::Read)
+    }
+
+    /// Whether a method that is called on the field's address leaves its value alone.
+    fn is_kept_by(&self, module: &Module, callee: Token) -> Result<bool> {
+        let (owner, name) = module.member_parts(callee).unwrap_or_default();
+        let is_read_only = |it: Token| module.has_compiler_attribute(it, "IsReadOnlyAttribute");
+        let is_immutable = matches!(self.member.kind, Kind::Scalar { .. });
+        Ok(module.call_shape(callee)?.has_implicit_this
+            && !module.string_is(name, ".ctor")
+            && (is_immutable || is_read_only(callee) || is_read_only(owner)))
     }
 }

@@ -6,7 +6,6 @@ mod describe;
 mod fields;
 mod intercept;
 mod query_helpers;
-mod stack;
 
 use contract::Contract;
 use weft_model::flags::type_def;
