@@ -6,14 +6,15 @@ use weft_model::{MethodId, Module, Result, rows};
 
 use super::{copy_generic_params, trimming};
 
-/// The attributes that tell debuggers and coverage tools how to treat a body.
-const ABOUT_THE_BODY: [(&str, &str); 7] = [
+/// The attributes that tell debuggers, coverage tools and the obfuscator how to treat a body.
+const ABOUT_THE_BODY: [(&str, &str); 8] = [
     ("System.CodeDom.Compiler", "GeneratedCodeAttribute"),
     ("System.Diagnostics", "DebuggerHiddenAttribute"),
     ("System.Diagnostics", "DebuggerNonUserCodeAttribute"),
     ("System.Diagnostics", "DebuggerStepThroughAttribute"),
     ("System.Diagnostics", "StackTraceHiddenAttribute"),
     ("System.Diagnostics.CodeAnalysis", "ExcludeFromCodeCoverageAttribute"),
+    ("System.Reflection", "ObfuscationAttribute"),
     ("System.Runtime.CompilerServices", "CompilerGeneratedAttribute"),
 ];
 
