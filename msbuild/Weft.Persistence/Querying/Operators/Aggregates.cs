@@ -25,7 +25,7 @@ internal sealed class Aggregation(SqlSelect select, Shape element, SqlNode filte
         argument = Nodes.When(filter, argument);
 
         // SQL gives an aggregate to the innermost query that it names, and MariaDB does not look into subqueries for that.
-        SqlNode own = Nodes.SourcesOf(argument, inSubqueries: false).Overlaps(select.VisibleSources) ? argument : Nodes.When(Nodes.Test("({0} = {0})", select.Marker), argument);
+        SqlNode own = Nodes.SourcesOf(argument, inSubqueries: false).Overlaps(select.VisibleSources) ? argument : Nodes.When(select.HasRow, argument);
         return Nodes.Call(argument.Type, function, own).WithNulls(true).InFormOf(argument.Stored);
     }
 }
@@ -99,7 +99,7 @@ internal static class Aggregates
     private static SqlNode? Compute(Sequence source, QueryFunctions functions, Func<Aggregation, SqlNode?> aggregate)
     {
         // What names anything but a group's rows, even its key, cannot be computed where the group is made.
-        if (Within(source) is Aggregation group && aggregate(group) is SqlNode node && Nodes.SourcesOf(node).IsSubsetOf(group.Select.VisibleSources))
+        if (Within(source) is Aggregation group && aggregate(group) is SqlNode node && NamesOnly(node, group.Select))
         {
             return group.Lift(node);
         }
@@ -107,6 +107,18 @@ internal static class Aggregates
         SqlSelect select = Nesting.Unpaged(source.Open(), functions);
         var rows = new Aggregation(select, select.Shape, Nodes.True, new Mover(select, it => new SqlSubquery(select, it, it.IsNullable) { Stored = it.Stored }).Move);
         return aggregate(rows) is SqlNode result ? rows.Lift(result) : null;
+    }
+
+    /// <summary>That goes for the joins that it needs too.</summary>
+    private static bool NamesOnly(SqlNode node, SqlSelect select)
+    {
+        HashSet<Source> named = Nodes.SourcesOf(node);
+        foreach (Source lookup in select.VisibleSources.Reverse().Where(it => it.IsLookup && named.Contains(it)))
+        {
+            named.UnionWith(Nodes.SourcesOf(lookup.On));
+        }
+
+        return named.IsSubsetOf(select.VisibleSources);
     }
 
     private static Aggregation? Within(Sequence source)

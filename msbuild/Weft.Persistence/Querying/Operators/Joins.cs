@@ -40,7 +40,8 @@ internal static class Joins
     /// <summary>Keeps the outer rows that have no inner one. The inner select's marker is NULL there.</summary>
     public static void Left(SqlSelect outer, SqlSelect inner)
     {
-        SqlNode filter = inner.Filter;
+        // In a subquery, MariaDB can ignore a term of a left join that names none of the joined tables.
+        SqlNode filter = Nodes.And(inner.Terms.Select(term => term == Nodes.True || term == Nodes.False || inner.IsNamedBy(term) ? term : Nodes.When(inner.HasRow, term)));
         List<Source> others = [.. inner.Sources.Skip(1)];
         bool isFlat = others.TrueForAll(it => it.IsLookup) && !Nodes.SourcesOf(filter).Overlaps(others);
         Source first = isFlat ? inner.Sources[0] : new NestedSource([.. inner.Sources]);
@@ -62,10 +63,10 @@ internal static class Joins
     public static Shape Inner(SqlSelect outer, SqlSelect inner)
     {
         Source first = inner.Sources[0];
-        ILookup<bool, SqlNode> needsOthers = inner.Correlations.Select(it => it.Condition).Concat(inner.Conditions)
-            .ToLookup(it => first.IsLookup || Nodes.SourcesOf(it).Overlaps(inner.VisibleSources.Skip(1)));
-        first.On = Nodes.And(needsOthers[false]);
-        outer.Conditions.AddRange(needsOthers[true]);
+        ILookup<bool, SqlNode> isOnFirst = inner.Terms.ToLookup(
+            it => !first.IsLookup && Nodes.SourcesOf(it).Intersect(inner.VisibleSources).SequenceEqual([first]));
+        first.On = Nodes.And(isOnFirst[true]);
+        outer.Conditions.AddRange(isOnFirst[false]);
         outer.Sources.AddRange(inner.Sources);
         outer.Order.AddRange(inner.Order.Where(it => !first.IsLookup || (it.Key as SqlColumn)?.Source != first));
         inner.MergeInto(outer);

@@ -34,11 +34,16 @@ internal sealed class SqlSelect(params IEnumerable<Source> sources)
 
     public SqlNode Filter => Nodes.And([.. Correlations.Select(it => it.Condition), .. Conditions]);
 
+    public List<SqlNode> Terms => Filter is SqlLogic { IsOr: false } logic ? logic.Terms : [Filter];
+
     /// <summary>What tells the rows apart.</summary>
     public IEnumerable<SqlNode> Identity => Order.Where(it => it.IsIdentity).Select(it => it.Key);
 
     /// <summary>A column that is NULL in none of the rows.</summary>
     public SqlNode Marker => Identity.First();
+
+    /// <summary>Is true for each row, in a way that ties an expression to this select.</summary>
+    public SqlNode HasRow => Nodes.Test("({0} = {0})", Marker);
 
     public IEnumerable<Source> VisibleSources => Sources.SelectMany(it => it.Visible);
 

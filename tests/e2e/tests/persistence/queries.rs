@@ -32,7 +32,7 @@ fn everyday_queries_includes_raw_sql_and_limits() {
     let program = program();
     let printed =
         Database::all().map(|it| it.command(&program).arg("examples").run().success().stdout);
-    assert_eq!(printed, ["216 checks\n", "204 checks\n", "204 checks\n"]);
+    assert_eq!(printed, ["218 checks\n", "206 checks\n", "206 checks\n"]);
 }
 
 fn generated_queries_agree(first: &str, count: &str) {
