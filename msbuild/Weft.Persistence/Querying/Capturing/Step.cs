@@ -1,4 +1,5 @@
 using System.Collections;
+using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Tracking;
@@ -20,6 +21,7 @@ internal sealed class Step(string name, Expression source, Type type, params Exp
 
     public Type ElementType => ElementOf(type);
 
+    [UnconditionalSuppressMessage("Trimming", "IL2070", Justification = "IEnumerable<T> stays on every type, as this library uses it.")]
     public static Type ElementOf(Type sequence) => sequence.GetInterfaces().Prepend(sequence)
         .FirstOrDefault(it => it.IsGenericType && it.GetGenericTypeDefinition() == typeof(IEnumerable<>))?.GenericTypeArguments[0] ?? typeof(object);
 

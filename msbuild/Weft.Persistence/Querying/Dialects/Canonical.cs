@@ -61,7 +61,7 @@ internal static class Canonical
         ValueKind.DateTimeOffset => new DateTimeOffset(Convert.ToInt64(value, Invariant), TimeSpan.Zero),
         ValueKind.TimeSpan => new TimeSpan(Convert.ToInt64(value, Invariant)),
         ValueKind.Date => Values.OfMoment(Column.ForValue(type), new DateTime(Convert.ToInt64(value, Invariant))),
-        ValueKind.Time => Activator.CreateInstance(type, Convert.ToInt64(value, Invariant)),
+        ValueKind.Time => Values.TimeOfDay(Convert.ToInt64(value, Invariant)),
         _ => Number(Convert.ToInt64(value, Invariant), type),
     };
 

@@ -1,4 +1,5 @@
 using System.Collections;
+using System.Diagnostics.CodeAnalysis;
 using Weft.Persistence.Mapping;
 
 namespace Weft.Persistence.Querying;
@@ -79,6 +80,11 @@ internal static class Membership
         }
     }
 
+    [DynamicDependency("Comparer", "System.Collections.Generic.HashSet`1", "System.Private.CoreLib")]
+    [DynamicDependency("Comparer", "System.Collections.Generic.SortedSet`1", "System.Collections")]
+    [DynamicDependency("KeyComparer", "System.Collections.Immutable.ImmutableHashSet`1", "System.Collections.Immutable")]
+    [DynamicDependency("KeyComparer", "System.Collections.Immutable.ImmutableSortedSet`1", "System.Collections.Immutable")]
+    [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = "The dependencies keep those of the framework's sets.")]
     private static IEnumerable<object?> Items(object? list)
     {
         object? comparer = list is IEnumerable<string> and not IList ? (list.GetType().GetProperty("Comparer") ?? list.GetType().GetProperty("KeyComparer"))?.GetValue(list) : null;

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using System.Reflection;
 
@@ -7,6 +8,7 @@ namespace Weft.Persistence.Querying;
 internal static class Creations
 {
     /// <summary>Takes the constructor's arguments and then the members' values; or, without a constructor call, an array's elements.</summary>
+    [UnconditionalSuppressMessage("Trimming", "IL2072", Justification = "Only a struct is made without a constructor.")]
     public static Func<object?[], object> Of(Type type, NewExpression? creation, MemberInfo[] members)
     {
         if (creation is null)

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using Weft.Persistence.Sql;
 using Weft.Persistence.Tracking;
@@ -41,6 +42,7 @@ internal sealed class QueryProvider(Tracker tracker) : IQueryProvider
         return PlanCache.Get(capture.Key, (capture, tracker), static it => Plan.Of(it.capture.WithSlots(), it.tracker.Database));
     }
 
+    [UnconditionalSuppressMessage("Trimming", "IL2060", Justification = "Neither method asks anything of its type argument.")]
     private object? Generic(string name, Type type, Expression expression) => Evaluator.Unwrapping(
         method => method.Invoke(this, [expression]), typeof(QueryProvider).GetMethods().First(it => it.Name == name && it.IsGenericMethod).MakeGenericMethod(type));
 }

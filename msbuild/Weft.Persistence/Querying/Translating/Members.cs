@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
@@ -44,6 +45,7 @@ internal static class Members
     public static bool IsGenerated(MethodInfo? method) => method?.IsDefined(typeof(CompilerGeneratedAttribute)) == true;
 
     /// <summary>The member that keeps each argument of an anonymous type, a tuple or a positional record; null for any other.</summary>
+    [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = "Only a member that the query names matters, and the query keeps that.")]
     public static MemberInfo?[] HoldersOf(NewExpression creation)
     {
         Type type = creation.Type;
@@ -54,7 +56,7 @@ internal static class Members
 
         bool isTuple = type.IsGenericType && type.Namespace is "System" or "System.Collections.Generic";
         bool isRecord = type.GetMethods().Any(it => it.Name == "Deconstruct" && IsGenerated(it) && it.GetParameters().Length == creation.Arguments.Count);
-        return Array.ConvertAll(creation.Constructor?.GetParameters() ?? [], parameter => type
+        return Array.ConvertAll(creation.Constructor?.GetParameters() ?? [], parameter => parameter.Name is null ? null : type
             .GetMember(parameter.Name, BindingFlags.Public | BindingFlags.Instance | (isTuple ? BindingFlags.IgnoreCase : 0))
             .FirstOrDefault(it => isTuple || (isRecord && IsPlain(it))));
     }

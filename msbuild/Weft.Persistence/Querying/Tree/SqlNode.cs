@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using Weft.Persistence.Mapping;
 using Weft.Persistence.Sql;
 
@@ -72,6 +73,7 @@ internal sealed class SqlValue(Type type, Func<Run, object?> get, bool isNullabl
 
     public static SqlValue Of(object value) => new(value.GetType(), _ => value) { Known = value };
 
+    [UnconditionalSuppressMessage("Trimming", "IL2067", Justification = "A struct needs no constructor.")]
     public static SqlValue Default(Type type) =>
         type.IsValueType && Nullable.GetUnderlyingType(type) is null ? Of(Activator.CreateInstance(type)) : Null(type);
 
