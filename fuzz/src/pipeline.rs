@@ -58,6 +58,7 @@ pub fn enhance(
         files: &NoFiles,
         diagnostics: &mut Vec::new(),
         leeway: &mut Leeway { is_needed: true, ..Leeway::default() },
+        reload: &mut Default::default(),
     };
     for enhancer in enhancers() {
         applied.extend(context.run(&*enhancer)?.map(|_| enhancer.name()));

@@ -72,6 +72,15 @@ public sealed class Prepare : WeftTask
     /// <summary>The project file, if its SDK publishes every .json file in its folder.</summary>
     public ITaskItem? WebProject { get; set; }
 
+    /// <summary>The <c>WeftHotReload</c> property.</summary>
+    public string? HotReload { get; set; }
+
+    /// <summary>Where the hot reload generator learns what was enhanced, if the project can be edited while it runs.</summary>
+    public ITaskItem? HotReloadPlan { get; set; }
+
+    /// <summary>The assembly that repairs edited methods, if the project's runtime allows that.</summary>
+    public ITaskItem? HotReloadAgent { get; set; }
+
     /// <summary>The <c>WeftVerify</c> property.</summary>
     public string? Verify { get; set; }
 
@@ -126,6 +135,10 @@ public sealed class Prepare : WeftTask
             Json.Member("documentation", Json.Text(FullPath(Documentation))),
             Json.Member("ignoreFriends", FlagOrNull("WeftIgnoreFriends", IgnoreFriends)),
             Json.Member("map", Json.Text(FullPath(ObfuscationMap))))),
+        Json.Member("hotReload", Json.Object(
+            Json.Member("mode", Json.Text(HotReload)),
+            Json.Member("plan", Json.Text(FullPath(HotReloadPlan))),
+            Json.Member("agent", Json.Text(FullPath(HotReloadAgent))))),
         Json.Member("verify", Json.Text(Verify)),
         Json.Member("verifyInput", Flag("WeftVerifyInput", VerifyInput)));
 

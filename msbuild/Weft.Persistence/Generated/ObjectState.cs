@@ -19,6 +19,7 @@ public class ObjectState
     {
         Target = target;
         target.State = this;
+        UnseenWrites.Watch(this);
     }
 
     /// <summary>For a <see cref="Batch"/>, which has no target of its own.</summary>

@@ -43,7 +43,7 @@ internal sealed class Batch : ObjectState
 
         Count++;
         (targets[row], rows[row]) = (target, ((int)key.Integer, (int)version));
-        if (key.IsSmallInteger && version == (int)version)
+        if (key.IsSmallInteger && version == (int)version && !UnseenWrites.ArePossible)
         {
             target.State = this;
         }

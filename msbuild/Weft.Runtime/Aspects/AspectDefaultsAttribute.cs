@@ -33,4 +33,10 @@ public sealed class AspectDefaultsAttribute : Attribute
 
     /// <summary>Makes a nearer use of the aspect replace those further out, as one on a method does that on its class.</summary>
     public bool NearestOnly { get; set; }
+
+    /// <summary>
+    /// Has hot reload restart the program after an edit to advised code. Otherwise that code is repaired in place, and a call
+    /// can run without advice for a few milliseconds.
+    /// </summary>
+    public bool RestartOnEdit { get; set; }
 }

@@ -30,8 +30,8 @@ pub use package::{check_package, prune_dependencies};
 pub use rename_map::deobfuscate;
 pub use report::{Report, Status};
 pub use request::{
-    AspectRequest, FORMAT_VERSION, MergeRequest, ObfuscationRequest, Request, SettingValue,
-    SigningRequest, TraceRequest, VerifyRequest, WeaversRequest,
+    AspectRequest, FORMAT_VERSION, HotReloadRequest, MergeRequest, ObfuscationRequest, Request,
+    SettingValue, SigningRequest, TraceRequest, VerifyRequest, WeaversRequest,
 };
 pub use session::{PendingSignature, Session, check_unenhanced, enhance};
 pub use signing::sign;

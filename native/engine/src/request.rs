@@ -49,6 +49,7 @@ pub struct Request {
     pub trace: TraceRequest,
     pub merge: MergeRequest,
     pub obfuscation: ObfuscationRequest,
+    pub hot_reload: HotReloadRequest,
     pub signing: SigningRequest,
     #[serde(deserialize_with = "blank_as_none")]
     pub win32_resources: Option<Utf8PathBuf>,
@@ -148,6 +149,19 @@ pub struct ObfuscationRequest {
     pub descriptors: Vec<Utf8PathBuf>,
     #[serde(deserialize_with = "blank_as_none")]
     pub map: Option<Utf8PathBuf>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct HotReloadRequest {
+    #[serde(deserialize_with = "blank_as_none")]
+    pub mode: Option<String>,
+    /// Where to write what the source generator needs to know. Without it, nothing is prepared.
+    #[serde(deserialize_with = "blank_as_none")]
+    pub plan: Option<Utf8PathBuf>,
+    /// `Weft.HotReload.dll`. Without it, the assembly stays as if the mode were `off`.
+    #[serde(deserialize_with = "blank_as_none")]
+    pub agent: Option<Utf8PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -4,6 +4,7 @@
 
 mod aspects;
 mod configure_await;
+pub mod hot_reload;
 mod method_timer;
 mod mixins;
 mod null_guard;

@@ -2,7 +2,7 @@
 
 use weft_model::{Diagnostic, Module, References, Resolver, Severity, Unresolved};
 
-use crate::{Files, Leeway, OutputFile, codes};
+use crate::{Files, Leeway, OutputFile, Reload, codes};
 
 /// One step of the chain. A [`Factory`](crate::Factory) makes it from its settings.
 pub trait Enhancer: Send + Sync {
@@ -35,6 +35,7 @@ pub struct Context<'a> {
     pub files: &'a dyn Files,
     pub diagnostics: &'a mut Vec<Diagnostic>,
     pub leeway: &'a mut Leeway,
+    pub reload: &'a mut Reload,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -8,6 +8,8 @@ use std::{env, fs};
 
 pub struct Sdk {
     major: u32,
+    /// Among the tools. It is installed once, so other packages need another name.
+    folder: &'static str,
     /// The variable with which a user names an installation.
     pub variable: &'static str,
     /// A set whose versions are known to fit each other.
@@ -16,16 +18,26 @@ pub struct Sdk {
 
 pub const CURRENT: Sdk = Sdk {
     major: 10,
+    folder: "dotnet-10",
     variable: "DOTNET_ROOT",
     conda_packages: &["dotnet-sdk=10.0.100", "dotnet-aspnetcore=10.0.0", "dotnet-runtime=10.0.0"],
 };
 
-pub const OLDEST: Sdk =
-    Sdk { major: 8, variable: "WEFT_DOTNET8_ROOT", conda_packages: &["dotnet-sdk=8.0.408"] };
+pub const OLDEST: Sdk = Sdk {
+    major: 8,
+    folder: "dotnet-8-aspnetcore",
+    variable: "WEFT_DOTNET8_ROOT",
+    // dotnet watch runs on ASP.NET Core.
+    conda_packages: &["dotnet-sdk=8.0.408", "dotnet-aspnetcore=8.0.15"],
+};
 
 /// The last SDK that has the trimmer in it. Later ones fetch it as a package.
-pub const TRIMMER: Sdk =
-    Sdk { major: 7, variable: "WEFT_DOTNET7_ROOT", conda_packages: &["dotnet-sdk=7.0.410"] };
+pub const TRIMMER: Sdk = Sdk {
+    major: 7,
+    folder: "dotnet-7",
+    variable: "WEFT_DOTNET7_ROOT",
+    conda_packages: &["dotnet-sdk=7.0.410"],
+};
 
 impl Sdk {
     /// The folder of a `dotnet` that picks this SDK.
@@ -56,7 +68,7 @@ impl Sdk {
     }
 
     fn install(&self) -> Result<Utf8PathBuf> {
-        let prefix = install::once(&format!("dotnet-{}", self.major), |prefix| {
+        let prefix = install::once(self.folder, |prefix| {
             match install::micromamba(prefix, self.conda_packages) {
                 Ok(mut micromamba) => micromamba.run(),
                 Err(_) => self.run_install_script(prefix),

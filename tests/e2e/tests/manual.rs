@@ -137,7 +137,8 @@ fn the_fields_of_the_request_are_pinned_and_documented() {
     let (manual, mut all) = (text(&repository().join("docs/c-api.md")), String::new());
     let defined = defined_in_tables(section(&manual, "weft_enhance"));
     let unknown = serde_json::json!({ "?": 0 });
-    for part in ["", "weavers", "aspects", "trace", "merge", "obfuscation", "signing"] {
+    for part in ["", "weavers", "aspects", "trace", "merge", "obfuscation", "hotReload", "signing"]
+    {
         let fields = match part {
             "" => unknown.clone(),
             "weavers" | "aspects" => serde_json::json!({ part: [unknown] }),

@@ -38,6 +38,10 @@ impl Custom {
         Ok(reply)
     }
 
+    pub fn has_run(&self) -> bool {
+        self.editor.has_run()
+    }
+
     /// A clause for the summary, if an enhancer made an edit.
     pub fn summary(&self, input: &Utf8Path) -> Result<Option<String>> {
         if let Some(file) = self.expected.as_ref().filter(|_| !self.editor.has_run()) {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use camino::Utf8PathBuf;
 use weft_image::Pieces;
 use weft_image::strong_name::{PublicKey, UnsignedImage};
+use weft_toolkit::OutputFile;
 
 use super::PendingSignature;
 use crate::commit::{Commit, Output};
@@ -19,13 +20,15 @@ pub(super) struct Draft {
     unsigned: VecDeque<(usize, UnsignedImage)>,
     /// What becomes true with the commit.
     pub notes: Vec<Entry>,
+    /// A file that only tools read, and so does not count as written. It is left alone if it stays the same.
+    pub aside: Option<OutputFile>,
     summary: String,
 }
 
 impl Draft {
     pub fn new(summary: String, signer: Option<Signer>, keep_timestamps: bool) -> Self {
         let commit = Commit { outputs: Vec::new(), keep_timestamps };
-        Self { commit, signer, unsigned: VecDeque::new(), notes: Vec::new(), summary }
+        Self { commit, signer, unsigned: VecDeque::new(), notes: Vec::new(), aside: None, summary }
     }
 
     /// Files are put in place in the order in which they are added.
@@ -100,6 +103,11 @@ impl Draft {
                 self.container()
             );
             return Err(error(codes::KEY_CONTAINER, &self.commit.outputs[index].path, message));
+        }
+        let is_new = |it: &OutputFile| !std::fs::read(&it.path).is_ok_and(|old| old == it.contents);
+        if let Some(OutputFile { path, contents }) = self.aside.filter(is_new) {
+            let outputs = vec![Output { path, bytes: contents.into(), source: None }];
+            Commit { outputs, keep_timestamps: false }.run(&mut false)?;
         }
         self.commit.run(&mut report.written)?;
         report.extend(self.notes);

@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use weft_enhancers::{ADD_INS, CHAIN, Step};
 use weft_image::win32::Win32Resources;
 use weft_model::{Module, References, limits};
-use weft_toolkit::{Applied, Context, Enhancer, Leeway, Setting};
+use weft_toolkit::{Applied, Context, Enhancer, Leeway, Reload, Setting};
 
 use super::add_ins::AddIns;
 use super::given::Given;
@@ -21,6 +21,7 @@ pub(super) struct Chain {
     /// The settings that name no built-in enhancer.
     pub custom_settings: Vec<(String, Vec<Setting>)>,
     pub add_ins: AddIns,
+    pub reload: RefCell<Reload>,
     disk: Disk,
     leeway: RefCell<Leeway>,
 }
@@ -49,6 +50,7 @@ impl Chain {
             after_merge: enhancers,
             custom_settings: given.into_rest(),
             add_ins,
+            reload: RefCell::default(),
             disk,
             leeway: Leeway { is_needed, ..Leeway::default() }.into(),
         })
@@ -63,9 +65,16 @@ impl Chain {
         entries: &mut impl Extend<Entry>,
     ) -> Result<Option<Applied>> {
         let (mut said, leeway) = (Vec::new(), &mut self.leeway.borrow_mut());
-        let applied =
-            Context { module, references, files: &self.disk, diagnostics: &mut said, leeway }
-                .run(enhancer);
+        let reload = &mut self.reload.borrow_mut();
+        let applied = Context {
+            module,
+            references,
+            files: &self.disk,
+            diagnostics: &mut said,
+            leeway,
+            reload,
+        }
+        .run(enhancer);
         entries.extend(said.into_iter().map(|diagnostic| Entry::about(path, diagnostic)));
         let finished =
             applied.and_then(|applied| module.finish_removals(references).map(|()| applied));

@@ -3,13 +3,14 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use weft_image::strong_name::SigningState;
 use weft_model::{Module, surface};
-use weft_toolkit::{Applied, Enhancer};
+use weft_toolkit::{Applied, Enhancer, Rule};
 use weft_verify::Extent;
 
 use super::custom::Custom;
 use super::draft::Draft;
 use super::enhancers;
 use super::enhancers::Chain;
+use super::hot_reload::Preparation;
 use super::merge::Merge;
 use super::settings::Settings;
 use crate::diagnostics::{self, Entry, Result, detail, info};
@@ -31,6 +32,7 @@ pub(super) struct Job {
     /// The enhancers that made such edits. Other projects read their markers from the reference assembly.
     surface_changers: Vec<&'static str>,
     custom: Custom,
+    hot_reload: Option<Preparation>,
     merge: Option<Merge>,
     symbols: Symbols,
     signing: Plan,
@@ -51,6 +53,10 @@ impl Job {
         report.extend(settings.chain.add_ins.check(&module, path));
         let references = settings.search.library_for(&module, path);
         let signing = Plan::new(&module, path, &request.signing, &settings.base)?;
+        let hot_reload = Preparation::new(request, &settings.base, &module)?;
+        if let Some(preparation) = &hot_reload {
+            settings.chain.reload.replace(preparation.work.notes());
+        }
         let merge = Merge::new(&request.merge, &settings)?;
         let (original, edits) = (module.clone(), Vec::new());
         let mut job = Self {
@@ -62,6 +68,7 @@ impl Job {
             surface: None,
             surface_changers: Vec::new(),
             custom,
+            hot_reload,
             merge,
             symbols,
             signing,
@@ -83,6 +90,9 @@ impl Job {
                 break;
             }
             if let Some(applied) = applied {
+                if let Some(preparation) = &mut self.hot_reload {
+                    preparation.work.note_edits(&self.module);
+                }
                 if applied.changes_surface && enhancer.is_marked() {
                     self.surface_changers.push(enhancer.name());
                 }
@@ -131,11 +141,17 @@ impl Job {
             self.module.finish_removals(&self.references).map_err(|cause| self.refusal(&cause))?;
             self.note(Applied { changes_surface: true, ..Applied::new(summary) });
         }
+        if let Some(preparation) = self.hot_reload.as_mut().filter(|_| self.custom.has_run()) {
+            preparation.work.note_custom_enhancers(&self.module);
+        }
         self.run(|chain| &chain.after_custom, report)?;
         // A merge makes a new module, which shares no id with `original`.
         if let Some(merge) = self.merge.as_mut().filter(|_| !report.has_failed()) {
             let module = (&mut self.module, &*self.settings.input);
             self.edits.extend(merge.run(module, &self.references, report)?);
+            if merge.main().is_some() {
+                self.settings.chain.reload.get_mut().rules.push(Rule::Everything);
+            }
         }
         if !report.has_failed() {
             self.run(|chain| &chain.after_merge, report)?;
@@ -151,10 +167,17 @@ impl Job {
         if self.settings.debug_il {
             self.edits.push(Applied::new("pointed the symbols at the IL".to_owned()));
         }
-        if self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state() {
-            return Ok(Some(self.leave_unchanged()));
-        }
-        self.write(report).map(Some)
+        let plan = self.hot_reload.take().map(|preparation| {
+            let (modules, notes) =
+                ((&self.original, &mut self.module), self.settings.chain.reload.take());
+            preparation.finish(modules, &self.references, &notes, &self.settings.input)
+        });
+        let plan = plan.transpose()?;
+        let is_unchanged =
+            self.edits.is_empty() && !self.settings.rewrite && !self.signing.changes_state();
+        let mut draft = if is_unchanged { self.leave_unchanged() } else { self.write(report)? };
+        draft.aside = plan;
+        Ok(Some(draft))
     }
 
     /// Why the input cannot be read or rewritten.

@@ -8,6 +8,7 @@ mod custom;
 mod draft;
 mod enhancers;
 mod given;
+mod hot_reload;
 mod job;
 mod merge;
 mod settings;

@@ -30,6 +30,7 @@ mod opt_out;
 mod place;
 mod plan;
 mod records;
+mod reload;
 mod specialise;
 mod statics;
 mod stray;
@@ -78,6 +79,7 @@ impl Enhancer for Aspects {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        context.reload.rules.extend(self.items.iter().map(reload::reach));
         if context.module.is_reference_assembly()
             || self.items.is_empty() && !targets::may_have_aspects(context.module)
         {
@@ -99,8 +101,9 @@ impl Enhancer for Aspects {
             context.module,
             &fields,
             &aspect_classes,
-            context.diagnostics,
+            (context.diagnostics, context.reload),
         )?;
+        reload::pin_methods(context.reload, &targets);
         for (relay, target) in relays {
             targets.push(Target { method: relay.add(index, context.module)?, ..target });
         }

@@ -14,7 +14,7 @@ use rewrite::Rewriter;
 use weft_model::{Diagnostic, MethodId};
 use weft_toolkit::source::{Role, Source};
 use weft_toolkit::wrap::is_runtime_async;
-use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Rule, Settings, counted, strip_library};
 
 struct ConfigureAwait {
     /// What holds where no attribute says anything.
@@ -41,6 +41,9 @@ impl Enhancer for ConfigureAwait {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        if self.continue_on_captured_context == Some(false) {
+            context.reload.rules.push(Rule::Word("await"));
+        }
         let module = &*context.module;
         let source = Source::new(module);
         let choices = Choices::read(module, self.continue_on_captured_context)?;

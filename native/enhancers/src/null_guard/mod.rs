@@ -16,7 +16,7 @@ use camino::Utf8PathBuf;
 use weft_model::Diagnostic;
 use weft_toolkit::pattern::Regex;
 use weft_toolkit::types::Index;
-use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Rule, Settings, counted, strip_library};
 
 use checks::Chooser;
 use external::AnnotationFiles;
@@ -68,6 +68,9 @@ impl Enhancer for NullGuard {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        // A method that checks for itself gets no guard, and neither does a result that is never returned.
+        context.reload.rules.extend([Rule::members(["*"]), Rule::Word("ArgumentNullException")]);
+        context.reload.study_what_never_returns(context.module);
         let mode = self.mode.unwrap_or_else(|| Mode::detect(context.module));
         let index = Index::new(context.references);
         let files = AnnotationFiles { files: context.files, named: &self.annotations };

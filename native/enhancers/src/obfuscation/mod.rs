@@ -33,7 +33,7 @@ use weft_image::symbols::kind;
 use weft_model::{Diagnostic, Module, rows};
 use weft_toolkit::counted;
 use weft_toolkit::types::Index;
-use weft_toolkit::{Applied, Context, Enhancer, Failure, OutputFile, Settings};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, OutputFile, Rule, Settings};
 
 /// How many kept names one diagnostic lists. The map has them all.
 const LISTED_NAMES: usize = 20;
@@ -76,6 +76,7 @@ impl Enhancer for Obfuscation {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        context.reload.rules.push(Rule::Everything);
         let index = Index::new(context.references);
         let types = index.types(context.module);
         let (resolver, module) = (types.resolver, types.resolver.own);

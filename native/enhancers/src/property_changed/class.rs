@@ -25,6 +25,8 @@ pub(super) struct Project<'r> {
     /// The methods of each base class that have the name of an invoker.
     pub invokers: Memo<TypeDefinition<'r>, Vec<MethodId>>,
     pub comparisons: Memo<Type<'r>, Arc<Comparison<'r>>>,
+    /// The methods whose code has been read.
+    pub studied: std::sync::Mutex<Vec<MethodId>>,
 }
 
 impl Project<'_> {

@@ -20,7 +20,7 @@ mod uses;
 use rayon::prelude::*;
 use weft_model::{Diagnostic, Severity};
 use weft_toolkit::types::{Index, Memo};
-use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, counted, strip_library};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Rule, Settings, counted, strip_library};
 
 use self::class::Project;
 use self::emit::Emitter;
@@ -44,12 +44,14 @@ impl Enhancer for PropertyChanged {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        context.reload.rules.push(Rule::Notifying);
         let project = Project {
             options: self.0.clone(),
             marks: Marks::read(context.module)?,
             interceptor: invoker::find_interceptor(context.module)?,
             invokers: Memo::default(),
             comparisons: Memo::default(),
+            studied: Default::default(),
         };
         let index = Index::new(context.references);
         let (mut emitter, mut inlined) =
@@ -75,6 +77,7 @@ impl Enhancer for PropertyChanged {
         }
         emitter.finish(context.module)?;
         inlined.repair(context.module, context.references, &project, &mut said)?;
+        context.reload.studied.extend(project.studied.into_inner().unwrap_or_default());
 
         let has_failed = said.iter().any(|it| it.severity == Severity::Error);
         context.diagnostics.append(&mut said);

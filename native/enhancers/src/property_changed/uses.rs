@@ -23,6 +23,7 @@ impl Class<'_, '_> {
         if let Some(known) = self.uses.borrow().get(&method) {
             return Ok(known.clone());
         }
+        self.note_studied(method);
         let (mut uses, resolver) = (Uses::default(), self.types.resolver);
         for decoded in self.module.raw_body(method)?.iter().flat_map(|body| body.instructions()) {
             let instruction = decoded?.instruction;
@@ -43,6 +44,13 @@ impl Class<'_, '_> {
             }
         }
         Ok(self.uses.borrow_mut().entry(method).or_insert(Rc::new(uses)).clone())
+    }
+
+    /// An edit to the method's code could change what the class announces.
+    fn note_studied(&self, method: MethodId) {
+        if let Ok(mut studied) = self.project.studied.lock() {
+            studied.push(method);
+        }
     }
 
     /// A method and all those of the class that it leads to.

@@ -23,7 +23,7 @@ use selection::Selection;
 use weft_model::Diagnostic;
 
 use weft_toolkit::pattern::Patterns;
-use weft_toolkit::{Applied, Context, Enhancer, Failure, Settings, choose, counted};
+use weft_toolkit::{Applied, Context, Enhancer, Failure, Rule, Settings, choose, counted};
 
 /// Where the trace goes. The numbers are those of `Weft.TraceSink`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +96,7 @@ impl Enhancer for Trace {
     }
 
     fn apply(&self, context: &mut Context<'_>) -> Result<Option<Applied>, Failure> {
+        context.reload.rules.extend(self.sink.map(|_| Rule::functions(&self.include)));
         let Selection { targets, attributes } = selection::select(self, context)?;
         if self.values && self.sink.is_none() && targets.is_empty() {
             context.diagnostics.push(codes::VALUES_WITHOUT_TRACE.warning(

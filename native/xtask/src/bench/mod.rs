@@ -3,6 +3,7 @@
 mod authoring;
 mod chart;
 mod first_build;
+mod hot_reload;
 mod measure;
 mod merge;
 mod roslyn;
@@ -47,6 +48,7 @@ pub enum Part {
     Persistence,
     Setters,
     ViewModels,
+    HotReload,
 }
 
 /// No parts stand for all.
@@ -72,6 +74,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
             Part::FirstBuild => first_build::compare(&bench),
             Part::Scaling => scaling::compare(&bench),
             Part::ViewModels => view_models::compare(&bench),
+            Part::HotReload => hot_reload::measure(&bench),
             Part::Persistence => bench.run_with_databases("Persistence"),
             Part::Aspects | Part::Setters => bench.run_program(&format!("{part:?}")),
         })?;

@@ -18,11 +18,13 @@ mod overlap;
 mod packing;
 mod partial_classes;
 mod publishing;
+mod restarts;
 mod rewriters;
 #[cfg(unix)]
 mod runaway;
 mod samples;
 mod signing;
 mod watch;
+mod watcher;
 mod web_service;
 mod workspace;

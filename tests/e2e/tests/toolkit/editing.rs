@@ -143,6 +143,7 @@ fn the_enhancer_that_the_architecture_walks_through() {
             files: &NoFiles,
             diagnostics,
             leeway: &mut Leeway::default(),
+            reload: &mut Default::default(),
         };
         assert_eq!(context.run(&*watcher).unwrap().unwrap().summary, "watched 4 methods");
         assert!(context.run(&*watcher).unwrap().is_none(), "it ran twice");

@@ -6,6 +6,7 @@ mod describe;
 mod fields;
 mod intercept;
 mod query_helpers;
+mod reload;
 
 use contract::Contract;
 use weft_model::flags::type_def;
@@ -37,7 +38,9 @@ pub(super) fn enhance(
         converter.class.tokens().into_iter().for_each(|token| open_to_assembly(module, token));
     }
     // The user's code comes first, so that the manager's own reads and writes stay unseen.
+    reload::add_accessors(module, context.reload, model)?;
     intercept::add(module, &contract, model)?;
+    context.reload.settle(module);
     fields::add(module, &contract, model)?;
     describe::add(module, &contract, (model, schema), scripts)
 }

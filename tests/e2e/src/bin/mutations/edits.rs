@@ -61,6 +61,7 @@ fn trace(module: &mut Module, subject: &Subject, shows_values: bool) {
         files: &NoFiles,
         diagnostics,
         leeway: &mut Leeway::default(),
+        reload: &mut Default::default(),
     };
     let applied = context.run(&*trace.expect("the settings are valid"));
     assert!(matches!(applied, Ok(Some(_))), "{applied:?}: {diagnostics:?}");

@@ -13,10 +13,10 @@ use weft_model::signature::TypeSig;
 use weft_model::{
     Diagnostic, FieldId, INJECTED_PREFIX, Location, MethodId, Module, Table, Token, TypeDefId, rows,
 };
-use weft_toolkit::Failure;
 use weft_toolkit::build::{Follower, Trail};
 use weft_toolkit::types::Index;
 use weft_toolkit::wrap::accesses_before_construction;
+use weft_toolkit::{Failure, Reload};
 
 use super::AdvisedField;
 use super::edits::{Code, Edits};
@@ -24,6 +24,7 @@ use super::gate::{Form, Gates};
 use super::raise;
 use crate::aspects::advice::Kind;
 use crate::aspects::records::is_record;
+use crate::aspects::reload::add_accessors;
 
 /// What a compiler writes for a record. These copy or compare the values that are stored.
 const OF_RECORDS: [&str; 4] = [".ctor", "Equals", "GetHashCode", "CompareTo"];
@@ -34,7 +35,7 @@ pub fn advise_fields<'r>(
     module: &mut Module,
     fields: &[AdvisedField<'r>],
     aspect_classes: &FxHashSet<TypeDefId>,
-    said: &mut Vec<Diagnostic>,
+    (said, reload): (&mut Vec<Diagnostic>, &mut Reload),
 ) -> Result<usize, Failure> {
     let mut gates = Vec::new();
     for advised in fields {
@@ -45,6 +46,7 @@ pub fn advise_fields<'r>(
     if gates.is_empty() {
         return Ok(0);
     }
+    gates.iter().try_for_each(|it| add_accessors(module, reload, it.advised))?;
     let places = places_by_token(module, &gates);
     for method in module.ids().collect::<Vec<MethodId>>() {
         let Some(raw) = module.raw_body(method)? else { continue };
@@ -72,6 +74,7 @@ pub fn advise_fields<'r>(
         };
         rewriter.rewrite(&places, &mut gates)?;
     }
+    reload.settle(module);
     Ok(gates.iter().filter(|it| it.is_used()).count())
 }
 
@@ -203,6 +206,9 @@ impl<'r> Rewriter<'_, 'r> {
     fn is_exempt(&self, advised: &AdvisedField<'r>) -> bool {
         let (module, owner) = (&*self.module, self.module.declaring_type(self.method));
         let name = module.string(module.get(self.method).name);
+        if Reload::loads_or_stores(name) {
+            return advised.member != advised.field.token();
+        }
         // What another enhancer has added can raise an event, though.
         let Some(method) = self.author() else {
             return advised.member.table() != Some(Table::Event);

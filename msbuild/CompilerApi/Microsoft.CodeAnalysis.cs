@@ -19,11 +19,40 @@ namespace Microsoft.CodeAnalysis.Diagnostics
     }
 }
 
+namespace Microsoft.CodeAnalysis.Text
+{
+    public abstract class SourceText
+    {
+        public extern TextLineCollection Lines { get; }
+    }
+
+    public abstract class TextLineCollection
+    {
+        public virtual extern LinePosition GetLinePosition(int position);
+    }
+
+    public readonly struct LinePosition
+    {
+        public extern int Line { get; }
+        public extern int Character { get; }
+    }
+}
+
 // Generators
 namespace Microsoft.CodeAnalysis
 {
     [AttributeUsage(AttributeTargets.Class)]
-    public sealed class GeneratorAttribute : Attribute;
+    public sealed class GeneratorAttribute : Attribute
+    {
+        public extern GeneratorAttribute();
+        public extern GeneratorAttribute(string firstLanguage, params string[] additionalLanguages);
+    }
+
+    public abstract class AdditionalText
+    {
+        public abstract string Path { get; }
+        public abstract Text.SourceText? GetText(CancellationToken cancellationToken);
+    }
 
     public interface IIncrementalGenerator
     {
@@ -33,6 +62,7 @@ namespace Microsoft.CodeAnalysis
     public readonly struct IncrementalGeneratorInitializationContext
     {
         public extern IncrementalValueProvider<Compilation> CompilationProvider { get; }
+        public extern IncrementalValuesProvider<AdditionalText> AdditionalTextsProvider { get; }
         public extern IncrementalValueProvider<Diagnostics.AnalyzerConfigOptionsProvider> AnalyzerConfigOptionsProvider { get; }
         public extern void RegisterSourceOutput<T>(IncrementalValueProvider<T> source, Action<SourceProductionContext, T> action);
     }
@@ -76,21 +106,34 @@ namespace Microsoft.CodeAnalysis
     public abstract class SyntaxTree
     {
         public extern SyntaxNode GetRoot(CancellationToken cancellationToken);
+        public abstract Text.SourceText GetText(CancellationToken cancellationToken);
     }
 
     public abstract class SyntaxNode
     {
         public extern SyntaxTree SyntaxTree { get; }
+        public virtual extern string Language { get; }
+        public extern SyntaxNode? Parent { get; }
+        public extern int SpanStart { get; }
+        public extern IEnumerable<SyntaxNode> ChildNodes();
+        public extern IEnumerable<SyntaxNode> AncestorsAndSelf(bool ascendOutOfTrivia = true);
+        public extern IEnumerable<SyntaxNode> DescendantNodes(Func<SyntaxNode, bool>? descendIntoChildren = null, bool descendIntoTrivia = false);
+        public extern IEnumerable<SyntaxToken> DescendantTokens(Func<SyntaxNode, bool>? descendIntoChildren = null, bool descendIntoTrivia = false);
+        public extern SyntaxToken FindToken(int position, bool findInsideTrivia = false);
     }
 
     public abstract class SyntaxReference
     {
+        public abstract SyntaxTree SyntaxTree { get; }
         public abstract SyntaxNode GetSyntax(CancellationToken cancellationToken);
     }
 
     public readonly struct SyntaxToken
     {
+        public extern string Text { get; }
         public extern string ValueText { get; }
+        public extern SyntaxNode? Parent { get; }
+        public extern int SpanStart { get; }
     }
 
     public readonly struct SyntaxTokenList : IEnumerable<SyntaxToken>
@@ -113,6 +156,9 @@ namespace Microsoft.CodeAnalysis
 {
     public abstract class Compilation
     {
+        public virtual extern string Language { get; }
+        public extern IAssemblySymbol Assembly { get; }
+        public extern IModuleSymbol SourceModule { get; }
         public extern IEnumerable<SyntaxTree> SyntaxTrees { get; }
         public extern SemanticModel GetSemanticModel(SyntaxTree syntaxTree, bool ignoreAccessibility = false);
     }
@@ -122,12 +168,41 @@ namespace Microsoft.CodeAnalysis
     public static class ModelExtensions
     {
         public static extern ISymbol? GetDeclaredSymbol(this SemanticModel model, SyntaxNode declaration, CancellationToken cancellationToken);
+        public static extern SymbolInfo GetSymbolInfo(this SemanticModel model, SyntaxNode node, CancellationToken cancellationToken);
+        public static extern DataFlowAnalysis AnalyzeDataFlow(this SemanticModel model, SyntaxNode statementOrExpression);
+    }
+
+    public readonly struct SymbolInfo
+    {
+        public extern ISymbol? Symbol { get; }
+    }
+
+    public abstract class DataFlowAnalysis
+    {
+        public abstract ImmutableArray<ISymbol> CapturedInside { get; }
     }
 
     public abstract class AttributeData
     {
         public extern INamedTypeSymbol? AttributeClass { get; }
+        public extern ImmutableArray<TypedConstant> ConstructorArguments { get; }
+        public extern ImmutableArray<KeyValuePair<string, TypedConstant>> NamedArguments { get; }
     }
+
+    public readonly struct TypedConstant
+    {
+        public extern TypedConstantKind Kind { get; }
+        public extern object? Value { get; }
+    }
+
+    public enum TypedConstantKind
+    {
+        Array = 4,
+    }
+
+    public enum RefKind : byte;
+
+    public class SymbolDisplayFormat;
 
     public enum Accessibility
     {
@@ -142,18 +217,34 @@ namespace Microsoft.CodeAnalysis
     public interface ISymbol
     {
         string Name { get; }
+        string MetadataName { get; }
+        bool IsAbstract { get; }
+        bool IsOverride { get; }
+        bool IsVirtual { get; }
         bool IsSealed { get; }
         bool IsStatic { get; }
         Accessibility DeclaredAccessibility { get; }
+        ISymbol OriginalDefinition { get; }
+        ISymbol? ContainingSymbol { get; }
         INamedTypeSymbol? ContainingType { get; }
         INamespaceSymbol? ContainingNamespace { get; }
         ImmutableArray<SyntaxReference> DeclaringSyntaxReferences { get; }
         ImmutableArray<AttributeData> GetAttributes();
+        string ToDisplayString(SymbolDisplayFormat? format = null);
     }
+
+    public interface IAssemblySymbol : ISymbol
+    {
+        INamespaceSymbol GlobalNamespace { get; }
+    }
+
+    public interface IModuleSymbol : ISymbol;
 
     public interface INamespaceOrTypeSymbol : ISymbol
     {
+        ImmutableArray<ISymbol> GetMembers();
         ImmutableArray<ISymbol> GetMembers(string name);
+        ImmutableArray<INamedTypeSymbol> GetTypeMembers();
     }
 
     public interface INamespaceSymbol : INamespaceOrTypeSymbol
@@ -179,16 +270,42 @@ namespace Microsoft.CodeAnalysis
 
     public interface ITypeParameterSymbol : ITypeSymbol;
 
-    public interface IEventSymbol : ISymbol;
+    public interface IEventSymbol : ISymbol
+    {
+        ITypeSymbol Type { get; }
+    }
+
+    public interface IFieldSymbol : ISymbol
+    {
+        bool IsReadOnly { get; }
+        ITypeSymbol Type { get; }
+    }
+
+    public interface IPropertySymbol : ISymbol
+    {
+        ITypeSymbol Type { get; }
+    }
+
+    public interface ILocalSymbol : ISymbol
+    {
+        ITypeSymbol Type { get; }
+    }
 
     public interface IMethodSymbol : ISymbol
     {
         int Arity { get; }
+        bool IsAsync { get; }
+        ITypeSymbol ReturnType { get; }
+        ISymbol? AssociatedSymbol { get; }
+        IMethodSymbol? PartialImplementationPart { get; }
+        ImmutableArray<IMethodSymbol> ExplicitInterfaceImplementations { get; }
+        ImmutableArray<AttributeData> GetReturnTypeAttributes();
         ImmutableArray<IParameterSymbol> Parameters { get; }
     }
 
     public interface IParameterSymbol : ISymbol
     {
+        RefKind RefKind { get; }
         ITypeSymbol Type { get; }
     }
 }
