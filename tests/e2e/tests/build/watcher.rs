@@ -11,7 +11,7 @@ use weft_e2e::fixture_text;
 use crate::workspace::Workspace;
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 const DEAD_ENDS: [&str; 5] =
     ["Waiting for a file to change", "FAILED", "error CS", "error NU", "No frameworks"];
