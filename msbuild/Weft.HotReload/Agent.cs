@@ -6,6 +6,8 @@ namespace Weft.HotReload;
 /// <summary>Keeps one assembly enhanced while the compiler replaces its methods. The assembly holds a copy of this code.</summary>
 public static class Agent
 {
+    private const string AllAgents = "Weft.HotReload.Agents";
+
     /// <summary>EX_SOFTWARE.</summary>
     private const int StoppedExitCode = 70;
 
@@ -32,7 +34,22 @@ public static class Agent
         }
 
         new Thread(WarmUp) { IsBackground = true, Name = "Weft hot reload" }.Start();
-        return types => Update(module, repairer, types, isRunning: true);
+        return ShareUpdates(types => Update(module, repairer, types, isRunning: true));
+    }
+
+    /// <summary>
+    /// The SDK keeps a list of handlers, which can miss an assembly that loads while it is made. So each agent tells all
+    /// the others. They share no type but the framework's.
+    /// </summary>
+    private static Action<Type[]?> ShareUpdates(Action<Type[]?> own)
+    {
+        AppDomain domain = AppDomain.CurrentDomain;
+        lock (domain)
+        {
+            domain.SetData(AllAgents, (Action<Type[]?>?)domain.GetData(AllAgents) + own);
+        }
+
+        return types => ((Action<Type[]?>)domain.GetData(AllAgents))(types);
     }
 
     /// <summary>No types stand for all.</summary>
@@ -40,6 +57,11 @@ public static class Agent
     {
         try
         {
+            if (types is not null && !Array.Exists(types, it => it.Module == module))
+            {
+                return;
+            }
+
             lock (repairer)
             {
                 repairer.Repair(types?.Where(it => it.Module == module).SelectMany(Members.Within) ?? repairer.AllMethods(), isRunning);
