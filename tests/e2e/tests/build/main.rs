@@ -13,6 +13,7 @@ mod libraries;
 mod merging;
 mod nodes;
 mod obfuscation;
+mod order_service;
 #[cfg(unix)]
 mod overlap;
 mod packing;
@@ -23,6 +24,7 @@ mod rewriters;
 #[cfg(unix)]
 mod runaway;
 mod samples;
+mod service;
 mod signing;
 mod watch;
 mod watcher;

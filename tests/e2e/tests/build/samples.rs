@@ -21,6 +21,26 @@ pub fn copy_of(names: &[&str]) -> Workspace {
     workspace
 }
 
+/// Checks that the sample has each C# and XML block of the page, up to a heading if one is given.
+/// Returns that text and the sample's files, without their indentation.
+pub fn page_that_quotes(page: &str, sample: &str, end: Option<&str>) -> (String, Vec<String>) {
+    let unindented = |text: &str| text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
+    let text_of = |file| -> String { unindented(&String::from_utf8(read(file)).unwrap()) };
+    let mut text = text_of(repository().join("docs").join(page));
+    if let Some(heading) = end {
+        text.truncate(text.find(heading).expect("the page has that heading"));
+    }
+    let workspace = copy_of(&[sample]);
+    let sources: Vec<_> = files_under(&workspace.root).into_iter().map(text_of).collect();
+
+    for block in text.split("```").skip(1).step_by(2) {
+        if let Some(("csharp" | "xml", code)) = block.split_once('\n') {
+            assert!(sources.iter().any(|it| it.contains(code)), "the sample lacks:\n{code}");
+        }
+    }
+    (text, sources)
+}
+
 /// Builds and runs a project of a sample, and again obfuscated.
 fn runs(workspace: &Workspace, project: &str, arguments: &[&str], check: impl Fn(Ran)) {
     let dll = format!("{project}/bin/Debug/net10.0/{}.dll", project.rsplit('/').next().unwrap());

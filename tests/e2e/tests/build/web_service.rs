@@ -1,20 +1,15 @@
 //! `samples/WebService`, built from the packages and used over HTTP on the loopback interface.
 
-use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{Receiver, channel};
-use std::thread;
-use std::time::Duration;
 
 use serde_json::{Value, json};
-use weft_e2e::{assert_same_lines, dotnet, files_under, read, repository, require};
+use weft_e2e::{assert_same_lines, require};
 
-use crate::samples::copy_of;
+use crate::samples::{copy_of, page_that_quotes};
+use crate::service::{Reply, Service};
 use crate::workspace::Workspace;
 
 pub const PROJECT: &str = "WebService/Shop.Web";
-const PATIENCE: Duration = Duration::from_secs(300);
 const CACHED_RESULTS: usize = 20;
 const ANYONE: &str = "";
 const STAFF: &str = "key-of-staff";
@@ -46,10 +41,10 @@ pub fn replies_of(workspace: &Workspace, dll: &str) -> String {
 fn logging(shop: &mut Shop) {
     assert_eq!(shop.get("/products/tea/stock", ANYONE), "200 10");
     shop.get("/products/tea", ANYONE);
-    let log = shop.wait_for("Shop.Domain.Catalog.Find(tea) succeeded");
+    let log = shop.service.wait_for("Shop.Domain.Catalog.Find(tea) succeeded");
     assert!(!log.contains("InStock"), "it has opted out:\n{log}");
     shop.get("/products/tea/supplier", ANYONE);
-    shop.wait_for("Shop.Domain.Catalog.SupplierOf failed");
+    shop.service.wait_for("Shop.Domain.Catalog.SupplierOf failed");
 }
 
 fn caching(shop: &mut Shop) {
@@ -104,10 +99,10 @@ fn transaction(shop: &mut Shop) {
     assert_eq!(shop.get("/products/tea/stock", ANYONE), "200 7");
     let slow = json!({ "product": "tea", "quantity": 4, "card": "slow" });
     let connection = shop.send("POST /orders", ANYONE, &slow.to_string());
-    shop.wait_for("Waiting for the bank");
+    shop.service.wait_for("Waiting for the bank");
     assert_eq!(shop.get("/products/tea/stock", ANYONE), "200 3");
     drop(connection);
-    shop.wait_for("Shop.Web.OrdersController.Place was cancelled");
+    shop.service.wait_for("Shop.Web.OrdersController.Place was cancelled");
     assert_eq!(shop.get("/products/tea/stock", ANYONE), "200 7");
 }
 
@@ -127,7 +122,7 @@ fn metrics(shop: &mut Shop) {
         Shop.Web.OrdersController.Place ok 2\n";
     assert_eq!(shop.get("/metrics", ANYONE), expected);
     shop.order("tea", 1, "good");
-    shop.wait_for(
+    shop.service.wait_for(
         "Span Shop.Domain.Checkout.Handle within Microsoft.AspNetCore.Hosting.HttpRequestIn",
     );
 }
@@ -137,7 +132,7 @@ fn overlapping_requests_keep_their_own_users(shop: &Shop) {
     let ask = |(key, expected)| (shop.send("GET /products/cake/margin", key, ""), expected);
     let at_once: Vec<_> = callers.into_iter().map(ask).collect();
     for (connection, expected) in at_once {
-        assert_eq!(reply_on(connection), expected);
+        assert_eq!(Reply::on(connection).summary(), expected);
     }
 }
 
@@ -152,60 +147,26 @@ fn the_cache_is_bounded(shop: &mut Shop) {
 }
 
 struct Shop {
-    process: Child,
-    log: Receiver<String>,
-    address: String,
+    service: Service,
     replies: String,
 }
 
 impl Shop {
     fn start(workspace: &Workspace, dll: &str) -> Self {
-        let mut command = workspace.command(dotnet());
-        command.args([dll, "--urls=http://127.0.0.1:0"]).args([
+        let settings = [
             format!("--ApiKeys:staff={STAFF}"),
             format!("--ApiKeys:manager={MANAGER}"),
             format!("--CachedResults={CACHED_RESULTS}"),
-        ]);
-        // The system's watchers are few, and may all be taken.
-        command.env("DOTNET_USE_POLLING_FILE_WATCHER", "1");
-        let mut process = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(process.stdout.take().unwrap()).lines();
-        let (sender, log) = channel();
-        thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut shop = Self { process, log, address: String::new(), replies: String::new() };
-        let started = shop.wait_for("Now listening on");
-        shop.address = started.rsplit("http://").next().unwrap().trim().to_owned();
-        shop
+        ];
+        Self { service: Service::start(workspace, dll, &settings), replies: String::new() }
     }
 
-    /// Reads the log up to and including the next line that has the text.
-    #[track_caller]
-    fn wait_for(&self, text: &str) -> String {
-        let mut seen = String::new();
-        while let Ok(line) = self.log.recv_timeout(PATIENCE) {
-            seen += &format!("{line}\n");
-            if line.contains(text) {
-                return seen;
-            }
-        }
-        panic!("expected {text:?} after:\n{seen}");
-    }
-
-    /// With HTTP 1.0, a reply is not chunked and ends with its connection.
     fn send(&self, request: &str, key: &str, body: &str) -> TcpStream {
-        let mut connection = TcpStream::connect(&self.address).unwrap();
-        connection.set_read_timeout(Some(PATIENCE)).unwrap();
-        let length = body.len();
-        let message = format!(
-            "{request} HTTP/1.0\r\nX-Api-Key: {key}\r\nContent-Type: application/json\r\n\
-             Content-Length: {length}\r\n\r\n{body}"
-        );
-        connection.write_all(message.as_bytes()).unwrap();
-        connection
+        self.service.send(request, &[("X-Api-Key", key)], body)
     }
 
     fn ask(&mut self, request: &str, key: &str, body: &str) -> String {
-        let reply = reply_on(self.send(request, key, body));
+        let reply = Reply::on(self.send(request, key, body)).summary();
         self.replies += &format!("{request} {key} {body}\n{reply}\n");
         reply
     }
@@ -231,24 +192,6 @@ impl Shop {
     }
 }
 
-impl Drop for Shop {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).ok();
-        if thread::panicking() {
-            self.log.iter().for_each(|line| eprintln!("{line}"));
-        }
-    }
-}
-
-/// The status and the body or, for a problem, its detail.
-fn reply_on(mut connection: TcpStream) -> String {
-    let mut reply = String::new();
-    connection.read_to_string(&mut reply).unwrap();
-    let (head, body) = reply.split_once("\r\n\r\n").expect("a reply has a head");
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    format!("{} {}", head.split(' ').nth(1).unwrap(), json["detail"].as_str().unwrap_or(body))
-}
-
 #[test]
 fn seven_aspects_work_over_http_and_the_same_in_an_obfuscated_release() {
     require!(Dotnet, Feed);
@@ -260,17 +203,7 @@ fn seven_aspects_work_over_http_and_the_same_in_an_obfuscated_release() {
 
 #[test]
 fn the_recipes_show_the_samples_code() {
-    let unindented = |text: &str| text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
-    let text_of = |file| -> String { unindented(&String::from_utf8(read(file)).unwrap()) };
-    let recipes = text_of(repository().join("docs/aspects-recipes.md"));
-    let workspace = copy_of(&["WebService"]);
-    let sources: Vec<_> = files_under(&workspace.root).into_iter().map(text_of).collect();
-
-    for block in recipes.split("```").skip(1).step_by(2) {
-        if let Some(("csharp" | "xml", code)) = block.split_once('\n') {
-            assert!(sources.iter().any(|it| it.contains(code)), "the sample lacks:\n{code}");
-        }
-    }
+    let (recipes, sources) = page_that_quotes("aspects-recipes.md", "WebService", None);
     let aspects = sources.iter().filter_map(|it| it.split_once("namespace Shop.Aspects;\n\n"));
     let shown =
         aspects.inspect(|(_, code)| assert!(recipes.contains(code), "the recipes lack:\n{code}"));
