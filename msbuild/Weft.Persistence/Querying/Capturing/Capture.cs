@@ -201,6 +201,11 @@ internal sealed class Capture : ExpressionVisitor
 
     private Expression Value(Expression node, bool isKnown)
     {
+        if (!makesSlots && isResult && parameters.Count > 0)
+        {
+            Chance.Refuse(node);
+        }
+
         object? value = Evaluate(node);
         int index = (makesSlots ? replayed : Values.Count) - 1;
         if (value is LambdaExpression or IQueryable { Provider: QueryProvider })

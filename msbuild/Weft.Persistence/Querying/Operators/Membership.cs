@@ -87,10 +87,15 @@ internal static class Membership
     [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = "The dependencies keep those of the framework's sets.")]
     private static IEnumerable<object?> Items(object? list)
     {
-        object? comparer = list is IEnumerable<string> and not IList ? (list.GetType().GetProperty("Comparer") ?? list.GetType().GetProperty("KeyComparer"))?.GetValue(list) : null;
-        return comparer is StringComparer && !comparer.Equals(StringComparer.Ordinal)
+        object? comparer = list is IEnumerable and not IList ? (list.GetType().GetProperty("Comparer") ?? list.GetType().GetProperty("KeyComparer"))?.GetValue(list) : null;
+        return IsSpecial(comparer)
             ? throw new NotSupportedException(
                 "The query asks a set that has a comparer of its own, which the database lacks. Use an array, and ToUpper on both sides.")
             : (list as IEnumerable)?.Cast<object?>() ?? [];
     }
+
+    // The default comparers are classes of the core library. So is the one that is made of a delegate.
+    private static bool IsSpecial(object? comparer) => comparer is StringComparer
+        ? !comparer.Equals(StringComparer.Ordinal)
+        : comparer?.GetType() is Type type && (type.Assembly != typeof(object).Assembly || type.Name is "DelegateEqualityComparer`1" or "ComparisonComparer`1");
 }

@@ -14,7 +14,7 @@ internal static class Includes
 {
     public static EntityShape Add(Shape shape, Step step)
     {
-        EntityShape entity = shape as EntityShape ?? throw new Refusal("only persistent objects have relations. Put Include before Select");
+        EntityShape entity = shape as EntityShape ?? throw new Refusal("only persistent objects have relations. Put Include before Select", worksInMemory: false);
         Member[] start = step.Name == "ThenInclude" ? entity.Includes.Last() : [];
         return entity.Including([.. entity.Includes, [.. start, .. PathOf(step.Lambda(0).Body)]]);
     }
@@ -44,13 +44,16 @@ internal static class Includes
             UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs } cast => (cast.Operand, null),
             MemberExpression { Expression: Expression it } access => (it, access.Member),
             MethodCallExpression { Method.DeclaringType.Name: Calls.HelperClass, Arguments.Count: 1 } call => (call.Arguments[0], call.Method),
-            _ => throw new Refusal("Include takes a whole relation, since a list with only some items would be wrong later. Use Select for a part of one"),
+            _ => throw new Refusal(
+                "Include takes a whole relation, since a list with only some items would be wrong later. Use Select for a part of one", worksInMemory: false),
         };
         List<Member> path = owner is null ? [] : PathOf(owner);
         if (named is not null)
         {
             Member? member = typeof(IPersistent).IsAssignableFrom(owner!.Type) ? Members.Named(AssemblyMap.ClassOf(owner.Type).Fields, named) : null;
-            path.Add(member is Reference or ListMember ? member : throw new Refusal($"{named.Name} is not a relation, and is loaded with its object"));
+            path.Add(member is Reference or ListMember
+                ? member
+                : throw new Refusal($"{named.Name} is not a relation, and is loaded with its object. Remove the Include", worksInMemory: false));
         }
 
         return path;

@@ -58,6 +58,11 @@ internal sealed class Plan
         try
         {
             tracker.Database.CheckOpen();
+            for (int index = 0; index < projection.Asked.Count; index++)
+            {
+                await run.Catalog.Find(projection.Asked[index], mode);
+            }
+
             SqlText sql = template.IsFixed ? template.WriteFixed(tracker.Database.Sql(), run) : await Compose(run, mode);
             if (projection.Objects is not EntityShape entity)
             {

@@ -34,6 +34,9 @@ internal sealed class Projection
 
     public List<(string Format, SqlNode Node)> Columns { get; } = [];
 
+    /// <summary>The columns whose declared types must be known before the first row.</summary>
+    public List<Column> Asked { get; } = [];
+
     /// <summary>Set if each row is another persistent object, and nothing else.</summary>
     public EntityShape? Objects { get; }
 
@@ -112,7 +115,7 @@ internal sealed class Projection
         (int ordinal, Type type, Dialect dialect) = (Columns.Count, node.Type, functions.Dialect);
         if (node.Stored is Column column)
         {
-            Columns.Add((dialect.PlainForm(column).Selected("{0}"), node));
+            AddStored(column, node);
             cells.Add((reader, _) => Canonical.Cast(reader.Read(column, ordinal), type, dialect));
         }
         else
@@ -125,11 +128,20 @@ internal sealed class Projection
         return cells.Count - 1;
     }
 
+    private void AddStored(Column column, SqlNode node)
+    {
+        Columns.Add((functions.Dialect.PlainForm(column).Selected("{0}"), node));
+        if (functions.Dialect.AsksBeforeReading(column))
+        {
+            Asked.Add(column);
+        }
+    }
+
     private int Entity(EntityShape entity)
     {
         (Table table, int first) = (entity.Map.Table, Columns.Count);
         int key = first + table.Key.Columns[0].Ordinal;
-        Columns.AddRange(table.Columns.Select(column => (functions.Dialect.PlainForm(column).Selected("{0}"), entity.Row(column))));
+        table.Columns.ForEach(column => AddStored(column, entity.Row(column)));
         cells.Add((reader, run) => reader.Value(key) is null ? null : run.Tracker.Rollbacks.Checked(run.Tracker.Loader.LoadAt(table, reader, first)).Target);
         includes.AddRange(entity.Includes.Length > 0 ? [(cells.Count - 1, entity.Includes)] : []);
         return cells.Count - 1;

@@ -114,7 +114,7 @@ internal static class Texts
         operands.RemoveAt(operands.Count - 1);
         return option is StringComparison.Ordinal or StringComparison.OrdinalIgnoreCase
             ? option
-            : throw new Refusal("only the ordinal comparisons of text are the same everywhere");
+            : throw new Refusal("only the ordinal comparisons of text are the same everywhere. Use Ordinal or OrdinalIgnoreCase");
     }
 
     private static IEnumerable<Expression> Spread(List<Expression> operands) =>

@@ -20,7 +20,8 @@ fn program() -> Assembly {
         let name = format!("{part}.cs");
         program.and_source(&name, fixture_text(&format!("persistence/queries/{name}")))
     };
-    let program = Compile::fixture("persistence/queries/Program.cs");
+    let program = Compile::fixture("persistence/queries/Program.cs")
+        .and_source("Spy.cs", fixture_text("persistence/Spy.cs"));
     let program = parts.into_iter().fold(program, add).release().with_databases().build();
     program.request(json!({ "mapping": program.folder().join("Trade.mapping.xml") })).success();
     program
@@ -32,7 +33,7 @@ fn everyday_queries_includes_raw_sql_and_limits() {
     let program = program();
     let printed =
         Database::all().map(|it| it.command(&program).arg("examples").run().success().stdout);
-    assert_eq!(printed, ["218 checks\n", "206 checks\n", "206 checks\n"]);
+    assert_eq!(printed, ["221 checks\n", "209 checks\n", "209 checks\n"]);
 }
 
 fn generated_queries_agree(first: &str, count: &str) {
