@@ -29,6 +29,11 @@ public sealed class ConcurrencyException : PersistenceException
         "Refresh it, make the change again, and save.",
         state.Target);
 
+    internal static ConcurrencyException Unexpected(ObjectState state) => new(
+        $"Someone else has changed {state.Describe()}: it has the version {state.Version}, and another was expected, so nothing was " +
+        "saved. Show the client the object as it is now.",
+        state.Target);
+
     internal static ConcurrencyException RolledBack(ObjectState state) => new(
         $"The transaction that saved {state.Describe()} was rolled back, so the object is not as the database has it. " +
         "Start over with a new manager, or refresh the object and make the change again.",

@@ -30,16 +30,19 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
             await Deleter.Run();
         }
 
-        var reordered = new HashSet<ObjectState>(links
+        var touched = new HashSet<ObjectState>(links
             .Where(change => change.List.Link!.Position is not null && change.Added.Count + change.Removed.Count > 0)
             .Select(change => change.Owner));
+
+        // A supplied version guards the whole save, or two clients with one ETag could both change an order's lines.
+        touched.UnionWith(tracker.Queue.Count > 1 || plan.Lists.Count > 0 ? tracker.Queue.Where(HasExpectedVersion) : []);
 
         // An update can free a unique value for an insert, so only those that need a new key wait.
         ILookup<bool, ObjectState> updates = tracker.Queue.Where(state => !state.IsNew && plan.Survives(state))
             .ToLookup(state => state.Class.References.Any(reference => plan.TargetOf(state, reference) is { IsNew: true }));
-        await Updater.Run(updates[false], reordered);
+        await Updater.Run(updates[false], touched);
         await new Inserter(database, plan, batching, mode).Run(tracker.Queue.Where(state => state.IsNew && plan.Survives(state)));
-        await Updater.Run(updates[true], reordered);
+        await Updater.Run(updates[true], touched);
         await WriteLinks(links);
         if (!deletesFirst)
         {
@@ -50,6 +53,9 @@ internal sealed class RowWriter(Tracker tracker, SavePlan plan, SideEffects effe
         await effects.ReadFilled(Updater.Updated);
         HasWritten = true;
     }
+
+    private bool HasExpectedVersion(ObjectState state) => state is { IsNew: false, Class.Table.Version: Column version }
+        && (tracker.ExpectedVersions.ContainsKey(state) || (version.Member is ScalarMember member && state[member].IsChanged));
 
     private bool LeavesDoomed((ObjectState Source, Reference Reference) change) =>
         plan.Survives(change.Source) && change.Reference.StoredTarget(change.Source) is ObjectState old && !plan.Survives(old);

@@ -83,7 +83,7 @@ internal sealed class SavePlan(Tracker tracker, Mode mode)
             && ((state.Class.Table.Version?.Member is ScalarMember member && !state.Version.Equals(member.StoredValue(state)))
                 || (tracker.ExpectedVersions.TryGetValue(state, out long expected) && expected != state.Version)))
         {
-            throw ConcurrencyException.Over(state);
+            throw ConcurrencyException.Unexpected(state);
         }
     }
 

@@ -17,9 +17,10 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
 
     public List<ObjectState> Updated { get; } = [];
 
-    public async Task Run(IEnumerable<ObjectState> states, HashSet<ObjectState> reordered)
+    /// <summary>The touched objects get a new version even if none of their columns has changed.</summary>
+    public async Task Run(IEnumerable<ObjectState> states, HashSet<ObjectState> touched)
     {
-        List<Change> changes = [.. states.Select(state => ChangeOf(state, reordered.Contains(state))).OfType<Change>()];
+        List<Change> changes = [.. states.Select(state => ChangeOf(state, touched.Contains(state))).OfType<Change>()];
         Updated.AddRange(changes.Select(change => change.State));
         if (changes.Count < ManyRows.Fewest || !batching.IsAllowed || database.Dialect.HasOneWriter)
         {
@@ -63,7 +64,7 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
     }
 
     /// <summary>Null if there is nothing to write.</summary>
-    private Change? ChangeOf(ObjectState state, bool isReordered)
+    private Change? ChangeOf(ObjectState state, bool isTouched)
     {
         Table table = state.Class.Table;
         var row = new object?[table.Columns.Count];
@@ -78,7 +79,7 @@ internal sealed class Updater(Tracker tracker, SavePlan plan, Batching batching,
         }
 
         List<Column> changed = ChangedColumns(state, row);
-        if (changed.Count == 0 && !(isReordered && table.Version is not null))
+        if (changed.Count == 0 && !(isTouched && table.Version is not null))
         {
             return null;
         }

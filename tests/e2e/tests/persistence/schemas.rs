@@ -8,7 +8,7 @@ use weft_e2e::{
 
 use crate::{MAPPING, enhance, text};
 
-const ALL_CHECKS: &str = "107 checks\n";
+const ALL_CHECKS: &str = "110 checks\n";
 
 fn fixture(name: &str) -> String {
     fixture_text(&format!("persistence/schemas/{name}"))
@@ -65,6 +65,26 @@ fn the_mapping_says_it_all_and_stays_as_it_is() {
         insta::assert_snapshot!(file, text(&first, file));
     }
     assert!(crate::mapping::is_valid(&first));
+}
+
+#[test]
+fn a_new_class_has_the_key_that_is_named_after_it() {
+    require!(Dotnet);
+    let classes = library(
+        "[Persistent] class Blog { public int BlogId { get; set; } }
+        [Persistent] class Post { public int Id { get; set; } public int PostId { get; set; } }
+        [Persistent] class Old { public int OldId { get; set; } }",
+    );
+    write(classes.folder().join(MAPPING), r#"<mapping version="1"><class name="Old" /></mapping>"#);
+    enhance(&classes, json!({})).success();
+    let mapping = text(&classes, MAPPING);
+    for entry in [
+        r#"<key member="BlogId" column="BlogId""#,
+        r#"<field name="PostId""#,
+        r#"<field name="OldId""#,
+    ] {
+        assert!(mapping.contains(entry), "{entry} is not in {mapping}");
+    }
 }
 
 #[test]

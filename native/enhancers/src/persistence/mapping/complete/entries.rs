@@ -2,7 +2,9 @@
 
 use weft_toolkit::source::Nullability;
 
-use crate::persistence::classes::{Class, Conversion, Kind, Leaf, Member, Model, without_nullable};
+use crate::persistence::classes::{
+    Class, Conversion, Kind, Leaf, Member, Model, plain_name, without_nullable,
+};
 use crate::persistence::mapping::defaults::{self, Names, simple_name, tag_of};
 use crate::persistence::mapping::element::{Element, Tag};
 use crate::persistence::mapping::form::Form;
@@ -63,20 +65,28 @@ pub(super) fn complete_root(
     element: &mut Element,
     code: Declared<'_, '_>,
     class: &Class,
+    is_new: bool,
 ) -> Result<()> {
     let can_be_key = |it: &&Member| it.is_value() || matches!(it.kind, Kind::Reference(_));
     let mut marked: Vec<_> =
         class.members.iter().filter(|it| it.annotations.is_key).filter(can_be_key).collect();
     marked.sort_by_key(|it| it.annotations.order);
     let is_free = |member: &&Member| element.child(Tag::Field, &member.name).is_none();
-    let usual = usual_key(code, class).filter(is_free);
+    let usual = usual_key(code, class, defaults::is_id).filter(is_free);
     let only_marked =
         marked.first().copied().filter(|it| marked.len() == 1 && it.is_value()).filter(is_free);
 
     let count = element.all(Tag::Key).count();
     if count == 0 {
-        let members =
-            if marked.is_empty() { vec![usual] } else { marked.into_iter().map(Some).collect() };
+        // As in EF Core. Any other entry may be for a table that has another key.
+        let own_id = plain_name(&format!("{}Id", simple_name(&class.name)));
+        let named = usual_key(code, class, |name| plain_name(name) == own_id)
+            .filter(|_| is_new && !class.members.iter().any(|it| defaults::is_id(&it.name)));
+        let members = if marked.is_empty() {
+            vec![usual.or(named)]
+        } else {
+            marked.into_iter().map(Some).collect()
+        };
         for member in members {
             element.children.push(new_key(code, member)?);
         }
@@ -101,9 +111,12 @@ pub(super) fn complete_root(
 }
 
 /// The member that is the key unless something says otherwise.
-fn usual_key<'a>(code: Declared<'_, '_>, class: &'a Class) -> Option<&'a Member> {
-    let member =
-        class.members.iter().find(|it| defaults::is_id(&it.name)).filter(|it| it.is_value())?;
+fn usual_key<'a>(
+    code: Declared<'_, '_>,
+    class: &'a Class,
+    is_named: impl Fn(&str) -> bool,
+) -> Option<&'a Member> {
+    let member = class.members.iter().find(|it| is_named(&it.name)).filter(|it| it.is_value())?;
     let mut entry = Element::new(Tag::Key, Vec::new());
     entry.fill(member.annotations.converter.clone().map(|it| ("converter", it)));
     let is_plain = *without_nullable(code.resolver.own, &member.field_type) == member.field_type;

@@ -33,7 +33,8 @@ pub(super) fn complete<'a>(
     let (mut gone, mut fresh, mut unused) = (Vec::new(), Vec::new(), Vec::new());
     for (number, class) in model.classes.iter().enumerate() {
         if class.parent.is_none() {
-            entries::complete_root(entries.class_mut(number), code, class)?;
+            let is_new = past.is_recorded && entries.class(number).subject.is_some();
+            entries::complete_root(entries.class_mut(number), code, class, is_new)?;
         }
         for spot in review(&mut entries, code, number, &mut fresh)? {
             let is_gone = past.has_used(&entries[spot], entries.class(class.root).get("table"));

@@ -16,11 +16,13 @@ use crate::persistence::{MappingFile, codes};
 pub(super) struct Past<'a> {
     /// Where several frameworks share the mapping, the last script for this one. The others' entries are not in it.
     script: Option<&'a str>,
+    /// Without a file, each entry is new in each build, although its table may be old.
+    pub is_recorded: bool,
 }
 
 impl<'a> Past<'a> {
     pub fn of(file: Option<&'a MappingFile>) -> Self {
-        Self { script: file.and_then(|it| it.last_script.as_deref()) }
+        Self { script: file.and_then(|it| it.last_script.as_deref()), is_recorded: file.is_some() }
     }
 
     /// `table` is that of the entry's class, if that is known.
