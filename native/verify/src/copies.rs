@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::il::as_literal;
 use weft_model::{Counterparts, Error, MethodId, Module, References, Resolver, Table, Token};
 
+use crate::copied_types::doubtful_types;
 use crate::run::{Job, run, run_with_repeats};
 use crate::{Extent, Finding, Options, Verdict};
 
@@ -18,8 +19,16 @@ pub struct Source<'a> {
     pub counterparts: &'a Counterparts,
 }
 
-/// Leaves out the errors that a source already had. With [`Extent::Changed`], the flow of types is not followed through a
-/// body that is its original's, byte for byte and name for name, and has the access that it had.
+/// A source that has the access that it had, so that what is copied truly from it is as right as it was.
+pub(crate) struct Original<'a> {
+    pub module: &'a Module,
+    pub counterparts: &'a Counterparts,
+    /// The references whose counterparts name something else.
+    misled: FxHashSet<Token>,
+}
+
+/// Leaves out the errors that a source already had. With [`Extent::Changed`], a body or a type is only compared with its
+/// original, and checked if it differs.
 pub fn verify_copies(
     copy: &Module,
     sources: &[Source<'_>],
@@ -27,17 +36,21 @@ pub fn verify_copies(
     extent: Extent,
 ) -> Verdict {
     let mut is_faithful = vec![false; copy.row_count(Table::MethodDef) as usize + 1];
-    for source in sources
-        .iter()
-        .filter(|it| extent == Extent::Changed && !it.has_lost_access(copy, references))
-    {
-        source
-            .faithful_bodies(copy)
-            .into_iter()
-            .for_each(|it| is_faithful[it.row() as usize] = true);
-    }
     let mut jobs = Job::all(copy);
-    jobs.retain(|job| !matches!(job, Job::Body(method) if is_faithful[method.row() as usize]));
+    if extent == Extent::Changed {
+        let originals = sources.par_iter().filter(|it| !it.has_lost_access(copy, references));
+        let originals: Vec<_> = originals.map(|it| Original::new(it, copy)).collect();
+        let (bodies, doubtful): (Vec<_>, _) = rayon::join(
+            || originals.par_iter().flat_map(|it| it.faithful_bodies(copy)).collect(),
+            || doubtful_types(copy, &originals),
+        );
+        bodies.into_iter().for_each(|it: MethodId| is_faithful[it.row() as usize] = true);
+        jobs.retain(|job| match job {
+            Job::Body(method) => !is_faithful[method.row() as usize],
+            Job::Type(id) => doubtful.contains(id),
+            _ => true,
+        });
+    }
     let mut verdict = run(Resolver::new(copy, references), None, &jobs, Options::default());
     verdict.work.methods_in_part = is_faithful.into_iter().filter(|&it| it).count();
     verdict.work.methods += verdict.work.methods_in_part;
@@ -47,22 +60,23 @@ pub fn verify_copies(
     verdict
 }
 
-impl Source<'_> {
-    /// Whether an assembly that the copy still uses grants its internals to the source, under a name that is gone.
-    fn has_lost_access(&self, copy: &Module, references: &dyn References) -> bool {
-        let mut used = copy.ids().filter_map(|id| references.assembly(&copy.referenced_name(id)));
-        used.any(|it| it.friends().any(|it| self.module.is_assembly(it) && !copy.is_assembly(it)))
+impl<'a> Original<'a> {
+    fn new(&Source { module, counterparts }: &Source<'a>, copy: &Module) -> Self {
+        let references =
+            [Table::TypeRef, Table::MemberRef].into_iter().flat_map(|it| module.tokens(it));
+        let is_misled = |&original: &Token| {
+            counterparts.get(original).is_some_and(|it| gist(copy, it) != gist(module, original))
+        };
+        Self { module, counterparts, misled: references.filter(is_misled).collect() }
+    }
+
+    /// What a true copy has in place of a token.
+    #[inline]
+    pub fn twin(&self, original: Token) -> Option<Token> {
+        self.counterparts.get(original).filter(|_| !self.misled.contains(&original))
     }
 
     fn faithful_bodies(&self, copy: &Module) -> Vec<MethodId> {
-        let references =
-            [Table::TypeRef, Table::MemberRef].into_iter().flat_map(|it| self.module.tokens(it));
-        let is_misled = |&original: &Token| {
-            self.counterparts
-                .get(original)
-                .is_some_and(|it| gist(copy, it) != gist(self.module, original))
-        };
-        let misled: FxHashSet<Token> = references.filter(is_misled).collect();
         let methods: Vec<MethodId> = self.module.ids().collect();
         let compare = |bytes: &mut Vec<u8>, method: MethodId| {
             let twin: MethodId = self.counterparts.get(method.token())?.id()?;
@@ -74,7 +88,7 @@ impl Source<'_> {
                 let found = Token(u32::from_le_bytes(*found));
                 let is_same = match as_literal(token).zip(as_literal(found)) {
                     Some((old, new)) => self.module.user_string(old)?.eq(copy.user_string(new)?),
-                    None => self.counterparts.get(token) == Some(found) && !misled.contains(&token),
+                    None => self.twin(token) == Some(found),
                 };
                 bytes[offset..][..size_of::<Token>()].copy_from_slice(&found.0.to_le_bytes());
                 is_same.then_some(()).ok_or(None)
@@ -87,6 +101,14 @@ impl Source<'_> {
             .map_init(Vec::new, compare)
             .flatten()
             .collect()
+    }
+}
+
+impl Source<'_> {
+    /// Whether an assembly that the copy still uses grants its internals to the source, under a name that is gone.
+    fn has_lost_access(&self, copy: &Module, references: &dyn References) -> bool {
+        let mut used = copy.ids().filter_map(|id| references.assembly(&copy.referenced_name(id)));
+        used.any(|it| it.friends().any(|it| self.module.is_assembly(it) && !copy.is_assembly(it)))
     }
 
     fn drop_inherited(&self, references: &dyn References, findings: &mut Vec<Finding>) {

@@ -5,6 +5,7 @@
 
 mod body;
 mod codes;
+mod copied_types;
 mod copies;
 mod edit;
 mod finding;

@@ -19,6 +19,12 @@ pub(super) struct Ownership {
     pointers: Vec<u32>,
     original_rows: u32,
     original_owners: OnceCell<Vec<u32>>,
+    /// The added rows that came in the order of their owners, as all of a copied module's do.
+    ordered: Vec<u32>,
+    /// Where the run of each owner starts in `ordered`, from `first_ordered_owner` on.
+    ordered_starts: Vec<u32>,
+    first_ordered_owner: u32,
+    /// All added rows of each owner that got one out of turn.
     added: FxHashMap<u32, Vec<u32>>,
     added_owners: Vec<u32>,
     /// Spares the owners below it a search in `added`.
@@ -108,7 +114,16 @@ impl Ownership {
         if owner < self.lowest_added_owner {
             return &[];
         }
-        self.added.get(&owner).map_or(&[], Vec::as_slice)
+        self.added.get(&owner).map_or_else(|| self.ordered_children(owner), Vec::as_slice)
+    }
+
+    #[inline]
+    fn ordered_children(&self, owner: u32) -> &[u32] {
+        match self.ordered_starts.get(owner.wrapping_sub(self.first_ordered_owner) as usize..) {
+            Some(&[start, end, ..]) => &self.ordered[start as usize..end as usize],
+            Some(&[start]) => &self.ordered[start as usize..],
+            _ => &[],
+        }
     }
 
     #[inline]
@@ -141,10 +156,20 @@ impl Ownership {
     }
 
     pub fn add(&mut self, owner: u32, row: u32) {
-        if self.added.is_empty() || owner < self.lowest_added_owner {
-            self.lowest_added_owner = owner;
+        if self.ordered.is_empty() {
+            (self.first_ordered_owner, self.lowest_added_owner) = (owner, owner);
         }
-        self.added.entry(owner).or_default().push(row);
+        self.lowest_added_owner = self.lowest_added_owner.min(owner);
+        let runs = owner.checked_sub(self.first_ordered_owner).map_or(0, |it| it as usize + 1);
+        if runs >= self.ordered_starts.len() {
+            self.ordered_starts.resize(runs, self.ordered.len() as u32);
+            self.ordered.push(row);
+        } else if let Some(rows) = self.added.get_mut(&owner) {
+            rows.push(row);
+        } else {
+            let rows = [self.ordered_children(owner), &[row]].concat();
+            self.added.insert(owner, rows);
+        }
         self.added_owners.resize((row - self.original_rows - 1) as usize, 0);
         self.added_owners.push(owner);
     }

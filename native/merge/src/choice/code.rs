@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use weft_model::il::{Decoded, Op, Operand, as_literal};
 use weft_model::signature::TypeSig;
-use weft_model::{Error, Location, MethodId, Module, Table, Token, TypeDefId};
+use weft_model::{CORE_LIBRARIES, Error, Location, MethodId, Module, Table, Token, TypeDefId};
 
 use super::is_wefts;
 use super::texts::{Mention, mention_in};
@@ -86,6 +86,8 @@ struct Surveyor<'a> {
     module: &'a Module,
     /// By `MemberRef` row.
     calls: Vec<Option<Call>>,
+    /// The calls that name an assembly by a type argument, such as `FromAssemblyOf<Cart>`, with that assembly.
+    scans: FxHashMap<Token, usize>,
     loads: bool,
     finds_types: bool,
 }
@@ -101,7 +103,9 @@ impl Survey {
         let calls: Vec<_> = references.map(|it| call_of(module, it)).collect();
         let [loads, finds_types] =
             [Call::Loads, Call::FindsType].map(|it| calls.contains(&Some(it)));
-        let surveyor = Surveyor { pool, member, module, calls, loads, finds_types };
+        let instances = module.tokens(Table::MethodSpec);
+        let scans = instances.filter_map(|it| Some((it, scanned_by(pool, member, it)?))).collect();
+        let surveyor = Surveyor { pool, member, module, calls, scans, loads, finds_types };
 
         let methods: Vec<MethodId> = module.ids().collect();
         let candidates = methods.into_par_iter().with_min_len(SEARCHED_TOGETHER);
@@ -140,6 +144,7 @@ impl Surveyor<'_> {
                 }
                 None => {
                     matches!(self.call(token), Some(Call::GivesExecuting | Call::GivesThatOfType))
+                        || self.scans.contains_key(&token)
                 }
             };
             Ok::<_, Error>(())
@@ -169,6 +174,10 @@ impl Surveyor<'_> {
                     }
                     _ => None,
                 });
+            }
+            if let Some(&subject) = self.scans.get(&instruction.token()) {
+                let how = self.module.row_name(self.module.uninstantiated(instruction.token()));
+                survey.sightings.push((site, subject, Sighting::Lists(how)));
             }
             let subject = match self.call(instruction.token()) {
                 Some(Call::GivesExecuting) => Some(self.member),
@@ -263,8 +272,25 @@ impl Surveyor<'_> {
         let mut types = parameters.iter().flat_map(TypeSig::tokens);
         types.find(|&it| module.is_type(it, REFLECTION, "Assembly"))?;
         let home = module.assembly_of(module.member_parts(callee)?.0);
-        Some(if home.is_some_and(|it| is_wefts(it.name)) { Call::Harmless } else { Call::Reads })
+        Some(match home.unwrap_or_default().name {
+            name if is_wefts(name) => Call::Harmless,
+            name if name.starts_with("System.") || CORE_LIBRARIES.contains(&name) => Call::Reads,
+            // Other libraries take an assembly, as a rule, to search it for handlers, validators or controllers.
+            _ => Call::Lists,
+        })
     }
+}
+
+/// The member that a generic method searches, if its name says that its type argument stands for an assembly.
+fn scanned_by(pool: &Pool<'_>, member: usize, instance: Token) -> Option<usize> {
+    let module = pool.member(member);
+    let (_, name) = module.member_parts(module.uninstantiated(instance))?;
+    let words = ["AssemblyOf", "AssemblyContaining", "FromAssembl", "InAssembl"];
+    let name = module.string(name);
+    let mentioned = words.iter().any(|it| name.contains(it)).then(|| module.mentions(instance))?;
+    let is_type = |it: &Token| matches!(it.table(), Some(Table::TypeDef | Table::TypeRef));
+    let argument = mentioned.ok()?.into_iter().find(is_type)?;
+    pool.at(pool.resolve(member, argument).ok()?.home)
 }
 
 fn call_of(module: &Module, reference: Token) -> Option<Call> {

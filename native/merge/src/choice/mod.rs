@@ -22,6 +22,8 @@ pub(crate) struct Choice {
     pub names: Names,
     /// Those that ask a merged library.
     pub attribute_reads: Vec<AttributeRead>,
+    /// A clause about some code that may search the types of a merged library.
+    pub search: Option<String>,
 }
 
 /// Why a member is not merged.
@@ -84,7 +86,20 @@ pub(crate) fn choose(
     };
     let reads = surveys.iter().flat_map(|it| it.attribute_reads.iter().copied());
     let attribute_reads = reads.filter(|it| merged[1..].contains(&it.subject)).collect();
+    let mut sightings = surveys
+        .iter()
+        .enumerate()
+        .flat_map(|(member, survey)| survey.sightings.iter().map(move |it| (member, it)));
+    let search = sightings.find_map(|(member, (site, subject, sighting))| match sighting {
+        Sighting::Lists(how) if merged[1..].contains(subject) => Some(format!(
+            "{} takes the assembly {} for {how}",
+            pool.member(member).method_name(site.method),
+            pool.name(*subject)
+        )),
+        _ => None,
+    });
     Ok(Choice {
+        search,
         merged,
         attribute_reads,
         left_out: pool.all().filter(is_left_out).collect(),

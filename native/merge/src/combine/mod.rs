@@ -91,7 +91,7 @@ pub(crate) fn combine(
     combiner.retire_reload_agents()?;
     combiner.keep_overrides_accessible();
     if !options.keep_public {
-        combiner.internalize(forwarded, diagnostics)?;
+        combiner.internalize(forwarded, choice.search.as_deref(), diagnostics)?;
     }
     combiner.join_source_links();
     combiner.mark();
@@ -127,12 +127,13 @@ impl<'p> Combiner<'p> {
     fn declare_types(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<()> {
         let Plan { pool, names, .. } = self.plan;
         for (part, member, module) in self.parts() {
-            for id in
-                outermost_types(module).filter(|&id| !names.shared.contains_key(&(member, id)))
-            {
-                let copy = self.cloners[part].declare(&mut self.target, id, None)?;
-                if let Some(((namespace, keeper), copy)) =
-                    names.moved.get(&(member, id)).zip(copy.id())
+            let own =
+                outermost_types(module).filter(|&id| !names.shared.contains_key(&(member, id)));
+            let own = Vec::from_iter(own);
+            self.cloners[part].declare_types(&mut self.target, &own)?;
+            for id in own {
+                let copy = self.cloners[part].counterpart(id).and_then(Token::id);
+                if let Some(((namespace, keeper), copy)) = names.moved.get(&(member, id)).zip(copy)
                 {
                     self.target.rename_type(copy, namespace, module.string(module.get(id).name));
                     diagnostics.push(codes::RENAMED.detail(format!(

@@ -18,6 +18,13 @@ use crate::pool::MAIN;
 const XML: &str = "System.Xml.Serialization";
 /// The attributes in these namespaces refuse a type that is not public.
 const WANT_PUBLIC_TYPES: [&str; 2] = [XML, "System.ComponentModel.DataAnnotations"];
+/// SignalR implements the last type argument of these in an assembly that it generates.
+const TYPED_HUBS: [&str; 2] = ["Hub`1", "IHubContext`2"];
+/// What a module does that needs public types, if it calls one of these members.
+const NEEDING_PUBLIC_TYPES: [(&str, &str); 2] = [
+    ("DefineDynamicAssembly", "generates an assembly, whose code may use any of them"),
+    ("AddXmlSerializerFormatters", "has MVC give them to an XmlSerializer"),
+];
 
 impl Combiner<'_> {
     /// Another assembly overrides a `protected internal` method with a `protected` one. Within one assembly, the runtime
@@ -49,10 +56,11 @@ impl Combiner<'_> {
         }
     }
 
-    /// `needed` are types that must stay public.
+    /// `needed` are types that must stay public, and `search` tells of code that searches a library.
     pub(super) fn internalize(
         &mut self,
         needed: Vec<TypeDefId>,
+        search: Option<&str>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         let pool = self.plan.pool;
@@ -68,7 +76,7 @@ impl Combiner<'_> {
                 }
             }
         }
-        let by_reflection = match self.needed_by_reflection() {
+        let by_reflection = match self.needed_by_reflection(search) {
             Ok(types) => types,
             Err(reason) => {
                 diagnostics.push(
@@ -103,21 +111,34 @@ impl Combiner<'_> {
     }
 
     /// The types that generated code will use from another assembly. The error says why that may be any.
-    fn needed_by_reflection(&self) -> std::result::Result<Vec<Token>, String> {
+    fn needed_by_reflection(
+        &self,
+        search: Option<&str>,
+    ) -> std::result::Result<Vec<Token>, String> {
         let (pool, target) = (self.plan.pool, &self.target);
-        let generates = |module: &Module| {
-            module
-                .rows::<rows::MemberRef>()
-                .any(|(_, it)| module.string_is(it.name, "DefineDynamicAssembly"))
-        };
-        if let Some(member) = pool.all().find(|&it| generates(pool.member(it))) {
-            return Err(format!(
-                "{} generates an assembly, whose code may use any of them",
-                pool.name(member)
-            ));
+        if let Some(search) = search {
+            return Err(format!("{search}, which may find only public types"));
+        }
+        for member in pool.all() {
+            let module = pool.member(member);
+            let calls = |name: &str| {
+                module.rows::<rows::MemberRef>().any(|(_, it)| module.string_is(it.name, name))
+            };
+            if let Some((_, does)) = NEEDING_PUBLIC_TYPES.iter().find(|it| calls(it.0)) {
+                return Err(format!("{} {does}", pool.name(member)));
+            }
+            // A library can be given any type, and search its assembly.
+            if member != MAIN && ["GetExportedTypes", "get_ExportedTypes"].into_iter().any(calls) {
+                return Err(format!("{} searches assemblies for public types", pool.name(member)));
+            }
         }
 
-        let (mut needed, resolver) = (Vec::new(), Resolver::new(target, pool));
+        let is_typed_hub = |&it: &Token| {
+            let class = target.generic_definition(it);
+            TYPED_HUBS.iter().any(|it| target.is_type(class, "Microsoft.AspNetCore.SignalR", it))
+        };
+        let mut needed = Vec::from_iter(target.tokens(Table::TypeSpec).filter(is_typed_hub));
+        let resolver = Resolver::new(target, pool);
         let wants_public = |of| {
             let (namespace, _) = target.type_name_parts(of).unwrap_or_default();
             WANT_PUBLIC_TYPES.contains(&target.string(namespace))

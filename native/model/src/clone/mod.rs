@@ -30,6 +30,8 @@ type Result<T> = std::result::Result<T, Unresolved>;
 
 /// The most columns that a table has.
 const WIDEST_ROW: usize = 9;
+/// Of how many types one thread lists the parts while another adds those of the last ones.
+const LISTED_TOGETHER: usize = 64;
 
 /// Gives the path and the assembly by which the target knows a type that the source names in text, if they are others.
 pub type Respelling<'r> = &'r (dyn Fn(&TypeName) -> Option<TypeName> + Sync);
@@ -136,15 +138,35 @@ impl<'r> Cloner<'r> {
         target: &mut Module,
         original: impl Into<Token>,
         owner: Option<Token>,
-        keep: impl FnMut(&Module, Token) -> bool,
+        mut keep: impl FnMut(&Module, Token) -> bool,
     ) -> Result<Token> {
-        let original = original.into();
+        let (original, source) = (original.into(), self.source(target));
         // They are listed first, since a type can be copied into itself.
-        let parts = self.parts_to_copy(target, original, keep);
-        let copy = self.add_row(target, original, owner)?;
-        self.fit_to_owner(target, original, copy);
-        self.add_parts(target, &parts)?;
-        Ok(copy)
+        let parts =
+            parts_below(source, original, |part| self.can_hold(target, part) && keep(source, part));
+        self.add_with_parts(target, original, owner, &parts)
+    }
+
+    /// [Declares](Self::declare) many types without an owner, on two threads.
+    pub fn declare_types(&mut self, target: &mut Module, originals: &[TypeDefId]) -> Result<()> {
+        let Home::Foreign(source) = self.source else {
+            return originals.iter().try_for_each(|&it| self.declare(target, it, None).map(drop));
+        };
+        let holds_symbols = self.holds_symbols(target);
+        let keep = |part: Token| holds_symbols || !is_symbol(part);
+        let list = |id: &TypeDefId| (id.token(), parts_below(source, id.token(), keep));
+        let mut listed: Vec<(Token, Vec<_>)> = Vec::new();
+        for next in originals.chunks(LISTED_TOGETHER).chain([&[][..]]) {
+            let add = || {
+                listed.iter().try_for_each(|(original, parts)| {
+                    self.add_with_parts(target, *original, None, parts).map(drop)
+                })
+            };
+            let (added, next) = rayon::join(add, || next.iter().map(list).collect());
+            added?;
+            listed = next;
+        }
+        Ok(())
     }
 
     /// Adds copies of a row's parts to the row that it is bound to: the members of one type to another, or the attributes
@@ -214,33 +236,26 @@ impl<'r> Cloner<'r> {
     }
 
     fn can_hold(&self, target: &Module, part: Token) -> bool {
-        !part.table().is_some_and(Table::is_debug)
-            || target.symbols().is_some() && !self.options.omit_bodies
+        !is_symbol(part) || self.holds_symbols(target)
     }
 
-    /// Each part with its owner, which stands before it.
-    fn parts_to_copy(
-        &self,
-        target: &Module,
-        root: Token,
-        mut keep: impl FnMut(&Module, Token) -> bool,
-    ) -> Vec<(Token, Token)> {
-        let source = self.source(target);
-        let (mut parts, mut owner, mut next) = (Vec::new(), root, 0);
-        loop {
-            let own = source.parts(owner).into_iter();
-            let kept = own.filter(|&part| self.can_hold(target, part) && keep(source, part));
-            parts.extend(kept.map(|part| (part, owner)));
-            let Some(&(part, _)) = parts.get(next) else { return parts };
-            (owner, next) = (part, next + 1);
-        }
+    fn holds_symbols(&self, target: &Module) -> bool {
+        target.symbols().is_some() && !self.options.omit_bodies
     }
 
-    fn add_parts(&mut self, target: &mut Module, parts: &[(Token, Token)]) -> Result<()> {
+    fn add_with_parts(
+        &mut self,
+        target: &mut Module,
+        original: Token,
+        owner: Option<Token>,
+        parts: &[(Token, Token)],
+    ) -> Result<Token> {
+        let copy = self.add_row(target, original, owner)?;
+        self.fit_to_owner(target, original, copy);
         for &(part, owner) in parts {
             self.add_row(target, part, self.counterpart(owner))?;
         }
-        Ok(())
+        Ok(copy)
     }
 
     fn add_row(
@@ -262,7 +277,10 @@ impl<'r> Cloner<'r> {
             ))
         })?;
         self.counterparts.insert(original, copy);
-        self.unfinished.push_back((original, copy));
+        // The most numerous rows point nowhere.
+        if table != Table::Param {
+            self.unfinished.push_back((original, copy));
+        }
         Ok(copy)
     }
 
@@ -302,6 +320,25 @@ impl<'r> Cloner<'r> {
             };
             (row.flags, row.namespace) = (row.flags & !type_def::VISIBILITY | visibility, Str(0));
         });
+    }
+}
+
+fn is_symbol(row: Token) -> bool {
+    row.table().is_some_and(Table::is_debug)
+}
+
+/// The parts at any depth that `keep` accepts, each with its owner, which stands before it.
+fn parts_below(
+    source: &Module,
+    root: Token,
+    mut keep: impl FnMut(Token) -> bool,
+) -> Vec<(Token, Token)> {
+    let (mut parts, mut owner, mut next) = (Vec::new(), root, 0);
+    loop {
+        let kept = source.parts(owner).into_iter().filter(|&part| keep(part));
+        parts.extend(kept.map(|part| (part, owner)));
+        let Some(&(part, _)) = parts.get(next) else { return parts };
+        (owner, next) = (part, next + 1);
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) fn map_blob_types<E: From<Error>>(
 }
 
 /// Replaces each token of a signature or of a local constant. A blob of another format comes back as it is.
-pub(crate) fn map_blob_tokens<E: From<Error>>(
+pub fn map_blob_tokens<E: From<Error>>(
     format: BlobFormat,
     blob: &[u8],
     map: &mut dyn FnMut(Token) -> Result<Token, E>,

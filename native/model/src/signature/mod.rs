@@ -5,7 +5,8 @@ pub(crate) mod codec;
 pub mod element;
 mod transform;
 
-pub(crate) use blobs::{map_blob_tokens, map_blob_types};
+pub use blobs::map_blob_tokens;
+pub(crate) use blobs::map_blob_types;
 
 use crate::Token;
 

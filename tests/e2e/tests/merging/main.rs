@@ -4,6 +4,7 @@
 mod obstacles;
 mod programs;
 mod real;
+mod visibility;
 
 use weft_e2e::{Assembly, Compile, Ran, Run, weft};
 

@@ -5,6 +5,7 @@
 mod framework;
 
 mod compilers;
+mod copies;
 mod damaged;
 mod edits;
 mod inherited;
