@@ -22,12 +22,18 @@ const DECLARATIONS: [Table; 9] = [
     Table::FieldLayout,
 ];
 
-/// Those that differ from their originals or derive from one that does, and those whose place beside the types of another
-/// original matters.
-pub(crate) fn doubtful_types(copy: &Module, originals: &[Original<'_>]) -> FxHashSet<TypeDefId> {
+/// Those that differ from their originals, or have none.
+pub(crate) fn changed_types(copy: &Module, originals: &[Original<'_>]) -> FxHashSet<TypeDefId> {
     let rows = DECLARATIONS.into_par_iter().flat_map(|it| untrue_rows(copy, originals, it));
-    let changed: FxHashSet<TypeDefId> = rows.filter_map(|it| type_around(copy, it)).collect();
+    rows.filter_map(|it| type_around(copy, it)).collect()
+}
 
+/// The changed ones with those below them, and those whose place beside the types of another original matters.
+pub(crate) fn doubtful_types(
+    copy: &Module,
+    originals: &[Original<'_>],
+    changed: &FxHashSet<TypeDefId>,
+) -> FxHashSet<TypeDefId> {
     let mut homes = FxHashMap::<TypeDefId, usize>::default();
     for (home, original) in originals.iter().enumerate() {
         let twins = original.module.tokens(Table::TypeDef).filter_map(|it| original.twin(it)?.id());

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_model::il::as_literal;
 use weft_model::{Counterparts, Error, MethodId, Module, References, Resolver, Table, Token};
 
-use crate::copied_types::doubtful_types;
+use crate::copied_types::{changed_types, doubtful_types};
 use crate::run::{Job, run, run_with_repeats};
 use crate::{Extent, Finding, Options, Verdict};
 
@@ -40,11 +40,14 @@ pub fn verify_copies(
     if extent == Extent::Changed {
         let originals = sources.par_iter().filter(|it| !it.has_lost_access(copy, references));
         let originals: Vec<_> = originals.map(|it| Original::new(it, copy)).collect();
-        let (bodies, doubtful): (Vec<_>, _) = rayon::join(
+        let (bodies, changed): (Vec<MethodId>, _) = rayon::join(
             || originals.par_iter().flat_map(|it| it.faithful_bodies(copy)).collect(),
-            || doubtful_types(copy, &originals),
+            || changed_types(copy, &originals),
         );
-        bodies.into_iter().for_each(|it: MethodId| is_faithful[it.row() as usize] = true);
+        for method in bodies {
+            is_faithful[method.row() as usize] = !changed.contains(&copy.declaring_type(method));
+        }
+        let doubtful = doubtful_types(copy, &originals, &changed);
         jobs.retain(|job| match job {
             Job::Body(method) => !is_faithful[method.row() as usize],
             Job::Type(id) => doubtful.contains(id),
