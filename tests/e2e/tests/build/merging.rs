@@ -149,9 +149,9 @@ fn a_program_is_built_and_published_as_one_assembly() {
     workspace.run_single_file("single/App").says("eigen hallo. native");
 
     workspace
-        .dotnet(&["build", "App", "--no-restore", "-p:WeftMerge=yes"])
+        .dotnet(&["build", "App", "--no-restore", "-p:WeftMerge=all"])
         .exits_with(1)
-        .says("WEFT8001: WeftMerge is 'yes'");
+        .says("WEFT8001: WeftMerge is 'all'");
     workspace.edit(
         "App/App.csproj",
         "</ItemGroup>",
