@@ -17,6 +17,8 @@ const MAX_RANK: u32 = 32;
 
 /// A signature, and how many of its parameters come before the variable arguments.
 type Sized = (Signature, usize);
+/// The signature of a method's locals, the unused ones and the opaque one.
+type AddedLocals = (Token, Range<usize>, Option<u16>);
 
 /// Blobs are shared, so their addresses make better keys than the tokens that lead to them.
 #[derive(Default)]
@@ -25,7 +27,7 @@ pub(super) struct Loaded<'a> {
     signatures: FxHashMap<*const u8, Result<Sized, Fault>>,
     fields: FxHashMap<*const u8, (Ty, u64)>,
     locals: ByToken<'a, Result<List, Fault>>,
-    added_locals: FxHashMap<(Token, Range<usize>, Option<u16>), Result<List, Fault>>,
+    added_locals: FxHashMap<AddedLocals, Result<List, Fault>>,
 }
 
 /// Where in a signature a type stands.

@@ -65,7 +65,9 @@ fn what_consumers_would_lack_is_a_warning() {
     );
     // The second build finds the assembly up to date.
     for source in [Some(&handed_down), None, Some(&by_default)] {
-        source.inspect(|it| _ = workspace.write("NoRuntime/Source.cs", it));
+        if let Some(source) = source {
+            workspace.write("NoRuntime/Source.cs", source);
+        }
         let built = workspace.dotnet(&["build", "NoRuntime", "-p:TreatWarningsAsErrors=true"]);
         built.exits_with(1).says("error WEFT8012: IAdmin hands down an aspect");
     }

@@ -40,7 +40,7 @@ fn first_mapping() -> String {
 #[test]
 fn what_has_moved_keeps_its_rows() {
     require!(Dotnet, Sqlite);
-    let program = |edits| Compile::source("Shop.cs", &edited(edits)).with_databases();
+    let program = |edits| Compile::source("Shop.cs", edited(edits)).with_databases();
     let (folder, first) = (Scratch::new(), program(&[]).flag("-define:FIRST").build());
     build(&first, NOTES_IN_A_COLUMN).success();
     first.command().arg(folder.join("shop.db")).run().success();

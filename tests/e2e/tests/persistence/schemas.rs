@@ -28,7 +28,7 @@ fn library(source: &str) -> Assembly {
     let usings = "#nullable enable
         using System; using System.Collections.Generic; using System.ComponentModel.DataAnnotations;
         using Weft.Persistence; using Weft.Persistence.Converters;";
-    Compile::source("Shop.cs", &format!("{usings}\n{source}"))
+    Compile::source("Shop.cs", format!("{usings}\n{source}"))
         .library()
         .reference(&weft_persistence())
         .build()

@@ -1,6 +1,7 @@
 //! The calls to `MappingBuilder` that describe one class.
 
 use rustc_hash::FxHashMap;
+use weft_model::Error;
 use weft_model::signature::TypeSig;
 use weft_toolkit::Failure;
 
@@ -154,7 +155,8 @@ impl Writer<'_, '_> {
             }
             Converter::Class(name) => {
                 let class = self.model.converters.get(name).and_then(|it| it.as_ref().ok());
-                let class = class.expect("the binder has found the converter");
+                let class =
+                    class.ok_or_else(|| Error::invalid_edit("a converter was not found"))?;
                 self.call(
                     "Converter",
                     &[New(class.constructor), Flag(!matches!(member.kind, Kind::Scalar { .. }))],
