@@ -9,8 +9,8 @@ use weft_e2e::{Verdict, corpus, merging};
 
 #[derive(Parser)]
 struct Arguments {
-    /// How many assemblies to take, evenly spread.
-    #[arg(long, default_value_t = 200)]
+    /// How many assemblies to take, evenly spread. About one in ten has no library that can be merged.
+    #[arg(long, default_value_t = 250)]
     count: usize,
     /// How many kilobytes each may have together with its libraries.
     #[arg(long, default_value_t = 1500)]
