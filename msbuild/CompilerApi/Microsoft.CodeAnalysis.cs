@@ -238,7 +238,10 @@ namespace Microsoft.CodeAnalysis
         INamespaceSymbol GlobalNamespace { get; }
     }
 
-    public interface IModuleSymbol : ISymbol;
+    public interface IModuleSymbol : ISymbol
+    {
+        ImmutableArray<IAssemblySymbol> ReferencedAssemblySymbols { get; }
+    }
 
     public interface INamespaceOrTypeSymbol : ISymbol
     {

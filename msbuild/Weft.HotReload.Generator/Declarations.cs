@@ -25,12 +25,22 @@ internal static class Declarations
         };
     }
 
-    public static Digest AddSignature(this Digest digest, IMethodSymbol method)
+    /// <summary>Advice can be given an attribute of what the method overrides or implements.</summary>
+    public static Digest AddInheritedAttributes(this Digest digest, IMethodSymbol method)
     {
-        digest.Add(method.ReturnType.ToDisplayString()).Add(Bits(method.IsAsync, method.PartialImplementationPart is null));
+        INamedTypeSymbol type = method.ContainingType!;
+        IEnumerable<ISymbol> namesakes = Marks.Lineage(method.IsOverride ? type.BaseType : null).Concat(type.AllInterfaces)
+            .SelectMany(it => it.GetMembers(method.Name));
+        return namesakes.Concat(method.ExplicitInterfaceImplementations).Aggregate(digest, AddDeclaration);
+    }
+
+    private static Digest AddSignature(this Digest digest, IMethodSymbol method)
+    {
+        // The counts say whether an attribute is on the method, on its result or on a parameter.
+        digest.Add(method.ReturnType.ToDisplayString()).Add((ulong)method.GetReturnTypeAttributes().Count());
+        digest.Add(Bits(method.IsAsync, method.PartialImplementationPart is null));
         foreach (IParameterSymbol parameter in method.Parameters)
         {
-            // The count says which parameter an attribute is on.
             digest.Add(parameter.Name).Add(parameter.Type.ToDisplayString()).Add((ulong)parameter.RefKind);
             digest.Add((ulong)parameter.GetAttributes().Count());
         }

@@ -61,6 +61,18 @@ internal sealed class Marks(Plan plan)
     public static object? Named(AttributeData attribute, string name) => attribute.NamedArguments
         .Where(it => it.Key == name && it.Value.Kind != TypedConstantKind.Array).Select(it => it.Value.Value).FirstOrDefault();
 
+    public static IEnumerable<INamedTypeSymbol> Lineage(INamedTypeSymbol? type)
+    {
+        for (; type is not null; type = type.BaseType)
+        {
+            yield return type;
+        }
+    }
+
+    /// <summary>For any edit to such a type, the compiler makes a new one, which Weft has never seen.</summary>
+    public static bool IsReplacedWhenEdited(INamedTypeSymbol type) =>
+        Lineage(type).SelectMany(it => it.GetAttributes()).Any(it => it.AttributeClass?.Name == "CreateNewOnMetadataUpdateAttribute");
+
     public static bool IsAspect(INamedTypeSymbol type) => Lineage(type).Any(it => it.Name == "AspectAttribute" && RootOf(it) == "Weft");
 
     public static bool IsInAspect(ISymbol member) => member.ContainingType is INamedTypeSymbol type && (IsAspect(type) || IsInAspect(type));
@@ -88,6 +100,10 @@ internal sealed class Marks(Plan plan)
     public Reach Inherited(INamedTypeSymbol type) =>
         Lineage(type.BaseType).Concat(type.AllInterfaces).Aggregate(Reach.None, (all, it) => all | Bequest((INamedTypeSymbol)it.OriginalDefinition));
 
+    /// <summary>Whether a class may be enhanced for having this type as an attribute, as a base class or as an interface.</summary>
+    public bool Enhances(INamedTypeSymbol type) =>
+        (Lineage(type).Any(it => it.Name == nameof(Attribute)) ? OfClass(type) : Bequest(type) | Inherited(type)) != Reach.None;
+
     private static Reach Classify(INamedTypeSymbol attribute) => (RootOf(attribute), attribute.Name) switch
     {
         _ when IsAspect(attribute) => Reach.Itself | Reach.Members,
@@ -100,14 +116,6 @@ internal sealed class Marks(Plan plan)
         ("Weft" or "PropertyChanged" or "MethodTimer", _) => Reach.Itself,
         _ => Reach.None,
     };
-
-    private static IEnumerable<INamedTypeSymbol> Lineage(INamedTypeSymbol? type)
-    {
-        for (; type is not null; type = type.BaseType)
-        {
-            yield return type;
-        }
-    }
 
     private static string RootOf(INamedTypeSymbol type)
     {

@@ -31,6 +31,8 @@ internal sealed class OtherFile(AdditionalText file)
     public string Text => file.GetText(default)?.ToString() ?? "";
 
     public ulong Digest => digest ??= new Digest().Add(Text).Value;
+
+    public RazorFile? Razor => field ??= RazorFile.Read(this);
 }
 
 /// <summary>What Weft did in the last build. <c>hot_reload/plan.rs</c> writes it.</summary>

@@ -63,7 +63,7 @@ internal sealed class Passage(SyntaxNode node)
         ? 1 + (ulong)node.DescendantTokens().Count(token => token.Text.ToUpperInvariant() is "FINALLY" or "USING" or "FOREACH" or "LOCK")
         : 0;
 
-    /// <summary>Each lambda and local function, with what decides whether the compiler keeps its method or makes a new one.</summary>
+    /// <summary>Each lambda and local function, with its attributes and what decides whether the compiler makes a new method.</summary>
     public List<(Passage Code, ulong Digest)> Functions(Compilation compilation, CancellationToken cancellation)
     {
         SemanticModel? model = null;
@@ -80,7 +80,7 @@ internal sealed class Passage(SyntaxNode node)
         Digest digest = new Digest().Add((ulong)function.AncestorsAndSelf().Count(it => it.IsFunction()));
         if ((model.GetDeclaredSymbol(function, cancellation) ?? model.GetSymbolInfo(function, cancellation).Symbol) is IMethodSymbol method)
         {
-            digest.Add(method.Name).AddSignature(method);
+            digest.AddDeclaration(method);
         }
 
         IEnumerable<string> captured = model.AnalyzeDataFlow(function).CapturedInside.Select(

@@ -18,6 +18,9 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
     /// <summary>The plan's members that the source has, each with its type.</summary>
     private readonly HashSet<(string Type, string Key)> met = [];
 
+    /// <summary>The types in which a new member may be enhanced.</summary>
+    private readonly List<string> reached = [];
+
     private ulong sum;
 
     public ulong Digest()
@@ -42,8 +45,29 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
             sum += file.Digest;
         }
 
+        AddRazorFiles();
         return sum;
     }
+
+    private void AddRazorFiles()
+    {
+        List<OtherFile> pages = plan.Others.FindAll(file => file.Razor is not null);
+        if (pages.Count == 0)
+        {
+            return;
+        }
+
+        HashSet<string> named = [.. pages.SelectMany(file => file.Razor!.Names)];
+        HashSet<string> enhancing = [.. RazorFile.TypesNamed(named, compilation).Where(marks.Enhances).Select(it => it.Name)];
+        List<string> enhanced = [.. reached, .. plan.Types.Where(HasUnseenMember)];
+        foreach (OtherFile file in pages)
+        {
+            RazorFile page = file.Razor!;
+            sum += enhancing.Overlaps(page.Names) || enhanced.Exists(page.Makes) ? file.Digest : scopes.Count > 0 ? page.Declarations : 0;
+        }
+    }
+
+    private bool HasUnseenMember(string type) => plan.MembersOf(type).Keys.Any(key => !met.Contains((type, key)));
 
     private void AddAll(Passage code, Treatment treatment) => sum += code.Tokens + (treatment == Treatment.Pin ? code.Layout : 0);
 
@@ -107,7 +131,7 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
     private void AddType(INamedTypeSymbol type, Reach outer, Dictionary<string, Treatment>[] words)
     {
         cancellation.ThrowIfCancellationRequested();
-        string name = Marks.NameOf(type);
+        (string name, ulong before) = (Marks.NameOf(type), sum);
         bool hasAttributes = type.DeclaringSyntaxReferences.Any(
             it => files.TryGetValue(it.SyntaxTree, out SourceFile file) && file.AttributeLists(compilation.Language, cancellation).Count > 0);
         Reach own = outer | (hasAttributes ? marks.Of(type) : Reach.None) | marks.Inherited(type);
@@ -122,6 +146,7 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
         if (own != Reach.None || Marks.IsAspect(type))
         {
             sum += new Digest().AddDeclaration(type).AddMixins(type).Value;
+            reached.Add(name);
         }
 
         Dictionary<string, Treatment> planned = plan.MembersOf(name);
@@ -133,19 +158,37 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
                 AddMember(member, name, scopes.Aggregate(reach, (all, it) => it.Holds(name, member.MetadataName) ? all | it.Reach : all), words);
             }
 
-            AddSourcesOfUnseenCode(type, name, planned);
+            AddSourcesOfUnseenCode(type, name);
         }
 
         foreach (INamedTypeSymbol nested in type.GetTypeMembers())
         {
             AddType(nested, own & (Reach.Members | Reach.Functions | Reach.Awaits | Reach.Bodies), words);
         }
+
+        if (sum != before)
+        {
+            AddTypeThatMatters(type);
+        }
+    }
+
+    /// <summary>Filters and advice can read the attributes of the type, of its base classes and of the types around it.</summary>
+    private void AddTypeThatMatters(INamedTypeSymbol type)
+    {
+        sum += Marks.Lineage(type).Aggregate(new Digest(), Declarations.AddDeclaration).Value;
+        if (Marks.IsReplacedWhenEdited(type))
+        {
+            foreach (SyntaxNode part in Syntax.PartsOf(type, cancellation).Where(it => files.ContainsKey(it.SyntaxTree)))
+            {
+                AddAll(files[part.SyntaxTree].Read(part), Treatment.Pin);
+            }
+        }
     }
 
     /// <summary>Another generator has added an enhanced method to the type, from its declarations.</summary>
-    private void AddSourcesOfUnseenCode(INamedTypeSymbol type, string name, Dictionary<string, Treatment> planned)
+    private void AddSourcesOfUnseenCode(INamedTypeSymbol type, string name)
     {
-        if (planned.Keys.Any(key => !met.Contains((name, key))))
+        if (HasUnseenMember(name))
         {
             sum += type.GetMembers().Aggregate(0UL, (all, member) => all + new Digest().Add("unseen").AddDeclaration(member).Value);
         }
@@ -191,7 +234,7 @@ internal sealed class Survey(Compilation compilation, IEnumerable<SourceFile> so
             treatment = Treatment.Pin;
         }
 
-        Digest digest = new Digest().AddDeclaration(method);
+        Digest digest = new Digest().AddDeclaration(method).AddInheritedAttributes(method);
         foreach (Passage passage in code)
         {
             if (treatment >= Treatment.Restore)

@@ -61,8 +61,7 @@ internal static class Syntax
         IEnumerable<SyntaxNode> own = Declaring(method.PartialImplementationPart ?? method, cancellation).SelectMany(node =>
             node.Kind() == "CompilationUnitSyntax" ? node.ChildNodes().Where(it => it.Kind() == "GlobalStatementSyntax")
             : IsType(node) ? node.ChildNodes().Where(it => it.Kind() is "ParameterListSyntax" or "BaseListSyntax")
-            : node.Parent is SyntaxNode block && block.Is("BlockSyntax") && block.SpanStart == node.SpanStart ? [block]
-            : [node]);
+            : [WithBody(node)]);
         if (!method.IsConstructor())
         {
             return own;
@@ -73,10 +72,17 @@ internal static class Syntax
         return own.Concat(variables.SelectMany(it => Declaring(it, cancellation)).SelectMany(Initializers));
     }
 
+    public static IEnumerable<SyntaxNode> PartsOf(INamedTypeSymbol type, CancellationToken cancellation) =>
+        Declaring(type, cancellation).Select(WithBody);
+
     public static bool IsConstructor(this IMethodSymbol method) => method.MetadataName is ".ctor" or ".cctor";
 
     private static IEnumerable<SyntaxNode> Declaring(ISymbol symbol, CancellationToken cancellation) =>
         symbol.DeclaringSyntaxReferences.Select(reference => reference.GetSyntax(cancellation));
+
+    /// <summary>In Visual Basic, a declaration is only the first statement of a block.</summary>
+    private static SyntaxNode WithBody(SyntaxNode declaration) =>
+        declaration.Parent is SyntaxNode block && block.Is("BlockSyntax") && block.SpanStart == declaration.SpanStart ? block : declaration;
 
     private static IEnumerable<SyntaxNode> Initializers(SyntaxNode variable) =>
         (variable.Kind() == "ModifiedIdentifierSyntax" ? variable.Parent! : variable).ChildNodes()

@@ -24,8 +24,14 @@ public static class Agent
         }
         catch (Exception obstacle) when (obstacle is NotSupportedException or IOException or UnauthorizedAccessException)
         {
-            // That does no harm until there is an edit.
-            return _ => Stop(module, obstacle);
+            // That does no harm until this assembly is edited. Its handler also hears of the edits to others.
+            return types =>
+            {
+                if (types is null || Array.Exists(types, it => it.Module == module))
+                {
+                    Stop(module, obstacle);
+                }
+            };
         }
 
         if (repairer.MayBeEdited)
