@@ -146,7 +146,7 @@ fn a_pattern_from_the_command_line_may_be_meant_for_another_project() {
 fn items_that_cannot_work_are_reported() {
     require!(Dotnet, Feed);
     let workspace = Workspace::new();
-    let items = r#"<WeftAspect Include="Quiet" methods="*.Greet" Members="Methods" Visible="false" />
+    let items = r#"<WeftAspect Include="Quiet" methods="*.Greet" Members="Methods" Times="3" Visible="false" />
                    <WeftPatch Include="fix.il" Order="1" Link="Patches/fix.il" />"#;
     workspace.app("App", "", &format!("{WEFT}{items}"));
     workspace.write("App/fix.il", ".class private Added extends System.Object { }");
@@ -157,7 +157,7 @@ fn items_that_cannot_work_are_reported() {
     workspace
         .dotnet(&["build", "App"])
         .success()
-        .says("warning WEFT8010: The WeftAspect item 'Quiet' has the metadata Members")
+        .says("warning WEFT8010: The WeftAspect item 'Quiet' has the metadata Times")
         .says("warning WEFT8010: The WeftPatch item 'fix.il' has the metadata Order")
         .says(" 2 Warning(s)");
 
