@@ -72,10 +72,11 @@ internal sealed class ValueList(SqlIn list, Template[] operands, QueryFunctions 
         }
 
         json[json.Length - 1] = ']';
+        bool IsBytes(int index) => rows[0][index] is byte[];
         IEnumerable<int> places = Enumerable.Range(0, forms.Length);
-        sql.Append("(").Each(places, ", ", index => operands[index].WriteIn(rows[0][index] is byte[] ? functions.JsonBytes : list.Format, sql, run))
+        sql.Append("(").Each(places, ", ", index => operands[index].WriteIn(IsBytes(index) ? functions.JsonBytes : list.Format, sql, run))
             .Append(") IN (SELECT ")
-            .Each(places, ", ", index => sql.Append(list.Format.Replace("{0}", forms[index].Parameter(functions.JsonCell(index, rows[0][index] is byte[])))));
+            .Each(places, ", ", index => sql.Append(list.Format.Replace("{0}", forms[index].Parameter(functions.JsonCell(index, IsBytes(index))))));
         functions.JsonRows(sql.Append(" FROM "), json.ToString(), rows);
         sql.Append(")");
     }

@@ -30,7 +30,8 @@ fn a_type_that_differs_from_its_original_is_checked_with_those_below_it() {
     let verdict = verify_copies(&copy, &sources, &references, Extent::Changed);
     assert_eq!((verdict.work.types, verdict.findings.len()), (0, 0));
 
-    let faults: [(&str, fn(&mut Module)); 7] = [
+    type Fault = fn(&mut Module);
+    let faults: [(&str, Fault); 7] = [
         ("a sealed base", |it| {
             it.update(it.find_type("", "Base").unwrap(), |row| row.flags |= type_def::SEALED)
         }),
