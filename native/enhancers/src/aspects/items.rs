@@ -32,6 +32,10 @@ impl Item {
         Self { type_name: type_name.to_owned(), targets: targets.to_owned() }
     }
 
+    pub(super) fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.targets.split(';').filter(|part| as_filter(part).is_none())
+    }
+
     pub(super) fn read<'r>(
         &self,
         types: Types<'_, 'r>,
@@ -84,13 +88,11 @@ impl Item {
         application: &mut Application<'r>,
     ) -> Result<(), Diagnostic> {
         let item = format!("The WeftAspect item '{}'", self.type_name.trim());
-        let parts = self.targets.split(';');
-        let patterns = Patterns::new(parts.clone().filter(|it| !it.contains('=')));
+        let patterns = Patterns::new(self.patterns());
         if !patterns.is_empty() {
             (application.include, application.has_own_patterns[0]) = (patterns, true);
         }
-        for (name, value) in parts.filter_map(|it| it.split_once('=')) {
-            let (name, value) = (name.trim(), value.trim());
+        for (name, value) in self.targets.split(';').filter_map(as_filter) {
             if name.eq_ignore_ascii_case("Members") {
                 let words = value.split([',', '|', ' ']).filter(|it| !it.is_empty());
                 let words = words.map(|it| it.strip_prefix("Members.").unwrap_or(it));
@@ -117,6 +119,12 @@ impl Item {
         }
         Ok(())
     }
+}
+
+/// A method's name can hold a `=` too, but its pattern has a dot or a `*` before that.
+fn as_filter(part: &str) -> Option<(&str, &str)> {
+    let (name, value) = part.split_once('=').filter(|(name, _)| !name.contains(['.', '*']))?;
+    Some((name.trim(), value.trim()))
 }
 
 fn find_filter<'r>(types: Types<'_, 'r>, filter: &str, text: &str) -> Option<Type<'r>> {

@@ -13,7 +13,7 @@ use super::values::AdvisedField;
 
 /// Without the filters, which only narrow it.
 pub(super) fn reach(item: &Item) -> Rule {
-    Rule::members(item.targets.split(';').filter(|part| !part.contains('=')))
+    Rule::members(item.patterns())
 }
 
 pub(super) fn pin_methods(reload: &mut Reload, targets: &[Target<'_>]) {

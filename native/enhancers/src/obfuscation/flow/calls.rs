@@ -14,6 +14,9 @@ use crate::obfuscation::kept::Site;
 use crate::obfuscation::libraries::{Library, Rule, Trait};
 use crate::obfuscation::reads::{Reads, Step};
 
+/// The type that the trace adds to print values.
+const TRACE_HELPER: &str = "<Weft>Trace";
+
 /// What a token calls, in whichever method it stands.
 pub(super) struct Callee<'m> {
     pub name: &'m str,
@@ -175,14 +178,15 @@ impl<'m, 'r: 'm> Flow<'_, 'm, 'r> {
         self.load(call.result, Place::Port(method, Port::Result))
     }
 
-    /// Whether the call reads a name only for a message of a library that has been merged in.
+    /// Whether the call reads a name only for the trace, or for a message of a library that has been merged in.
     fn is_quiet(&self, caller: MethodId, callee: &Rule) -> bool {
         let reads = callee.this | callee.arguments;
-        reads.has_any(Reads::NAME | Reads::PRINTED)
-            && !callee.is(Trait::Unknown)
-            && Library::of(self.module, self.module.declaring_type(caller).token(), "")
-                .rule
-                .is(Trait::Quiet)
+        if !reads.has_any(Reads::NAME | Reads::PRINTED) || callee.is(Trait::Unknown) {
+            return false;
+        }
+        let owner = self.module.declaring_type(caller).token();
+        let library = Library::of(self.module, owner, "");
+        library.type_name == TRACE_HELPER || library.rule.is(Trait::Quiet)
     }
 
     /// Whether a type of this module is part of a known library, and `user` is not.
